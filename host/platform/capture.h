@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* One boot of a target under the observer: load, configure, run, and hand over the link's bytes. */
+#pragma once
+
+#include "host/platform/platform.h"
+#include "host/trace/filter.h"
+
+#include <gio/gio.h>
+
+typedef struct capture capture;
+
+typedef struct {
+    uint32_t address;
+    GBytes *bytes;       /* What the file holds. */
+    uint32_t size_bytes; /* In memory, where zeros follow `bytes`. */
+} capture_segment;
+
+typedef struct {
+    const platform *platform;        /* With its simulator and settings chosen. */
+    const capture_segment *segments; /* Loaded in order, so a later one patches an earlier one. */
+    size_t segment_count;
+    uint32_t entry;
+    uint64_t limit_cycles;
+    int console_fd;       /* Takes the firmware's own output. */
+    GCancellable *cancel; /* Ends the run early, with a whole stream; may be NULL. */
+} capture_request;
+
+typedef struct {
+    uint32_t points;
+    uint32_t ranges;
+} capture_capacity;
+
+typedef enum {
+    CAPTURE_EXITED,    /* The firmware ended, with `exit_code`. */
+    CAPTURE_TRAPPED,   /* It took a trap that has no handler: `cause`, `pc` and `trap_value`. */
+    CAPTURE_LIMIT,     /* It reached limit_cycles. */
+    CAPTURE_CANCELLED, /* `cancel` fired. */
+} capture_ending;
+
+typedef struct {
+    capture_ending ending;
+    uint64_t cycles;
+    uint32_t exit_code, cause, pc, trap_value;
+} capture_outcome;
+
+/* Reaches the target, loads it and holds it in reset. Reports the observer's sizes. */
+G_GNUC_WARN_UNUSED_RESULT capture *capture_open(const capture_request *request,
+                                                capture_capacity *capacity, GError **error);
+
+/* Takes the next bytes of the record stream. Returning false, with an error, ends the run. */
+typedef bool capture_sink(void *context, const uint8_t *bytes, size_t size_bytes, GError **error);
+
+/* Configures the observer, releases reset and runs to the end. Once for each capture. */
+G_GNUC_WARN_UNUSED_RESULT bool capture_run(capture *c, const filter *f, capture_sink *sink,
+                                           void *context, capture_outcome *outcome, GError **error);
+
+/* Leaves no process behind. */
+void capture_free(capture *c);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(capture, capture_free)

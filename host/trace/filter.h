@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What the observer is asked to report. Interrupts and exceptions are always reported. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    FILTER_TO = 1U << 0,     /* Report jumps that arrive here. */
+    FILTER_FROM = 1U << 1,   /* Report jumps that leave here. */
+    FILTER_DIRECT = 1U << 2, /* Jumps that leave here go to `target`, so the link may omit it. */
+    FILTER_CALL = 1U << 3,   /* Jumps that leave here are calls: a hint for compression. */
+    FILTER_MUTE = 1U << 4,   /* Jumps that leave here are not reported for arriving at a point. */
+    /* Report every arrival here, by a jump or not. On a bus tap, also report the next jump, whose
+     * origin tells whether the fetched instruction ran. */
+    FILTER_PASS = 1U << 5,
+    FILTER_READ = 1U << 6,  /* Report reads of any byte of this aligned word. */
+    FILTER_WRITE = 1U << 7, /* Report writes to any byte of this aligned word. */
+} filter_flag;
+
+typedef struct {
+    uint32_t address; /* Even, and unique among a filter's points. */
+    uint32_t target;  /* With FILTER_DIRECT. */
+    uint32_t flags;
+} filter_point;
+
+/* Gives FILTER_TO, FILTER_FROM, FILTER_READ or FILTER_WRITE to each address from first to last. */
+typedef struct {
+    uint32_t first;
+    uint32_t last;
+    uint32_t flags;
+} filter_range;
+
+typedef enum {
+    FILTER_TAP_BUS,
+    FILTER_TAP_RETIRE,
+} filter_tap;
+
+typedef struct {
+    filter_tap tap; /* The source of code records. Data always comes from the bus. */
+    bool flow;      /* Report every jump. */
+    GArray *points; /* Of filter_point, sorted by address. */
+    GArray *ranges; /* Of filter_range. */
+} filter;
+
+filter *filter_new(filter_tap tap);
+void filter_free(filter *f);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(filter, filter_free)

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What the observer reports, once decoded. */
+#pragma once
+
+#include <stdint.h>
+
+typedef enum {
+    RECORD_JUMP,      /* The instruction stream broke, from `from` to `to`. */
+    RECORD_STEP,      /* Retire tap: `to`, a FILTER_PASS point, followed `from` with no break. */
+    RECORD_FETCH,     /* Bus tap: `to`, a FILTER_PASS point, was fetched with no break. */
+    RECORD_INTERRUPT, /* Taken before the instruction at `from`; the handler starts at `to`. */
+    RECORD_EXCEPTION, /* Raised by the instruction at `from`; the handler starts at `to`. */
+    RECORD_READ,      /* `size_bytes` at address `to` were read as `value`. */
+    RECORD_WRITE,     /* `size_bytes` at address `to` were written with `value`. */
+    RECORD_LOST,      /* `value` records were dropped here; 0 if damage hides how many. */
+    RECORD_END,       /* The capture stopped at `cycle`. Nothing follows. */
+} record_kind;
+
+/* Records come in order of `cycle`, counted from the release of reset. A bus tap stamps the cycle
+ * in which the bus accepts the address `to`. The retire tap stamps the last retirement before `to`.
+ * On a bus whose core does not mark its jumps, `from` is only the last address fetched. */
+typedef struct {
+    uint64_t cycle;
+    uint32_t from;
+    uint32_t to;
+    uint32_t value; /* Of an access: right-aligned, whatever the bus's byte order. */
+    uint8_t kind;   /* A record_kind. */
+    uint8_t size_bytes;
+    uint8_t master; /* Of an access: 0 is the CPU. */
+} record;
