@@ -1,0 +1,32 @@
+-- SPDX-License-Identifier: Apache-2.0
+-- A core's retirement port: a subset of RVFI.
+
+library ieee;
+  use ieee.std_logic_1164.all;
+
+package retire_pkg is
+
+  type retire_t is record
+    valid      : std_ulogic;
+    pc_rdata   : std_ulogic_vector(31 downto 0); -- This instruction's address.
+    pc_wdata   : std_ulogic_vector(31 downto 0); -- The next one's.
+    compressed : std_ulogic;                     -- This instruction is 16 bits long.
+    trap       : std_ulogic;                     -- It raised an exception.
+    intr       : std_ulogic;                     -- It is the first of a handler.
+    rd_addr    : std_ulogic_vector(4 downto 0);
+    rd_wdata   : std_ulogic_vector(31 downto 0);
+  end record retire_t;
+
+  constant RETIRE_NONE : retire_t :=
+  (
+    valid      => '0',
+    pc_rdata   => (others => '0'),
+    pc_wdata   => (others => '0'),
+    compressed => '0',
+    trap       => '0',
+    intr       => '0',
+    rd_addr    => (others => '0'),
+    rd_wdata   => (others => '0')
+  );
+
+end package retire_pkg;
