@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The options, messages and signals that commands share. */
+#include "host/cli/cli.h"
+
+#include <glib-unix.h>
+
+static gboolean take_format(const char *option, const char *value, gpointer data, GError **error)
+{
+    static const char *const names[] = {
+        [TABLE_ALIGNED] = "table", [TABLE_CSV] = "csv", [TABLE_JSON] = "json"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (g_ascii_strcasecmp(value, names[i]) == 0) {
+            ((cli *)data)->format = (table_format)i;
+            return TRUE;
+        }
+    }
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "%s is table, csv or json, not '%s'",
+                option, value);
+    return FALSE;
+}
+
+static GOptionGroup *option_group(cli *c, const GOptionEntry *entries)
+{
+    const GOptionEntry format[] = {
+        {"format", 0, 0, G_OPTION_ARG_CALLBACK, take_format, "table (the default), csv or json",
+         "FORMAT"},
+        G_OPTION_ENTRY_NULL,
+    };
+    const GOptionEntry target[] = {
+        {"platform", 0, 0, G_OPTION_ARG_FILENAME, &c->platform,
+         "The target (default: the reference SoC)", "NAME|FILE"},
+        {"sim", 0, 0, G_OPTION_ARG_FILENAME, &c->sim, "verilator (the default) or ghdl", "NAME"},
+        {"tap", 0, 0, G_OPTION_ARG_FILENAME, &c->tap, "Watch code on bus (the default) or retire",
+         "TAP"},
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &c->settings, "Change a setting of the platform",
+         "KEY=VALUE"},
+        G_OPTION_ENTRY_NULL,
+    };
+    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, c, NULL);
+    if (entries)
+        g_option_group_add_entries(group, entries);
+    if (c->command->options & CLI_FORMAT)
+        g_option_group_add_entries(group, format);
+    if (c->command->options & CLI_TARGET)
+        g_option_group_add_entries(group, target);
+    return group;
+}
+
+static bool refuse_usage(const cli *c, const char *fault, GError **error)
+{
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "%s\nusage: bystander %s %s\n'bystander %s --help' lists the options.", fault,
+                c->name, c->command->usage, c->name);
+    return false;
+}
+
+bool cli_parse(cli *c, const GOptionEntry *entries, GError **error)
+{
+    const cli_command *command = c->command;
+    g_autofree char *summary = g_strconcat(command->summary, ".", NULL);
+    g_autoptr(GString) example = g_string_new("Example:\n");
+    g_string_append(example, command->example);
+    g_string_replace(example, "\n", "\n  ", 0);
+
+    g_autoptr(GOptionContext) context = g_option_context_new(command->usage);
+    g_option_context_set_summary(context, summary);
+    g_option_context_set_description(context, example->str);
+    g_option_context_set_main_group(context, option_group(c, entries));
+    const GOptionEntry rest[] = {
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &c->arguments, NULL, NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    g_option_context_add_main_entries(context, rest, NULL);
+
+    g_auto(GStrv) typed = g_steal_pointer(&c->arguments);
+    g_autoptr(GError) fault = NULL;
+    if (!g_option_context_parse_strv(context, &typed, &fault))
+        return refuse_usage(c, fault->message, error);
+    if (!c->arguments)
+        c->arguments = g_new0(char *, 1);
+    int count = (int)g_strv_length(c->arguments);
+    c->argument_count = (size_t)count;
+    if (count < command->min_arguments)
+        return refuse_usage(c, "an argument is missing", error);
+    if (command->max_arguments >= 0 && count > command->max_arguments) {
+        g_autofree char *extra =
+            g_strdup_printf("unexpected argument '%s'", c->arguments[command->max_arguments]);
+        return refuse_usage(c, extra, error);
+    }
+    return true;
+}
+
+platform *cli_platform(const cli *c, GError **error)
+{
+    g_autoptr(platform) p = platform_load(c->platform, error);
+    if (!p || !platform_choose_sim(p, c->sim, error) || !platform_choose_tap(p, c->tap, error))
+        return NULL;
+    for (char **setting = c->settings; setting && *setting; setting++)
+        if (!platform_apply(p, *setting, error))
+            return NULL;
+    return g_steal_pointer(&p);
+}
+
+typedef struct {
+    GMainContext *context;
+    GCancellable *cancel;
+    gint64 first_us;
+} signal_watch;
+
+static gboolean take_signal(gpointer data)
+{
+    signal_watch *watch = data;
+    gint64 now_us = g_get_monotonic_time();
+    if (!g_cancellable_is_cancelled(watch->cancel)) {
+        watch->first_us = now_us;
+        g_cancellable_cancel(watch->cancel);
+    } else if (now_us - watch->first_us >= G_USEC_PER_SEC) {
+        _exit(128 + SIGINT);
+    }
+    return G_SOURCE_CONTINUE;
+}
+
+G_NORETURN static gpointer watch_signals(gpointer data)
+{
+    signal_watch *watch = data;
+    for (;;)
+        g_main_context_iteration(watch->context, TRUE);
+}
+
+GCancellable *cli_cancellable(cli *c)
+{
+    static const int signals[] = {SIGINT, SIGTERM};
+    if (c->cancel)
+        return c->cancel;
+    c->cancel = g_cancellable_new();
+    signal_watch *watch = g_new(signal_watch, 1); /* Lives as long as the program. */
+    *watch = (signal_watch){g_main_context_new(), g_object_ref(c->cancel), 0};
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+        g_autoptr(GSource) source = g_unix_signal_source_new(signals[i]);
+        g_source_set_callback(source, take_signal, watch, NULL);
+        g_source_attach(source, watch->context);
+    }
+    g_thread_unref(g_thread_new("signals", watch_signals, watch));
+    return c->cancel;
+}
+
+void cli_note(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *message = g_strdup_vprintf(format, values);
+    va_end(values);
+    fflush(stdout);
+    fprintf(stderr, "bystander: %s\n", message);
+}
+
+void cli_clear(cli *c)
+{
+    g_strfreev(c->arguments);
+    g_strfreev(c->settings);
+    g_free(c->platform);
+    g_free(c->sim);
+    g_free(c->tap);
+    g_clear_object(&c->cancel);
+}

@@ -1,0 +1,428 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Rows of typed cells, written as an aligned table, CSV or JSON. */
+#include "host/report/table.h"
+
+#include <errno.h>
+#include <float.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    FLUSH_BYTES = 1 << 16,
+    NUMBER_BYTES = 64,
+    GAP = 2,
+    LINE_WIDTH = 80,
+    LEAST_NAME_WIDTH = 12,
+};
+
+typedef struct {
+    char *prefix; /* What CSV or JSON puts before the cell. */
+    size_t prefix_bytes;
+    size_t width;
+    bool shown, left, filled;
+} slot;
+
+struct table {
+    FILE *out;
+    table_format format;
+    const table_column *columns;
+    slot *slots;
+    size_t count, next;
+    uint64_t rows;
+    GPtrArray *held; /* Every cell so far, while the widths are unknown; else NULL. */
+    size_t owed;     /* Spaces due before the next aligned text, so that no line ends in any. */
+    bool plain[256]; /* The bytes that this format copies unchanged. */
+    char *buffer;
+    size_t used_bytes, size_bytes;
+    int failure; /* An errno. */
+};
+
+static inline char *extend(table *t, size_t bytes)
+{
+    if (G_UNLIKELY(t->used_bytes + bytes > t->size_bytes)) {
+        t->size_bytes = 2 * (t->used_bytes + bytes);
+        t->buffer = g_realloc(t->buffer, t->size_bytes);
+    }
+    t->used_bytes += bytes;
+    return t->buffer + t->used_bytes - bytes;
+}
+
+static inline void put(table *t, const char *text, size_t bytes)
+{
+    memcpy(extend(t, bytes), text, bytes);
+}
+
+static inline void put_string(table *t, const char *text)
+{
+    put(t, text, strlen(text));
+}
+
+static void flush(table *t)
+{
+    if (!t->failure && fwrite(t->buffer, 1, t->used_bytes, t->out) != t->used_bytes)
+        t->failure = errno;
+    t->used_bytes = 0;
+}
+
+static size_t text_width(const char *text)
+{
+    size_t width = 0;
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar c = g_utf8_get_char(text);
+        width += g_unichar_iszerowidth(c) ? 0 : 1 + (size_t)g_unichar_iswide(c);
+    }
+    return width;
+}
+
+static inline void put_aligned(table *t, const slot *s, const char *text, size_t bytes,
+                               size_t width)
+{
+    size_t padding = s->width > width ? s->width - width : 0;
+    t->owed += s->left ? 0 : padding;
+    if (bytes > 0) {
+        memset(extend(t, t->owed), ' ', t->owed);
+        put(t, text, bytes);
+        t->owed = 0;
+    }
+    t->owed += GAP + (s->left ? padding : 0);
+}
+
+/* Takes the next cell, already escaped. JSON puts quotes round it if `quoted`. */
+static inline void put_cell(table *t, const char *text, size_t bytes, size_t width, bool quoted)
+{
+    g_assert(t->next < t->count);
+    slot *s = &t->slots[t->next++];
+    if (t->held) {
+        g_ptr_array_add(t->held, g_strndup(text, bytes));
+        s->width = MAX(s->width, width);
+        s->filled |= bytes > 1 || (bytes == 1 && *text != '0');
+    } else if (!s->shown) {
+        return;
+    } else if (t->format == TABLE_ALIGNED) {
+        put_aligned(t, s, text, bytes, width);
+    } else {
+        quoted &= t->format == TABLE_JSON;
+        put(t, s->prefix, s->prefix_bytes);
+        put(t, "\"", quoted);
+        put(t, text, bytes);
+        put(t, "\"", quoted);
+    }
+}
+
+static void put_ascii(table *t, const char *text, bool quoted)
+{
+    size_t bytes = strlen(text);
+    put_cell(t, text, bytes, bytes, quoted);
+}
+
+static bool may_start_formula(char c)
+{
+    return c == '=' || c == '+' || c == '-' || c == '@' || c == '\t' || c == '\r' || c == '\n';
+}
+
+static char *escape_csv(const char *text)
+{
+    GString *s = g_string_new(text);
+    if (may_start_formula(text[strspn(text, " ")]))
+        g_string_prepend_c(s, '\'');
+    if (strpbrk(text, "\",;\t\r\n")) {
+        g_string_replace(s, "\"", "\"\"", 0);
+        g_string_append_c(g_string_prepend_c(s, '"'), '"');
+    }
+    return g_string_free(s, FALSE);
+}
+
+static char *escape_json(const char *text)
+{
+    json_auto_t *string = json_string(text);
+    return json_dumps(string, JSON_ENCODE_ANY);
+}
+
+static char *escape_terminal(const char *text)
+{
+    GString *s = g_string_new(NULL);
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar c = g_utf8_get_char(text);
+        if (g_unichar_iscntrl(c))
+            g_string_append_printf(s, "\\x%02x", c);
+        else
+            g_string_append_unichar(s, c);
+    }
+    return g_string_free(s, FALSE);
+}
+
+static char *escape(const table *t, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    if (t->format == TABLE_ALIGNED)
+        return escape_terminal(valid);
+    return t->format == TABLE_CSV ? escape_csv(valid) : escape_json(valid);
+}
+
+void table_empty(table *t)
+{
+    bool json = t->format == TABLE_JSON;
+    put_cell(t, "null", json ? 4 : 0, 0, false);
+}
+
+void table_text(table *t, const char *text)
+{
+    if (!text) {
+        table_empty(t);
+        return;
+    }
+    size_t bytes = 0;
+    while (t->plain[(uint8_t)text[bytes]])
+        bytes++;
+    if (G_LIKELY(text[bytes] == '\0' && text[0] != ' ' && !may_start_formula(text[0]))) {
+        put_cell(t, text, bytes, bytes, true);
+        return;
+    }
+    g_autofree char *escaped = escape(t, text);
+    put_cell(t, escaped, strlen(escaped), text_width(escaped), false);
+}
+
+/* Writes backwards from `end`, two digits a step: printf would take most of a stream's time. */
+static inline char *decimal(char *end, uint64_t value)
+{
+    for (; value >= 100; value /= 100) {
+        unsigned pair = (unsigned)(value % 100);
+        *--end = (char)('0' + pair % 10);
+        *--end = (char)('0' + pair / 10);
+    }
+    *--end = (char)('0' + value % 10);
+    if (value >= 10)
+        *--end = (char)('0' + value / 10);
+    return end;
+}
+
+static inline void put_integer(table *t, bool negative, uint64_t magnitude)
+{
+    char text[NUMBER_BYTES];
+    char *start = decimal(text + sizeof text, magnitude);
+    if (negative)
+        *--start = '-';
+    size_t bytes = (size_t)(text + sizeof text - start);
+    put_cell(t, start, bytes, bytes, false);
+}
+
+void table_unsigned(table *t, uint64_t value)
+{
+    put_integer(t, false, value);
+}
+
+void table_signed(table *t, int64_t value)
+{
+    put_integer(t, value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+void table_address(table *t, uint64_t address)
+{
+    char text[NUMBER_BYTES];
+    g_snprintf(text, sizeof text, "0x%08" PRIx64, address);
+    put_ascii(t, text, true);
+}
+
+void table_mean(table *t, __int128 sum, uint64_t count)
+{
+    if (count == 0) {
+        table_empty(t);
+        return;
+    }
+    bool aligned = t->format == TABLE_ALIGNED;
+    uint64_t scale = aligned ? 10 : 1000000;
+    unsigned __int128 magnitude = (unsigned __int128)(sum < 0 ? -sum : sum);
+    uint64_t part = (uint64_t)((magnitude % count * scale + count / 2) / count);
+    uint64_t whole = (uint64_t)(magnitude / count) + part / scale;
+    part %= scale;
+
+    char text[NUMBER_BYTES];
+    int bytes = g_snprintf(text, sizeof text, "%s%" PRIu64 ".%0*" PRIu64,
+                           sum < 0 && (whole || part) ? "-" : "", whole, aligned ? 1 : 6, part);
+    while (!aligned && text[bytes - 1] == '0')
+        bytes--;
+    text[bytes - (text[bytes - 1] == '.')] = '\0';
+    put_ascii(t, text, false);
+}
+
+static void put_real(table *t, double value, bool single)
+{
+    char text[NUMBER_BYTES];
+    for (int digits = single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        g_snprintf(text, sizeof text, "%.*g", digits, value);
+        if ((single ? strtof(text, NULL) : strtod(text, NULL)) == value)
+            break;
+    }
+    put_ascii(t, text, !isfinite(value));
+}
+
+void table_real(table *t, double value)
+{
+    put_real(t, value, false);
+}
+
+void table_float(table *t, float value)
+{
+    put_real(t, value, true);
+}
+
+static inline void end_line(table *t)
+{
+    put(t, "\n", 1);
+    t->owed = 0;
+}
+
+bool table_end_row(table *t)
+{
+    g_assert(t->next == t->count);
+    t->next = 0;
+    if (t->held)
+        return true;
+    if (t->format != TABLE_JSON) {
+        end_line(t);
+    } else {
+        put(t, "}", 1);
+        if (t->rows++ == 0) /* From now on, a comma and not the bracket comes before a row. */
+            for (size_t i = 0; i < t->count; i++)
+                if (t->slots[i].shown && t->slots[i].prefix[0] == '[')
+                    t->slots[i].prefix[0] = ',';
+    }
+    if (t->used_bytes >= FLUSH_BYTES)
+        flush(t);
+    return !t->failure;
+}
+
+static const char *heading(const table *t, size_t i)
+{
+    const table_column *c = &t->columns[i];
+    return t->format == TABLE_ALIGNED && c->title ? c->title : c->name;
+}
+
+static void put_headings(table *t)
+{
+    const char *no_colour = g_getenv("NO_COLOR");
+    bool bold = t->format == TABLE_ALIGNED && isatty(fileno(t->out)) &&
+                !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    put_string(t, bold ? "\033[1m" : "");
+    for (size_t i = 0; i < t->count; i++)
+        table_text(t, heading(t, i));
+    put_string(t, bold ? "\033[0m" : "");
+    table_end_row(t);
+}
+
+static char *cell_prefix(const table *t, size_t i, bool first)
+{
+    if (t->format != TABLE_JSON)
+        return g_strdup(first ? "" : ",");
+    g_autofree char *key = escape(t, t->columns[i].name);
+    return g_strconcat(first ? "[\n{" : ",", key, ":", NULL);
+}
+
+static table *create(FILE *out, table_format format, const table_column *columns, size_t count,
+                     bool hold)
+{
+    table *t = g_new(table, 1);
+    *t = (table){.out = out, .format = format, .columns = columns, .count = count};
+    t->size_bytes = (size_t)2 * FLUSH_BYTES;
+    t->buffer = g_malloc(t->size_bytes);
+    t->slots = g_new0(slot, count);
+    for (int c = ' '; c <= '~'; c++)
+        t->plain[c] = !strchr(format == TABLE_CSV ? "\",;" : "\"\\", c);
+
+    unsigned hidden = format == TABLE_ALIGNED ? TABLE_DATA_ONLY : TABLE_ALIGNED_ONLY;
+    bool first = true;
+    for (size_t i = 0; i < count; i++) {
+        slot *s = &t->slots[i];
+        s->shown = !(columns[i].flags & hidden);
+        s->left = columns[i].flags & TABLE_LEFT;
+        s->width = MAX(hold ? 0 : columns[i].width, strlen(heading(t, i)));
+        s->prefix = cell_prefix(t, i, first);
+        s->prefix_bytes = strlen(s->prefix);
+        first &= !s->shown;
+    }
+    if (hold)
+        t->held = g_ptr_array_new_with_free_func(g_free);
+    else if (format != TABLE_JSON)
+        put_headings(t);
+    return t;
+}
+
+table *table_new(FILE *out, table_format format, const table_column *columns, size_t count)
+{
+    return create(out, format, columns, count, format == TABLE_ALIGNED);
+}
+
+table *table_new_stream(FILE *out, table_format format, const table_column *columns, size_t count)
+{
+    return create(out, format, columns, count, false);
+}
+
+/* Drops idle columns, and narrows a first column of names if that makes a terminal's line fit.
+ * Files and pipes always get one line a row. */
+static void fit(table *t)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < t->count; i++) {
+        slot *s = &t->slots[i];
+        s->shown &= s->filled || !(t->columns[i].flags & TABLE_OPTIONAL);
+        total += s->shown ? s->width + GAP : 0;
+    }
+    struct winsize window;
+    if (ioctl(fileno(t->out), TIOCGWINSZ, &window) != 0)
+        return;
+    size_t room = (size_t)(window.ws_col ? window.ws_col : LINE_WIDTH) + GAP;
+    slot *first = &t->slots[0];
+    if (first->shown && first->left && total > room &&
+        first->width >= total - room + MAX(LEAST_NAME_WIDTH, strlen(heading(t, 0))))
+        first->width -= total - room;
+}
+
+static void put_held(table *t)
+{
+    g_autoptr(GPtrArray) cells = g_steal_pointer(&t->held);
+    fit(t);
+    put_headings(t);
+    for (size_t i = 0; i < cells->len; i++) {
+        const char *text = cells->pdata[i];
+        size_t width = text_width(text);
+        put_cell(t, text, strlen(text), width, false);
+        if (t->next == 1 && width > t->slots[0].width && t->count > 1) {
+            end_line(t);
+            t->owed = t->slots[0].width + GAP;
+        }
+        if (t->next == t->count)
+            table_end_row(t);
+    }
+}
+
+bool table_finish(table *t, GError **error)
+{
+    g_assert(t->next == 0);
+    if (t->held)
+        put_held(t);
+    if (t->format == TABLE_JSON)
+        put_string(t, t->rows ? "\n]\n" : "[]\n");
+    flush(t);
+    if (!t->failure && fflush(t->out) != 0)
+        t->failure = errno;
+    if (t->failure)
+        g_set_error(error, G_FILE_ERROR, (int)g_file_error_from_errno(t->failure),
+                    "cannot write the results: %s", g_strerror(t->failure));
+    return !t->failure;
+}
+
+void table_free(table *t)
+{
+    if (!t)
+        return;
+    for (size_t i = 0; i < t->count; i++)
+        g_free(t->slots[i].prefix);
+    g_clear_pointer(&t->held, g_ptr_array_unref);
+    g_free(t->slots);
+    g_free(t->buffer);
+    g_free(t);
+}
