@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Exact statistics of each watched function's calls. */
+#pragma once
+
+#include "host/timeline/recording.h"
+
+__extension__ typedef unsigned __int128 stats_sum;
+
+/* Of the finished calls only; meaningless if there are none. */
+typedef struct {
+    uint64_t min_cycles;
+    uint64_t max_cycles;
+    stats_sum sum_cycles;
+} stats_spread;
+
+typedef struct {
+    uint64_t finished;
+    uint64_t unfinished;
+    stats_spread elapsed;
+    stats_spread exec;
+    uint64_t total_cycles; /* Elapsed, of outermost calls. */
+    uint64_t self_cycles;
+    uint64_t p50_cycles;
+    uint64_t p99_cycles;
+} stats_row;
+
+/* Returns a row for each of the recording's objects, to be freed with g_free. */
+G_GNUC_WARN_UNUSED_RESULT stats_row *stats_of(const recording *r, timeline_summary *summary,
+                                              GError **error);

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Runs one image on a target, under the observer, into a trace. */
+#pragma once
+
+#include "host/platform/capture.h"
+#include "host/timeline/recording.h"
+
+typedef struct {
+    const platform *platform;
+    /* Both must outlive the recording. Threads may share an image once code_of has been called. */
+    image *img;
+    const GPtrArray *objects;
+    bool flow;
+    const capture_segment *patches; /* Loaded over the image. */
+    size_t patch_count;
+    uint64_t limit_cycles;
+    bool limit_is_planned; /* Reaching the limit is the plan, not a hang. */
+    int console_fd;
+    GCancellable *cancel; /* May be NULL. */
+    recording_place place;
+} observe_request;
+
+/* Returns NULL, and stores nothing, if the run could not start. Otherwise returns what was traced;
+ * if the firmware or a tool then failed, `failure` says how, and is set as well. `outcome` may be
+ * NULL, and is left alone if a tool failed. */
+G_GNUC_WARN_UNUSED_RESULT recording *observe_run(const observe_request *request,
+                                                 capture_outcome *outcome, GError **failure);
+
+/* Refuses an image that was built for another processor than the platform's. */
+G_GNUC_WARN_UNUSED_RESULT bool observe_check_isa(const platform *p, const image *img,
+                                                 GError **error);
