@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Runs a simulator by hand, and reads the witness log of raw signals (see docs/platforms.md)."""
+
+from pathlib import Path
+
+import numpy as np
+
+from . import BUILD
+from .tool import execute, setting
+
+SIMULATORS = BUILD / "lib" / "bystander" / "sim"
+WORDS = ("haddr", "hwdata", "hrdata", "pc_rdata", "pc_wdata", "rd_wdata")
+BUS = ("htrans", "hwrite", "hsize", "hburst", "hprot", "hmaster", "hready", "hresp")
+RETIRE = ("valid", "compressed", "trap", "intr", "rd_addr")
+ROW = np.dtype(
+    [(name, "<u4") for name in WORDS] + [(name, "u1") for name in BUS + RETIRE] + [("pad", "V3")]
+)
+
+
+def logging_to(log):
+    """The environment that makes a simulator, or `bystander`, write the witness log."""
+    return {"BYSTANDER_SIM_LOG": log} if log else {}
+
+
+def run(elf, simulator="bare", *, log=None, limit=50_000_000, status=0, **settings):
+    """Runs an image alone on "bare" (no observer), "verilator" or "ghdl"; stdout is the console."""
+    command = (SIMULATORS / f"reference-{simulator}", *setting(**settings), "--limit", limit, elf)
+    return execute(*command, env=logging_to(log), status=status)
+
+
+def ending(done):
+    """How a run ended: `ending`, and the numbers `cycles`, `code`, `cause`, `pc` and `value`."""
+    fields = dict(word.split("=") for word in done.stderr.splitlines()[-1].split())
+    return {key: text if key == "ending" else int(text, 0) for key, text in fields.items()}
+
+
+def read_log(log):
+    """Reads and deletes a witness log. Row n of the array of ROW is cycle n."""
+    rows = np.fromfile(log, dtype=ROW)
+    Path(log).unlink()
+    assert len(rows), "the witness log is empty"
+    return rows
