@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What happened on the target, in the firmware's own terms. Every analysis reads these. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define EVENT_NO_OBJECT UINT32_MAX
+
+typedef enum {
+    EVENT_ENTER,      /* A call of `object` began. */
+    EVENT_EXIT,       /* The latest open call of `object` ended; `value` is its elapsed time. */
+    EVENT_UNFINISHED, /* The latest open call of `object` will get no exit. */
+    EVENT_INTERRUPT,  /* An interrupt's handler began, at address `value`. */
+    EVENT_RESUME,     /* The latest open interrupt ended, after `value` cycles; 0 if not seen. */
+    EVENT_LOST,       /* `value` records are missing here; 0 if the number is unknown. */
+    EVENT_END,        /* The trace ends. Always the last event. */
+} event_kind;
+
+#define EVENT_BIT(kind) (1U << (kind))
+#define EVENT_ALL UINT32_MAX
+
+/* Events come in order of cycle. Of calls that end together, the callee's exit comes first. */
+typedef struct {
+    uint64_t cycle;
+    uint64_t value;
+    uint64_t exec_cycles; /* Of an exit. */
+    uint64_t self_cycles; /* Of an exit. */
+    uint32_t object;      /* An index into the watched objects, or EVENT_NO_OBJECT. */
+    uint8_t kind;         /* An event_kind. */
+    bool outermost;       /* Of an exit: no other call of this object is open. */
+} event;
+
+/* Takes the next events. Returning false says that it wants no more. */
+typedef bool event_sink(void *context, const event *events, size_t count);

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Turns the link's bytes into events, as they come. */
+#pragma once
+
+#include "extract/selector.h"
+#include "host/timeline/event.h"
+#include "host/trace/filter.h"
+
+/* What was watched, and how. All of it is borrowed. */
+typedef struct {
+    image *img;
+    const code *code;
+    const GPtrArray *objects; /* Of object. */
+    const filter *filter;
+    uint64_t first_cycle; /* The observer's time at the release of reset. */
+} timeline_setup;
+
+#define TIMELINE_REASON_BYTES 512
+
+/* How much of the run the events account for. */
+typedef struct {
+    uint64_t end_cycle;
+    uint64_t gaps;          /* Places where records were lost or damaged. */
+    uint64_t lost_records;  /* In the gaps whose size is known. */
+    uint64_t damaged_gaps;  /* The gaps whose size is not. */
+    uint64_t refused_calls; /* Left unfinished because control went where it cannot be followed. */
+    char refusal[TIMELINE_REASON_BYTES]; /* The reason for the first of those. */
+    bool ending_missing;                 /* The file does not say how the run ended. */
+} timeline_summary;
+
+typedef struct timeline timeline;
+
+/* `wanted` holds the EVENT_BIT of each kind that the sink is to get. */
+timeline *timeline_new(const timeline_setup *setup, uint32_t wanted, event_sink *sink,
+                       void *context);
+void timeline_free(timeline *t);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(timeline, timeline_free)
+
+/* Takes the stream's next bytes, cut anywhere. Returns false once the sink wants no more. */
+bool timeline_feed(timeline *t, const uint8_t *bytes, size_t size_bytes);
+
+/* Says that the stream is over, and delivers the last events. */
+void timeline_finish(timeline *t, timeline_summary *summary);
+
+/* Fails with HOST_ERROR_INCOMPLETE, saying what is missing, unless the events are the whole run. */
+G_GNUC_WARN_UNUSED_RESULT bool timeline_check_complete(const timeline_summary *summary,
+                                                       GError **error);
