@@ -8,7 +8,7 @@ from .tool import execute
 
 PREFIX = "riscv64-unknown-elf-"
 TARGET = ROOT / "target"
-START_UP = [TARGET / "crt0.S"]
+START_UP = [TARGET / "crt0.S", TARGET / "console.c"]
 LINKER_SCRIPT = TARGET / "link.ld"
 
 

@@ -24,6 +24,7 @@ def logging_to(log):
 
 def run(elf, simulator="bare", *, log=None, limit=50_000_000, status=0, **settings):
     """Runs an image alone on "bare" (no observer), "verilator" or "ghdl"; stdout is the console."""
+    settings = {key: {"on": 1, "off": 0}.get(value, value) for key, value in settings.items()}
     command = (SIMULATORS / f"reference-{simulator}", *setting(**settings), "--limit", limit, elf)
     return execute(*command, env=logging_to(log), status=status)
 
