@@ -20,7 +20,12 @@ def gcc(*arguments, arch="rv32imc"):
 def clang(*arguments, arch="rv32imc"):
     """Runs Clang as a cross compiler, with freestanding headers only."""
     execute(
-        "clang", "--target=riscv32-unknown-elf", f"-march={arch}", "-ffreestanding", "-g", *arguments
+        "clang",
+        "--target=riscv32-unknown-elf",
+        f"-march={arch}",
+        "-ffreestanding",
+        "-g",
+        *arguments,
     )
 
 

@@ -58,3 +58,13 @@ def watching(*selectors):
 def setting(**settings):
     """The options that choose these platform settings."""
     return [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
+
+
+def link_bytes(trace):
+    """The observer's record stream in a finished trace, by the layout in docs/traces.md."""
+    content = trace.read_bytes()
+    assert content.startswith(b"Bystander trace 1\n") and content.endswith(b"END\n")
+    start = content.index(b"\n") + 1
+    for _ in ("description", "image"):
+        start += 4 + int.from_bytes(content[start : start + 4], "little")
+    return content[start : -8 - int.from_bytes(content[-8:-4], "little")]
