@@ -30,7 +30,11 @@ const char *image_isa(const image *img); /* "rv32", "rv64", "sparcv8" or "thumb"
 uint32_t image_entry(const image *img);
 const image_segment *image_segments(const image *img, size_t *count);
 
-/* Finds a symbol by its exact name. `size_bytes` may be NULL. */
+/* Fails for a file that names functions but lacks their code (objcopy --only-keep-debug). Such an
+ * image has entries and no transfers: check before running it or reading a trace with it. */
+bool image_check_code(const image *img, GError **error);
+
+/* Finds a symbol by its exact name, a global one before a static. `size_bytes` may be NULL. */
 bool image_symbol(const image *img, const char *name, uint32_t *address, uint32_t *size_bytes);
 
 /* "control (adc.c:42)", or as much of that as is known. The caller owns the result. */

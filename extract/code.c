@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Builds an image's `code`, and looks addresses up in it. */
+#include "extract/code_private.h"
+
+static code_store *build(image *img, GError **error)
+{
+    g_autoptr(sweep) s = sweep_new(img, error);
+    if (!s)
+        return NULL;
+    code_store *store = g_new0(code_store, 1);
+    store->functions = g_array_new(false, false, sizeof(code_function));
+    store->transfers = g_array_ref(s->transfers);
+    store->ranges = g_array_new(false, false, sizeof(code_range));
+    store->spans = g_array_new(false, false, sizeof(code_span));
+    store->names = g_array_new(false, false, sizeof(function_name));
+    store->tables = g_ptr_array_new_with_free_func(g_free);
+
+    references_mark(s);
+    functions_find(store, s);
+    store->code = (code){ITEMS(store->functions, code_function), store->functions->len,
+                         ITEMS(store->transfers, code_transfer), store->transfers->len};
+    for (uint32_t i = 0; i < store->transfers->len; i++) {
+        code_transfer *t = &ITEMS(store->transfers, code_transfer)[i];
+        t->function = code_function_at(&store->code, t->address);
+    }
+    indirect_resolve(store, s);
+    fall_through_find(store, s);
+    names_assign(store, img);
+    return store;
+}
+
+const code *code_of(image *img, GError **error)
+{
+    g_rec_mutex_lock(&img->lock);
+    if (!img->code)
+        img->code = build(img, error);
+    const code *c = img->code ? &img->code->code : NULL;
+    g_rec_mutex_unlock(&img->lock);
+    return c;
+}
+
+void code_store_free(code_store *store)
+{
+    if (!store)
+        return;
+    g_array_unref(store->functions);
+    g_array_unref(store->transfers);
+    g_array_unref(store->ranges);
+    g_array_unref(store->spans);
+    g_array_unref(store->names);
+    g_ptr_array_unref(store->tables);
+    g_free(store);
+}
+
+uint32_t code_function_at(const code *c, uint32_t address)
+{
+    const GArray *all = ((const code_store *)c)->spans;
+    const code_span *spans = ITEMS(all, code_span);
+    uint32_t n = COUNT_BELOW(spans, all->len, first, address + 1ULL);
+    return n > 0 ? spans[n - 1].function : CODE_NONE;
+}
+
+const code_transfer *code_transfer_at(const code *c, uint32_t last)
+{
+    uint32_t n = COUNT_BELOW(c->transfers, c->transfer_count, last, last);
+    return n < c->transfer_count && c->transfers[n].last == last ? &c->transfers[n] : NULL;
+}
+
+char *image_describe(image *img, uint32_t address)
+{
+    const code *c = code_of(img, NULL);
+    uint32_t function = c ? code_function_at(c, address) : CODE_NONE;
+    return function == CODE_NONE ? g_strdup_printf("0x%08x", address)
+                                 : g_strdup(c->functions[function].name);
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The steps that build a `code`, and what they share. */
+#pragma once
+
+#include "extract/sweep.h"
+
+/* One symbol's name for a function. */
+typedef struct {
+    const symbol *symbol;
+    const char *source;    /* As in the source: no clone suffix, no C++ parameters. */
+    const char *signature; /* The same with C++ parameters. */
+    const char *suffix;    /* The compiler's, such as ".constprop.0", or "". */
+    const char *shown;     /* Selects this function and no other. */
+    uint32_t function;
+} function_name;
+
+typedef struct {
+    uint32_t first;
+    uint32_t function; /* Up to the next span; may be CODE_NONE. */
+} code_span;
+
+struct code_store {
+    code code; /* First, so that a `code` leads back to its store. */
+    GArray *functions;
+    GArray *transfers;
+    GArray *ranges;
+    GArray *spans;
+    GArray *names; /* Of function_name, by function. */
+    GPtrArray *tables;
+};
+
+void code_store_free(code_store *store);
+
+/* In the order in which they run. */
+void references_mark(sweep *s);
+void functions_find(code_store *store, sweep *s);
+void indirect_resolve(code_store *store, sweep *s);
+void fall_through_find(code_store *store, const sweep *s);
+void names_assign(code_store *store, image *img);
+
+/* The length of a symbol's name without the suffixes that compilers give to clones. */
+size_t names_stem_length(const char *name);
+
+/* The source file of a function, or NULL. May read DWARF. */
+const char *names_file(image *img, const function_name *name);
+
+/* Strips a mangled name to what the source calls it. The image owns the result. */
+const char *names_demangle(image *img, const char *name, bool with_parameters);

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The inside of an image, for extract/ alone. */
+#pragma once
+
+#include "extract/isa.h"
+
+typedef struct {
+    uint32_t address;
+    uint32_t size_bytes;
+    const uint8_t *bytes;
+    bool executable;
+    bool writable;
+} image_section;
+
+typedef enum {
+    SYMBOL_FUNCTION,
+    SYMBOL_LABEL, /* Without a type. */
+    SYMBOL_OBJECT,
+    SYMBOL_CODE_FOLLOWS, /* The mapping symbols. */
+    SYMBOL_DATA_FOLLOWS,
+} symbol_kind;
+
+typedef enum {
+    BINDING_GLOBAL,
+    BINDING_WEAK,
+    BINDING_LOCAL,
+} symbol_binding;
+
+typedef struct {
+    const char *name;
+    const char *file; /* The source of a local symbol, or NULL. */
+    uint32_t address;
+    uint32_t size_bytes;
+    symbol_kind kind;
+    symbol_binding binding;
+    bool in_code; /* It lies inside an executable section. */
+} symbol;
+
+typedef struct debug_info debug_info;
+typedef struct code_store code_store;
+
+struct image {
+    char *name;
+    GBytes *bytes;
+    const isa *isa;
+    uint32_t entry;
+    GArray *segments; /* Of image_segment. */
+    GArray *sections; /* Of image_section: those that are loaded from the file, by address. */
+    GArray *symbols;  /* Of symbol, by address, then kind, binding and name. */
+    GStringChunk *strings;
+
+    /* Made on first use, under the lock. */
+    GRecMutex lock;
+    code_store *code;
+    debug_info *debug;
+};
+
+/* Sets an error that begins with the image's name, and returns false. */
+G_GNUC_PRINTF(3, 4) bool image_fail(const image *img, GError **error, const char *format, ...);
+
+/* Copies text from the file into the image: printable UTF-8, of at most 4,096 bytes. */
+const char *image_keep_text(image *img, const char *text);
+
+/* The section that holds an address, or NULL. */
+const image_section *image_section_at(const image *img, uint32_t address);
+
+/* Reads up to 8 bytes, in the image's byte order, from a section that is not plain writable data.
+ * Gives the low 32 bits. */
+bool image_read_constant(const image *img, uint32_t address, uint32_t size_bytes, uint32_t *value);
+
+/* Of `count` items sorted by a uint32_t at `keys`, `stride` bytes apart: how many are below `key`.
+ */
+static inline uint32_t count_below(const void *keys, size_t stride, uint32_t count, uint64_t key)
+{
+    uint32_t low = 0;
+    while (low < count) {
+        uint32_t middle = low + (count - low) / 2;
+        if (*(const uint32_t *)((const char *)keys + middle * stride) < key)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+#define COUNT_BELOW(items, count, member, key)                                                     \
+    ((count) ? count_below(&(items)->member, sizeof *(items), (count), (key)) : 0)
+#define ITEMS(array, type) ((type *)(void *)(array)->data)
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
