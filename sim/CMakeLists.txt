@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: Apache-2.0
+# The reference platform's simulators, and the built-in platform files.
+include(cmake/simulators.cmake)
+
+set(observer_list ${PROJECT_SOURCE_DIR}/rtl/observer/sources.txt)
+if(EXISTS ${observer_list})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${observer_list})
+file(STRINGS ${observer_list} vhdl)
+else()
+file(GLOB unused CONFIGURE_DEPENDS ${observer_list})
+set(vhdl rtl/taps/ahb_pkg.vhd rtl/taps/retire_pkg.vhd sim/observer_ports.vhd)
+endif()
+list(TRANSFORM vhdl PREPEND ${PROJECT_SOURCE_DIR}/)
+file(GLOB soc_vhdl CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rtl/soc/*.vhd)
+list(APPEND vhdl ${soc_vhdl} ${CMAKE_CURRENT_SOURCE_DIR}/sim_top.vhd)
+file(GLOB harness CONFIGURE_DEPENDS harness/*.c)
+
+function(reference_verilator name observed)
+  set(verilog ${CMAKE_CURRENT_BINARY_DIR}/${name}.v)
+  bystander_verilog(${verilog} TOP sim_top SOURCES ${vhdl} GENERICS OBSERVED=${observed} BOTH_EDGES)
+  bystander_verilated(${name} TOP sim_top VERILOG ${verilog} SOURCES ${harness} verilator/shim.cpp)
+endfunction()
+
+reference_verilator(reference-verilator true)
+if(BUILD_TESTING)
+  reference_verilator(reference-bare false)
+endif()
+
+add_subdirectory(ghdl)
+
+file(GLOB platforms CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} platforms/*.platform)
+foreach(platform IN LISTS platforms)
+  configure_file(${platform} ${PROJECT_BINARY_DIR}/lib/bystander/${platform} COPYONLY)
+endforeach()
+
+install(TARGETS reference-verilator DESTINATION lib/bystander/sim)
+install(FILES ${platforms} DESTINATION lib/bystander/platforms)

@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: Apache-2.0
+# A script: synthesises the entity TOP from the list SOURCES, with the list GENERICS of NAME=VALUE,
+# into the Verilog file OUTPUT. GHDL is the program. With BOTH_EDGES, registers take either edge of
+# their clock, so that a simulator needs one evaluation for each cycle instead of two.
+cmake_minimum_required(VERSION 3.25)
+
+list(TRANSFORM GENERICS PREPEND -g)
+
+function(synthesise language result)
+  execute_process(
+    COMMAND ${GHDL} --synth --std=08 --no-formal --out=${language} ${GENERICS} ${SOURCES} -e ${TOP}
+    OUTPUT_VARIABLE text ERROR_VARIABLE messages RESULT_VARIABLE status)
+  if(NOT status EQUAL 0)
+    message(FATAL_ERROR "GHDL cannot synthesise ${TOP}:\n${messages}")
+  endif()
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+synthesise(verilog verilog)
+
+execute_process(COMMAND ${GHDL} --version OUTPUT_VARIABLE version COMMAND_ERROR_IS_FATAL ANY)
+if(version MATCHES "^GHDL 2\\.")
+  include(${CMAKE_CURRENT_LIST_DIR}/repair_ghdl2.cmake)
+  synthesise(vhdl netlist)
+  repair_ghdl2(verilog "${netlist}")
+endif()
+
+if(BOTH_EDGES)
+  if(verilog MATCHES "negedge|posedge [^)]* ")
+    message(FATAL_ERROR "${TOP} has a falling-edge clock or an asynchronous reset")
+  endif()
+  string(REGEX REPLACE "@\\(posedge ([^)]*)\\)" "@(posedge \\1 or negedge \\1)" verilog
+    "${verilog}")
+endif()
+
+file(WRITE ${OUTPUT} "${verilog}")

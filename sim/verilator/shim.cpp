@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Joins the harness to a Verilator model of sim_top whose registers take both clock edges. */
+#include "sim/harness/model.h"
+
+#include "Vmodel.h"
+
+#include <cstring>
+
+/* NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): one model to a process. */
+static Vmodel *top;
+
+void model_tick(model_clocks clocks, const model_inputs *in, model_outputs *out)
+{
+    Vmodel &m = *top;
+    if (in->reset) {
+        m.alone_i = in->alone;
+        m.boot_address_i = in->boot_address;
+        m.pipeline_i = in->pipeline;
+        m.cache_i = in->cache;
+        m.cache_seed_i = in->cache_seed;
+        m.wait_states_i = in->wait_states;
+        m.interrupts_hz_i = in->interrupts_hz;
+    }
+    if (clocks & MODEL_SOC_CLOCK) {
+        m.reset_i = in->reset;
+        m.stop_i = in->stop;
+        m.ram_rdata_i = in->ram_rdata;
+        m.clk_i ^= 1;
+    }
+    if (clocks & MODEL_LINK_CLOCK) {
+        m.rx_data_i = in->rx_data;
+        m.rx_valid_i = in->rx_valid;
+        m.tx_ready_i = in->tx_ready;
+        m.link_clk_i ^= 1;
+    }
+    m.eval_step();
+    *out = {m.status_o, m.ram_address_o, m.ram_wdata_o, m.tx_data_o};
+}
+
+void model_inspect(model_details *details)
+{
+    const Vmodel &m = *top;
+    *details = {m.console_data_o, m.exit_code_o, m.trap_cause_o, m.trap_pc_o, m.trap_value_o, {}};
+    std::memcpy(details->witness, m.witness_o.data(), sizeof details->witness);
+}
+
+int main(int argc, char **argv)
+{
+    VerilatedContext context;
+    context.threads(1);
+    Vmodel model(&context);
+    top = &model;
+    model.eval();
+    return harness_main(argc, argv);
+}
