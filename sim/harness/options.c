@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define SOC_CLOCK_HZ 50000000 /* soc's CLOCK_HZ. */
+
 static uint64_t parse_number(const char *what, const char *text, uint64_t max)
 {
     char *end = NULL;
@@ -49,7 +51,7 @@ static void parse_setting(const char *text, options *o, model_inputs *in)
 
 static _Noreturn void fail_usage(void)
 {
-    errx(FAIL_BAD_INPUT, "usage: [--set KEY=NUMBER]... [--limit CYCLES] [--link FD] IMAGE.elf");
+    errx(FAIL_BAD_INPUT, "usage: [--set KEY=NUMBER]... [--limit CYCLES] IMAGE.elf");
 }
 
 options options_parse(int argc, char **argv, model_inputs *in)
@@ -57,10 +59,12 @@ options options_parse(int argc, char **argv, model_inputs *in)
     static const struct option known[] = {
         {"set", required_argument, NULL, 's'},
         {"limit", required_argument, NULL, 'n'},
+        {"clock", required_argument, NULL, 'c'},
         {"link", required_argument, NULL, 'l'},
         {0},
     };
     options o = {.limit_cycles = UINT64_MAX, .link_fd = -1};
+    uint64_t clock_hz = SOC_CLOCK_HZ;
     in->pipeline = 1;
     in->cache_seed = 1;
 
@@ -69,6 +73,8 @@ options options_parse(int argc, char **argv, model_inputs *in)
             parse_setting(optarg, &o, in);
         else if (key == 'n')
             o.limit_cycles = parse_number("--limit", optarg, UINT64_MAX);
+        else if (key == 'c')
+            clock_hz = parse_number("--clock", optarg, UINT32_MAX);
         else if (key == 'l')
             o.link_fd = (int)parse_number("--link", optarg, INT_MAX);
         else
@@ -77,7 +83,10 @@ options options_parse(int argc, char **argv, model_inputs *in)
     if (optind != argc - 1)
         fail_usage();
     if (o.limit_cycles == 0)
-        errx(FAIL_BAD_INPUT, "--limit must be at least 1 cycle");
+        errx(FAIL_BAD_INPUT, "the limit must be at least 1 cycle");
+    if (in->interrupts_hz != 0 && clock_hz != SOC_CLOCK_HZ)
+        errx(FAIL_BAD_INPUT, "the interrupts setting needs the SoC's own clock, %d Hz",
+             SOC_CLOCK_HZ);
     o.image = argv[optind];
     return o;
 }

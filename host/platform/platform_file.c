@@ -1,0 +1,461 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Reads and writes platform files. GKeyFile would give no line numbers, and would let a repeated
+ * key pass. */
+#include "host/error.h"
+#include "host/platform/platform.h"
+#include "host/platform/values.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#define EXTENSION ".platform"
+#define DATA_PREFIX "bystander:"
+#define MAX_FILE_BYTES (1 << 20)
+
+typedef enum {
+    KEY_ISA,
+    KEY_CLOCK,
+    KEY_TAPS,
+    KEY_NAME, /* This one and those after it are optional. */
+    KEY_COMPILER,
+    KEY_FLAGS,
+    KEY_LINKER_SCRIPT,
+    KEY_MARKS_JUMPS,
+    KEY_PREFETCH_WORDS,
+    KEY_CODE_CACHE,
+    KEY_DATA_CACHE,
+    KEY_RAM,
+    KEY_TRAP_VECTOR,
+    KEY_VERILATOR,
+    KEY_GHDL,
+    KEY_COUNT,
+} platform_key;
+
+static const char *const KEYS[] = {
+    "isa",           "clock",       "taps",           "name",       "compiler",   "flags",
+    "linker_script", "marks_jumps", "prefetch_words", "code_cache", "data_cache", "ram",
+    "trap_vector",   "verilator",   "ghdl",           NULL,
+};
+
+enum {
+    SETTING_DESCRIPTION,
+    SETTING_RANGE,
+    SETTING_DEFAULT,
+    SETTING_VALUE,
+};
+
+static const char *const SETTING_KEYS[] = {"description", "range", "default", "value", NULL};
+static const char *const CACHES[] = {"none", "write-through", "write-back", NULL};
+
+/* The file's head, or one [setting NAME]. Its texts point into the file's lines. */
+typedef struct {
+    const char *setting; /* NULL for the head. */
+    unsigned first_line;
+    const char *values[KEY_COUNT];
+    unsigned lines[KEY_COUNT];
+} section;
+
+typedef struct {
+    platform *p;
+    const char *folder; /* NULL leaves paths as typed. */
+    unsigned line;      /* Where an error is; 0 for the file as a whole. */
+    section section;
+} parser;
+
+static char *resolve(const parser *r, const char *path, GError **error)
+{
+    if (!r->folder)
+        return g_strdup(path);
+    if (!g_str_has_prefix(path, DATA_PREFIX))
+        return g_canonicalize_filename(path, r->folder);
+    /* A missing file matters only to the command that needs it. */
+    g_autofree char *data = platform_data_path("", error);
+    return data ? g_build_filename(data, path + strlen(DATA_PREFIX), NULL) : NULL;
+}
+
+static bool read_taps(platform *p, const char *text, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit_set(text, ",; \t", -1);
+    for (char **word = words; *word; word++) {
+        int tap = 0;
+        if (word != words && **word == '\0')
+            continue;
+        if (!values_word(*word, VALUES_TAPS, &tap, error))
+            return false;
+        if (word == words)
+            p->tap = (filter_tap)tap;
+        p->has_tap[tap] = true;
+    }
+    return true;
+}
+
+static bool read_ram(platform *p, const char *text, GError **error)
+{
+    g_auto(GStrv) ranges = g_strsplit_set(text, ",;", -1);
+    for (char **range = ranges; *range; range++) {
+        platform_region region;
+        if (*g_strstrip(*range) == '\0')
+            continue;
+        if (!values_range(*range, &region, error))
+            return false;
+        g_array_append_val(p->ram, region);
+    }
+    return true;
+}
+
+static bool read_key(const parser *r, platform_key key, const char *text, GError **error)
+{
+    platform *p = r->p;
+    int cache = 0;
+    switch (key) {
+    case KEY_ISA:
+        p->isa = g_ascii_strdown(text, -1);
+        return true;
+    case KEY_CLOCK:
+        return values_frequency(text, &p->clock_hz, error);
+    case KEY_TAPS:
+        return read_taps(p, text, error);
+    case KEY_NAME:
+        p->name = g_strdup(text);
+        return true;
+    case KEY_COMPILER:
+        p->compiler = strchr(text, '/') ? resolve(r, text, error) : g_strdup(text);
+        return p->compiler != NULL;
+    case KEY_FLAGS:
+        return g_shell_parse_argv(text, NULL, &p->flags, error);
+    case KEY_LINKER_SCRIPT:
+        p->linker_script = resolve(r, text, error);
+        return p->linker_script != NULL;
+    case KEY_MARKS_JUMPS:
+        return values_switch(text, &p->marks_jumps, error);
+    case KEY_PREFETCH_WORDS:
+        return values_number(text, 0, 64, &p->prefetch_words, error);
+    case KEY_CODE_CACHE:
+        return values_switch(text, &p->code_cache, error);
+    case KEY_DATA_CACHE:
+        if (!values_word(text, CACHES, &cache, error))
+            return false;
+        p->data_cache = (platform_cache)cache;
+        return true;
+    case KEY_RAM:
+        return read_ram(p, text, error);
+    case KEY_TRAP_VECTOR:
+        p->has_trap_vector = true;
+        return values_number(text, 0, UINT32_MAX, &p->trap_vector, error);
+    default:
+        p->simulators[key - KEY_VERILATOR] = resolve(r, text, error);
+        return p->simulators[key - KEY_VERILATOR] != NULL;
+    }
+}
+
+static bool require(parser *r, const char *const *keys, int key, GError **error)
+{
+    if (r->section.values[key])
+        return true;
+    r->line = r->section.first_line;
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "%s is missing; add a line '%s = ...'",
+                keys[key], keys[key]);
+    return false;
+}
+
+static bool finish_head(parser *r, GError **error)
+{
+    platform *p = r->p;
+    for (int key = 0; key < KEY_COUNT; key++) {
+        r->line = r->section.lines[key];
+        const char *text = r->section.values[key];
+        if (key < KEY_NAME && !require(r, KEYS, key, error))
+            return false;
+        if (text && !read_key(r, (platform_key)key, text, error)) {
+            g_prefix_error(error, "%s: ", KEYS[key]);
+            return false;
+        }
+    }
+    if (!p->simulators[PLATFORM_SIM_VERILATOR] && p->simulators[PLATFORM_SIM_GHDL])
+        p->sim = PLATFORM_SIM_GHDL;
+    /* No guess at the depth is safe where it is what settles the counts. */
+    return !p->has_tap[FILTER_TAP_BUS] || p->marks_jumps ||
+           require(r, KEYS, KEY_PREFETCH_WORDS, error);
+}
+
+static bool finish_setting(parser *r, GError **error)
+{
+    const section *s = &r->section;
+    platform_region range = {0, 1};
+    r->line = s->lines[SETTING_RANGE];
+    if (s->values[SETTING_RANGE] && !values_range(s->values[SETTING_RANGE], &range, error))
+        return false;
+    platform_setting setting = {
+        .type = s->values[SETTING_RANGE] ? PLATFORM_SETTING_NUMBER : PLATFORM_SETTING_SWITCH,
+        .min = range.first,
+        .max = range.last,
+    };
+    r->line = s->lines[SETTING_DEFAULT];
+    if (!require(r, SETTING_KEYS, SETTING_DEFAULT, error) ||
+        !values_setting(s->values[SETTING_DEFAULT], &setting, &setting.default_value, error))
+        return false;
+    setting.value = setting.default_value;
+    r->line = s->lines[SETTING_VALUE];
+    if (s->values[SETTING_VALUE] &&
+        !values_setting(s->values[SETTING_VALUE], &setting, &setting.value, error))
+        return false;
+
+    const char *description = s->values[SETTING_DESCRIPTION];
+    setting.name = g_ascii_strdown(s->setting, -1);
+    setting.description = g_strdup(description ? description : "");
+    g_array_append_val(r->p->settings, setting);
+    return true;
+}
+
+static bool finish_section(parser *r, GError **error)
+{
+    return r->section.setting ? finish_setting(r, error) : finish_head(r, error);
+}
+
+static bool read_heading(parser *r, char *line, GError **error)
+{
+    unsigned number = r->line;
+    if (!g_regex_match_simple("^\\[\\s*setting\\s+\\w+\\s*\\]$", line, G_REGEX_CASELESS, 0)) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "expected [setting NAME], not '%s'",
+                    line);
+        return false;
+    }
+    if (!finish_section(r, error))
+        return false;
+    r->line = number;
+    line[strlen(line) - 1] = '\0';
+    const char *name = g_strchug(g_strstrip(line + 1) + strlen("setting"));
+    if (platform_find_setting(r->p, name) || g_ascii_strcasecmp(name, KEYS[KEY_TRAP_VECTOR]) == 0) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "there is a setting %s already", name);
+        return false;
+    }
+    r->section = (section){.setting = name, .first_line = number};
+    return true;
+}
+
+/* A comment starts with # or ; at the start of a line, or with # between blanks outside quotes. */
+static void drop_comment(char *line)
+{
+    char quote = 0;
+    for (char *c = line; *c; c++) {
+        bool starts = c == line ? *c == '#' || *c == ';' : *c == '#' && g_ascii_isspace(c[-1]);
+        if (starts && !quote) {
+            *c = '\0';
+            return;
+        }
+        if (*c == quote)
+            quote = 0;
+        else if (!quote && (*c == '"' || *c == '\'') && strchr(c + 1, *c))
+            quote = *c;
+    }
+}
+
+static char *unquote(char *value)
+{
+    size_t length = strlen(value);
+    if (length < 2 || (*value != '"' && *value != '\'') ||
+        strchr(value + 1, *value) != value + length - 1)
+        return value;
+    value[length - 1] = '\0';
+    return value + 1;
+}
+
+static bool read_line(parser *r, char *line, GError **error)
+{
+    drop_comment(g_strchug(line));
+    if (*g_strchomp(line) == '\0')
+        return true;
+    if (*line == '[')
+        return read_heading(r, line, error);
+
+    char *separator = strpbrk(line, "=:");
+    if (!separator) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "expected KEY = VALUE or a comment after #, not '%.60s'", line);
+        return false;
+    }
+    *separator = '\0';
+    section *s = &r->section;
+    int key = 0;
+    if (!values_word(g_strchomp(line), s->setting ? SETTING_KEYS : KEYS, &key, error)) {
+        g_prefix_error(error, s->setting ? "unknown key of a [setting]: " : "unknown key: ");
+        return false;
+    }
+    if (s->lines[key]) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s is on line %u already; keep one of the two", line, s->lines[key]);
+        return false;
+    }
+    char *value = g_strchug(separator + 1);
+    if (s->setting || key != KEY_FLAGS)
+        value = unquote(value);
+    s->lines[key] = r->line;
+    s->values[key] = *value ? value : NULL;
+    return true;
+}
+
+static platform *parse(const char *text, const char *origin, const char *folder, GError **error)
+{
+    g_autoptr(platform) p = g_new0(platform, 1);
+    p->ram = g_array_new(false, false, sizeof(platform_region));
+    p->settings = g_array_new(false, false, sizeof(platform_setting));
+    parser r = {.p = p, .folder = folder};
+
+    if (g_str_has_prefix(text, "\xEF\xBB\xBF"))
+        text += 3;
+    g_autofree char *valid_text = g_utf8_make_valid(text, -1);
+    g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", valid_text, 0, 0);
+    g_autoptr(GError) fault = NULL;
+    bool valid = true;
+    for (unsigned i = 0; valid && lines[i]; i++) {
+        r.line = i + 1;
+        valid = read_line(&r, lines[i], &fault);
+    }
+    if (!valid || !finish_section(&r, &fault)) {
+        g_autofree char *line = r.line ? g_strdup_printf(":%u", r.line) : g_strdup("");
+        g_set_error(error, HOST_ERROR,
+                    fault->domain == HOST_ERROR ? fault->code : HOST_ERROR_BAD_INPUT, "%s%s: %s",
+                    origin, line, fault->message);
+        return NULL;
+    }
+    if (!p->name) {
+        p->name = g_filename_display_basename(origin);
+        if (g_str_has_suffix(p->name, EXTENSION))
+            p->name[strlen(p->name) - strlen(EXTENSION)] = '\0';
+    }
+    if (!p->flags)
+        p->flags = g_new0(char *, 1);
+    return g_steal_pointer(&p);
+}
+
+platform *platform_from_text(const char *text, const char *origin, GError **error)
+{
+    return parse(text, origin, NULL, error);
+}
+
+static platform *load_file(const char *path, GError **error)
+{
+    struct stat status;
+    bool small =
+        stat(path, &status) != 0 || (status.st_size <= MAX_FILE_BYTES && !S_ISCHR(status.st_mode));
+    g_autofree char *text = NULL;
+    size_t size_bytes = 0;
+    if (small && !g_file_get_contents(path, &text, &size_bytes, error))
+        return NULL;
+    if (!small || strlen(text) != size_bytes) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s: a platform file is UTF-8 text (not UTF-16) of at most 1 MiB", path);
+        return NULL;
+    }
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(absolute);
+    return parse(text, path, folder, error);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static char *find_built_in(const char *name, GError **error)
+{
+    g_autofree char *folder = platform_data_path("platforms", error);
+    g_autoptr(GDir) dir = folder ? g_dir_open(folder, 0, error) : NULL;
+    if (!dir)
+        return NULL;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (const char *file; (file = g_dir_read_name(dir));) {
+        if (g_str_has_suffix(file, EXTENSION))
+            g_ptr_array_add(names, g_strndup(file, strlen(file) - strlen(EXTENSION)));
+    }
+    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_add(names, NULL);
+    int index = 0;
+    if (!values_word(name, (const char *const *)names->pdata, &index, error)) {
+        g_prefix_error(error, "no such platform file or built-in platform: ");
+        return NULL;
+    }
+    return g_strconcat(folder, "/", (const char *)names->pdata[index], EXTENSION, NULL);
+}
+
+platform *platform_load(const char *name_or_path, GError **error)
+{
+    const char *name = name_or_path ? name_or_path : PLATFORM_DEFAULT;
+    g_autoptr(GError) unknown = NULL;
+    g_autofree char *built_in = find_built_in(name, &unknown);
+    if (built_in)
+        return load_file(built_in, error);
+    if (name_or_path && g_file_test(name, G_FILE_TEST_EXISTS))
+        return load_file(name, error);
+    g_propagate_error(error, g_steal_pointer(&unknown));
+    return NULL;
+}
+
+static void write_text(GString *out, const char *key, const char *value)
+{
+    if (!value || *value == '\0')
+        return;
+    const char *quote = !strchr(value, '#') ? "" : strchr(value, '"') ? "'" : "\"";
+    g_string_append_printf(out, "%s = %s%s%s\n", key, quote, value, quote);
+}
+
+static void write_file_name(GString *out, platform_key key, const char *path)
+{
+    g_autofree char *name = path ? g_path_get_basename(path) : NULL;
+    write_text(out, KEYS[key], name);
+}
+
+static void write_flags(GString *out, char **flags)
+{
+    g_string_append(out, "flags =");
+    for (; *flags; flags++) {
+        bool plain = **flags != '\0' && !strpbrk(*flags, " \t'\"\\#");
+        g_autofree char *word = plain ? g_strdup(*flags) : g_shell_quote(*flags);
+        g_string_append_printf(out, " %s", word);
+    }
+    g_string_append_c(out, '\n');
+}
+
+static void write_setting(GString *out, const platform_setting *s)
+{
+    g_string_append_printf(out, "\n[setting %s]\n", s->name);
+    write_text(out, SETTING_KEYS[SETTING_DESCRIPTION], s->description);
+    if (s->type == PLATFORM_SETTING_SWITCH)
+        g_string_append_printf(out, "default = %s\nvalue = %s\n", s->default_value ? "on" : "off",
+                               s->value ? "on" : "off");
+    else
+        g_string_append_printf(out, "range = %u..%u\ndefault = %u\nvalue = %u\n", s->min, s->max,
+                               s->default_value, s->value);
+}
+
+char *platform_to_text(const platform *p)
+{
+    GString *out = g_string_new(NULL);
+    write_text(out, KEYS[KEY_NAME], p->name);
+    write_text(out, KEYS[KEY_ISA], p->isa);
+    g_string_append_printf(out, "clock = %uHz\n", p->clock_hz);
+    write_file_name(out, KEY_COMPILER, p->compiler);
+    write_flags(out, p->flags);
+    write_file_name(out, KEY_LINKER_SCRIPT, p->linker_script);
+
+    g_string_append_printf(out, "taps = %s", VALUES_TAPS[p->tap]);
+    for (unsigned tap = 0; VALUES_TAPS[tap]; tap++) {
+        if (p->has_tap[tap] && tap != p->tap)
+            g_string_append_printf(out, ", %s", VALUES_TAPS[tap]);
+    }
+    g_string_append_printf(out, "\nmarks_jumps = %s\nprefetch_words = %u\n",
+                           p->marks_jumps ? "yes" : "no", p->prefetch_words);
+    g_string_append_printf(out,
+                           "code_cache = %s\ndata_cache = %s\nram =", p->code_cache ? "yes" : "no",
+                           CACHES[p->data_cache]);
+    for (guint i = 0; i < p->ram->len; i++) {
+        platform_region region = g_array_index(p->ram, platform_region, i);
+        g_string_append_printf(out, "%s 0x%08x..0x%08x", i ? "," : "", region.first, region.last);
+    }
+    g_string_append_c(out, '\n');
+    if (p->has_trap_vector)
+        g_string_append_printf(out, "trap_vector = 0x%08x\n", p->trap_vector);
+    for (guint i = 0; i < p->settings->len; i++)
+        write_setting(out, &g_array_index(p->settings, platform_setting, i));
+    return g_string_free(out, false);
+}

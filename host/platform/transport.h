@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A way to reach a target's observer. capture.c speaks the link's protocol over any of them. */
+#pragma once
+
+#include "host/platform/capture.h"
+
+typedef struct transport transport;
+
+/* An implementation puts this at the start of its own state. */
+struct transport {
+    bool (*send)(transport *t, const uint8_t *bytes, size_t size_bytes, GError **error);
+    /* Waits for bytes, or for `wake_fd` (unless it is -1) to be readable, which gives none. Sets
+     * `*ended` once no more will come. */
+    bool (*receive)(transport *t, uint8_t *bytes, size_t *size_bytes, int wake_fd, bool *ended,
+                    GError **error);
+    /* Asks the running target for a whole end to its stream. */
+    void (*stop)(transport *t);
+    /* After the end: how the run ended, or why the target failed. */
+    bool (*finish)(transport *t, capture_outcome *outcome, GError **error);
+    void (*free)(transport *t);
+};
+
+/* The setting that capture.c applies itself. */
+#define TRANSPORT_FIRST_CYCLE "first_cycle"
+
+/* Starts the platform's chosen simulator, with the image loaded. */
+G_GNUC_WARN_UNUSED_RESULT transport *transport_open_simulator(const capture_request *request,
+                                                              GError **error);
