@@ -47,3 +47,9 @@ typedef struct {
 filter *filter_new(filter_tap tap);
 void filter_free(filter *f);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(filter, filter_free)
+
+/* What the filter says of an address, by its point, its ranges and `flow`. */
+uint32_t filter_flags_at(const filter *f, uint32_t address);
+
+/* Orders two filter_point by address. */
+int filter_point_compare(const void *a, const void *b);

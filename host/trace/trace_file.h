@@ -22,6 +22,10 @@ G_GNUC_WARN_UNUSED_RESULT bool trace_file_append(trace_file *t, const uint8_t *b
                                                  size_t size_bytes, GError **error);
 G_GNUC_WARN_UNUSED_RESULT bool trace_file_finish(trace_file *t, json_t *ending, GError **error);
 
+/* Fails as trace_file_create would, if something is in the way at `path`. */
+G_GNUC_WARN_UNUSED_RESULT bool trace_file_check_place(const char *path, bool replace,
+                                                      GError **error);
+
 /* Fails if the header is not whole and sound, or is of a later format. */
 G_GNUC_WARN_UNUSED_RESULT trace_file *trace_file_open(const char *path, GError **error);
 

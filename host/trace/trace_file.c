@@ -1,0 +1,332 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The trace file's container. docs/traces.md specifies it. */
+#include "host/trace/trace_file.h"
+
+#include "host/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <gio/gio.h>
+#include <glib/gstdio.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#define MAGIC "Bystander trace "
+#define FIRST_LINE_MAX_BYTES 32
+#define END_MARK "END\n"
+#define END_MARK_BYTES (sizeof END_MARK - 1)
+#define LENGTH_BYTES sizeof(uint32_t)
+#define BLOCK_MAX_BYTES ((size_t)1 << 30)
+
+struct trace_file {
+    int fd;
+    char *name;
+    json_t *description;
+    GBytes *image;
+    json_t *ending;
+    uint64_t stream_start;
+    uint64_t stream_bytes;
+};
+
+static bool fail_with_errno(const char *name, const char *action, GError **error)
+{
+    int number = errno;
+    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(number), "%s: cannot %s: %s", name,
+                action, g_strerror(number));
+    return false;
+}
+
+/* A block is its length, then a Zstandard frame with a check sum. */
+static void put_block(GByteArray *out, const void *content, size_t size_bytes)
+{
+    size_t room_bytes = ZSTD_compressBound(size_bytes);
+    g_autofree uint8_t *packed = g_malloc(room_bytes);
+    ZSTD_CCtx *packer = ZSTD_createCCtx();
+    ZSTD_CCtx_setParameter(packer, ZSTD_c_compressionLevel, 1);
+    ZSTD_CCtx_setParameter(packer, ZSTD_c_checksumFlag, 1);
+    size_t packed_bytes = ZSTD_compress2(packer, packed, room_bytes, content, size_bytes);
+    ZSTD_freeCCtx(packer);
+    g_assert(!ZSTD_isError(packed_bytes));
+
+    uint32_t length = GUINT32_TO_LE((uint32_t)packed_bytes);
+    g_byte_array_append(out, (const uint8_t *)&length, LENGTH_BYTES);
+    g_byte_array_append(out, packed, (guint)packed_bytes);
+}
+
+static void put_json(GByteArray *out, const json_t *value)
+{
+    g_autofree char *text = json_dumps(value, JSON_COMPACT);
+    put_block(out, text, strlen(text));
+}
+
+/* Adds what was written to `*count_bytes`, on failure too. */
+static bool write_all(trace_file *t, const uint8_t *bytes, size_t size_bytes, uint64_t *count_bytes,
+                      GError **error)
+{
+    while (size_bytes > 0) {
+        ssize_t done = TEMP_FAILURE_RETRY(write(t->fd, bytes, size_bytes));
+        if (done < 0) {
+            g_set_error(error, HOST_ERROR, HOST_ERROR_TARGET, "%s: cannot write: %s", t->name,
+                        g_strerror(errno));
+            return false;
+        }
+        bytes += done;
+        size_bytes -= (size_t)done;
+        *count_bytes += (size_t)done;
+    }
+    return true;
+}
+
+bool trace_file_check_place(const char *path, bool replace, GError **error)
+{
+    struct stat status;
+    if (path == NULL || stat(path, &status) != 0 || (replace && S_ISREG(status.st_mode)))
+        return true;
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                S_ISREG(status.st_mode)
+                    ? "%s exists: choose another name, or replace it with --force"
+                    : "%s is not a plain file: choose another name",
+                path);
+    return false;
+}
+
+/* Gives the draft its name, or no name at all. */
+static bool publish(const char *draft, const char *path, bool replace, GError **error)
+{
+    if (path == NULL)
+        return g_unlink(draft) == 0 || fail_with_errno(draft, "remove it", error);
+    /* Claiming the name first keeps two runs from taking the same one. */
+    if (!replace) {
+        int claim = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (claim < 0)
+            return fail_with_errno(path, "create it", error);
+        close(claim);
+    }
+    return g_rename(draft, path) == 0 || fail_with_errno(path, "create it", error);
+}
+
+trace_file *trace_file_create(const char *path, bool replace, json_t *description, GBytes *image,
+                              GError **error)
+{
+    if (!trace_file_check_place(path, replace, error))
+        return NULL;
+    if (image != NULL && g_bytes_get_size(image) > BLOCK_MAX_BYTES) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "the image is larger than the 1 GiB that a trace can hold");
+        return NULL;
+    }
+    g_autoptr(trace_file) t = g_new0(trace_file, 1);
+    g_autofree char *draft = path != NULL
+                                 ? g_strconcat(path, ".XXXXXX", NULL)
+                                 : g_build_filename(g_get_tmp_dir(), "bystander-XXXXXX", NULL);
+    t->fd = g_mkstemp_full(draft, O_RDWR | O_CLOEXEC, path != NULL ? 0666 : 0600);
+    t->name = path != NULL ? g_strdup(path)
+                           : g_strdup_printf("the temporary trace in %s", g_get_tmp_dir());
+    if (t->fd < 0) {
+        fail_with_errno(t->name, "create it", error);
+        return NULL;
+    }
+    t->description = json_incref(description);
+    t->image = image != NULL ? g_bytes_ref(image) : NULL;
+
+    static const char first_line[] = MAGIC G_STRINGIFY(TRACE_FORMAT_VERSION) "\n";
+    g_autoptr(GByteArray) header = g_byte_array_new();
+    g_byte_array_append(header, (const uint8_t *)first_line, sizeof first_line - 1);
+    put_json(header, description);
+    size_t image_bytes = 0;
+    const void *content = image != NULL ? g_bytes_get_data(image, &image_bytes) : "";
+    put_block(header, content, image_bytes);
+
+    if (!write_all(t, header->data, header->len, &t->stream_start, error) ||
+        !publish(draft, path, replace, error)) {
+        g_unlink(draft);
+        return NULL;
+    }
+    return g_steal_pointer(&t);
+}
+
+bool trace_file_append(trace_file *t, const uint8_t *bytes, size_t size_bytes, GError **error)
+{
+    return write_all(t, bytes, size_bytes, &t->stream_bytes, error);
+}
+
+bool trace_file_finish(trace_file *t, json_t *ending, GError **error)
+{
+    g_autoptr(GByteArray) trailer = g_byte_array_new();
+    put_json(trailer, ending);
+    uint32_t length = GUINT32_TO_LE(trailer->len);
+    g_byte_array_append(trailer, (const uint8_t *)&length, LENGTH_BYTES);
+    g_byte_array_append(trailer, (const uint8_t *)END_MARK, END_MARK_BYTES);
+    uint64_t written_bytes = 0;
+    if (!write_all(t, trailer->data, trailer->len, &written_bytes, error))
+        return false;
+    t->ending = json_incref(ending);
+    return true;
+}
+
+static bool read_at(const trace_file *t, uint64_t offset, void *bytes, size_t size_bytes)
+{
+    errno = ENODATA;
+    return TEMP_FAILURE_RETRY(pread(t->fd, bytes, size_bytes, (off_t)offset)) ==
+           (ssize_t)size_bytes;
+}
+
+/* Reads the block at `*offset`, which must end by `end`, and steps past it. NULL if it is unsound.
+ */
+static GBytes *take_block(const trace_file *t, uint64_t *offset, uint64_t end)
+{
+    uint32_t length = 0;
+    if (!read_at(t, *offset, &length, LENGTH_BYTES))
+        return NULL;
+    length = GUINT32_FROM_LE(length);
+    uint64_t start = *offset + LENGTH_BYTES;
+    if (length > ZSTD_compressBound(BLOCK_MAX_BYTES) || start + length > end)
+        return NULL;
+    g_autofree uint8_t *packed = g_malloc(length);
+    if (!read_at(t, start, packed, length))
+        return NULL;
+
+    unsigned long long size_bytes = ZSTD_getFrameContentSize(packed, length);
+    g_autofree uint8_t *content =
+        size_bytes <= BLOCK_MAX_BYTES ? g_try_malloc(size_bytes + 1) : NULL;
+    if (content == NULL || ZSTD_decompress(content, size_bytes, packed, length) != size_bytes)
+        return NULL;
+    *offset = start + length;
+    return g_bytes_new_take(g_steal_pointer(&content), size_bytes);
+}
+
+static json_t *take_json(const trace_file *t, uint64_t *offset, uint64_t end)
+{
+    g_autoptr(GBytes) block = take_block(t, offset, end);
+    if (block == NULL)
+        return NULL;
+    return json_loadb(g_bytes_get_data(block, NULL), g_bytes_get_size(block), 0, NULL);
+}
+
+static bool take_first_line(trace_file *t, uint64_t file_bytes, GError **error)
+{
+    char line[FIRST_LINE_MAX_BYTES + 1] = {0};
+    char *end = NULL;
+    if (read_at(t, 0, line, MIN(file_bytes, FIRST_LINE_MAX_BYTES)) && g_str_has_prefix(line, MAGIC))
+        end = strchr(line, '\n');
+    guint64 version = 0;
+    if (end != NULL)
+        *end = '\0';
+    if (end == NULL ||
+        !g_ascii_string_to_unsigned(line + strlen(MAGIC), 10, 1, G_MAXUINT32, &version, NULL)) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s is not a trace: make one with `bystander observe FW.elf -w NAME -o FILE`",
+                    t->name);
+        return false;
+    }
+    if (version > TRACE_FORMAT_VERSION) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s has trace format %" G_GUINT64_FORMAT
+                    ", and this release reads formats up to %d: use a later release",
+                    t->name, version, TRACE_FORMAT_VERSION);
+        return false;
+    }
+    t->stream_start = (uint64_t)(end + 1 - line);
+    return true;
+}
+
+/* Without a sound trailer, the stream runs to the end of the file. */
+static void take_trailer(trace_file *t, uint64_t file_bytes)
+{
+    struct {
+        uint32_t length;
+        char mark[END_MARK_BYTES];
+    } tail;
+    t->stream_bytes = file_bytes - t->stream_start;
+    if (t->stream_bytes < sizeof tail ||
+        !read_at(t, file_bytes - sizeof tail, &tail, sizeof tail) ||
+        memcmp(tail.mark, END_MARK, END_MARK_BYTES) != 0)
+        return;
+    uint64_t trailer_bytes = (uint64_t)GUINT32_FROM_LE(tail.length) + sizeof tail;
+    if (trailer_bytes > t->stream_bytes)
+        return;
+    uint64_t offset = file_bytes - trailer_bytes;
+    t->ending = take_json(t, &offset, file_bytes - sizeof tail);
+    if (t->ending != NULL)
+        t->stream_bytes -= trailer_bytes;
+}
+
+trace_file *trace_file_open(const char *path, GError **error)
+{
+    g_autoptr(trace_file) t = g_new0(trace_file, 1);
+    t->name = g_strdup(path);
+    t->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    if (t->fd < 0 || fstat(t->fd, &status) != 0) {
+        fail_with_errno(path, "read it", error);
+        return NULL;
+    }
+    if (!S_ISREG(status.st_mode)) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s is not a plain file: name a trace file", path);
+        return NULL;
+    }
+    uint64_t file_bytes = (uint64_t)status.st_size;
+    if (!take_first_line(t, file_bytes, error))
+        return NULL;
+    t->description = take_json(t, &t->stream_start, file_bytes);
+    t->image = t->description != NULL ? take_block(t, &t->stream_start, file_bytes) : NULL;
+    if (t->image == NULL) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s: the header is cut or damaged after byte %" G_GUINT64_FORMAT
+                    ", so its records cannot be named: take the trace again",
+                    path, t->stream_start);
+        return NULL;
+    }
+    if (g_bytes_get_size(t->image) == 0)
+        g_clear_pointer(&t->image, g_bytes_unref);
+    take_trailer(t, file_bytes);
+    return g_steal_pointer(&t);
+}
+
+void trace_file_free(trace_file *t)
+{
+    if (t == NULL)
+        return;
+    if (t->fd >= 0)
+        close(t->fd);
+    g_free(t->name);
+    json_decref(t->description);
+    json_decref(t->ending);
+    g_bytes_unref(t->image);
+    g_free(t);
+}
+
+const char *trace_file_name(const trace_file *t)
+{
+    return t->name;
+}
+
+json_t *trace_file_description(const trace_file *t)
+{
+    return t->description;
+}
+
+GBytes *trace_file_image(const trace_file *t)
+{
+    return t->image;
+}
+
+json_t *trace_file_ending(const trace_file *t)
+{
+    return t->ending;
+}
+
+uint64_t trace_file_stream_bytes(const trace_file *t)
+{
+    return t->stream_bytes;
+}
+
+bool trace_file_read(const trace_file *t, uint64_t offset, uint8_t *bytes, size_t size_bytes,
+                     GError **error)
+{
+    return read_at(t, t->stream_start + offset, bytes, size_bytes) ||
+           fail_with_errno(t->name, "read it", error);
+}
