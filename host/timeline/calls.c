@@ -1,0 +1,388 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The call tracker. docs/architecture.md explains why its rules are exact. */
+#include "host/timeline/calls.h"
+
+#include "host/timeline/frames.h"
+#include "host/timeline/sites.h"
+
+#define MOST_FRAMES_A_RECORD 2
+#define LONGEST_INSTRUCTION_BYTES 4U
+
+G_STATIC_ASSERT(CODE_NONE == EVENT_NO_OBJECT);
+
+/* A call of setjmp. It holds while the frame that made it is on the stack. */
+typedef struct {
+    uint32_t back;
+    size_t depth;
+    uint64_t start_cycle; /* Of that frame. */
+} jump_mark;
+
+/* What is known of the calls beneath the stack. */
+typedef enum {
+    BENEATH_NOTHING,
+    BENEATH_UNFOLLOWED, /* Any return may be theirs. */
+    BENEATH_LOST,       /* So may any return from a trap. */
+} beneath;
+
+struct calls {
+    image *img;
+    timeline_summary *summary;
+    sites sites;
+    frames stack;
+    beneath beneath;
+    uint32_t position;   /* Where the last record led, or CODE_NONE after a gap. */
+    uint32_t *suspended; /* By object: traps taken at its entry, to be resumed on another stack. */
+    GArray *marks;       /* Of jump_mark, by depth. */
+};
+
+static void remember_suspended(calls *c, const frame *trap)
+{
+    uint32_t object = sites_find(&c->sites, trap->resume)->entry;
+    if (trap->arrived && object != CODE_NONE)
+        c->suspended[object]++;
+}
+
+/* Gives up on all open calls. The reason is `before`, the place that `r` left, and `after`. */
+static G_GNUC_NO_INLINE void refuse(calls *c, const record *r, const char *before,
+                                    const char *after)
+{
+    uint64_t count = 0;
+    for (const frame *fr = c->stack.bottom; fr <= c->stack.top; fr++) {
+        /* The image's entry has no caller, so it was never going to finish. */
+        count +=
+            fr->object != EVENT_NO_OBJECT &&
+            (c->beneath != BENEATH_NOTHING || fr != c->stack.bottom + 1 || fr->kind != FRAME_TAIL);
+        if (frames_is_trap(fr))
+            remember_suspended(c, fr);
+    }
+    if (count > 0 && c->summary->refused_calls == 0) {
+        g_autofree char *place = image_describe(c->img, r->from);
+        g_snprintf(c->summary->refusal, sizeof c->summary->refusal,
+                   "at cycle %" G_GUINT64_FORMAT ", %s %s%s", r->cycle, before, place, after);
+    }
+    c->summary->refused_calls += count;
+    calls_end(c, r->cycle);
+    c->beneath = MAX(c->beneath, BENEATH_UNFOLLOWED);
+}
+
+static void push_tail(calls *c, uint32_t object, uint64_t cycle)
+{
+    if (object != CODE_NONE)
+        frames_push(&c->stack, FRAME_TAIL, c->stack.top->back, object, cycle);
+}
+
+/* The call counts, but its end cannot be told from that of another. */
+static void refuse_entry(calls *c, const record *r, uint32_t object)
+{
+    if (object == CODE_NONE)
+        return;
+    frames_push(&c->stack, FRAME_CALL, FRAMES_NO_ADDRESS, object, r->cycle);
+    refuse(c, r, "a watched function was entered from",
+           c->sites.all_seen && sites_find(&c->sites, r->from)->kind == SITE_UNKNOWN
+               ? ", where the image has no jump"
+               : ", in a way that the points do not cover: observe with --flow");
+}
+
+/* Enters with no call. The top frame is the origin's only if the origin is followed. */
+static void enter_from(calls *c, const record *r, uint32_t origin, uint32_t object)
+{
+    const reach *reach = c->sites.reach;
+    if (c->sites.all_seen && reach->followed[reach_function_at(reach, origin)])
+        push_tail(c, object, r->cycle);
+    else
+        refuse_entry(c, r, object);
+}
+
+/* Control reached `to` from the instruction before it. */
+static void run_on(calls *c, const record *r)
+{
+    const site *there = sites_find(&c->sites, r->to);
+    if (there->entry != CODE_NONE)
+        enter_from(c, r, r->to - 2, there->entry);
+}
+
+/* Control reached `to` on a stack of which nothing is known. */
+static void start_or_resume(calls *c, const record *r, bool from_trap)
+{
+    uint32_t object = sites_find(&c->sites, r->to)->entry;
+    if (object == CODE_NONE)
+        return;
+    if (from_trap && c->suspended[object] > 0) {
+        c->suspended[object]--;
+    } else if (!from_trap || c->beneath != BENEATH_LOST) {
+        if (c->stack.top != c->stack.bottom)
+            frames_push(&c->stack, FRAME_BASE, FRAMES_NO_ADDRESS, EVENT_NO_OBJECT, r->cycle);
+        push_tail(c, object, r->cycle);
+    }
+}
+
+static bool mark_holds(const calls *c, const jump_mark *m)
+{
+    return c->stack.bottom + m->depth <= c->stack.top &&
+           c->stack.bottom[m->depth].start_cycle == m->start_cycle;
+}
+
+static void add_mark(calls *c, uint32_t back)
+{
+    const jump_mark *marks = (const jump_mark *)(void *)c->marks->data;
+    while (c->marks->len > 0 && !mark_holds(c, &marks[c->marks->len - 1]))
+        g_array_set_size(c->marks, c->marks->len - 1);
+    jump_mark m = {back, (size_t)(c->stack.top - c->stack.bottom), c->stack.top->start_cycle};
+    for (guint i = c->marks->len; i > 0 && marks[i - 1].depth == m.depth; i--)
+        if (marks[i - 1].back == back)
+            return;
+    g_array_append_val(c->marks, m);
+}
+
+/* A longjmp, if just one open frame can have set it up; otherwise another stack. */
+static G_GNUC_NO_INLINE void take_switch(calls *c, const record *r)
+{
+    const jump_mark *found = NULL;
+    unsigned count = 0;
+    for (guint i = 0; i < c->marks->len; i++) {
+        const jump_mark *m = &g_array_index(c->marks, jump_mark, i);
+        if (m->back == r->to && mark_holds(c, m)) {
+            found = m;
+            count++;
+        }
+    }
+    if (count == 1) {
+        frames_unwind(&c->stack, c->stack.bottom + found->depth, r->cycle);
+        return;
+    }
+    if (count > 1)
+        refuse(c, r, "a longjmp in", " could have gone to any of several recursive calls");
+    else
+        refuse(c, r, "the firmware changed stacks in", "");
+    start_or_resume(c, r, false);
+}
+
+/* A return to a followed call site, which the top frame did not expect. */
+static void return_past(calls *c, const record *r)
+{
+    frame *found = NULL;
+    unsigned count = 0;
+    for (frame *fr = c->stack.top; fr > c->stack.bottom && count < 2; fr--) {
+        if (fr->back == r->to && (fr == c->stack.top || fr[1].kind != FRAME_TAIL)) {
+            found = fr;
+            count++;
+        }
+    }
+    if (count == 1) {
+        frames_unwind(&c->stack, found, r->cycle);
+        frames_finish_chain(&c->stack, r->cycle);
+    } else if (c->beneath != BENEATH_NOTHING &&
+               frames_chain_start(c->stack.top) == c->stack.bottom) {
+        frames_finish_chain(&c->stack, r->cycle);
+    } else {
+        refuse(c, r, "a return from", " matched no single open call");
+    }
+}
+
+static G_GNUC_NO_INLINE void take_other_return(calls *c, const record *r)
+{
+    const site *there = sites_find(&c->sites, r->to);
+    if (there->return_site)
+        return_past(c, r);
+    if (there->entry != CODE_NONE)
+        enter_from(c, r, there->falls_in ? r->to - 2 : r->from, there->entry);
+}
+
+static void take_indirect(calls *c, const record *r)
+{
+    const reach *reach = c->sites.reach;
+    const site *there = sites_find(&c->sites, r->to);
+    if (there->entry != CODE_NONE && reach_enters(reach, r->from, r->to))
+        enter_from(c, r, r->from, there->entry);
+    else if (c->stack.top->back == r->to &&
+             reach_function_at(reach, r->from) != reach_function_at(reach, r->to))
+        frames_finish_chain(&c->stack, r->cycle);
+}
+
+static void take_trap(calls *c, const record *r)
+{
+    bool interrupt = r->kind == RECORD_INTERRUPT;
+    if (interrupt)
+        outlet_put(c->stack.out, (event){.cycle = r->cycle,
+                                         .value = r->to,
+                                         .object = EVENT_NO_OBJECT,
+                                         .kind = EVENT_INTERRUPT});
+    frame *trap = frames_push(&c->stack, interrupt ? FRAME_INTERRUPT : FRAME_EXCEPTION,
+                              FRAMES_NO_ADDRESS, EVENT_NO_OBJECT, r->cycle);
+    trap->resume = r->from;
+    /* An interrupt can come between running on to an entry and the fetch that shows it. */
+    trap->arrived = !interrupt || !sites_find(&c->sites, r->from)->falls_in ||
+                    c->position == r->from || c->position == CODE_NONE;
+    push_tail(c, sites_find(&c->sites, r->to)->entry, r->cycle);
+}
+
+/* Start-up code and kernels use a return from a trap as a jump. */
+static void return_from_no_trap(calls *c, const record *r, const site *here)
+{
+    if (c->beneath == BENEATH_LOST) {
+        calls_end(c, r->cycle);
+    } else if (here->may_switch || c->beneath == BENEATH_UNFOLLOWED) {
+        refuse(c, r, "the firmware changed stacks in", "");
+    } else if (c->stack.top->back == r->to) {
+        frames_finish_chain(&c->stack, r->cycle);
+        return;
+    }
+    start_or_resume(c, r, true);
+}
+
+static void take_trap_return(calls *c, const record *r, const site *here)
+{
+    frame *top = c->stack.top;
+    while (top > c->stack.bottom && !frames_is_trap(top))
+        top--;
+    if (top == c->stack.bottom) {
+        return_from_no_trap(c, r, here);
+        return;
+    }
+    frame trap = *top;
+    while (top < c->stack.top && top[1].kind == FRAME_TAIL)
+        top++;
+    frames_unwind(&c->stack, top, r->cycle);
+    frames_finish_chain(&c->stack, r->cycle);
+
+    uint32_t skipped_bytes = r->to - trap.resume;
+    if (here->may_switch ||
+        skipped_bytes > (trap.kind == FRAME_EXCEPTION ? LONGEST_INSTRUCTION_BYTES : 0)) {
+        remember_suspended(c, &trap);
+        refuse(c, r, "the trap that ended in", " may have resumed another task");
+        start_or_resume(c, r, true);
+    } else if (skipped_bytes > 0 || !trap.arrived) {
+        run_on(c, r);
+    }
+}
+
+static G_GNUC_NO_INLINE void take_rare_jump(calls *c, const record *r, const site *here)
+{
+    if (here->may_switch && here->kind != SITE_TRAP_RETURN) {
+        take_switch(c, r);
+        return;
+    }
+    const site *there = sites_find(&c->sites, r->to);
+    switch ((site_kind)here->kind) {
+    case SITE_SETJMP:
+        add_mark(c, here->next);
+        G_GNUC_FALLTHROUGH;
+    case SITE_CALL:
+        frames_push(&c->stack, FRAME_CALL, here->next, there->entry, r->cycle);
+        break;
+    case SITE_TAIL:
+        enter_from(c, r, r->from, there->entry);
+        break;
+    case SITE_INDIRECT:
+        take_indirect(c, r);
+        break;
+    case SITE_RETURN:
+        take_other_return(c, r);
+        break;
+    case SITE_TRAP_RETURN:
+        take_trap_return(c, r, here);
+        break;
+    case SITE_STRAY_CALL:
+        refuse_entry(c, r, there->entry);
+        break;
+    case SITE_UNKNOWN: /* Code that the image does not hold, or a refetch such as fence.i's. */
+        if (r->to - r->from <= LONGEST_INSTRUCTION_BYTES)
+            run_on(c, r);
+        else if (c->stack.top->back == r->to)
+            frames_finish_chain(&c->stack, r->cycle);
+        else
+            refuse_entry(c, r, there->entry);
+        break;
+    case SITE_LOCAL:
+        break;
+    }
+}
+
+static inline void take_jump(calls *c, const record *r)
+{
+    const site *here = sites_find(&c->sites, r->from);
+    if (here->kind == SITE_CALL && here->target == r->to) {
+        frames_push(&c->stack, FRAME_CALL, here->next, here->object, r->cycle);
+    } else if (here->kind == SITE_RETURN && c->stack.top->back == r->to && !here->may_switch) {
+        frames_finish_chain(&c->stack, r->cycle);
+        if (G_UNLIKELY(c->sites.returns_into_entries))
+            run_on(c, r);
+    } else if (here->kind != SITE_LOCAL) {
+        take_rare_jump(c, r, here);
+    }
+}
+
+static G_GNUC_NO_INLINE void take_rare(calls *c, const record *r)
+{
+    if (r->kind == RECORD_STEP) {
+        /* A jump to the very next instruction breaks nothing. */
+        const site *here = sites_find(&c->sites, r->from);
+        if (here->kind == SITE_UNKNOWN || here->kind == SITE_LOCAL || here->conditional)
+            run_on(c, r);
+        else
+            take_rare_jump(c, r, here);
+    } else if (r->kind == RECORD_INTERRUPT || r->kind == RECORD_EXCEPTION) {
+        take_trap(c, r);
+    } else if (r->kind == RECORD_LOST) {
+        calls_end(c, r->cycle);
+        c->beneath = BENEATH_LOST;
+        c->position = CODE_NONE;
+        c->summary->gaps++;
+        c->summary->damaged_gaps += r->value == 0;
+        c->summary->lost_records += r->value;
+        outlet_put(c->stack.out, (event){.cycle = r->cycle,
+                                         .value = r->value,
+                                         .object = EVENT_NO_OBJECT,
+                                         .kind = EVENT_LOST});
+        return;
+    } else {
+        return;
+    }
+    c->position = r->to;
+}
+
+void calls_take(calls *c, const record *records, size_t count)
+{
+    for (const record *r = records; r < records + count; r++) {
+        if (G_UNLIKELY(c->stack.last - c->stack.top < MOST_FRAMES_A_RECORD) &&
+            !frames_grow(&c->stack))
+            refuse(c, r, "calls and tail calls were nested more than a million deep in", "");
+        if (G_LIKELY(r->kind == RECORD_JUMP)) {
+            take_jump(c, r);
+            c->position = r->to;
+        } else {
+            take_rare(c, r);
+        }
+    }
+}
+
+void calls_end(calls *c, uint64_t cycle)
+{
+    frames_unwind(&c->stack, c->stack.bottom, cycle);
+    g_array_set_size(c->marks, 0);
+}
+
+calls *calls_new(const timeline_setup *setup, outlet *out, timeline_summary *summary)
+{
+    calls *c = g_new0(calls, 1);
+    c->img = setup->img;
+    c->summary = summary;
+    sites_init(&c->sites, setup);
+    frames_init(&c->stack, setup->objects->len, out);
+    c->position = image_entry(setup->img);
+    c->suspended = g_new0(uint32_t, setup->objects->len);
+    c->marks = g_array_new(FALSE, FALSE, sizeof(jump_mark));
+    push_tail(c, sites_find(&c->sites, c->position)->entry, setup->first_cycle);
+    return c;
+}
+
+void calls_free(calls *c)
+{
+    if (c == NULL)
+        return;
+    sites_clear(&c->sites);
+    frames_clear(&c->stack);
+    g_free(c->suspended);
+    g_array_unref(c->marks);
+    g_free(c);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The filter and the watched objects as a trace stores them, in JSON. */
+#pragma once
+
+#include "extract/selector.h"
+#include "host/trace/trace_file.h"
+
+json_t *description_of_filter(const filter *f);
+json_t *description_of_objects(const GPtrArray *objects);
+
+/* These return NULL if the value is not of the right form. The caller owns the result. */
+filter *description_to_filter(json_t *value);
+GPtrArray *description_to_objects(json_t *value);
+
+/* A JSON string for text that need not be UTF-8. */
+json_t *description_of_text(const char *text);

@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A shadow of the firmware's call stack, and the accounting of time on it. */
+#pragma once
+
+#include "host/timeline/outlet.h"
+
+#define FRAMES_NO_ADDRESS UINT32_MAX
+
+typedef enum {
+    FRAME_BASE, /* Code whose caller is unknown. The lowest frame is one. */
+    FRAME_CALL,
+    FRAME_TAIL, /* It ends together with the frame below it. */
+    FRAME_INTERRUPT,
+    FRAME_EXCEPTION,
+} frame_kind;
+
+typedef struct {
+    uint64_t start_cycle;
+    uint64_t stolen_cycles; /* The stack's count when it began. */
+    uint64_t callee_cycles; /* The exec time of the watched calls made from it. */
+    uint32_t back;          /* Where it returns to, or FRAMES_NO_ADDRESS. */
+    uint32_t object;        /* Or EVENT_NO_OBJECT. */
+    uint32_t resume;        /* Of a trap: the instruction that it was taken at. */
+    uint8_t kind;           /* A frame_kind. */
+    bool arrived;           /* Of a trap: the arrival at `resume` has been counted. */
+} frame;
+
+typedef struct {
+    frame *bottom;
+    frame *top;
+    frame *last;            /* The highest that there is room for. */
+    uint32_t *open;         /* By object: how many of its calls are on the stack. */
+    uint64_t stolen_cycles; /* Spent in interrupts that have ended, nested ones counted once. */
+    outlet *out;
+} frames;
+
+void frames_init(frames *f, size_t object_count, outlet *out);
+void frames_clear(frames *f);
+
+/* Makes room for more frames. Returns false at the limit on depth. */
+bool frames_grow(frames *f);
+
+/* Takes off every frame above `keep`, as unfinished. Their time until `cycle` is not their
+ * caller's own. */
+void frames_unwind(frames *f, const frame *keep, uint64_t cycle);
+
+/* The lowest frame of the tail chain that `top` belongs to. */
+static inline frame *frames_chain_start(frame *top)
+{
+    while (top->kind == FRAME_TAIL)
+        top--;
+    return top;
+}
+
+static inline bool frames_is_trap(const frame *fr)
+{
+    return fr->kind == FRAME_INTERRUPT || fr->kind == FRAME_EXCEPTION;
+}
+
+/* There must be room. */
+static inline frame *frames_push(frames *f, frame_kind kind, uint32_t back, uint32_t object,
+                                 uint64_t cycle)
+{
+    *++f->top = (frame){.start_cycle = cycle,
+                        .stolen_cycles = f->stolen_cycles,
+                        .back = back,
+                        .object = object,
+                        .kind = (uint8_t)kind};
+    if (object != EVENT_NO_OBJECT) {
+        f->open[object]++;
+        outlet_put(f->out, (event){.cycle = cycle, .object = object, .kind = EVENT_ENTER});
+    }
+    return f->top;
+}
+
+/* Takes off the top frame, which is not the lowest. */
+static inline void frames_pop(frames *f, uint64_t cycle, bool finished)
+{
+    const frame *fr = f->top--;
+    uint64_t elapsed = cycle - fr->start_cycle;
+    if (G_UNLIKELY(fr->kind == FRAME_INTERRUPT)) {
+        f->stolen_cycles = fr->stolen_cycles + elapsed;
+        outlet_put(f->out, (event){.cycle = cycle,
+                                   .value = finished ? elapsed : 0,
+                                   .object = EVENT_NO_OBJECT,
+                                   .kind = EVENT_RESUME});
+    } else if (fr->object == EVENT_NO_OBJECT) {
+        f->top->callee_cycles += fr->callee_cycles;
+    } else {
+        uint64_t exec = elapsed - (f->stolen_cycles - fr->stolen_cycles);
+        f->top->callee_cycles += exec;
+        bool outermost = --f->open[fr->object] == 0;
+        outlet_put(f->out,
+                   finished
+                       ? (event){.cycle = cycle,
+                                 .value = elapsed,
+                                 .exec_cycles = exec,
+                                 .self_cycles = exec - fr->callee_cycles,
+                                 .object = fr->object,
+                                 .kind = EVENT_EXIT,
+                                 .outermost = outermost}
+                       : (event){.cycle = cycle, .object = fr->object, .kind = EVENT_UNFINISHED});
+    }
+}
+
+/* Finishes the top tail chain, and the frame that it began with unless that is a base. */
+static inline void frames_finish_chain(frames *f, uint64_t cycle)
+{
+    for (bool tail = true; tail && f->top->kind != FRAME_BASE;) {
+        tail = f->top->kind == FRAME_TAIL;
+        frames_pop(f, cycle, true);
+    }
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Gathers events, and hands them to a sink in batches. */
+#pragma once
+
+#include "host/timeline/event.h"
+
+#include <glib.h>
+
+#define OUTLET_BATCH_EVENTS 256
+
+typedef struct {
+    event_sink *sink;
+    void *context;
+    uint32_t wanted; /* Of EVENT_BIT. */
+    bool closed;     /* The sink wants no more. */
+    size_t count;
+    event batch[OUTLET_BATCH_EVENTS];
+} outlet;
+
+static inline void outlet_flush(outlet *o)
+{
+    if (o->count > 0 && !o->closed)
+        o->closed = !o->sink(o->context, o->batch, o->count);
+    o->count = 0;
+}
+
+static inline void outlet_put(outlet *o, event e)
+{
+    if ((o->wanted & EVENT_BIT(e.kind)) == 0)
+        return;
+    o->batch[o->count] = e;
+    if (G_UNLIKELY(++o->count == OUTLET_BATCH_EVENTS))
+        outlet_flush(o);
+}

@@ -1,0 +1,174 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Chooses the observer's points. The call tracker gives the same events for any superset of the
+ * jumps that it needs, so the choice among the ways below only changes the load on the link. */
+#include "host/timeline/plan.h"
+
+#include "host/error.h"
+#include "host/timeline/reach.h"
+
+typedef enum {
+    EXITS_AT_SITES,   /* A point at each followed call's return site: the least traffic. */
+    EXITS_AT_RETURNS, /* A point at every return in the image: fewer, if call sites are many. */
+    EXITS_BY_FLOW,    /* Every jump. */
+} exit_strategy;
+
+typedef struct {
+    const reach *reach;
+    const plan_target *target;
+    GHashTable *points; /* Of filter_point, by address. */
+} draft;
+
+static filter_point *point_at(const draft *d, uint32_t address)
+{
+    return g_hash_table_lookup(d->points, GUINT_TO_POINTER(address));
+}
+
+static filter_point *need(draft *d, uint32_t address, uint32_t flags)
+{
+    filter_point *p = point_at(d, address);
+    if (p == NULL) {
+        p = g_new0(filter_point, 1);
+        p->address = address;
+        g_hash_table_insert(d->points, GUINT_TO_POINTER(address), p);
+    }
+    p->flags |= flags;
+    return p;
+}
+
+/* Adds a point that only lightens the link, if there is room. */
+static void hint(draft *d, const code_transfer *t, uint32_t flags)
+{
+    if (point_at(d, t->last) == NULL && g_hash_table_size(d->points) >= d->target->points)
+        return;
+    filter_point *p = need(d, t->last, flags);
+    if ((flags & FILTER_DIRECT) != 0)
+        p->target = t->target;
+}
+
+static void need_arrivals(draft *d, uint32_t address)
+{
+    need(d, address, FILTER_PASS);
+    if (d->target->tap == FILTER_TAP_BUS)
+        need(d, address & ~3U, FILTER_PASS); /* Sequential fetches are of whole words. */
+}
+
+/* The retire tap sees no break when a jump lands on the instruction after it. */
+static bool may_jump_unseen(const draft *d, const code_transfer *t)
+{
+    const reach *r = d->reach;
+    if (d->target->tap != FILTER_TAP_RETIRE || (t->target != t->next && t->target != CODE_NONE))
+        return false;
+    if (t->kind == TRANSFER_TRAP_RETURN || reach_may_switch(r, t))
+        return true;
+    if (t->kind == TRANSFER_CALL) {
+        uint32_t next = reach_function_at(r, t->next);
+        return reach_is_followed_call(r, t) && next != t->function && r->followed[next];
+    }
+    return t->kind != TRANSFER_RETURN && reach_enters(r, t->last, t->next);
+}
+
+static void need_call(draft *d, const code_transfer *t, exit_strategy exits)
+{
+    if (exits == EXITS_AT_SITES)
+        need(d, t->next, FILTER_TO);
+    if (t->target != CODE_NONE)
+        need(d, t->target, FILTER_TO);
+    else
+        need(d, t->last, FILTER_FROM | FILTER_CALL);
+}
+
+static void add_needs(draft *d, exit_strategy exits)
+{
+    const reach *r = d->reach;
+    const code *c = r->code;
+    g_hash_table_remove_all(d->points);
+    for (uint32_t f = 0; f < c->function_count; f++) {
+        if (r->object[f] != CODE_NONE && exits != EXITS_BY_FLOW)
+            need(d, c->functions[f].entry, FILTER_TO);
+        if (r->object[f] != CODE_NONE && c->functions[f].falls_in_from != CODE_NONE)
+            need_arrivals(d, c->functions[f].entry);
+    }
+    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
+        if (may_jump_unseen(d, t))
+            need_arrivals(d, t->next);
+        if (exits == EXITS_BY_FLOW)
+            continue;
+        bool may_return =
+            t->kind == TRANSFER_RETURN || (t->kind == TRANSFER_INDIRECT && t->table_count == 0);
+        if (reach_is_followed_call(r, t))
+            need_call(d, t, exits);
+        else if (t->kind == TRANSFER_TRAP_RETURN || reach_may_switch(r, t) ||
+                 (exits == EXITS_AT_RETURNS && may_return))
+            need(d, t->last, FILTER_FROM);
+    }
+}
+
+static void add_hints(draft *d, exit_strategy exits)
+{
+    const reach *r = d->reach;
+    const code_transfer *first = r->code->transfers;
+    const code_transfer *end = first + r->code->transfer_count;
+    /* A loop that closes on a point would flood the link, so these come first. */
+    for (const code_transfer *t = first; t < end && exits != EXITS_BY_FLOW; t++) {
+        const filter_point *p = t->target != CODE_NONE ? point_at(d, t->target) : NULL;
+        if (p != NULL && (p->flags & (FILTER_TO | FILTER_PASS)) == FILTER_TO &&
+            t->kind != TRANSFER_CALL && !reach_enters(r, t->last, t->target))
+            hint(d, t, FILTER_MUTE);
+    }
+    for (const code_transfer *t = first; t < end; t++) {
+        uint32_t flags = t->kind == TRANSFER_CALL ? FILTER_CALL : 0;
+        if (t->target != CODE_NONE)
+            flags |= FILTER_DIRECT;
+        if (reach_is_followed_call(r, t) ||
+            (flags == FILTER_DIRECT && reach_enters(r, t->last, t->target)))
+            hint(d, t, flags | FILTER_FROM);
+        else if (exits == EXITS_BY_FLOW && t->kind == TRANSFER_CALL)
+            hint(d, t, flags);
+    }
+}
+
+static filter *finish(const draft *d, exit_strategy exits)
+{
+    filter *f = filter_new(d->target->tap);
+    f->flow = exits == EXITS_BY_FLOW;
+    GHashTableIter at;
+    void *point = NULL;
+    for (g_hash_table_iter_init(&at, d->points); g_hash_table_iter_next(&at, NULL, &point);)
+        g_array_append_vals(f->points, point, 1);
+    g_array_sort(f->points, filter_point_compare);
+    return f;
+}
+
+static bool check_target(const GPtrArray *objects, const plan_target *target, GError **error)
+{
+    if (target->tap != FILTER_TAP_BUS || (target->marks_jumps && !target->code_cache))
+        return true;
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "%s cannot be timed on this platform's bus tap, because %s: use --tap retire",
+                objects->len > 0 ? ((const object *)objects->pdata[0])->name : "code",
+                target->code_cache ? "a cache hides fetches" : "its core does not mark jumps");
+    return false;
+}
+
+filter *plan_filter(const code *c, const GPtrArray *objects, const plan_target *target, bool flow,
+                    GError **error)
+{
+    if (!check_target(objects, target, error))
+        return NULL;
+    g_autoptr(GHashTable) points = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (exit_strategy exits = flow ? EXITS_BY_FLOW : EXITS_AT_SITES; exits <= EXITS_BY_FLOW;
+         exits++) {
+        g_autoptr(reach) r = reach_new(c, objects, exits == EXITS_BY_FLOW);
+        draft d = {r, target, points};
+        add_needs(&d, exits);
+        if (g_hash_table_size(points) <= target->points) {
+            add_hints(&d, exits);
+            return finish(&d, exits);
+        }
+    }
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "these selectors need %u points even with a flow trace, and the observer has %u: "
+                "watch fewer at a time",
+                g_hash_table_size(points), target->points);
+    return NULL;
+}

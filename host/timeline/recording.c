@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A stored trace with its image and watched objects. */
+#include "host/timeline/recording.h"
+
+#include "host/error.h"
+#include "host/timeline/description.h"
+
+#define CHUNK_BYTES ((size_t)1 << 16)
+
+struct recording {
+    trace_file *file;
+    recording_origin origin; /* Its strings belong to the file's description. */
+    timeline_setup setup;
+    filter *filter;
+    image *own_image; /* These two only if it was opened. */
+    GPtrArray *own_objects;
+};
+
+static bool take_origin(recording *r)
+{
+    json_int_t clock_hz = 0;
+    int simulated = 0;
+    if (json_unpack(trace_file_description(r->file), "{s{ss ss sI sb}}", "platform", "name",
+                    &r->origin.platform_name, "text", &r->origin.platform_text, "clock_hz",
+                    &clock_hz, "simulated", &simulated) != 0 ||
+        clock_hz <= 0 || clock_hz > UINT32_MAX)
+        return false;
+    r->origin.clock_hz = (uint32_t)clock_hz;
+    r->origin.simulated = simulated != 0;
+    return true;
+}
+
+recording *recording_create(const recording_place *place, const recording_origin *origin,
+                            const timeline_setup *setup, filter *f, GError **error)
+{
+    g_autoptr(recording) r = g_new0(recording, 1);
+    r->filter = f;
+    r->setup = *setup;
+
+    GBytes *elf = image_bytes(setup->img);
+    g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, elf);
+    g_autofree char *name = g_path_get_basename(image_name(setup->img));
+    g_autoptr(json_t) description = json_pack(
+        "{s{so so sI sb} s{so ss so*} sI so so}", "platform", "name",
+        description_of_text(origin->platform_name), "text",
+        description_of_text(origin->platform_text), "clock_hz", (json_int_t)origin->clock_hz,
+        "simulated", origin->simulated, "image", "name", description_of_text(name), "sha256", hash,
+        "file", place->image_file != NULL ? description_of_text(place->image_file) : NULL,
+        "first_cycle", (json_int_t)setup->first_cycle, "objects",
+        description_of_objects(setup->objects), "filter", description_of_filter(f));
+    r->file = trace_file_create(place->path, place->replace, description,
+                                place->image_file == NULL ? elf : NULL, error);
+    if (r->file == NULL)
+        return NULL;
+    bool sound = take_origin(r);
+    g_assert(sound);
+    return g_steal_pointer(&r);
+}
+
+bool recording_finish(recording *r, const char *ending, bool failed, GError **error)
+{
+    g_autoptr(json_t) value =
+        json_pack("{so sb}", "ending", description_of_text(ending), "failed", failed);
+    return trace_file_finish(r->file, value, error);
+}
+
+static image *load_shared_image(const char *trace_path, const char *file, const char *hash,
+                                GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(trace_path);
+    g_autofree char *path = g_build_filename(folder, file, NULL);
+    g_autoptr(image) img = image_load(path, error);
+    if (img == NULL) {
+        g_prefix_error(error, "%s keeps its image in its result folder: ", trace_path);
+        return NULL;
+    }
+    g_autofree char *found = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, image_bytes(img));
+    if (strcmp(found, hash) != 0) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s is not the image that %s was taken from: restore it, or run again", path,
+                    trace_path);
+        return NULL;
+    }
+    return g_steal_pointer(&img);
+}
+
+recording *recording_open(const char *path, GError **error)
+{
+    g_autoptr(recording) r = g_new0(recording, 1);
+    r->file = trace_file_open(path, error);
+    if (r->file == NULL)
+        return NULL;
+
+    const char *name = NULL;
+    const char *hash = NULL;
+    const char *file = NULL;
+    json_int_t first_cycle = 0;
+    json_t *objects = NULL;
+    json_t *f = NULL;
+    GBytes *elf = trace_file_image(r->file);
+    if (json_unpack(trace_file_description(r->file), "{s{ss ss s?s} sI so so}", "image", "name",
+                    &name, "sha256", &hash, "file", &file, "first_cycle", &first_cycle, "objects",
+                    &objects, "filter", &f) == 0) {
+        r->own_objects = description_to_objects(objects);
+        r->filter = description_to_filter(f);
+    }
+    if (r->own_objects == NULL || r->filter == NULL || !take_origin(r) ||
+        (elf == NULL && file == NULL)) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s: the header does not describe a run: take the trace again", path);
+        return NULL;
+    }
+    r->own_image = elf != NULL ? image_from_bytes(elf, name, error)
+                               : load_shared_image(path, file, hash, error);
+    if (r->own_image == NULL)
+        return NULL;
+    r->setup = (timeline_setup){.img = r->own_image,
+                                .code = code_of(r->own_image, error),
+                                .objects = r->own_objects,
+                                .filter = r->filter,
+                                .first_cycle = (uint64_t)first_cycle};
+    return r->setup.code != NULL ? g_steal_pointer(&r) : NULL;
+}
+
+void recording_free(recording *r)
+{
+    if (r == NULL)
+        return;
+    g_clear_pointer(&r->own_objects, g_ptr_array_unref);
+    image_free(r->own_image);
+    filter_free(r->filter);
+    trace_file_free(r->file);
+    g_free(r);
+}
+
+trace_file *recording_file(const recording *r)
+{
+    return r->file;
+}
+
+const recording_origin *recording_origin_of(const recording *r)
+{
+    return &r->origin;
+}
+
+const timeline_setup *recording_setup(const recording *r)
+{
+    return &r->setup;
+}
+
+const char *recording_ending(const recording *r, bool *failed)
+{
+    json_t *ending = trace_file_ending(r->file);
+    if (failed != NULL)
+        *failed = json_is_true(json_object_get(ending, "failed"));
+    return json_string_value(json_object_get(ending, "ending"));
+}
+
+bool recording_play(const recording *r, uint32_t wanted, event_sink *sink, void *context,
+                    timeline_summary *summary, GError **error)
+{
+    g_autoptr(timeline) t = timeline_new(&r->setup, wanted, sink, context);
+    g_autofree uint8_t *chunk = g_malloc(CHUNK_BYTES);
+    uint64_t stream_bytes = trace_file_stream_bytes(r->file);
+    for (uint64_t offset = 0; offset < stream_bytes; offset += CHUNK_BYTES) {
+        size_t size_bytes = MIN(CHUNK_BYTES, stream_bytes - offset);
+        if (!trace_file_read(r->file, offset, chunk, size_bytes, error))
+            return false;
+        if (!timeline_feed(t, chunk, size_bytes))
+            break;
+    }
+    timeline_finish(t, summary);
+    summary->ending_missing = recording_ending(r, NULL) == NULL;
+    return true;
+}

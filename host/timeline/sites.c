@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What each address means to the call tracker. */
+#include "host/timeline/sites.h"
+
+static site *claim(sites *s, uint32_t address)
+{
+    site *slot = sites_find(s, address);
+    slot->address = address;
+    return slot;
+}
+
+static bool sees_all_returns(const filter *f, const code *c)
+{
+    for (uint32_t i = 0; i < c->transfer_count; i++)
+        if (c->transfers[i].kind == TRANSFER_RETURN &&
+            (filter_flags_at(f, c->transfers[i].last) & FILTER_FROM) == 0)
+            return false;
+    return true;
+}
+
+/* A stored trace is read by its own filter, whatever the planner would choose today. */
+static bool sees_call(const filter *f, const code_transfer *t, bool all_returns)
+{
+    bool call = (filter_flags_at(f, t->last) & FILTER_FROM) != 0 ||
+                (t->target != CODE_NONE && (filter_flags_at(f, t->target) & FILTER_TO) != 0);
+    return call && (all_returns || (filter_flags_at(f, t->next) & FILTER_TO) != 0);
+}
+
+static site_kind kind_of(const reach *r, const code_transfer *t)
+{
+    switch (t->kind) {
+    case TRANSFER_CALL:
+        if (!reach_is_followed_call(r, t))
+            return SITE_STRAY_CALL;
+        return reach_calls_setjmp(r, t) ? SITE_SETJMP : SITE_CALL;
+    case TRANSFER_INDIRECT:
+        return SITE_INDIRECT;
+    case TRANSFER_RETURN:
+        return SITE_RETURN;
+    case TRANSFER_TRAP_RETURN:
+        return SITE_TRAP_RETURN;
+    default:
+        return t->target != CODE_NONE && reach_enters(r, t->last, t->target) ? SITE_TAIL
+                                                                             : SITE_LOCAL;
+    }
+}
+
+static void add_transfers(sites *s, const code *c, const filter *f)
+{
+    bool all_returns = sees_all_returns(f, c);
+    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
+        site_kind kind = kind_of(s->reach, t);
+        if (kind == SITE_CALL || kind == SITE_SETJMP) {
+            if (sees_call(f, t, all_returns)) {
+                site *back = claim(s, t->next);
+                back->return_site = true;
+                s->returns_into_entries = s->returns_into_entries || back->falls_in;
+            } else {
+                kind = SITE_STRAY_CALL;
+                s->all_seen = false;
+            }
+        }
+        site *slot = claim(s, t->last);
+        slot->kind = (uint8_t)kind;
+        slot->next = t->next;
+        slot->target = t->target;
+        slot->object = t->target != CODE_NONE ? reach_entry_at(s->reach, t->target) : CODE_NONE;
+        slot->conditional = t->conditional || t->kind == TRANSFER_BRANCH;
+        slot->may_switch = reach_may_switch(s->reach, t);
+    }
+}
+
+void sites_init(sites *s, const timeline_setup *setup)
+{
+    const code *c = setup->code;
+    size_t most = 2 * (size_t)c->transfer_count + c->function_count + 1;
+    size_t slot_count = (size_t)2 << g_bit_storage(most);
+    *s = (sites){.slots = g_new(site, slot_count),
+                 .mask = (uint32_t)(slot_count - 1),
+                 .reach = reach_new(c, setup->objects, setup->filter->flow),
+                 .all_seen = true};
+    for (size_t i = 0; i < slot_count; i++)
+        s->slots[i] = (site){.address = SITES_FREE,
+                             .target = CODE_NONE,
+                             .object = CODE_NONE,
+                             .entry = CODE_NONE,
+                             .kind = SITE_UNKNOWN};
+    for (uint32_t f = 0; f < c->function_count; f++) {
+        if (s->reach->object[f] == CODE_NONE)
+            continue;
+        site *slot = claim(s, c->functions[f].entry);
+        slot->entry = s->reach->object[f];
+        slot->falls_in = c->functions[f].falls_in_from != CODE_NONE;
+    }
+    add_transfers(s, c, setup->filter);
+}
+
+void sites_clear(sites *s)
+{
+    g_free(s->slots);
+    reach_free(s->reach);
+}

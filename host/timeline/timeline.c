@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The stages from bytes to events: decode, settle, track. */
+#include "host/timeline/timeline.h"
+
+#include "host/error.h"
+#include "host/timeline/calls.h"
+#include "host/timeline/passes.h"
+#include "host/trace/wire.h"
+
+struct timeline {
+    GByteArray *undecoded;
+    wire_decoder *decoder;
+    passes *passes; /* NULL if there is nothing to settle. */
+    calls *calls;
+    timeline_summary summary;
+    outlet out;
+};
+
+timeline *timeline_new(const timeline_setup *setup, uint32_t wanted, event_sink *sink,
+                       void *context)
+{
+    timeline *t = g_new0(timeline, 1);
+    t->out = (outlet){.sink = sink, .context = context, .wanted = wanted};
+    t->summary.end_cycle = setup->first_cycle;
+    t->undecoded = g_byte_array_new();
+    t->decoder = wire_decoder_new(setup->filter);
+    t->passes = passes_new(setup->filter);
+    t->calls = calls_new(setup, &t->out, &t->summary);
+    return t;
+}
+
+void timeline_free(timeline *t)
+{
+    if (t == NULL)
+        return;
+    calls_free(t->calls);
+    passes_free(t->passes);
+    wire_decoder_free(t->decoder);
+    g_byte_array_unref(t->undecoded);
+    g_free(t);
+}
+
+static void decode(timeline *t, bool at_end)
+{
+    size_t done_bytes = 0;
+    while (!t->out.closed) {
+        const record *records = NULL;
+        size_t count = 0;
+        const uint8_t *rest = done_bytes > 0 ? t->undecoded->data + done_bytes : t->undecoded->data;
+        size_t used_bytes =
+            wire_decode(t->decoder, rest, t->undecoded->len - done_bytes, at_end, &records, &count);
+        if (used_bytes == 0 && count == 0)
+            break;
+        done_bytes += used_bytes;
+        if (count > 0)
+            t->summary.end_cycle = MAX(t->summary.end_cycle, records[count - 1].cycle);
+        if (t->passes != NULL)
+            records = passes_settle(t->passes, records, count, &count);
+        if (count > 0)
+            calls_take(t->calls, records, count);
+    }
+    g_byte_array_remove_range(t->undecoded, 0, (guint)done_bytes);
+}
+
+bool timeline_feed(timeline *t, const uint8_t *bytes, size_t size_bytes)
+{
+    if (t->out.closed)
+        return false;
+    g_byte_array_append(t->undecoded, bytes, (guint)size_bytes);
+    decode(t, false);
+    outlet_flush(&t->out);
+    return !t->out.closed;
+}
+
+void timeline_finish(timeline *t, timeline_summary *summary)
+{
+    decode(t, true);
+    calls_end(t->calls, t->summary.end_cycle);
+    outlet_put(
+        &t->out,
+        (event){.cycle = t->summary.end_cycle, .object = EVENT_NO_OBJECT, .kind = EVENT_END});
+    outlet_flush(&t->out);
+    *summary = t->summary;
+}
+
+bool timeline_check_complete(const timeline_summary *summary, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (summary->lost_records > 0)
+        g_string_append_printf(text,
+                               "; the observer's buffer was full, and %" G_GUINT64_FORMAT
+                               " records were lost in %" G_GUINT64_FORMAT
+                               " gaps (watch less, or use a faster link)",
+                               summary->lost_records, summary->gaps - summary->damaged_gaps);
+    if (summary->damaged_gaps > 0)
+        g_string_append_printf(text, "; the trace is cut or damaged in %" G_GUINT64_FORMAT " %s",
+                               summary->damaged_gaps,
+                               summary->damaged_gaps == 1 ? "place" : "places");
+    else if (summary->ending_missing)
+        g_string_append(text, "; the trace is cut or damaged where it says how the run ended");
+    if (summary->gaps > 0)
+        g_string_append(text, "; calls inside a gap are missing, and those across one unfinished");
+    if (summary->refused_calls > 0)
+        g_string_append_printf(text,
+                               "; %" G_GUINT64_FORMAT
+                               " calls could not be followed to their end and are unfinished: %s",
+                               summary->refused_calls, summary->refusal);
+    if (text->len == 0)
+        return true;
+    g_set_error(error, HOST_ERROR, HOST_ERROR_INCOMPLETE, "incomplete:%s", text->str + 1);
+    return false;
+}
