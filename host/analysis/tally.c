@@ -1,0 +1,222 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Exact order statistics in bounded memory: counts by bucket, with buckets that widen only when
+ * the budget is spent. */
+#include "host/analysis/tally.h"
+
+#include <stdlib.h>
+
+#define FIRST_SLOT_BITS 2U
+/* A table may grow this far whatever the budget, so that every pass advances. */
+#define ASSURED_SLOT_BITS 6U
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15U
+
+typedef struct {
+    uint64_t key;   /* The value, less its low `shift` bits. */
+    uint64_t count; /* 0 marks a free slot. */
+} bucket;
+
+typedef struct {
+    bucket *slots; /* NULL until the first value. */
+    uint32_t used;
+    uint8_t slot_bits;
+    uint8_t shift;
+} histogram;
+
+/* One wanted percentile: the value of this rank among those from `low` to `high`. */
+typedef struct {
+    uint64_t low;
+    uint64_t high;
+    uint64_t rank;
+    histogram within;
+} search;
+
+struct tally {
+    size_t series_count;
+    size_t percent_count;
+    unsigned *percents;
+    size_t budget_bytes;
+    size_t spent_bytes;
+    histogram *whole; /* One for each series, in the first pass; then NULL. */
+    search *searches; /* percent_count for each series. */
+};
+
+static size_t slot_count(const histogram *h)
+{
+    return h->slots != NULL ? (size_t)1 << h->slot_bits : 0;
+}
+
+static inline bucket *find(const histogram *h, uint64_t key)
+{
+    size_t mask = ((size_t)1 << h->slot_bits) - 1;
+    size_t i = (size_t)((key * GOLDEN_RATIO) >> (64U - h->slot_bits));
+    while (h->slots[i].key != key && h->slots[i].count != 0)
+        i = (i + 1) & mask;
+    return &h->slots[i];
+}
+
+static inline void count_key(histogram *h, uint64_t key, uint64_t count)
+{
+    bucket *b = find(h, key);
+    h->used += b->count == 0;
+    b->key = key;
+    b->count += count;
+}
+
+static void release(tally *t, histogram *h)
+{
+    t->spent_bytes -= slot_count(h) * sizeof(bucket);
+    g_free(h->slots);
+    *h = (histogram){0};
+}
+
+static void rebuild(tally *t, histogram *h, unsigned slot_bits, unsigned more_shift)
+{
+    histogram next = {.slots = g_new0(bucket, (size_t)1 << slot_bits),
+                      .slot_bits = (uint8_t)slot_bits,
+                      .shift = (uint8_t)(h->shift + more_shift)};
+    t->spent_bytes += slot_count(&next) * sizeof(bucket);
+    for (size_t i = 0; i < slot_count(h); i++)
+        if (h->slots[i].count != 0)
+            count_key(&next, h->slots[i].key >> more_shift, h->slots[i].count);
+    release(t, h);
+    *h = next;
+}
+
+static bool is_full(const histogram *h)
+{
+    return (size_t)h->used * 2 >= slot_count(h);
+}
+
+static G_GNUC_NO_INLINE void make_room(tally *t, histogram *h)
+{
+    if (h->slot_bits < ASSURED_SLOT_BITS ||
+        t->spent_bytes + slot_count(h) * sizeof(bucket) <= t->budget_bytes)
+        rebuild(t, h, MAX(FIRST_SLOT_BITS, h->slot_bits + 1U), 0);
+    while (is_full(h))
+        rebuild(t, h, h->slot_bits, 2);
+}
+
+static inline void count_value(tally *t, histogram *h, uint64_t value)
+{
+    if (G_UNLIKELY(is_full(h)))
+        make_room(t, h);
+    count_key(h, value >> h->shift, 1);
+}
+
+static G_GNUC_NO_INLINE void add_again(tally *t, size_t series, uint64_t value)
+{
+    search *s = &t->searches[series * t->percent_count];
+    for (size_t i = 0; i < t->percent_count; i++, s++)
+        if (s->low != s->high && value >= s->low && value <= s->high)
+            count_value(t, &s->within, value);
+}
+
+void tally_add(tally *t, size_t series, uint64_t value)
+{
+    if (G_LIKELY(t->whole != NULL))
+        count_value(t, &t->whole[series], value);
+    else
+        add_again(t, series, value);
+}
+
+static int by_key(const void *a, const void *b)
+{
+    uint64_t x = ((const bucket *)a)->key;
+    uint64_t y = ((const bucket *)b)->key;
+    return (x > y) - (x < y);
+}
+
+/* Leaves the used buckets in front, in order. Returns how many values they hold. */
+static uint64_t sort_buckets(histogram *h)
+{
+    uint64_t total = 0;
+    size_t used = 0;
+    for (size_t i = 0; i < slot_count(h); i++) {
+        total += h->slots[i].count;
+        if (h->slots[i].count != 0)
+            h->slots[used++] = h->slots[i];
+    }
+    if (used > 0)
+        qsort(h->slots, used, sizeof(bucket), by_key);
+    return total;
+}
+
+/* Moves the search into the bucket that holds its rank. */
+static void narrow(search *s, const histogram *sorted)
+{
+    s->high = s->low;
+    for (size_t i = 0; i < sorted->used; i++) {
+        const bucket *b = &sorted->slots[i];
+        if (s->rank <= b->count) {
+            s->low = b->key << sorted->shift;
+            s->high = s->low + (((uint64_t)1 << sorted->shift) - 1);
+            return;
+        }
+        s->rank -= b->count;
+    }
+}
+
+static void start_searches(tally *t)
+{
+    search *s = t->searches;
+    for (size_t series = 0; series < t->series_count; series++) {
+        histogram *h = &t->whole[series];
+        uint64_t total = sort_buckets(h);
+        for (size_t i = 0; i < t->percent_count; i++, s++) {
+            s->rank = total / 100 * t->percents[i] + (total % 100 * t->percents[i] + 99) / 100;
+            narrow(s, h);
+        }
+        release(t, h);
+    }
+    g_clear_pointer(&t->whole, g_free);
+}
+
+bool tally_settle(tally *t)
+{
+    bool first_pass = t->whole != NULL;
+    if (first_pass)
+        start_searches(t);
+    bool settled = true;
+    for (size_t i = 0; i < t->series_count * t->percent_count; i++) {
+        search *s = &t->searches[i];
+        if (!first_pass && s->low != s->high) {
+            sort_buckets(&s->within);
+            narrow(s, &s->within);
+            release(t, &s->within);
+        }
+        settled = settled && s->low == s->high;
+    }
+    return settled;
+}
+
+uint64_t tally_percentile(const tally *t, size_t series, size_t which)
+{
+    return t->searches[series * t->percent_count + which].low;
+}
+
+tally *tally_new(size_t series_count, const unsigned *percents, size_t percent_count,
+                 size_t budget_bytes)
+{
+    tally *t = g_new0(tally, 1);
+    t->series_count = series_count;
+    t->percent_count = percent_count;
+    t->percents = g_memdup2(percents, percent_count * sizeof *percents);
+    t->budget_bytes = budget_bytes;
+    t->whole = g_new0(histogram, series_count + 1);
+    t->searches = g_new0(search, series_count * percent_count + 1);
+    return t;
+}
+
+void tally_free(tally *t)
+{
+    if (t == NULL)
+        return;
+    for (size_t i = 0; t->whole != NULL && i < t->series_count; i++)
+        g_free(t->whole[i].slots);
+    for (size_t i = 0; i < t->series_count * t->percent_count; i++)
+        g_free(t->searches[i].within.slots);
+    g_free(t->whole);
+    g_free(t->searches);
+    g_free(t->percents);
+    g_free(t);
+}

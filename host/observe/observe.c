@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Runs one image on a target, under the observer, into a trace. */
+#include "host/observe/observe.h"
+
+#include "host/error.h"
+#include "host/observe/ending.h"
+#include "host/timeline/plan.h"
+
+bool observe_check_isa(const platform *p, const image *img, GError **error)
+{
+    if (g_str_has_prefix(p->isa, image_isa(img)))
+        return true;
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "%s is built for %s, but platform %s runs %s: rebuild it, or choose another "
+                "--platform",
+                image_name(img), image_isa(img), p->name, p->isa);
+    return false;
+}
+
+static capture *open_target(const observe_request *request, capture_capacity *capacity,
+                            GError **error)
+{
+    size_t count = 0;
+    const image_segment *own = image_segments(request->img, &count);
+    g_autofree capture_segment *segments = g_new(capture_segment, count + request->patch_count);
+    for (size_t i = 0; i < count; i++)
+        segments[i] = (capture_segment){own[i].load_address, own[i].bytes, own[i].size_bytes};
+    for (size_t i = 0; i < request->patch_count; i++)
+        segments[count++] = request->patches[i];
+    capture_request boot = {.platform = request->platform,
+                            .segments = segments,
+                            .segment_count = count,
+                            .entry = image_entry(request->img),
+                            .limit_cycles = request->limit_cycles,
+                            .console_fd = request->console_fd,
+                            .cancel = request->cancel};
+    capture *target = capture_open(&boot, capacity, error);
+    if (error != NULL && g_error_matches(*error, HOST_ERROR, HOST_ERROR_BAD_INPUT))
+        g_prefix_error(error, "%s: ", image_name(request->img));
+    return target;
+}
+
+static recording *start_recording(const observe_request *request, const code *c,
+                                  const capture_capacity *capacity, GError **error)
+{
+    const platform *p = request->platform;
+    plan_target offer = {.tap = p->tap,
+                         .marks_jumps = p->marks_jumps,
+                         .code_cache = p->code_cache,
+                         .points = capacity->points,
+                         .ranges = capacity->ranges};
+    filter *f = plan_filter(c, request->objects, &offer, request->flow, error);
+    if (f == NULL)
+        return NULL;
+    const platform_setting *first_cycle = platform_find_setting(p, "first_cycle");
+    timeline_setup setup = {.img = request->img,
+                            .code = c,
+                            .objects = request->objects,
+                            .filter = f,
+                            .first_cycle = first_cycle != NULL ? first_cycle->value : 0};
+    g_autofree char *text = platform_to_text(p);
+    recording_origin origin = {p->name, text, p->clock_hz, .simulated = true};
+    return recording_create(&request->place, &origin, &setup, f, error);
+}
+
+static bool store(void *file, const uint8_t *bytes, size_t size_bytes, GError **error)
+{
+    return trace_file_append(file, bytes, size_bytes, error);
+}
+
+recording *observe_run(const observe_request *request, capture_outcome *outcome, GError **failure)
+{
+    if (!observe_check_isa(request->platform, request->img, failure))
+        return NULL;
+    const code *c = code_of(request->img, failure);
+    capture_capacity capacity;
+    g_autoptr(capture) target = c != NULL ? open_target(request, &capacity, failure) : NULL;
+    recording *r = target != NULL ? start_recording(request, c, &capacity, failure) : NULL;
+    if (r == NULL)
+        return NULL;
+
+    capture_outcome end;
+    g_autoptr(GError) fault = NULL;
+    if (!capture_run(target, recording_setup(r)->filter, store, recording_file(r), &end, &fault)) {
+        /* If the ending cannot be stored either, the first fault is still the one to tell. */
+        g_autoptr(GError) second = NULL;
+        if (!recording_finish(r, fault->message, true, &second))
+            g_debug("%s", second->message);
+        g_propagate_error(failure, g_steal_pointer(&fault));
+        return r;
+    }
+    if (outcome != NULL)
+        *outcome = end;
+    bool failed = false;
+    g_autofree char *ending = ending_describe(request, &end, &failed);
+    if (recording_finish(r, ending, failed, failure) && failed)
+        g_set_error_literal(failure, HOST_ERROR, HOST_ERROR_TARGET, ending);
+    return r;
+}
