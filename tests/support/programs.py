@@ -46,11 +46,11 @@ HANDLERS = """
 enum { TIMER = 1 << 7, LOAD = 1 << 11 };
 extern char trap_any[], vectors[];
 void set_vector(void *vector), allow(u32 mask), forbid(u32 mask), hold(u32 mask);
+__attribute__((used)) u32 pace;
 static u32 noise = 1, traps_open;
-APART int on_trap(int cause) {
+APART void on_trap(int cause) {
     u32 dice = (noise = noise * 1664525 + 1013904223) >> 8, nest = !traps_open++ && dice & 0x800;
     void *outer = catcher;
-    int next = -1;
     catcher = 0;
     if (cause >= 0) {
         if (nest) allow(0);
@@ -61,14 +61,12 @@ APART int on_trap(int cause) {
         if (dice & 0x3000) sink = @(dice, 0);
         else sink = table[dice >> 16 & 15](dice, nest);
         if (nest) hold(TIMER);
-        next = dice & (dice & 0x700 ? 31 : 255);
     } else {
         REGISTER(0xc200004) = REGISTER(0xc200004); /* Claims and completes. */
         sink = @(dice, 0);
     }
     catcher = outer;
     traps_open--;
-    return next;
 }
 """
 
@@ -194,6 +192,7 @@ class Writer:
             lines += ["forbid(-1);", f"set_vector({vector});"]
         if self.recipe.interrupts:
             lines += [
+                "pace = (1 + REGISTER(0x10200c)) * (2 - REGISTER(0x102000));",  # By the settings.
                 "REGISTER(0x2004000) = 0;",
                 "REGISTER(0x2004004) = 0;",
                 "allow(TIMER | LOAD);",

@@ -104,8 +104,8 @@ function finale_last
 end finale_last
 """
 
-# The C side's `on_trap` returns the cycles until the next timer interrupt, or a negative number
-# for no change. The timer is set last of all, so that interrupts can follow one another closely.
+# Handlers call the C side's `on_trap`, except that most timer interrupts only set the timer again,
+# to `pace` times a random delay. That comes last of all, so interrupts can follow with no gap.
 TRAPS = """
 .macro each_saved operation
   .set offset, 16
@@ -118,15 +118,18 @@ TRAPS = """
   .balign 4
   function \\name
   addi sp, sp, -80; sw t0, 0(sp); sw t1, 4(sp)
-  each_saved sw
+  csrr t0, mcause; li t1, 0x80000007; bne t0, t1, 1f
+  csrr t0, mscratch; srli t0, t0, 29; bnez t0, 3f
+  1: each_saved sw
   csrr a0, mcause; csrr t0, mepc; csrr t1, mstatus
   bltz a0, 1f; addi t0, t0, 4
-  1: sw t0, 8(sp); sw t1, 12(sp)
+  1: sw t0, 8(sp); sw t1, 12(sp); sw a0, 72(sp)
   call on_trap
   lw t0, 8(sp); lw t1, 12(sp); csrw mstatus, t1; csrw mepc, t0
-  mv t1, a0
   each_saved lw
-  bltz t1, 2f
+  lw t0, 72(sp); li t1, 0x80000007; bne t0, t1, 2f
+  3: csrr t1, mscratch; li t0, 1664525; mul t1, t1, t0; addi t1, t1, 1; csrw mscratch, t1
+  srli t1, t1, 20; andi t1, t1, 31; lw t0, pace; mul t1, t1, t0
   lui t0, 0x200c; lw t0, -8(t0); add t1, t1, t0  # mtime
   lui t0, 0x2004; sw t1, 0(t0)  # mtimecmp
   2: lw t0, 0(sp); lw t1, 4(sp); addi sp, sp, 80
