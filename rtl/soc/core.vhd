@@ -45,6 +45,13 @@ entity core is
 
     retire_o : out   retire_t;
 
+    -- As soc's ports of the same names.
+    ebreak_o        : out   boolean;
+    ebreak_pc_o     : out   word_t;
+    ebreak_done_i   : in    boolean;
+    ebreak_served_i : in    boolean;
+    ebreak_result_i : in    word_t;
+
     -- A trap found its vector outside RAM, and the core has stopped.
     trapped_o : out   boolean;
     mcause_o  : out   word_t;
@@ -56,6 +63,8 @@ end entity core;
 architecture rtl of core is
 
   constant DIVIDE_LAST_STEP : natural := 33;
+
+  constant A0 : register_number_t := "01010";
 
   -- The execute stage.
   signal running      : boolean;
@@ -77,6 +86,7 @@ architecture rtl of core is
   signal is_memory : boolean;
   signal is_muldiv : boolean;
   signal is_csr    : boolean;
+  signal is_ebreak : boolean;
   signal first     : boolean;
   signal last      : boolean;
 
@@ -123,6 +133,12 @@ architecture rtl of core is
   signal mtvec          : word_t;
   signal mepc           : word_t;
 
+  -- A debugger's answer to an ebreak.
+  signal asking   : boolean;
+  signal answered : boolean;
+  signal served   : boolean;
+  signal answer   : word_t;
+
   -- The retire port, one cycle after the instruction's last step.
   signal retired            : boolean;
   signal retired_pc         : word_t;
@@ -135,16 +151,18 @@ begin
 
   opcode    <= insn(6 downto 0);
   funct3    <= insn(14 downto 12);
-  rd        <= insn(11 downto 7);
+  rd        <= A0 when is_ebreak else insn(11 downto 7);
   is_memory <= opcode = OP_LOAD or opcode = OP_STORE;
   is_muldiv <= opcode = OP_REG and insn(25) = '1';
   is_csr    <= opcode = OP_SYSTEM and funct3 /= 0;
+  is_ebreak <= insn = INSN_EBREAK;
   first     <= step = 0;
 
   last <= data_last when is_memory else
           step = DIVIDE_LAST_STEP when is_muldiv and funct3(2) = '1' else
           not first when is_muldiv or is_csr else
           not first and wake when insn = INSN_WFI else
+          answered when is_ebreak else
           true;
 
   interrupted <= first and interrupt;
@@ -152,7 +170,7 @@ begin
 
   trap <= false when not valid else
           interrupt or first_fault or second_fault or not is_executable(insn) when first else
-          (is_memory and error_i) or (is_csr and csr_refused);
+          (is_memory and error_i) or (is_csr and csr_refused) or (answered and not served);
 
   done <= valid and last and not trap;
 
@@ -177,7 +195,8 @@ begin
             compute(insn, a, operand) when opcode = OP_IMM or opcode = OP_REG else
             insn(31 downto 12) & x"000" when opcode = OP_LUI else
             relative when opcode = OP_AUIPC else
-            csr_read when opcode = OP_SYSTEM else
+            csr_read when is_csr else
+            answer when is_ebreak else
             following;
 
   vector <= (mtvec(31 downto 2) + interrupt_code) & "00" when interrupted and mtvec(0) = '1' else
@@ -194,14 +213,14 @@ begin
            x"00000005" when data_faults and opcode = OP_LOAD else
            x"00000007" when data_faults else
            x"0000000B" when insn = INSN_ECALL else
-           x"00000003" when insn = INSN_EBREAK else
+           x"00000003" when is_ebreak else
            x"00000002";
 
   trap_value <= ZERO when interrupted else
                 pc when first_fault else
                 following - 2 when second_fault else
                 data_previous when data_faults else
-                ZERO when insn = INSN_ECALL or insn = INSN_EBREAK else
+                ZERO when insn = INSN_ECALL or is_ebreak else
                 insn;
 
   execute : process (clk_i) is
@@ -241,6 +260,24 @@ begin
       end if;
     end if;
   end process execute;
+
+  asking <= is_ebreak and not first and not answered;
+
+  debugger : process (clk_i) is
+  begin
+    if rising_edge(clk_i) then
+      if (advance_i) then
+        answered <= asking and ebreak_done_i;
+      end if;
+      if (asking) then
+        served <= ebreak_served_i;
+        answer <= ebreak_result_i;
+      end if;
+      if (rst_i = '1') then
+        answered <= false;
+      end if;
+    end if;
+  end process debugger;
 
   retirement : process (clk_i) is
   begin
@@ -283,6 +320,8 @@ begin
             MARK_INTERRUPT when interrupted else
             MARK_EXCEPTION;
 
+  ebreak_o    <= asking;
+  ebreak_pc_o <= pc;
   trapped_o <= trapped;
   mepc_o    <= mepc;
 

@@ -10,8 +10,8 @@ library work;
 
 package isa_pkg is
 
-  -- Whether the core runs insn to its end. It does not for ecall and ebreak. Whether a CSR exists
-  -- is decided elsewhere.
+  -- Whether the core runs insn to its end. It does not for ecall. Whether a CSR exists, or a
+  -- debugger serves an ebreak, is decided elsewhere.
 
   function is_executable (insn : word_t) return boolean;
 
@@ -57,7 +57,7 @@ package body isa_pkg is
     elsif (OPCODE = OP_FENCE) then
       return FUNCT3 < 2;
     elsif (OPCODE = OP_SYSTEM) then
-      return FUNCT3(1 downto 0) /= 0 or insn = INSN_MRET or insn = INSN_WFI;
+      return FUNCT3(1 downto 0) /= 0 or insn = INSN_MRET or insn = INSN_WFI or insn = INSN_EBREAK;
     end if;
     return OPCODE = OP_JAL or OPCODE = OP_LUI or OPCODE = OP_AUIPC;
   end function is_executable;

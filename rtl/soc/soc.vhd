@@ -49,6 +49,15 @@ entity soc is
     hmaster_o : out   std_ulogic;
     retire_o  : out   retire_t;
 
+    -- For semihosting. An ebreak waits with ebreak_o high, everything before it having retired.
+    -- Hold ebreak_done_i and the answer until ebreak_o falls. If served, the ebreak writes the
+    -- result to a0; if not, it traps.
+    ebreak_o        : out   std_ulogic;
+    ebreak_pc_o     : out   std_ulogic_vector(31 downto 0);
+    ebreak_done_i   : in    std_ulogic                     := '1';
+    ebreak_served_i : in    std_ulogic                     := '0';
+    ebreak_result_i : in    std_ulogic_vector(31 downto 0) := (others => '0');
+
     -- High for one cycle for each byte that the UART sends.
     console_valid_o : out   std_ulogic;
     console_data_o  : out   std_ulogic_vector(7 downto 0);
@@ -147,6 +156,8 @@ architecture rtl of soc is
   signal sent      : boolean;
   signal sent_byte : byte_t;
   signal finishing : boolean;
+  signal ebreak    : boolean;
+  signal ebreak_pc : word_t;
   signal trapped   : boolean;
   signal mcause    : word_t;
   signal mepc      : word_t;
@@ -272,6 +283,8 @@ begin
   hmaster_o       <= to_logic(dma_request);
   console_valid_o <= to_logic(sent);
   console_data_o  <= std_ulogic_vector(sent_byte);
+  ebreak_o        <= to_logic(ebreak);
+  ebreak_pc_o     <= std_ulogic_vector(ebreak_pc);
   trapped_o       <= to_logic(trapped);
   trap_cause_o    <= std_ulogic_vector(mcause);
   trap_pc_o       <= std_ulogic_vector(mepc);
@@ -286,7 +299,10 @@ begin
       request_o => core_request, data_o => core_data, write_o => core_write,
       address_o => core_address, size_o => core_size, wdata_o => core_wdata, mark_o => core_mark,
       advance_i => ready and not dma_request, rdata_i => core_rdata, error_i => core_error,
-      retire_o => retire_o, trapped_o => trapped, mcause_o => mcause, mepc_o => mepc,
+      retire_o => retire_o, ebreak_o => ebreak, ebreak_pc_o => ebreak_pc,
+ ebreak_done_i => ebreak_done_i = '1', ebreak_served_i => ebreak_served_i = '1',
+ ebreak_result_i => unsigned(ebreak_result_i),
+ trapped_o => trapped, mcause_o => mcause, mepc_o => mepc,
       mtval_o => mtval
     );
 

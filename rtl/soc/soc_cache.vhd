@@ -102,7 +102,9 @@ begin
         random   <= xorshift(random);
       end if;
       swept <= swept + 1 when sweeping;
-      stale <= true when flush_i;
+      if (flush_i) then
+        stale <= true;
+      end if;
       if (rst_i = '1') then
         checking <= false;
         filling  <= false;

@@ -44,7 +44,8 @@ begin
         mtimecmp <= mtimecmp(63 downto 32) & wdata_i when offset_i = MTIMECMP_OFFSET else
                     wdata_i & mtimecmp(31 downto 0) when offset_i = MTIMECMP_OFFSET + 4;
         mtime    <= mtime(63 downto 32) & wdata_i when offset_i = MTIME_OFFSET else
-                    wdata_i & mtime(31 downto 0) when offset_i = MTIME_OFFSET + 4;
+                    wdata_i & mtime(31 downto 0) when offset_i = MTIME_OFFSET + 4 else
+                    mtime + 1;
       end if;
       if (rst_i = '1') then
         msip     <= false;

@@ -3,6 +3,9 @@
 --
 -- The SoC keeps its state in separate narrow signals and selects with if chains: once synthesised
 -- to Verilog, records become wide concatenations and every arm of a case is always evaluated.
+--
+-- In a process, `x <= v when c;` must be the first assignment to x: GHDL 2.0 synthesises it as if
+-- it ended in `else x`.
 
 library ieee;
   use ieee.std_logic_1164.all;

@@ -75,7 +75,9 @@ begin
         mcr   <= wdata_i(4 downto 0) when offset_i = MCR_OFFSET;
         scr   <= wdata_i when offset_i = SCR_OFFSET;
       end if;
-      emptied <= false when read_i and offset_i = IIR_OFFSET and irq;
+      if (read_i and offset_i = IIR_OFFSET and irq) then
+        emptied <= false;
+      end if;
       if (rst_i = '1') then
         sent_o       <= false;
         byte_o       <= x"00";
