@@ -26,13 +26,16 @@ entity sim_top is
     wait_states_i   : in    std_ulogic_vector(7 downto 0);
     interrupts_hz_i : in    std_ulogic_vector(31 downto 0);
     ram_rdata_i     : in    std_ulogic_vector(31 downto 0);
+    ebreak_done_i : in std_ulogic;
+    ebreak_served_i : in std_ulogic;
+    ebreak_result_i : in std_ulogic_vector(31 downto 0);
 
     link_clk_i : in    std_ulogic;
     rx_data_i  : in    std_ulogic_vector(7 downto 0);
     rx_valid_i : in    std_ulogic;
     tx_ready_i : in    std_ulogic;
 
-    status_o      : out   std_ulogic_vector(12 downto 0);
+    status_o      : out   std_ulogic_vector(13 downto 0);
     ram_address_o : out   std_ulogic_vector(24 downto 0);
     ram_wdata_o   : out   std_ulogic_vector(31 downto 0);
     tx_data_o     : out   std_ulogic_vector(7 downto 0);
@@ -42,6 +45,9 @@ entity sim_top is
     trap_cause_o   : out   std_ulogic_vector(31 downto 0);
     trap_pc_o      : out   std_ulogic_vector(31 downto 0);
     trap_value_o   : out   std_ulogic_vector(31 downto 0);
+    ebreak_pc_o : out std_ulogic_vector(31 downto 0);
+    a0_o : out std_ulogic_vector(31 downto 0);
+    a1_o : out std_ulogic_vector(31 downto 0);
     witness_o      : out   std_ulogic_vector(319 downto 0)
   );
 end entity sim_top;
@@ -58,6 +64,9 @@ architecture rtl of sim_top is
   signal wait_states   : std_ulogic_vector(7 downto 0);
   signal interrupts_hz : std_ulogic_vector(31 downto 0);
   signal ram_rdata     : std_ulogic_vector(31 downto 0);
+  signal ebreak_done : std_ulogic;
+  signal ebreak_served : std_ulogic;
+  signal ebreak_result : std_ulogic_vector(31 downto 0);
 
   signal link_rst : std_ulogic;
   signal rx_data  : std_ulogic_vector(7 downto 0);
@@ -79,6 +88,7 @@ architecture rtl of sim_top is
   signal hold          : std_ulogic;
   signal rx_ready      : std_ulogic;
   signal tx_valid      : std_ulogic;
+  signal ebreak : std_ulogic;
   signal link_idle     : std_ulogic;
 
 begin
@@ -97,6 +107,9 @@ begin
       wait_states   <= wait_states_i;
       interrupts_hz <= interrupts_hz_i;
       ram_rdata     <= ram_rdata_i;
+      ebreak_done <= ebreak_done_i;
+      ebreak_served <= ebreak_served_i;
+      ebreak_result <= ebreak_result_i;
     end if;
 
   end process soc_inputs;
@@ -113,6 +126,21 @@ begin
 
   end process link_inputs;
 
+  -- The arguments of a semihosting call.
+  arguments : process (clk_i) is
+  begin
+
+    if rising_edge(clk_i) then
+      if (retire.valid = '1' and retire.rd_addr = 5d"10") then
+        a0_o <= retire.rd_wdata;
+      end if;
+      if (retire.valid = '1' and retire.rd_addr = 5d"11") then
+        a1_o <= retire.rd_wdata;
+      end if;
+    end if;
+
+  end process arguments;
+
   soc_rst <= reset or (target_rst and not alone);
 
   system : entity work.soc
@@ -125,6 +153,11 @@ begin
       cache_seed_i    => cache_seed,
       wait_states_i   => wait_states,
       interrupts_hz_i => interrupts_hz,
+      ebreak_o => ebreak,
+      ebreak_pc_o => ebreak_pc_o,
+      ebreak_done_i => ebreak_done,
+      ebreak_served_i => ebreak_served,
+      ebreak_result_i => ebreak_result,
       spare_irq_i     => '0',
       ram_enable_o    => ram_enable,
       ram_write_o     => ram_write,
@@ -179,7 +212,7 @@ begin
 
   end generate observation;
 
-  status_o <= link_idle & tx_valid & rx_ready & hold & soc_rst & trapped & finished &
+  status_o <= ebreak & link_idle & tx_valid & rx_ready & hold & soc_rst & trapped & finished &
               console_valid & ram_enable & ram_write;
 
   -- A row of the witness log, whose first byte is the rightmost.

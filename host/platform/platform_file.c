@@ -20,6 +20,7 @@ typedef enum {
     KEY_COMPILER,
     KEY_FLAGS,
     KEY_LINKER_SCRIPT,
+    KEY_START_UP,
     KEY_MARKS_JUMPS,
     KEY_PREFETCH_WORDS,
     KEY_CODE_CACHE,
@@ -33,7 +34,7 @@ typedef enum {
 
 static const char *const KEYS[] = {
     "isa",           "clock",       "taps",           "name",       "compiler",   "flags",
-    "linker_script", "marks_jumps", "prefetch_words", "code_cache", "data_cache", "ram",
+    "linker_script", "start_up", "marks_jumps", "prefetch_words", "code_cache", "data_cache", "ram",
     "trap_vector",   "verilator",   "ghdl",           NULL,
 };
 
@@ -103,6 +104,20 @@ static bool read_ram(platform *p, const char *text, GError **error)
     return true;
 }
 
+static bool read_start_up(const parser *r, const char *text, GError **error)
+{
+    if (!g_shell_parse_argv(text, NULL, &r->p->start_up, error))
+        return false;
+    for (char **path = r->p->start_up; *path; path++) {
+        char *resolved = resolve(r, *path, error);
+        if (!resolved)
+            return false;
+        g_free(*path);
+        *path = resolved;
+    }
+    return true;
+}
+
 static bool read_key(const parser *r, platform_key key, const char *text, GError **error)
 {
     platform *p = r->p;
@@ -126,6 +141,8 @@ static bool read_key(const parser *r, platform_key key, const char *text, GError
     case KEY_LINKER_SCRIPT:
         p->linker_script = resolve(r, text, error);
         return p->linker_script != NULL;
+    case KEY_START_UP:
+        return read_start_up(r, text, error);
     case KEY_MARKS_JUMPS:
         return values_switch(text, &p->marks_jumps, error);
     case KEY_PREFETCH_WORDS:
@@ -287,7 +304,7 @@ static bool read_line(parser *r, char *line, GError **error)
         return false;
     }
     char *value = g_strchug(separator + 1);
-    if (s->setting || key != KEY_FLAGS)
+    if (s->setting || (key != KEY_FLAGS && key != KEY_START_UP))
         value = unquote(value);
     s->lines[key] = r->line;
     s->values[key] = *value ? value : NULL;
@@ -325,6 +342,8 @@ static platform *parse(const char *text, const char *origin, const char *folder,
     }
     if (!p->flags)
         p->flags = g_new0(char *, 1);
+    if (!p->start_up)
+        p->start_up = g_new0(char *, 1);
     return g_steal_pointer(&p);
 }
 
@@ -405,13 +424,14 @@ static void write_file_name(GString *out, platform_key key, const char *path)
     write_text(out, KEYS[key], name);
 }
 
-static void write_flags(GString *out, char **flags)
+static void write_words(GString *out, platform_key key, char **words)
 {
-    g_string_append(out, "flags =");
-    for (; *flags; flags++) {
-        bool plain = **flags != '\0' && !strpbrk(*flags, " \t'\"\\#");
-        g_autofree char *word = plain ? g_strdup(*flags) : g_shell_quote(*flags);
-        g_string_append_printf(out, " %s", word);
+    g_string_append_printf(out, "%s =", KEYS[key]);
+    for (; *words; words++) {
+        g_autofree char *word = key == KEY_FLAGS ? g_strdup(*words) : g_path_get_basename(*words);
+        g_autofree char *quoted = g_shell_quote(word);
+        bool plain = *word != '\0' && !strpbrk(word, " \t'\"\\#");
+        g_string_append_printf(out, " %s", plain ? word : quoted);
     }
     g_string_append_c(out, '\n');
 }
@@ -435,8 +455,9 @@ char *platform_to_text(const platform *p)
     write_text(out, KEYS[KEY_ISA], p->isa);
     g_string_append_printf(out, "clock = %uHz\n", p->clock_hz);
     write_file_name(out, KEY_COMPILER, p->compiler);
-    write_flags(out, p->flags);
+    write_words(out, KEY_FLAGS, p->flags);
     write_file_name(out, KEY_LINKER_SCRIPT, p->linker_script);
+    write_words(out, KEY_START_UP, p->start_up);
 
     g_string_append_printf(out, "taps = %s", VALUES_TAPS[p->tap]);
     for (unsigned tap = 0; VALUES_TAPS[tap]; tap++) {

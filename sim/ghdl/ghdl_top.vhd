@@ -14,6 +14,9 @@ package harness_pkg is
     wait_states   : integer;
     interrupts_hz : integer;
     ram_rdata     : integer;
+    ebreak_done : integer;
+    ebreak_served : integer;
+    ebreak_result : integer;
     rx_data       : integer;
     rx_valid      : integer;
     tx_ready      : integer;
@@ -32,6 +35,9 @@ package harness_pkg is
     trap_cause   : integer;
     trap_pc      : integer;
     trap_value   : integer;
+    ebreak_pc : integer;
+    a0 : integer;
+    a1 : integer;
     witness      : integer_vector(0 to 9);
   end record details_t;
 
@@ -105,7 +111,7 @@ architecture sim of ghdl_top is
   signal clk          : std_ulogic;
   signal link_clk     : std_ulogic;
   signal inputs       : inputs_t;
-  signal status       : std_ulogic_vector(12 downto 0);
+  signal status       : std_ulogic_vector(13 downto 0);
   signal ram_address  : std_ulogic_vector(24 downto 0);
   signal ram_wdata    : std_ulogic_vector(31 downto 0);
   signal tx_data      : std_ulogic_vector(7 downto 0);
@@ -114,6 +120,9 @@ architecture sim of ghdl_top is
   signal trap_cause   : std_ulogic_vector(31 downto 0);
   signal trap_pc      : std_ulogic_vector(31 downto 0);
   signal trap_value   : std_ulogic_vector(31 downto 0);
+  signal ebreak_pc : std_ulogic_vector(31 downto 0);
+  signal a0 : std_ulogic_vector(31 downto 0);
+  signal a1 : std_ulogic_vector(31 downto 0);
   signal witness      : std_ulogic_vector(319 downto 0);
 
 begin
@@ -131,6 +140,9 @@ begin
       wait_states_i   => to_bits(inputs.wait_states, 8),
       interrupts_hz_i => to_bits(inputs.interrupts_hz, 32),
       ram_rdata_i     => to_bits(inputs.ram_rdata, 32),
+      ebreak_done_i => to_bits(inputs.ebreak_done, 1)(0),
+      ebreak_served_i => to_bits(inputs.ebreak_served, 1)(0),
+      ebreak_result_i => to_bits(inputs.ebreak_result, 32),
       link_clk_i      => link_clk,
       rx_data_i       => to_bits(inputs.rx_data, 8),
       rx_valid_i      => to_bits(inputs.rx_valid, 1)(0),
@@ -144,6 +156,9 @@ begin
       trap_cause_o    => trap_cause,
       trap_pc_o       => trap_pc,
       trap_value_o    => trap_value,
+      ebreak_pc_o => ebreak_pc,
+      a0_o => a0,
+      a1_o => a1,
       witness_o       => witness
     );
 
@@ -171,6 +186,9 @@ begin
     pins.details.trap_cause   := to_word(trap_cause);
     pins.details.trap_pc      := to_word(trap_pc);
     pins.details.trap_value   := to_word(trap_value);
+    pins.details.ebreak_pc := to_word(ebreak_pc);
+    pins.details.a0 := to_word(a0);
+    pins.details.a1 := to_word(a1);
 
     for i in pins.details.witness'range loop
 

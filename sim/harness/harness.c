@@ -4,6 +4,7 @@
 #include "sim/harness/model.h"
 #include "sim/harness/options.h"
 #include "sim/harness/ram.h"
+#include "sim/harness/semihosting.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -27,6 +28,8 @@ typedef struct {
     model_outputs out;
     options options;
     uint32_t *ram;
+    semihosting semihosting;
+    semihosting_answer answer; /* To the latest ebreak. */
     uint64_t cycles;
     FILE *link; /* NULL when running alone. */
     FILE *log;  /* May be NULL. */
@@ -161,6 +164,21 @@ static void serve_files(harness *h)
         (void)fwrite_unlocked(details.witness, sizeof details.witness, 1, h->log);
 }
 
+/* The answer stands until the core has taken it. Returns whether it ends the run. */
+static bool serve_ebreak(harness *h)
+{
+    bool waiting = h->out.status & MODEL_EBREAK;
+    if (waiting && !h->in.ebreak_done) {
+        model_details d;
+        model_inspect(&d);
+        h->answer = semihosting_serve(&h->semihosting, d.ebreak_pc, d.a0, d.a1, h->cycles);
+        h->in.ebreak_served = h->answer.kind != SEMIHOSTING_NONE;
+        h->in.ebreak_result = h->answer.result;
+    }
+    h->in.ebreak_done = waiting;
+    return h->answer.kind == SEMIHOSTING_EXITED || h->answer.kind == SEMIHOSTING_UNSUPPORTED;
+}
+
 static void drain_while_held(harness *h)
 {
     while (h->out.status & MODEL_HOLD)
@@ -177,10 +195,11 @@ static uint32_t run(harness *h, model_details *last_details)
         serve_ram(h);
         if ((status & MODEL_CONSOLE) || h->log)
             serve_files(h);
+        bool ended = ((status & MODEL_EBREAK) || h->in.ebreak_done) && serve_ebreak(h);
         h->cycles++;
         if (h->cycles % CHORE_CYCLES == 0)
             flush_if_due(h);
-        if ((status & (MODEL_FINISHED | MODEL_TRAPPED)) || h->cycles == h->options.limit_cycles ||
+        if (ended || (status & (MODEL_FINISHED | MODEL_TRAPPED)) || h->cycles == h->options.limit_cycles ||
             stop_requested) {
             model_inspect(last_details);
             h->in.stop = 1;
@@ -210,11 +229,15 @@ static void end_stream(harness *h)
 
 static int report(const harness *h, uint32_t status, const model_details *details)
 {
+    if (h->answer.kind == SEMIHOSTING_UNSUPPORTED)
+        errx(FAIL_TARGET, "the firmware's semihosting call 0x%02x, at 0x%08x, is not supported%s",
+             h->answer.result, details->ebreak_pc, h->in.cache ? " with cache=on" : "");
+    bool exited = (status & MODEL_FINISHED) || h->answer.kind == SEMIHOSTING_EXITED;
     const char *ending = h->cycles == h->options.limit_cycles ? "limit" : "cancelled";
     model_details shown = {0};
-    if (status & MODEL_FINISHED) {
+    if (exited) {
         ending = "exited";
-        shown.exit_code = details->exit_code;
+        shown.exit_code = status & MODEL_FINISHED ? details->exit_code : h->answer.result;
     } else if (status & MODEL_TRAPPED) {
         ending = "trapped";
         shown = *details;
@@ -223,7 +246,7 @@ static int report(const harness *h, uint32_t status, const model_details *detail
     (void)fprintf(stderr, "ending=%s cycles=%" PRIu64 " code=%u cause=%u pc=0x%08x value=0x%08x\n",
                   ending, h->cycles, shown.exit_code, shown.trap_cause, shown.trap_pc,
                   shown.trap_value);
-    return (status & MODEL_FINISHED) && shown.exit_code == 0 ? EXIT_SUCCESS : FAIL_TARGET;
+    return exited && shown.exit_code == 0 ? EXIT_SUCCESS : FAIL_TARGET;
 }
 
 int harness_main(int argc, char **argv)
@@ -233,6 +256,7 @@ int harness_main(int argc, char **argv)
     h->options = options_parse(argc, argv, &h->in);
     handle_signals(h->options.link_fd >= 0);
     h->ram = ram_load(h->options.image, &h->in.boot_address);
+    h->semihosting = (semihosting){.ram = h->ram, .cached = h->in.cache};
 
     const char *log_path = getenv("BYSTANDER_SIM_LOG");
     if (log_path && *log_path) {

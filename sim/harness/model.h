@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#define MODEL_CLOCK_HZ 50000000
+
 /* Every member is 32 bits wide, because sim/ghdl/ghdl_top.vhd sees these structures as records of
  * integers, in the same order. */
 
@@ -15,6 +17,7 @@ typedef struct {
     uint32_t stop;
     uint32_t boot_address, pipeline, cache, cache_seed, wait_states, interrupts_hz;
     uint32_t ram_rdata;
+    uint32_t ebreak_done, ebreak_served, ebreak_result;
     /* On the link's clock. */
     uint32_t rx_data, rx_valid, tx_ready;
 } model_inputs;
@@ -38,11 +41,13 @@ typedef enum {
     MODEL_RX_READY = 1 << 10,
     MODEL_TX_VALID = 1 << 11,
     MODEL_LINK_IDLE = 1 << 12,
+    MODEL_EBREAK = 1 << 13, /* The core waits at one, for `ebreak_done`. */
 } model_status;
 
 /* What it needs now and then. */
 typedef struct {
     uint32_t console_data, exit_code, trap_cause, trap_pc, trap_value;
+    uint32_t ebreak_pc, a0, a1;
     uint32_t witness[10]; /* A row of the witness log. */
 } model_details;
 

@@ -12,8 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SOC_CLOCK_HZ 50000000 /* soc's CLOCK_HZ. */
-
 static uint64_t parse_number(const char *what, const char *text, uint64_t max)
 {
     char *end = NULL;
@@ -64,9 +62,8 @@ options options_parse(int argc, char **argv, model_inputs *in)
         {0},
     };
     options o = {.limit_cycles = UINT64_MAX, .link_fd = -1};
-    uint64_t clock_hz = SOC_CLOCK_HZ;
+    uint64_t clock_hz = MODEL_CLOCK_HZ;
     in->pipeline = 1;
-    in->cache_seed = 1;
 
     for (int key; (key = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         if (key == 's')
@@ -84,9 +81,9 @@ options options_parse(int argc, char **argv, model_inputs *in)
         fail_usage();
     if (o.limit_cycles == 0)
         errx(FAIL_BAD_INPUT, "the limit must be at least 1 cycle");
-    if (in->interrupts_hz != 0 && clock_hz != SOC_CLOCK_HZ)
+    if (in->interrupts_hz != 0 && clock_hz != MODEL_CLOCK_HZ)
         errx(FAIL_BAD_INPUT, "the interrupts setting needs the SoC's own clock, %d Hz",
-             SOC_CLOCK_HZ);
+             MODEL_CLOCK_HZ);
     o.image = argv[optind];
     return o;
 }

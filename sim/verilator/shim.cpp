@@ -25,6 +25,9 @@ void model_tick(model_clocks clocks, const model_inputs *in, model_outputs *out)
         m.reset_i = in->reset;
         m.stop_i = in->stop;
         m.ram_rdata_i = in->ram_rdata;
+        m.ebreak_done_i = in->ebreak_done;
+        m.ebreak_served_i = in->ebreak_served;
+        m.ebreak_result_i = in->ebreak_result;
         m.clk_i ^= 1;
     }
     if (clocks & MODEL_LINK_CLOCK) {
@@ -40,7 +43,7 @@ void model_tick(model_clocks clocks, const model_inputs *in, model_outputs *out)
 void model_inspect(model_details *details)
 {
     const Vmodel &m = *top;
-    *details = {m.console_data_o, m.exit_code_o, m.trap_cause_o, m.trap_pc_o, m.trap_value_o, {}};
+    *details = {m.console_data_o, m.exit_code_o, m.trap_cause_o, m.trap_pc_o, m.trap_value_o, m.ebreak_pc_o, m.a0_o, m.a1_o, {}};
     std::memcpy(details->witness, m.witness_o.data(), sizeof details->witness);
 }
 
