@@ -7,7 +7,9 @@
 
 #include "soc.h"
 
-enum { SIGNAL_EXIT_BASE = 128 };
+enum {
+    SIGNAL_EXIT_BASE = 128
+};
 
 /* Waits for the transmitter, which on the reference SoC is always ready. */
 static int console_put(char byte, FILE *stream)

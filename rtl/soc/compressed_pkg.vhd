@@ -31,93 +31,112 @@ package body compressed_pkg is
   function quadrant0 (c : half_t) return word_t is
     constant RS1 : register_number_t := "01" & c(9 downto 7);
     constant RS2 : register_number_t := "01" & c(4 downto 2);
+    variable result : word_t;
   begin
     if (c(15 downto 13) = "010") then -- c.lw
-      return "00000" & c(5) & c(12 downto 10) & c(6) & "00" & RS1 & "010" & RS2 & OP_LOAD;
+      result := "00000" & c(5) & c(12 downto 10) & c(6) & "00" & RS1 & "010" & RS2 & OP_LOAD;
     elsif (c(15 downto 13) = "110") then -- c.sw
-      return "00000" & c(5) & c(12) & RS2 & RS1 & "010" & c(11 downto 10) & c(6) & "00" & OP_STORE;
+      result := "00000" & c(5) & c(12) & RS2 & RS1 & "010" & c(11 downto 10) & c(6) & "00" &
+                OP_STORE;
     elsif (c(15 downto 13) = "000" and c(12 downto 5) /= 0) then -- c.addi4spn
-      return "00" & c(10 downto 7) & c(12 downto 11) & c(5) & c(6) & "00" & SP & "000" & RS2 &
-             OP_IMM;
+      result := "00" & c(10 downto 7) & c(12 downto 11) & c(5) & c(6) & "00" & SP & "000" & RS2 &
+                OP_IMM;
+    else
+      result := resize(c, 32);
     end if;
-    return resize(c, 32);
+    return result;
   end function quadrant0;
 
   function arithmetic (c : half_t) return word_t is
     constant RD  : register_number_t     := "01" & c(9 downto 7);
     constant RS2 : register_number_t     := "01" & c(4 downto 2);
     constant IMM : unsigned(19 downto 0) := small_immediate(c);
+    variable result : word_t;
   begin
     if (c(11 downto 10) = "10") then -- c.andi
-      return IMM(11 downto 0) & RD & "111" & RD & OP_IMM;
+      result := IMM(11 downto 0) & RD & "111" & RD & OP_IMM;
     elsif (c(12) = '1') then
-      return resize(c, 32);
+      result := resize(c, 32);
     elsif (c(11) = '0') then -- c.srli, c.srai
-      return '0' & c(10) & "00000" & c(6 downto 2) & RD & "101" & RD & OP_IMM;
+      result := '0' & c(10) & "00000" & c(6 downto 2) & RD & "101" & RD & OP_IMM;
     elsif (c(6 downto 5) = "00") then -- c.sub
-      return "0100000" & RS2 & RD & "000" & RD & OP_REG;
+      result := "0100000" & RS2 & RD & "000" & RD & OP_REG;
+    else
+      -- c.xor, c.or, c.and
+      result := "0000000" & RS2 & RD & '1' & c(6) & (c(6) and c(5)) & RD & OP_REG;
     end if;
-    -- c.xor, c.or, c.and
-    return "0000000" & RS2 & RD & '1' & c(6) & (c(6) and c(5)) & RD & OP_REG;
+    return result;
   end function arithmetic;
 
   function quadrant1 (c : half_t) return word_t is
     constant RD  : register_number_t     := c(11 downto 7);
     constant IMM : unsigned(19 downto 0) := small_immediate(c);
+    variable result : word_t;
   begin
     if (c(15 downto 13) = "000") then -- c.addi
-      return IMM(11 downto 0) & RD & "000" & RD & OP_IMM;
+      result := IMM(11 downto 0) & RD & "000" & RD & OP_IMM;
     elsif (c(15 downto 13) = "010") then -- c.li
-      return IMM(11 downto 0) & X0 & "000" & RD & OP_IMM;
+      result := IMM(11 downto 0) & X0 & "000" & RD & OP_IMM;
     elsif (c(15 downto 14) = "11") then -- c.beqz, c.bnez
-      return IMM(8 downto 5) & c(6 downto 5) & c(2) & X0 & "01" & c(9 downto 7) & "00" & c(13) &
-             c(11 downto 10) & c(4 downto 3) & c(12) & OP_BRANCH;
+      result := IMM(8 downto 5) & c(6 downto 5) & c(2) & X0 & "01" & c(9 downto 7) & "00" & c(13) &
+                c(11 downto 10) & c(4 downto 3) & c(12) & OP_BRANCH;
     elsif (c(14 downto 13) = "01") then -- c.jal, c.j
-      return c(12) & c(8) & c(10 downto 9) & c(6) & c(7) & c(2) & c(11) & c(5 downto 3) &
-             IMM(13 downto 5) & "0000" & (not c(15)) & OP_JAL;
+      result := c(12) & c(8) & c(10 downto 9) & c(6) & c(7) & c(2) & c(11) & c(5 downto 3) &
+                IMM(13 downto 5) & "0000" & (not c(15)) & OP_JAL;
     elsif (c(15) = '1') then
-      return arithmetic(c);
+      result := arithmetic(c);
     elsif (IMM(5 downto 0) = 0) then
-      return resize(c, 32);
+      result := resize(c, 32);
     elsif (RD = SP) then -- c.addi16sp
-      return IMM(7 downto 5) & c(4 downto 3) & c(5) & c(2) & c(6) & "0000" & SP & "000" & SP &
-             OP_IMM;
+      result := IMM(7 downto 5) & c(4 downto 3) & c(5) & c(2) & c(6) & "0000" & SP & "000" & SP &
+                OP_IMM;
+    else
+      result := IMM & RD & OP_LUI; -- c.lui
     end if;
-    return IMM & RD & OP_LUI; -- c.lui
+    return result;
   end function quadrant1;
 
   function quadrant2 (c : half_t) return word_t is
     constant RD  : register_number_t := c(11 downto 7);
     constant RS2 : register_number_t := c(6 downto 2);
+    variable result : word_t;
   begin
     if (c(15 downto 13) = "100") then
       if (RS2 /= X0 and c(12) = '0') then -- c.mv
-        return "0000000" & RS2 & X0 & "000" & RD & OP_REG;
+        result := "0000000" & RS2 & X0 & "000" & RD & OP_REG;
       elsif (RS2 /= X0) then -- c.add
-        return "0000000" & RS2 & RD & "000" & RD & OP_REG;
+        result := "0000000" & RS2 & RD & "000" & RD & OP_REG;
       elsif (RD /= X0) then -- c.jr, c.jalr
-        return x"000" & RD & "000" & "0000" & c(12) & OP_JALR;
+        result := x"000" & RD & "000" & "0000" & c(12) & OP_JALR;
       elsif (c(12) = '1') then
-        return INSN_EBREAK;
+        result := INSN_EBREAK;
+      else
+        result := resize(c, 32);
       end if;
     elsif (c(15 downto 13) = "010" and RD /= X0) then -- c.lwsp
-      return "0000" & c(3 downto 2) & c(12) & c(6 downto 4) & "00" & SP & "010" & RD & OP_LOAD;
+      result := "0000" & c(3 downto 2) & c(12) & c(6 downto 4) & "00" & SP & "010" & RD & OP_LOAD;
     elsif (c(15 downto 13) = "110") then -- c.swsp
-      return "0000" & c(8 downto 7) & c(12) & RS2 & SP & "010" & c(11 downto 9) & "00" & OP_STORE;
+      result := "0000" & c(8 downto 7) & c(12) & RS2 & SP & "010" & c(11 downto 9) & "00" &
+                OP_STORE;
     elsif (c(15 downto 12) = "0000") then -- c.slli
-      return "0000000" & RS2 & RD & "001" & RD & OP_IMM;
+      result := "0000000" & RS2 & RD & "001" & RD & OP_IMM;
+    else
+      result := resize(c, 32);
     end if;
-    return resize(c, 32);
+    return result;
   end function quadrant2;
 
   function expand_compressed (c : half_t) return word_t is
+    variable result : word_t;
   begin
     if (c(0) = '1') then
-      return quadrant1(c);
+      result := quadrant1(c);
     elsif (c(1) = '1') then
-      return quadrant2(c);
+      result := quadrant2(c);
+    else
+      result := quadrant0(c);
     end if;
-    return quadrant0(c);
+    return result;
   end function expand_compressed;
 
 end package body compressed_pkg;

@@ -100,7 +100,6 @@ architecture rtl of core is
   signal writes_rd   : boolean;
 
   signal following   : word_t;
-  signal relative    : word_t;
   signal indexed     : word_t;
   signal operand     : word_t;
   signal result      : word_t;
@@ -185,7 +184,6 @@ begin
                opcode /= OP_FENCE;
 
   following <= pc + 2 when compressed else pc + 4;
-  relative  <= pc + pc_offset(insn);
   indexed   <= a + register_offset(insn);
   operand   <= b when insn(5) = '1' else sign_extend(insn(31 downto 20));
 
@@ -194,7 +192,7 @@ begin
             product when is_muldiv else
             compute(insn, a, operand) when opcode = OP_IMM or opcode = OP_REG else
             insn(31 downto 12) & x"000" when opcode = OP_LUI else
-            relative when opcode = OP_AUIPC else
+            pc + (insn(31 downto 12) & x"000") when opcode = OP_AUIPC else
             csr_read when is_csr else
             answer when is_ebreak else
             following;
@@ -206,7 +204,7 @@ begin
              following when not jump or opcode = OP_FENCE else
              indexed(31 downto 1) & '0' when opcode = OP_JALR else
              mepc when opcode = OP_SYSTEM else
-             relative;
+             pc + jump_offset(insn);
 
   cause <= x"8000000" & interrupt_code when interrupted else
            x"00000001" when first_fault or second_fault else

@@ -76,20 +76,26 @@ architecture rtl of core_csr is
   end function is_implemented;
 
   function half_of (counter : unsigned(63 downto 0); n : csr_number_t) return word_t is
+    variable result : word_t;
   begin
     if (n(7) = '1') then
-      return counter(63 downto 32);
+      result := counter(63 downto 32);
+    else
+      result := counter(31 downto 0);
     end if;
-    return counter(31 downto 0);
+    return result;
   end function half_of;
 
   function with_half (counter : unsigned(63 downto 0); n : csr_number_t; half : word_t)
     return unsigned is
+    variable result : unsigned(63 downto 0);
   begin
     if (n(7) = '1') then
-      return half & counter(31 downto 0);
+      result := half & counter(31 downto 0);
+    else
+      result := counter(63 downto 32) & half;
     end if;
-    return counter(63 downto 32) & half;
+    return result;
   end function with_half;
 
   signal enabled       : std_ulogic;
@@ -167,15 +173,14 @@ begin
   counters : process (clk_i) is
   begin
     if rising_edge(clk_i) then
-      if (writing and (number and x"F7F") = x"B00") then
-        mcycle <= with_half(mcycle, number, updated);
-      elsif (mcountinhibit(0) = '0') then
-        mcycle <= mcycle + 1;
-      end if;
-      if (writing and (number and x"F7F") = x"B02") then
-        minstret <= with_half(minstret, number, updated);
-      elsif (retire_i and mcountinhibit(2) = '0') then
-        minstret <= minstret + 1;
+      mcycle   <= mcycle + 1 when mcountinhibit(0) = '0';
+      minstret <= minstret + 1 when retire_i and mcountinhibit(2) = '0';
+      if (writing) then
+        if ((number and x"F7F") = x"B00") then
+          mcycle <= with_half(mcycle, number, updated);
+        elsif ((number and x"F7F") = x"B02") then
+          minstret <= with_half(minstret, number, updated);
+        end if;
       end if;
       if (rst_i = '1') then
         mcycle   <= (others => '0');

@@ -75,10 +75,10 @@ begin
   size_o    <= SIZE_BYTE when split else funct3_i(1 downto 0);
 
   -- Narrow data is repeated across the word, so that it is on whichever lanes are addressed.
-  wdata_o <= outgoing(7 downto 0) & outgoing(7 downto 0) & outgoing(7 downto 0) &
+  wdata_o <= data_i when funct3_i(1) = '1' and not split else
+             outgoing(7 downto 0) & outgoing(7 downto 0) & outgoing(7 downto 0) &
              outgoing(7 downto 0) when split or funct3_i(1 downto 0) = SIZE_BYTE else
-             data_i(15 downto 0) & data_i(15 downto 0) when funct3_i(0) = '1' else
-             data_i;
+             data_i(15 downto 0) & data_i(15 downto 0);
 
   last_o     <= index_i = funct3_i(1 downto 0) & '0' when split else index_i /= 0;
   result_o   <= extend_load(funct3_i, loaded);

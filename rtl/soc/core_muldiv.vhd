@@ -27,19 +27,25 @@ end entity core_muldiv;
 architecture rtl of core_muldiv is
 
   function negate_if (condition : boolean; value : word_t) return word_t is
+    variable result : word_t;
   begin
     if (condition) then
-      return ZERO - value;
+      result := ZERO - value;
+    else
+      result := value;
     end if;
-    return value;
+    return result;
   end function negate_if;
 
   function keep_if (condition : boolean; value : word_t) return word_t is
+    variable result : word_t;
   begin
     if (condition) then
-      return value;
+      result := value;
+    else
+      result := ZERO;
     end if;
-    return ZERO;
+    return result;
   end function keep_if;
 
   -- The unsigned product; or the remainder above the dividend, which turns into the quotient.

@@ -19,9 +19,9 @@ package isa_pkg is
 
   function register_offset (insn : word_t) return word_t;
 
-  -- The offset of a branch, jal or auipc from the pc.
+  -- The offset of a branch or jal from the pc.
 
-  function pc_offset (insn : word_t) return word_t;
+  function jump_offset (insn : word_t) return word_t;
 
   -- The result of an OP_IMM or OP_REG instruction outside the M extension.
 
@@ -41,44 +41,52 @@ package body isa_pkg is
     constant OPCODE : opcode_t             := insn(6 downto 0);
     constant FUNCT3 : funct3_t             := insn(14 downto 12);
     constant FUNCT7 : unsigned(6 downto 0) := insn(31 downto 25);
+    variable result : boolean;
   begin
     if (OPCODE = OP_IMM) then
-      return FUNCT3(1 downto 0) /= 1 or FUNCT7 = 0 or (FUNCT7 = 32 and FUNCT3 = 5);
+      result := FUNCT3(1 downto 0) /= 1 or FUNCT7 = 0 or (FUNCT7 = 32 and FUNCT3 = 5);
     elsif (OPCODE = OP_REG) then
-      return FUNCT7 <= 1 or (FUNCT7 = 32 and (FUNCT3 = 0 or FUNCT3 = 5));
+      result := FUNCT7 <= 1 or (FUNCT7 = 32 and (FUNCT3 = 0 or FUNCT3 = 5));
     elsif (OPCODE = OP_LOAD) then
-      return FUNCT3 /= 3 and FUNCT3 < 6;
+      result := FUNCT3 /= 3 and FUNCT3 < 6;
     elsif (OPCODE = OP_STORE) then
-      return FUNCT3 < 3;
+      result := FUNCT3 < 3;
     elsif (OPCODE = OP_BRANCH) then
-      return FUNCT3(2 downto 1) /= 1;
+      result := FUNCT3(2 downto 1) /= 1;
     elsif (OPCODE = OP_JALR) then
-      return FUNCT3 = 0;
+      result := FUNCT3 = 0;
     elsif (OPCODE = OP_FENCE) then
-      return FUNCT3 < 2;
+      result := FUNCT3 < 2;
     elsif (OPCODE = OP_SYSTEM) then
-      return FUNCT3(1 downto 0) /= 0 or insn = INSN_MRET or insn = INSN_WFI or insn = INSN_EBREAK;
+      result := FUNCT3(1 downto 0) /= 0 or insn = INSN_MRET or insn = INSN_WFI or
+                insn = INSN_EBREAK;
+    else
+      result := OPCODE = OP_JAL or OPCODE = OP_LUI or OPCODE = OP_AUIPC;
     end if;
-    return OPCODE = OP_JAL or OPCODE = OP_LUI or OPCODE = OP_AUIPC;
+    return result;
   end function is_executable;
 
   function register_offset (insn : word_t) return word_t is
+    variable result : word_t;
   begin
     if (insn(6 downto 0) = OP_STORE) then
-      return sign_extend(insn(31 downto 25) & insn(11 downto 7));
+      result := sign_extend(insn(31 downto 25) & insn(11 downto 7));
+    else
+      result := sign_extend(insn(31 downto 20));
     end if;
-    return sign_extend(insn(31 downto 20));
+    return result;
   end function register_offset;
 
-  function pc_offset (insn : word_t) return word_t is
+  function jump_offset (insn : word_t) return word_t is
+    variable result : word_t;
   begin
     if (insn(2) = '0') then
-      return sign_extend(insn(31) & insn(7) & insn(30 downto 25) & insn(11 downto 8) & '0');
-    elsif (insn(3) = '1') then
-      return sign_extend(insn(31) & insn(19 downto 12) & insn(20) & insn(30 downto 21) & '0');
+      result := sign_extend(insn(31) & insn(7) & insn(30 downto 25) & insn(11 downto 8) & '0');
+    else
+      result := sign_extend(insn(31) & insn(19 downto 12) & insn(20) & insn(30 downto 21) & '0');
     end if;
-    return insn(31 downto 12) & x"000";
-  end function pc_offset;
+    return result;
+  end function jump_offset;
 
   function less_signed (a : word_t; b : word_t) return boolean is
   begin
@@ -89,47 +97,57 @@ package body isa_pkg is
     constant FUNCT3   : funct3_t              := insn(14 downto 12);
     constant DISTANCE : natural range 0 to 31 := to_integer(b(4 downto 0));
     constant FILL     : word_t                := (others => a(31) and insn(30));
+    variable result : word_t;
   begin
     if (FUNCT3 = 0) then
       if (insn(5) = '1' and insn(30) = '1') then
-        return a - b;
+        result := a - b;
+      else
+        result := a + b;
       end if;
-      return a + b;
     elsif (FUNCT3 = 1) then
-      return shift_left(a, DISTANCE);
+      result := shift_left(a, DISTANCE);
     elsif (FUNCT3 = 5) then
-      return shift_right(a xor FILL, DISTANCE) xor FILL;
+      result := shift_right(a xor FILL, DISTANCE) xor FILL;
     elsif (FUNCT3 = 7) then
-      return a and b;
+      result := a and b;
     elsif (FUNCT3 = 6) then
-      return a or b;
+      result := a or b;
     elsif (FUNCT3 = 4) then
-      return a xor b;
+      result := a xor b;
     elsif (FUNCT3 = 3) then
-      return to_word(a < b);
+      result := to_word(a < b);
+    else
+      result := to_word(less_signed(a, b));
     end if;
-    return to_word(less_signed(a, b));
+    return result;
   end function compute;
 
   function branch_holds (funct3 : funct3_t; a : word_t; b : word_t) return boolean is
     constant NEGATED : boolean := funct3(0) = '1';
+    variable result : boolean;
   begin
     if (funct3(2) = '0') then
-      return (a = b) xor NEGATED;
+      result := (a = b) xor NEGATED;
     elsif (funct3(1) = '1') then
-      return (a < b) xor NEGATED;
+      result := (a < b) xor NEGATED;
+    else
+      result := less_signed(a, b) xor NEGATED;
     end if;
-    return less_signed(a, b) xor NEGATED;
+    return result;
   end function branch_holds;
 
   function extend_load (funct3 : funct3_t; data : word_t) return word_t is
+    variable result : word_t;
   begin
     if (funct3(1) = '1') then
-      return data;
+      result := data;
     elsif (funct3(0) = '1') then
-      return sign_extend((data(15) and not funct3(2)) & data(15 downto 0));
+      result := sign_extend((data(15) and not funct3(2)) & data(15 downto 0));
+    else
+      result := sign_extend((data(7) and not funct3(2)) & data(7 downto 0));
     end if;
-    return sign_extend((data(7) and not funct3(2)) & data(7 downto 0));
+    return result;
   end function extend_load;
 
 end package body isa_pkg;

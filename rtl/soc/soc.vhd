@@ -187,8 +187,9 @@ begin
   to_plic     <= within(address, PLIC_BASE, 22);
   to_uart     <= within(address, UART_BASE, 3);
 
-  unmapped <= false when to_ram else
-              not (data and (to_finisher or to_control or to_dma or to_clint or to_plic or to_uart));
+  -- For an address outside RAM.
+  unmapped <= not (data and (to_finisher or to_control or to_dma or to_clint or to_plic or
+                             to_uart));
 
   ready      <= waits = 0 and not stalled;
   rdata      <= unsigned(ram_rdata_i) when from_ram else io_rdata;
@@ -199,19 +200,21 @@ begin
   begin
     if rising_edge(clk_i) then
       if (accepted) then
-        from_ram <= to_ram and not writes;
+        from_ram <= to_ram;
         hwdata   <= wdata when writes;
-        -- An error response takes two cycles.
-        waits <= to_unsigned(1, waits'length) when unmapped else
-                 (others => '0') when cached else
-                 resize(wait_states, waits'length);
+        waits    <= (others => '0') when cached else resize(wait_states, waits'length);
       elsif (missed) then
         -- Four words of wait_states + 1 cycles each, the last of which is ready.
         waits <= wait_states & "11";
       elsif (waits /= 0) then
         waits <= waits - 1;
       end if;
+      failing <= false when ready;
       if (accepted and not to_ram) then
+        if (unmapped) then
+          failing <= true;
+          waits   <= to_unsigned(1, waits'length); -- An error response takes two cycles.
+        end if;
         io_rdata <= ZERO when not data else
                     uart_value when to_uart else
                     clint_value when to_clint else
@@ -220,7 +223,6 @@ begin
                     control_value when to_control else
                     ZERO;
       end if;
-      failing <= request and unmapped when ready;
       if (dma_request) then
         held_rdata <= rdata;
         held_error <= failing;

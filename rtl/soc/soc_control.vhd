@@ -49,11 +49,14 @@ architecture rtl of soc_control is
   constant CLOCK : word_t := to_unsigned(CLOCK_HZ, 32);
 
   function at_most_clock (rate_hz : word_t) return word_t is
+    variable result : word_t;
   begin
     if (rate_hz > CLOCK) then
-      return CLOCK;
+      result := CLOCK;
+    else
+      result := rate_hz;
     end if;
-    return rate_hz;
+    return result;
   end function at_most_clock;
 
   signal pipeline      : boolean;

@@ -3,6 +3,7 @@
 --
 -- The SoC keeps its state in separate narrow signals and selects with if chains: once synthesised
 -- to Verilog, records become wide concatenations and every arm of a case is always evaluated.
+-- Functions return once, since an early return makes GHDL test its condition twice.
 --
 -- In a process, `x <= v when c;` must be the first assignment to x: GHDL 2.0 synthesises it as if
 -- it ended in `else x`.
@@ -82,11 +83,14 @@ package body soc_pkg is
   end function within;
 
   function to_logic (condition : boolean) return std_ulogic is
+    variable result : std_ulogic;
   begin
     if (condition) then
-      return '1';
+      result := '1';
+    else
+      result := '0';
     end if;
-    return '0';
+    return result;
   end function to_logic;
 
   function to_word (condition : boolean) return word_t is

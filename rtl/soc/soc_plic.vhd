@@ -73,7 +73,7 @@ begin
 
   candidates <= pending and enabled and not serving;
 
-  arbitrate : process (all) is
+  arbitrate : process (clk_i) is
     variable source : unsigned(3 downto 0);
     variable level  : priority_t;
 
@@ -86,13 +86,15 @@ begin
     end procedure consider;
 
   begin
-    source := x"0";
-    level  := threshold;
-    consider(UART_SOURCE, uart_priority);
-    consider(LOAD_SOURCE, load_priority);
-    consider(DMA_SOURCE, dma_priority);
-    consider(SPARE_SOURCE, spare_priority);
-    best <= x"0" when candidates = 0 else source;
+    if rising_edge(clk_i) then
+      source := x"0";
+      level  := threshold;
+      consider(UART_SOURCE, uart_priority);
+      consider(LOAD_SOURCE, load_priority);
+      consider(DMA_SOURCE, dma_priority);
+      consider(SPARE_SOURCE, spare_priority);
+      best <= x"0" when candidates = 0 or rst_i = '1' else source;
+    end if;
   end process arbitrate;
 
   levels <= flag(UART_SOURCE, uart_irq_i) or flag(DMA_SOURCE, dma_irq_i) or

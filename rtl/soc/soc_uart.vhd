@@ -97,14 +97,16 @@ begin
            divisor_low when offset_i = THR_OFFSET and latch else
            divisor_high when offset_i = IER_OFFSET and latch else
            x"0" & ier when offset_i = IER_OFFSET else
-           fifos & fifos & "0000" & to_logic(irq) & to_logic(not irq) when offset_i = IIR_OFFSET else
+           fifos & fifos & "0000" & to_logic(irq) & to_logic(not irq)
+             when offset_i = IIR_OFFSET else
            lcr when offset_i = LCR_OFFSET else
            "000" & mcr when offset_i = MCR_OFFSET else
            x"B0" when offset_i = MSR_OFFSET else
            scr when offset_i = SCR_OFFSET else
            x"00";
 
-  rdata_o <= shift_left(resize(value, 32), to_integer(offset_i(1 downto 0) & "000"));
+  rdata_o <= ZERO when not read_i else
+             shift_left(resize(value, 32), to_integer(offset_i(1 downto 0) & "000"));
   irq_o   <= irq;
 
 end architecture rtl;

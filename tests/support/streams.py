@@ -155,7 +155,8 @@ class Pieces(random.Random):
             "c.jal @",
             f"la {base}, @; c.jr {base}",
             f"la {base}, @; c.jalr {base}",
-            f"la {base}, @ - {offset} + {self.randrange(2)}; jalr {self.register()}, {offset}({base})",
+            f"la {base}, @ - {offset} + {self.randrange(2)};"
+            f"jalr {self.register()}, {offset}({base})",
         )
         out, back = self.choice(jumps).replace("@", "2f"), self.choice(jumps).replace("@", "1b")
         return f"{out}; 1: j 3f; {self.gap(2000)}; 2: {back}; 3:"
