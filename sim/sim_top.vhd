@@ -18,6 +18,7 @@ entity sim_top is
     clk_i           : in    std_ulogic;
     reset_i         : in    std_ulogic;
     alone_i         : in    std_ulogic;
+    logging_i : in std_ulogic;
     stop_i          : in    std_ulogic;
     boot_address_i  : in    std_ulogic_vector(31 downto 0);
     pipeline_i      : in    std_ulogic;
@@ -56,6 +57,7 @@ architecture rtl of sim_top is
 
   signal reset         : std_ulogic;
   signal alone         : std_ulogic;
+  signal logging : std_ulogic;
   signal stop          : std_ulogic;
   signal boot_address  : std_ulogic_vector(31 downto 0);
   signal pipeline      : std_ulogic;
@@ -99,6 +101,7 @@ begin
     if rising_edge(clk_i) then
       reset         <= reset_i;
       alone         <= alone_i;
+      logging <= logging_i;
       stop          <= stop_i;
       boot_address  <= boot_address_i;
       pipeline      <= pipeline_i;
@@ -226,6 +229,7 @@ begin
                (retire.rd_wdata and retire.valid) &
                (retire.pc_wdata and retire.valid) &
                (retire.pc_rdata and retire.valid) &
-               s2m.hrdata & m2s.hwdata & m2s.haddr;
+               s2m.hrdata & m2s.hwdata & m2s.haddr when logging = '1' else
+               (others => '0');
 
 end architecture rtl;

@@ -18,6 +18,7 @@ function(bystander_verilog output)
       "-DGENERICS=${arg_GENERICS}" -DBOTH_EDGES=${arg_BOTH_EDGES} -DOUTPUT=${output}
       -P ${scripts}/vhdl_to_verilog.cmake
     DEPENDS ${arg_SOURCES} ${scripts}/vhdl_to_verilog.cmake ${scripts}/repair_ghdl2.cmake
+      ${scripts}/fold_registers.cmake
     COMMENT "Synthesising ${arg_TOP}" VERBATIM)
 endfunction()
 

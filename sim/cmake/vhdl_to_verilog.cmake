@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 # A script: synthesises the entity TOP from the list SOURCES, with the list GENERICS of NAME=VALUE,
 # into the Verilog file OUTPUT. GHDL is the program. With BOTH_EDGES, registers take either edge of
-# their clock, so that a simulator needs one evaluation for each cycle instead of two.
+# their clock, so that a simulator needs one evaluation for each cycle instead of two, and their
+# multiplexers become branches.
 cmake_minimum_required(VERSION 3.25)
 
 list(TRANSFORM GENERICS PREPEND -g)
@@ -31,6 +32,8 @@ if(BOTH_EDGES)
   endif()
   string(REGEX REPLACE "@\\(posedge ([^)]*)\\)" "@(posedge \\1 or negedge \\1)" verilog
     "${verilog}")
+  include(${CMAKE_CURRENT_LIST_DIR}/fold_registers.cmake)
+  fold_registers(verilog)
 endif()
 
 file(WRITE ${OUTPUT} "${verilog}")

@@ -6,6 +6,7 @@ package harness_pkg is
   type inputs_t is record
     reset         : integer;
     alone         : integer;
+    logging : integer;
     stop          : integer;
     boot_address  : integer;
     pipeline      : integer;
@@ -132,6 +133,7 @@ begin
       clk_i           => clk,
       reset_i         => to_bits(inputs.reset, 1)(0),
       alone_i         => to_bits(inputs.alone, 1)(0),
+      logging_i => to_bits(inputs.logging, 1)(0),
       stop_i          => to_bits(inputs.stop, 1)(0),
       boot_address_i  => to_bits(inputs.boot_address, 32),
       pipeline_i      => to_bits(inputs.pipeline, 1)(0),
@@ -190,11 +192,15 @@ begin
     pins.details.a0 := to_word(a0);
     pins.details.a1 := to_word(a1);
 
+    if (inputs.logging /= 0) then
+
     for i in pins.details.witness'range loop
 
       pins.details.witness(i) := to_word(witness(32 * i + 31 downto 32 * i));
 
     end loop;
+
+    end if;
 
   end process drive;
 

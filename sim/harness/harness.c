@@ -114,6 +114,7 @@ static void reset(harness *h)
 {
     h->in.reset = 1;
     h->in.alone = !h->link;
+    h->in.logging = h->log != NULL;
     for (int i = 0; i <= RESET_TICKS; i++)
         model_tick(MODEL_BOTH_CLOCKS, &h->in, &h->out);
     h->in.reset = 0;

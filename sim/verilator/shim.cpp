@@ -14,6 +14,7 @@ void model_tick(model_clocks clocks, const model_inputs *in, model_outputs *out)
     Vmodel &m = *top;
     if (in->reset) {
         m.alone_i = in->alone;
+        m.logging_i = in->logging;
         m.boot_address_i = in->boot_address;
         m.pipeline_i = in->pipeline;
         m.cache_i = in->cache;
