@@ -4,6 +4,7 @@
 from pathlib import Path
 
 import pytest
+
 from support import firmware, simulator
 from support.tool import execute
 
