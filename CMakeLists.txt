@@ -12,7 +12,7 @@ option(BYSTANDER_SANITIZE "Build the host tool with ASan and UBSan" OFF)
 set(BYSTANDER_DATA_FROM "" CACHE PATH "Another build folder, whose simulators this one shares")
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0 gio-unix-2.0 jansson libzstd)
+pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0 gio-unix-2.0 jansson libzstd zlib)
 
 # What all of our host-side C is compiled with.
 add_library(bystander_options INTERFACE)

@@ -1,0 +1,228 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Finds the frames in the observer's stream, notes the gaps, and puts the records in order. */
+#include "host/trace/wire.h"
+
+#include "host/trace/wire_frame.h"
+#include "host/trace/wire_points.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BATCH_RECORDS = 1024,
+    /* With two taps at work, a record waits for older ones from the other tap until this many
+     * records or cycles have followed it. One that comes later still is counted as lost. */
+    WAIT_RECORDS = 1024,
+    WAIT_CYCLES = 1 << 16,
+    /* A frame may double its records, and each may follow a gap. */
+    BUFFER_RECORDS = WAIT_RECORDS + BATCH_RECORDS + 2 * WIRE_FRAME_RECORDS + 2,
+};
+
+struct wire_decoder {
+    const filter *filter;
+    wire_hints *hints;
+    bool two_taps;
+    bool upper_halves;
+
+    uint16_t next_sequence;
+    bool damaged; /* Bytes were skipped since the last sound frame. */
+    bool ended;
+    uint64_t last_cycle;    /* The latest so far. */
+    uint64_t settled_cycle; /* No earlier record can be delivered any more. */
+
+    size_t count;
+    size_t settled; /* Records before this one keep their places. */
+    size_t delivered;
+    record records[BUFFER_RECORDS];
+    record frame_records[WIRE_FRAME_RECORDS];
+    uint8_t tail[WIRE_FRAME_REACH_BYTES + WIRE_FRAME_PADDING_BYTES];
+};
+
+wire_decoder *wire_decoder_new(const filter *f)
+{
+    wire_decoder *d = g_new0(wire_decoder, 1);
+    d->filter = f;
+    d->hints = wire_hints_new(f);
+
+    uint32_t flags = 0;
+    for (size_t i = 0; i < f->points->len; i++) {
+        const filter_point *point = &g_array_index(f->points, filter_point, i);
+        flags |= point->flags;
+        d->upper_halves |= wire_points_upper_half(f, point);
+    }
+    for (size_t i = 0; i < f->ranges->len; i++)
+        flags |= g_array_index(f->ranges, filter_range, i).flags;
+    d->two_taps = f->tap == FILTER_TAP_RETIRE && (flags & (FILTER_READ | FILTER_WRITE)) != 0;
+    return d;
+}
+
+void wire_decoder_free(wire_decoder *d)
+{
+    if (d == NULL)
+        return;
+    wire_hints_free(d->hints);
+    g_free(d);
+}
+
+static void settle(wire_decoder *d, size_t count)
+{
+    d->settled = count;
+    if (count > 0)
+        d->settled_cycle = d->records[count - 1].cycle;
+}
+
+/* Nothing is moved across a gap, which bears the cycle of the record before it. */
+static void add_gap(wire_decoder *d, uint32_t lost)
+{
+    d->records[d->count++] = (record){.kind = RECORD_LOST, .cycle = d->last_cycle, .value = lost};
+    settle(d, d->count);
+}
+
+static bool is_access(const record *r)
+{
+    return r->kind == RECORD_READ || r->kind == RECORD_WRITE;
+}
+
+/* Within a cycle, an access comes before what retires. */
+static bool belongs_before(const record *r, const record *other)
+{
+    return r->cycle < other->cycle ||
+           (r->cycle == other->cycle && is_access(r) && !is_access(other));
+}
+
+static void add_in_order(wire_decoder *d, const record *r)
+{
+    if (r->cycle < d->settled_cycle) {
+        add_gap(d, 1);
+        return;
+    }
+    size_t place = d->count++;
+    for (; place > d->settled && belongs_before(r, &d->records[place - 1]); place--)
+        d->records[place] = d->records[place - 1];
+    d->records[place] = *r;
+    d->last_cycle = MAX(d->last_cycle, r->cycle);
+
+    while (d->count - d->settled > WAIT_RECORDS ||
+           d->last_cycle - d->records[d->settled].cycle > WAIT_CYCLES)
+        settle(d, d->settled + 1);
+}
+
+static int compare_address(const void *key, const void *point)
+{
+    uint32_t address = *(const uint32_t *)key;
+    uint32_t other = ((const filter_point *)point)->address;
+    return (address > other) - (address < other);
+}
+
+static bool is_pass_point(const filter *f, uint32_t address)
+{
+    const filter_point *point =
+        bsearch(&address, f->points->data, f->points->len, sizeof *point, compare_address);
+    return point != NULL && (point->flags & FILTER_PASS) != 0;
+}
+
+/* Fetching a word also fetches its upper half, which the observer cannot look up as well. */
+static void add_with_upper_half(wire_decoder *d, const record *r)
+{
+    bool upper = r->kind != RECORD_END && !is_access(r) && r->to % 4 == 0 &&
+                 is_pass_point(d->filter, r->to + 2);
+    if (!upper || r->kind != RECORD_FETCH || is_pass_point(d->filter, r->to))
+        d->records[d->count++] = *r;
+    if (upper)
+        d->records[d->count++] =
+            (record){.kind = RECORD_FETCH, .cycle = r->cycle, .from = r->to, .to = r->to + 2};
+}
+
+static void add_one_by_one(wire_decoder *d, size_t count)
+{
+    for (const record *r = d->frame_records; r < d->frame_records + count; r++) {
+        if (r->kind == RECORD_LOST) {
+            add_gap(d, r->value);
+        } else if (d->two_taps) {
+            add_in_order(d, r);
+        } else {
+            d->last_cycle = r->cycle;
+            if (d->upper_halves)
+                add_with_upper_half(d, r);
+            else
+                d->records[d->count++] = *r;
+        }
+    }
+}
+
+/* Takes the frame whose records were read into the free part of the buffer. */
+static void add_frame(wire_decoder *d, const wire_frame *frame)
+{
+    const record *fresh = d->records + d->count;
+    const record *last = &fresh[frame->count - 1];
+    bool in_sequence = frame->sequence == d->next_sequence;
+    /* A frame from the past is a repeat, or another capture's. */
+    if (!in_sequence && fresh->cycle <= d->last_cycle && d->last_cycle != 0) {
+        d->damaged = true;
+        return;
+    }
+    d->next_sequence = (uint16_t)(frame->sequence + 1);
+    d->ended = last->kind == RECORD_END;
+
+    bool gap = d->damaged || !in_sequence;
+    d->damaged = false;
+    if (gap || frame->has_loss || d->two_taps || d->upper_halves) {
+        memcpy(d->frame_records, fresh, frame->count * sizeof *fresh);
+        if (gap)
+            add_gap(d, 0);
+        add_one_by_one(d, frame->count);
+    } else {
+        d->count += frame->count;
+        d->last_cycle = last->cycle;
+    }
+}
+
+/* Returns how many bytes it is done with. */
+static size_t read_frames(wire_decoder *d, const uint8_t *bytes, size_t size_bytes, bool at_end)
+{
+    size_t used = 0;
+    size_t tail_start = SIZE_MAX;
+    while (used < size_bytes && d->settled < BATCH_RECORDS && !d->ended) {
+        size_t left = size_bytes - used;
+        if (left < WIRE_FRAME_REACH_BYTES && tail_start == SIZE_MAX) {
+            tail_start = used;
+            memcpy(d->tail, bytes + used, left);
+            memset(d->tail + left, WIRE_FRAME_PADDING, WIRE_FRAME_PADDING_BYTES);
+        }
+        const uint8_t *start = used < tail_start ? bytes + used : d->tail + (used - tail_start);
+
+        wire_frame frame;
+        bool sound = wire_frame_read(d->hints, start, d->records + d->count, &frame);
+        if (frame.size_bytes > left && !at_end)
+            break;
+        if (sound && frame.size_bytes <= left) {
+            add_frame(d, &frame);
+            used += frame.size_bytes;
+        } else {
+            const uint8_t *sync = memchr(bytes + used + 1, WIRE_SYNC_0, left - 1);
+            used = sync != NULL ? (size_t)(sync - bytes) : size_bytes;
+            d->damaged = true;
+        }
+        if (!d->two_taps || d->ended)
+            settle(d, d->count);
+    }
+    return d->ended ? size_bytes : used;
+}
+
+size_t wire_decode(wire_decoder *d, const uint8_t *bytes, size_t size_bytes, bool at_end,
+                   const record **records, size_t *count)
+{
+    d->count -= d->delivered;
+    d->settled = 0;
+    memmove(d->records, d->records + d->delivered, d->count * sizeof(record));
+
+    size_t used = read_frames(d, bytes, size_bytes, at_end);
+    if (at_end && used == size_bytes && !d->ended) {
+        add_gap(d, 0);
+        d->ended = true;
+    }
+    d->delivered = d->settled;
+    *records = d->records;
+    *count = d->delivered;
+    return used;
+}

@@ -1,0 +1,160 @@
+-- SPDX-License-Identifier: Apache-2.0
+-- Sends the bytes that a packet selects, one a clock, and keeps the frame's CRC-32.
+
+library ieee;
+  use ieee.std_logic_1164.all;
+  use ieee.numeric_std.all;
+  use work.step_pkg.all;
+  use work.observer_format_pkg.all;
+  use work.observer_pkg.all;
+
+entity observer_sender is
+  port (
+    clk_i      : in    std_ulogic;
+    rst_i      : in    std_ulogic;
+    valid_i    : in    std_ulogic;
+    ready_o    : out   std_ulogic;
+    packet_i   : in    packet_t;
+    head_i     : in    octet_t;
+    master_i   : in    std_ulogic_vector(3 downto 0);
+    value_i    : in    word_t;
+    address_i  : in    std_ulogic_vector(31 downto 1);
+    delta_i    : in    std_ulogic_vector(EPOCH_BITS - 1 downto 0);
+    -- These two are not copied: they hold their values until the next packet is taken.
+    frame_i    : in    std_ulogic_vector(15 downto 0);
+    epoch_i    : in    std_ulogic_vector(63 - EPOCH_BITS downto 0);
+    tx_data_o  : out   octet_t;
+    tx_valid_o : out   std_ulogic;
+    tx_ready_i : in    std_ulogic;
+    idle_o     : out   std_ulogic
+  );
+end entity observer_sender;
+
+architecture rtl of observer_sender is
+
+  -- What shifting `low` out of the CRC register adds to the rest of it.
+
+  function remainder (low : octet_t) return word_t is
+    constant POLYNOMIAL : word_t := x"EDB88320";
+    variable term       : word_t := POLYNOMIAL;
+    variable sum        : word_t := (others => '0');
+  begin
+    for n in 7 downto 0 loop
+      if low(n) = '1' then
+        sum := sum xor term;
+      end if;
+      if term(0) = '1' then
+        term := ('0' & term(31 downto 1)) xor POLYNOMIAL;
+      else
+        term := '0' & term(31 downto 1);
+      end if;
+    end loop;
+    return sum;
+  end function remainder;
+
+  function part (field : std_ulogic_vector; n : natural) return octet_t is
+  begin
+    return octet_t(resize(shift_right(unsigned(field), 8 * n), 8));
+  end function part;
+
+  signal pending : packet_t := (others => '0');
+  signal rest    : packet_t;
+  signal head    : octet_t  := x"00";
+  signal master  : std_ulogic_vector(master_i'range);
+  signal value   : word_t;
+  signal address : std_ulogic_vector(address_i'range);
+  signal delta   : std_ulogic_vector(delta_i'range);
+
+  signal data     : octet_t    := x"00";
+  signal valid    : std_ulogic := '0';
+  signal checking : std_ulogic := '0'; -- The byte on offer comes from the CRC.
+  signal crc      : word_t     := (others => '1');
+  signal moving   : std_ulogic;
+  signal ready    : std_ulogic;
+
+begin
+
+  moving <= tx_ready_i or not valid;
+  rest   <= pending and packet_t(unsigned(pending) - 1);
+  -- A packet may follow the commonest last byte with no pause.
+  ready <= moving and
+           to_logic(pending(AT_DELTA - 1 downto 0) = (AT_DELTA - 1 downto 0 => '0') and
+                     pending(packet_t'high downto AT_DELTA + 1) =
+                     (packet_t'high downto AT_DELTA + 1 => '0'));
+
+  choose : process (clk_i) is
+    variable chosen : octet_t;
+  begin
+    if rising_edge(clk_i) then
+      -- From the last byte to the first, so that the first pending one wins.
+      chosen := x"00";
+      for n in packet_t'range loop
+        if pending(n) = '1' and (n < AT_CHECK or n >= AT_SYNC) then
+          if n >= AT_EPOCH then
+            chosen := part(epoch_i, n - AT_EPOCH);
+          elsif n >= AT_SEQUENCE then
+            chosen := part(frame_i, n - AT_SEQUENCE);
+          elsif n >= AT_SYNC then
+            chosen := octet(SYNC_0) when n = AT_SYNC else octet(SYNC_1);
+          elsif n = AT_CLOSE then
+            chosen := octet(HEAD_CLOSE);
+          elsif n >= AT_DELTA then
+            chosen := (pending(n + 1) and to_logic(n + 1 < AT_CLOSE)) &
+                      part(delta srl (7 * (n - AT_DELTA)), 0)(6 downto 0);
+          elsif n >= AT_ADDRESS then
+            chosen := part(address, n - AT_ADDRESS);
+          elsif n >= AT_VALUE then
+            chosen := part(value, n - AT_VALUE);
+          else
+            chosen := head when n = AT_HEAD else "0000" & master;
+          end if;
+        end if;
+      end loop;
+
+      if moving = '1' then
+        pending  <= rest;
+        data     <= chosen;
+        valid    <= to_logic(pending /= (pending'range => '0'));
+        checking <= pending(AT_SYNC - 1) and not pending(AT_CLOSE);
+      end if;
+      if ready = '1' then
+        head    <= head_i;
+        master  <= master_i;
+        value   <= value_i;
+        address <= address_i;
+        delta   <= delta_i;
+        pending <= packet_i when valid_i = '1' else (others => '0');
+      end if;
+
+      if rst_i = '1' then
+        pending <= (others => '0');
+        valid   <= '0';
+      end if;
+    end if;
+  end process choose;
+
+  -- Sending the CRC shifts ones in, which readies it for the next frame.
+  check_sum : process (clk_i) is
+  begin
+    if rising_edge(clk_i) then
+      if valid = '1' and tx_ready_i = '1' then
+        if checking = '1' then
+          crc <= x"FF" & crc(31 downto 8);
+        else
+          crc <= (x"00" & crc(31 downto 8)) xor remainder(crc(7 downto 0) xor data);
+        end if;
+      end if;
+
+      if rst_i = '1' then
+        crc <= (others => '1');
+      end if;
+    end if;
+  end process check_sum;
+
+  ready_o    <= ready;
+  tx_data_o  <= not crc(7 downto 0) when checking = '1' else
+                data;
+  tx_valid_o <= valid;
+  idle_o     <= to_logic(pending = (pending'range => '0')) and not valid;
+
+end architecture rtl;

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: Apache-2.0
+# Makes the VHDL package, the C header and the manual's tables from format.txt.
+# With -DCHECK=ON it writes nothing, and fails if one of them is out of date.
+cmake_minimum_required(VERSION 3.25)
+
+set(root ${CMAKE_CURRENT_LIST_DIR}/../..)
+set(license "SPDX-License-Identifier: Apache-2.0")
+set(notice "Generated from rtl/observer/format.txt by rtl/observer/generate.cmake.")
+
+set(vhdl "-- ${license}\n-- ${notice}\n\npackage observer_format_pkg is\n")
+set(header "/* ${license} */\n/* ${notice} */\n#pragma once\n")
+set(manual "<!-- ${notice} -->\n# Observer constants\n\n")
+string(APPEND manual "[The observer's page](observer.md) says how these fit together.\n")
+
+file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/format.txt lines REGEX "^[^#]")
+foreach(line IN LISTS lines)
+  if(line MATCHES "^\\[(.+)\\]$")
+    string(APPEND vhdl "\n  -- ${CMAKE_MATCH_1}\n")
+    string(APPEND header "\n/* ${CMAKE_MATCH_1} */\n")
+    string(APPEND manual "\n## ${CMAKE_MATCH_1}\n\n| name | value | meaning |\n|---|---|---|\n")
+  elseif(line MATCHES "^([A-Z0-9_]+) +([0-9A-Fx]+) +(.+)$")
+    math(EXPR decimal ${CMAKE_MATCH_2})
+    string(APPEND vhdl "  constant ${CMAKE_MATCH_1} : natural := ${decimal};\n")
+    string(APPEND header "#define WIRE_${CMAKE_MATCH_1} ${CMAKE_MATCH_2}U\n")
+    string(APPEND manual "| `${CMAKE_MATCH_1}` | ${CMAKE_MATCH_2} | ${CMAKE_MATCH_3} |\n")
+  else()
+    message(FATAL_ERROR "format.txt: expected a name, a value and a meaning: ${line}")
+  endif()
+endforeach()
+string(APPEND vhdl "\nend package observer_format_pkg;\n")
+
+function(deliver path text)
+  if(CHECK)
+    file(READ ${root}/${path} found)
+    if(NOT found STREQUAL text)
+      message(SEND_ERROR "${path} is out of date: run cmake -P rtl/observer/generate.cmake")
+    endif()
+  else()
+    file(WRITE ${root}/${path} "${text}")
+  endif()
+endfunction()
+
+deliver(rtl/observer/observer_format_pkg.vhd "${vhdl}")
+deliver(host/trace/wire_format.h "${header}")
+deliver(docs/observer-constants.md "${manual}")

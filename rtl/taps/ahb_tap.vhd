@@ -1,0 +1,104 @@
+-- SPDX-License-Identifier: Apache-2.0
+-- Turns AHB-Lite transfers into steps. Each leaves when its data phase ends, and bears the cycle in
+-- which its address was accepted. Only master 0 fetches code. The first fetch is a jump.
+
+library ieee;
+  use ieee.std_logic_1164.all;
+  use ieee.numeric_std.all;
+  use work.ahb_pkg.all;
+  use work.step_pkg.all;
+
+entity ahb_tap is
+  generic (
+    MARKED_JUMPS : boolean := true -- If not, any break in the fetch addresses is a jump.
+  );
+  port (
+    clk_i     : in    std_ulogic;
+    rst_i     : in    std_ulogic;
+    live_i    : in    std_ulogic; -- This cycle is observed.
+    code_i    : in    std_ulogic; -- Fetches are wanted.
+    m2s_i     : in    ahb_m2s_t;
+    s2m_i     : in    ahb_s2m_t;
+    master_i  : in    std_ulogic_vector(3 downto 0);
+    kind_o    : out   kind_t;
+    address_o : out   word_t;
+    detail_o  : out   detail_t;
+    value_o   : out   word_t;
+    stamp_o   : out   std_ulogic
+  );
+end entity ahb_tap;
+
+architecture rtl of ahb_tap is
+
+  -- The transfer in its data phase.
+  signal kind    : kind_t   := KIND_NONE;
+  signal address : word_t   := (others => '0');
+  signal detail  : detail_t := (others => '0');
+
+  signal next_fetch : kind_t                := KIND_JUMP;
+  signal follower   : unsigned(31 downto 1) := (others => '0'); -- A fetch here is no break.
+  signal done       : std_ulogic;
+
+begin
+
+  done <= s2m_i.hready or not live_i;
+
+  accept : process (clk_i) is
+    variable is_fetch : boolean;
+    variable last     : unsigned(31 downto 1);
+  begin
+    if rising_edge(clk_i) then
+      is_fetch := m2s_i.hprot(0) = '0' and master_i = "0000";
+      last     := unsigned(m2s_i.haddr(31 downto 2)) & (m2s_i.haddr(1) or m2s_i.hsize(1));
+
+      if done = '1' then
+        kind    <= KIND_NONE;
+        address <= m2s_i.haddr;
+        detail  <= master_i & m2s_i.hsize(1 downto 0);
+      end if;
+
+      if s2m_i.hready = '1' and live_i = '1' then
+        if not is_fetch then
+          if m2s_i.htrans(1) = '1' then
+            kind <= KIND_WRITE when m2s_i.hwrite = '1' else KIND_READ;
+          end if;
+        elsif code_i = '1' and m2s_i.htrans(1) = '1' then
+          kind       <= next_fetch;
+          next_fetch <= KIND_FETCH;
+          if not MARKED_JUMPS then
+            follower <= last + 1;
+            if unsigned(m2s_i.haddr(31 downto 1)) /= follower then
+              kind <= KIND_JUMP;
+            end if;
+          end if;
+        elsif MARKED_JUMPS and code_i = '1' and m2s_i.htrans = HTRANS_IDLE then
+          if m2s_i.hburst = MARK_JUMP then
+            kind       <= KIND_ORIGIN;
+            next_fetch <= KIND_JUMP;
+          elsif m2s_i.hburst = MARK_INTERRUPT then
+            kind       <= KIND_ORIGIN;
+            next_fetch <= KIND_INTERRUPT;
+          elsif m2s_i.hburst = MARK_EXCEPTION then
+            kind       <= KIND_ORIGIN;
+            next_fetch <= KIND_EXCEPTION;
+          end if;
+        end if;
+      end if;
+
+      if rst_i = '1' then
+        kind       <= KIND_NONE;
+        next_fetch <= KIND_JUMP;
+      end if;
+    end if;
+  end process accept;
+
+  -- A jump happened even if its fetch fails or the capture ends first. An access did not.
+  kind_o    <= kind when done = '1' and (is_code(kind) or (live_i and not s2m_i.hresp) = '1') else
+               KIND_NONE;
+  address_o <= address;
+  detail_o  <= detail;
+  value_o   <= m2s_i.hwdata when kind(0) = '1' else
+               s2m_i.hrdata;
+  stamp_o   <= done;
+
+end architecture rtl;
