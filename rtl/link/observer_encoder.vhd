@@ -42,6 +42,11 @@ architecture rtl of observer_encoder is
     return octet(value)(form_t'range);
   end function form;
 
+  function low_bytes (one : boolean; two : boolean) return std_ulogic_vector is
+  begin
+    return to_logic(not two) & to_logic(not two) & to_logic(not one) & '1';
+  end function low_bytes;
+
   function difference (a : std_ulogic_vector; b : std_ulogic_vector) return unsigned is
   begin
     return unsigned('0' & a(place)) - unsigned('0' & b(place));
@@ -76,6 +81,10 @@ architecture rtl of observer_encoder is
 
   -- What the second decides.
   signal returns       : boolean;
+  signal near          : boolean;
+  signal source        : form_t;
+  signal aim           : form_t;
+  signal shape         : std_ulogic_vector(1 downto 0);
   signal head          : octet_t;
   signal record_bytes  : std_ulogic_vector(AT_DELTA - 1 downto 0);
   signal packet        : packet_t;
@@ -116,43 +125,35 @@ begin
 
   returns <= kind = KIND_JUMP and not direct and target_paged and depth /= 0 and
              stack_top = target(place);
+  near    <= target_paged and
+             (reach(PAGE_BITS downto 7) = 0 or (not reach(PAGE_BITS downto 7)) = 0);
+
+  source <= form(SOURCE_FAR) when not origin_paged else
+            form(SOURCE_NEAR) when distance(PAGE_BITS downto 8) = 0 else
+            form(SOURCE_PAGE);
+  aim    <= form(TARGET_STEP) when kind = KIND_STEP else
+            form(TARGET_FETCH) when kind = KIND_FETCH else
+            form(TARGET_DIRECT) when direct else
+            form(TARGET_RETURN) when returns else
+            form(TARGET_NEAR) when near else
+            form(TARGET_PAGE) when target_paged else
+            form(TARGET_FAR);
+  shape  <= '0' & address_i(0) when detail_i(1 downto 0) = "00" else
+            '1' & detail_i(1);
 
   choose_form : process (all) is
-    variable near    : boolean;
-    variable source  : form_t;
-    variable aim     : form_t;
     variable value   : std_ulogic_vector(3 downto 0); -- Which bytes of each field are sent.
     variable address : std_ulogic_vector(3 downto 0);
     variable master  : std_ulogic;
-    variable shape   : std_ulogic_vector(1 downto 0);
+    variable implied : boolean;
   begin
-    near   := target_paged and (reach(PAGE_BITS downto 7) = 0 or (not reach(PAGE_BITS downto 7)) = 0);
-    master := '0';
-
-    if origin_paged and distance(PAGE_BITS downto 8) = 0 then
-      source := form(SOURCE_NEAR);
-      value  := "0001";
-    else
-      source := form(SOURCE_PAGE) when origin_paged else form(SOURCE_FAR);
-      value  := "0011" when origin_paged else "1111";
-    end if;
-
-    address := "0001";
-    if kind /= KIND_JUMP then
-      aim := form(TARGET_STEP) when kind = KIND_STEP else form(TARGET_FETCH);
-    elsif direct or returns then
-      aim     := form(TARGET_RETURN) when returns else form(TARGET_DIRECT);
-      address := "0000";
-    elsif near then
-      aim := form(TARGET_NEAR);
-    else
-      aim     := form(TARGET_PAGE) when target_paged else form(TARGET_FAR);
-      address := "0011" when target_paged else "1111";
-    end if;
-
+    master  := '0';
+    implied := kind = KIND_JUMP and (direct or returns);
     if kind = KIND_JUMP or (near and (kind = KIND_STEP or kind = KIND_FETCH)) then
-      head <= octet(HEAD_JUMP) or ("00" & source & aim);
-      if kind = KIND_JUMP and address(1) = '0' and origin_paged and
+      head    <= octet(HEAD_JUMP) or ("00" & source & aim);
+      value   := low_bytes(source = form(SOURCE_NEAR), origin_paged);
+      address := low_bytes(near, target_paged) and to_logic(not implied);
+      if kind = KIND_JUMP and (implied or near) and origin_paged and
          distance(PAGE_BITS downto DISTANCE_BITS) = 0 then
         head  <= aim(1 downto 0) & std_ulogic_vector(distance(DISTANCE_BITS - 1 downto 0));
         value := "0000";
@@ -163,15 +164,20 @@ begin
       address := "1111";
     elsif is_access(kind) then
       master  := to_logic(detail_i(5 downto 2) /= "0000");
-      shape   := '0' & address_i(0) when detail_i(1 downto 0) = "00" else '1' & detail_i(1);
-      head    <= octet(HEAD_ACCESS) or ("000" & kind(0) & master & to_logic(not access_paged) & shape);
-      address := "0011" when access_paged else "1111";
-      value   := "0001" when shape = "00" else "0010" when shape = "01" else "0011";
-      value   := "1111" when shape = "11" else value(1 downto 0) & "00" when address_i(1) = '1' else
-                 value;
+      head    <= octet(HEAD_ACCESS) or
+                 ("000" & kind(0) & master & to_logic(not access_paged) & shape);
+      for lane in value'range loop
+        value(lane) := to_logic(shape = "11" or (to_logic(lane >= 2) = address_i(1) and
+                                (shape(1) = '1' or to_logic(lane mod 2 = 1) = shape(0))));
+      end loop;
+      address := low_bytes(false, access_paged);
+    elsif kind = KIND_LOST then
+      head    <= octet(HEAD_LOST);
+      value   := "1111";
+      address := "0000";
     else
-      head    <= octet(HEAD_LOST) when kind = KIND_LOST else octet(HEAD_END);
-      value   := "1111" when kind = KIND_LOST else "0000";
+      head    <= octet(HEAD_END);
+      value   := "0000";
       address := "0000";
     end if;
     record_bytes <= address & value & master & '1';

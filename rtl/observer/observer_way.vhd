@@ -71,7 +71,7 @@ begin
     variable sum  : index_t;
     variable part : index_t;
   begin
-    sum := seeds(0) when address_i(1) = '1' else (others => '0');
+    sum := seeds(0) and address_i(1);
     for n in 0 to CHUNKS loop
       sum := sum xor chunk(address_i, n);
     end loop;

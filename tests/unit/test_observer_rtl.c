@@ -143,6 +143,12 @@ static void assert_promised(const stimulus *s, const GByteArray *bytes)
     g_test_message("%u records in %u bytes", records->len, bytes->len);
 }
 
+static void assert_same_bytes(const GByteArray *a, const GByteArray *b)
+{
+    g_assert_cmpuint(a->len, ==, b->len);
+    g_assert_cmpint(memcmp(a->data, b->data, a->len), ==, 0);
+}
+
 static unsigned rounds(void)
 {
     return g_getenv("BYSTANDER_LONG") != NULL ? 20 : 1;
@@ -205,7 +211,7 @@ static void test_link_timing_changes_no_byte(void)
     g_autoptr(GByteArray) first = capture_bytes(&fast, s, first_cycle);
     g_autoptr(GByteArray) second = capture_bytes(&slow, s, first_cycle);
     assert_promised(s, first);
-    g_assert_cmpmem(first->data, first->len, second->data, second->len);
+    assert_same_bytes(first, second);
 }
 
 static void test_every_delta_length(void)
@@ -308,7 +314,7 @@ static void test_second_capture(void)
     take_answer(&b, bytes);
     assert_promised(second, bytes);
     g_autoptr(GByteArray) alone = capture_bytes(&b, second, 0);
-    g_assert_cmpmem(bytes->data, bytes->len, alone->data, alone->len);
+    assert_same_bytes(bytes, alone);
 }
 
 static void test_stop_command(void)
@@ -345,7 +351,7 @@ static void test_calls_are_compact(void)
     g_array_append_vals(s->filter->points, points, G_N_ELEMENTS(points));
     for (unsigned i = 0; i < 600; i++)
         stimulus_jump(s, i < 300 ? 0x1010 : 0x1040, i < 300 ? 0x1000 : 0x1014);
-    for (unsigned i = 0; i < 400; i++) {
+    for (unsigned i = 0; i < 600; i++) {
         stimulus_jump(s, 0x1020, 0x9000);
         stimulus_jump(s, 0x9040, 0x1022);
         stimulus_jump(s, 0x1030, 0x9000);
