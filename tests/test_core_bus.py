@@ -168,8 +168,9 @@ def test_bus_under_dma_and_interrupts(busy):
         assert transfers(rows)[0]["hmaster"].sum() == 30 * 64 * 2
 
 
-def test_each_instruction_takes_its_documented_time(stream):
-    names, rows = instructions(stream), signals(stream)
+@pytest.mark.parametrize("pipeline", [0, 1])
+def test_each_instruction_takes_its_documented_time(stream, pipeline):
+    names, rows = instructions(stream), signals(stream, pipeline=pipeline)
     cycles = np.flatnonzero(rows["valid"])
     data = np.cumsum((rows["htrans"] == NONSEQ) & (rows["hprot"] & 1 == 1))
     marks = np.cumsum(rows["hburst"] != 0)
@@ -186,6 +187,9 @@ def test_each_instruction_takes_its_documented_time(stream):
             expected = 34
         if marks[before - 1] != marks[before - 2]:
             expected += 2 + (row["pc_rdata"] % 4 == 2 and not row["compressed"])
+        elif not pipeline:
+            start = int(row["pc_rdata"])
+            expected += 2 * ((start - 1) // 4 != (start + (1 if row["compressed"] else 3)) // 4)
         assert cycle - before == expected, f"{name} at {row['pc_rdata']:#x}"
         seen.add(name)
     assert seen >= set(streams.REGISTER_OPERATIONS)

@@ -69,7 +69,7 @@ package body isa_pkg is
   function register_offset (insn : word_t) return word_t is
     variable result : word_t;
   begin
-    if (insn(6 downto 0) = OP_STORE) then
+    if (insn(6 downto 5) = OP_STORE(6 downto 5)) then
       result := sign_extend(insn(31 downto 25) & insn(11 downto 7));
     else
       result := sign_extend(insn(31 downto 20));
