@@ -125,14 +125,14 @@ INLINE bool read_jump(reader *r, unsigned form, uint32_t from, record *out)
                 return false;
             to = known->target;
         } else if (form == WIRE_TARGET_NEAR) {
-            to = take_near(r, from - 0x100);
+            to = take_near(r, from - (2U << WIRE_TARGET_BACK_BITS));
         } else {
             to = form == WIRE_TARGET_PAGE ? take_paged(r, from) : take_far(r);
         }
         if (known->call_bytes != 0)
             r->stack[++r->depth] = (from + known->call_bytes) & PAGE_MASK;
     } else if (form <= WIRE_TARGET_FETCH) {
-        to = take_near(r, from - 0x100);
+        to = take_near(r, from - (2U << WIRE_TARGET_BACK_BITS));
         kind = form == WIRE_TARGET_STEP ? RECORD_STEP : RECORD_FETCH;
     } else {
         return false;
@@ -145,7 +145,7 @@ INLINE bool read_jump(reader *r, unsigned form, uint32_t from, record *out)
 INLINE uint32_t take_origin(reader *r, unsigned form)
 {
     if (form == WIRE_SOURCE_NEAR)
-        return take_near(r, r->target);
+        return take_near(r, r->target - (2U << WIRE_SOURCE_BACK_BITS));
     return form == WIRE_SOURCE_PAGE ? take_paged(r, r->target) : take_far(r);
 }
 
@@ -181,7 +181,11 @@ INLINE bool read_record(reader *r, unsigned head, record *out, wire_frame *frame
 {
     if (G_LIKELY(head < WIRE_HEAD_JUMP)) {
         uint32_t distance = head & ((1U << WIRE_DISTANCE_BITS) - 1);
-        return read_jump(r, head >> WIRE_DISTANCE_BITS, r->target + 2 * distance, out);
+        unsigned form = head >> WIRE_DISTANCE_BITS;
+        if (form == WIRE_TARGET_RETURN)
+            return read_jump(r, WIRE_TARGET_RETURN, r->target + 2 * distance, out);
+        uint32_t sign = 1U << (WIRE_DISTANCE_BITS - 1);
+        return read_jump(r, form, r->target + 2 * ((distance ^ sign) - sign), out);
     }
     if (head < WIRE_HEAD_WHOLE)
         return read_jump(r, head & 7, take_origin(r, (head >> 3) & 3), out);

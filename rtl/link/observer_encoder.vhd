@@ -52,6 +52,14 @@ architecture rtl of observer_encoder is
     return unsigned('0' & a(place)) - unsigned('0' & b(place));
   end function difference;
 
+  -- Whether a difference is at least -2 ** back, and less than that plus 2 ** bits.
+
+  function lies_in (gap : unsigned; back : natural; bits : natural) return boolean is
+  begin
+    return (not gap(gap'high downto back)) = 0 or
+           (gap(gap'high downto bits) = 0 and (not gap(bits - 1 downto back)) /= 0);
+  end function lies_in;
+
   signal origin : std_ulogic_vector(30 downto 0);
   signal target : std_ulogic_vector(30 downto 0);
 
@@ -82,6 +90,7 @@ architecture rtl of observer_encoder is
   -- What the second decides.
   signal returns       : boolean;
   signal near          : boolean;
+  signal brief         : boolean;
   signal source        : form_t;
   signal aim           : form_t;
   signal shape         : std_ulogic_vector(1 downto 0);
@@ -125,11 +134,13 @@ begin
 
   returns <= kind = KIND_JUMP and not direct and target_paged and depth /= 0 and
              stack_top = target(place);
-  near    <= target_paged and
-             (reach(PAGE_BITS downto 7) = 0 or (not reach(PAGE_BITS downto 7)) = 0);
+  near    <= target_paged and lies_in(reach, TARGET_BACK_BITS, 8);
+  brief   <= origin_paged and distance(PAGE_BITS downto DISTANCE_BITS) = 0 when returns else
+             origin_paged and (direct or near) and
+             lies_in(distance, DISTANCE_BITS - 1, DISTANCE_BITS);
 
   source <= form(SOURCE_FAR) when not origin_paged else
-            form(SOURCE_NEAR) when distance(PAGE_BITS downto 8) = 0 else
+            form(SOURCE_NEAR) when lies_in(distance, SOURCE_BACK_BITS, 8) else
             form(SOURCE_PAGE);
   aim    <= form(TARGET_STEP) when kind = KIND_STEP else
             form(TARGET_FETCH) when kind = KIND_FETCH else
@@ -153,8 +164,7 @@ begin
       head    <= octet(HEAD_JUMP) or ("00" & source & aim);
       value   := low_bytes(source = form(SOURCE_NEAR), origin_paged);
       address := low_bytes(near, target_paged) and to_logic(not implied);
-      if kind = KIND_JUMP and (implied or near) and origin_paged and
-         distance(PAGE_BITS downto DISTANCE_BITS) = 0 then
+      if kind = KIND_JUMP and brief then
         head  <= aim(1 downto 0) & std_ulogic_vector(distance(DISTANCE_BITS - 1 downto 0));
         value := "0000";
       end if;

@@ -58,6 +58,8 @@ package observer_format_pkg is
 
   -- Records
   constant DISTANCE_BITS : natural := 6;
+  constant SOURCE_BACK_BITS : natural := 6;
+  constant TARGET_BACK_BITS : natural := 7;
   constant HEAD_JUMP : natural := 192;
   constant HEAD_WHOLE : natural := 216;
   constant HEAD_LOST : natural := 220;

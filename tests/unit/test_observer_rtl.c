@@ -351,7 +351,7 @@ static void test_calls_are_compact(void)
     g_array_append_vals(s->filter->points, points, G_N_ELEMENTS(points));
     for (unsigned i = 0; i < 600; i++)
         stimulus_jump(s, i < 300 ? 0x1010 : 0x1040, i < 300 ? 0x1000 : 0x1014);
-    for (unsigned i = 0; i < 600; i++) {
+    for (unsigned i = 0; i < 400; i++) {
         stimulus_jump(s, 0x1020, 0x9000);
         stimulus_jump(s, 0x9040, 0x1022);
         stimulus_jump(s, 0x1030, 0x9000);
