@@ -189,6 +189,7 @@ bool observer_configure(GByteArray *commands, const observer_identity *identity,
                         (f->flow ? 1U << WIRE_MODE_FLOW : 0));
     append_ranges(commands, identity, f);
     for (unsigned way = 0; way < PLACEMENT_WAYS; way++) {
+        append_register(commands, WIRE_REGISTER_PARITY + way, hash.parities[way]);
         for (unsigned term = 0; term < WIRE_SEEDS_PER_WAY; term++)
             append_register(commands, WIRE_REGISTER_SEED + WIRE_SEEDS_PER_WAY * way + term,
                             hash.seeds[way][term]);

@@ -21,7 +21,9 @@ uint32_t placement_index(const placement_hash *hash, unsigned way, uint32_t addr
     unsigned chunks = 29 / bits;
     const uint32_t *seeds = hash->seeds[way];
 
-    uint32_t sum = (address & 2) != 0 ? seeds[0] : 0;
+    /* Term 0 lets any bit of the tag reach any bit of the index, which the turns alone do not. */
+    bool odd = __builtin_parity(placement_tag(hash, address) & hash->parities[way]) != 0;
+    uint32_t sum = odd ? seeds[0] : 0;
     for (unsigned n = 0; n <= chunks; n++)
         sum ^= chunk(address, bits, n);
     for (unsigned term = 1; term < 2 * chunks + 2; term++) {
@@ -70,6 +72,7 @@ bool placement_find(placement_hash *hash, const uint32_t *addresses, size_t coun
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (unsigned attempt = 0; attempt < ATTEMPTS; attempt++) {
         for (unsigned way = 0; way < PLACEMENT_WAYS; way++) {
+            hash->parities[way] = g_rand_int(random) >> (hash->index_bits + 1);
             for (unsigned term = 0; term < WIRE_SEEDS_PER_WAY; term++)
                 hash->seeds[way][term] = g_rand_int(random) >> (32 - hash->index_bits);
         }

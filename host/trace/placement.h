@@ -17,6 +17,7 @@ enum {
 /* The hash of rtl/observer/observer_way.vhd. */
 typedef struct {
     unsigned index_bits;
+    uint32_t parities[PLACEMENT_WAYS];
     uint32_t seeds[PLACEMENT_WAYS][WIRE_SEEDS_PER_WAY];
 } placement_hash;
 

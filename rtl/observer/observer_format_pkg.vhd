@@ -26,6 +26,7 @@ package observer_format_pkg is
   constant REGISTER_MODE : natural := 0;
   constant REGISTER_TIME_LOW : natural := 2;
   constant REGISTER_TIME_HIGH : natural := 3;
+  constant REGISTER_PARITY : natural := 4;
   constant REGISTER_SEED : natural := 16;
   constant SEEDS_PER_WAY : natural := 8;
   constant REGISTER_RANGE : natural := 32;

@@ -42,15 +42,30 @@ architecture rtl of observer_way is
   end function chunk;
 
   signal index : index_t;
+  signal key   : std_ulogic_vector(TAG_BITS - 1 downto 0);
   signal tag   : std_ulogic_vector(TAG_BITS - 1 downto 0);
   signal slot  : std_ulogic_vector(SLOT_BITS - 1 downto 0);
   signal store : std_ulogic;
 
   type seeds_t is array (0 to TERMS - 1) of index_t;
 
-  signal seeds : seeds_t;
+  signal seeds  : seeds_t;
+  signal parity : std_ulogic_vector(key'range);
 
 begin
+
+  key <= address_i(31 downto INDEX_BITS + 2) & address_i(1);
+
+  parity_seed : entity work.observer_register
+    generic map (
+      NUMBER => REGISTER_PARITY + WAY,
+      BITS   => TAG_BITS
+    )
+    port map (
+      link_clk_i => link_clk_i,
+      setting_i  => setting_i,
+      value_o    => parity
+    );
 
   each_term : for term in seeds'range generate
 
@@ -71,7 +86,7 @@ begin
     variable sum  : index_t;
     variable part : index_t;
   begin
-    sum := seeds(0) and address_i(1);
+    sum := seeds(0) and (xor (key and parity));
     for n in 0 to CHUNKS loop
       sum := sum xor chunk(address_i, n);
     end loop;
@@ -83,7 +98,7 @@ begin
   end process hash;
 
   store <= setting_i.clear_slots or
-           (setting_i.write_slot and to_logic((setting_i.operand(operand_t'high) = '1') = (WAY = 1)));
+           (setting_i.write_slot and (setting_i.operand(operand_t'high) xor to_logic(WAY = 0)));
 
   slots : entity work.observer_ram
     generic map (
@@ -104,7 +119,7 @@ begin
   remember : process (clk_i) is
   begin
     if rising_edge(clk_i) then
-      tag <= address_i(31 downto INDEX_BITS + 2) & address_i(1);
+      tag <= key;
     end if;
   end process remember;
 
