@@ -23,12 +23,12 @@ uint32_t placement_index(const placement_hash *hash, unsigned way, uint32_t addr
 
     /* Term 0 lets any bit of the tag reach any bit of the index, which the turns alone do not. */
     bool odd = __builtin_parity(placement_tag(hash, address) & hash->parities[way]) != 0;
-    uint32_t sum = odd ? seeds[0] : 0;
+    uint32_t sum = (odd ? seeds[0] : 0) ^ (address & 2) << (bits - 2);
     for (unsigned n = 0; n <= chunks; n++)
         sum ^= chunk(address, bits, n);
     for (unsigned term = 1; term < 2 * chunks + 2; term++) {
         uint32_t part = chunk(address, bits, MAX(1, term / 2));
-        unsigned turn = 1 + (2 * term + 3 * way) % 7;
+        unsigned turn = (way == 0 ? WIRE_TURNS_0 : WIRE_TURNS_1) >> (4 * (term - 1)) & 15;
         sum ^= seeds[term] & (part << turn | part >> (bits - turn));
     }
     return sum;

@@ -29,6 +29,8 @@ package observer_format_pkg is
   constant REGISTER_PARITY : natural := 4;
   constant REGISTER_SEED : natural := 16;
   constant SEEDS_PER_WAY : natural := 8;
+  constant TURNS_0 : natural := 20402789;
+  constant TURNS_1 : natural := 105980983;
   constant REGISTER_RANGE : natural := 32;
   constant RANGE_FIRST : natural := 0;
   constant RANGE_LAST : natural := 1;

@@ -33,6 +33,7 @@ architecture rtl of observer_way is
   constant SLOT_BITS : positive := TAG_BITS + FLAG_BITS;
   constant CHUNKS    : positive := 29 / INDEX_BITS; -- Of the word address, above the index.
   constant TERMS     : positive := 2 * CHUNKS + 2;
+  constant TURNS     : positive := (1 - WAY) * TURNS_0 + WAY * TURNS_1;
 
   subtype index_t is std_ulogic_vector(INDEX_BITS - 1 downto 0);
 
@@ -87,12 +88,13 @@ begin
     variable part : index_t;
   begin
     sum := seeds(0) and (xor (key and parity));
+    sum(sum'high) := sum(sum'high) xor address_i(1);
     for n in 0 to CHUNKS loop
       sum := sum xor chunk(address_i, n);
     end loop;
     for term in 1 to TERMS - 1 loop
       part := chunk(address_i, maximum(1, term / 2));
-      sum  := sum xor (seeds(term) and (part rol (1 + (2 * term + 3 * WAY) mod 7)));
+      sum  := sum xor (seeds(term) and (part rol (TURNS / 16 ** (term - 1) mod 16)));
     end loop;
     index <= sum;
   end process hash;
