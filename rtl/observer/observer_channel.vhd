@@ -21,6 +21,7 @@ entity observer_channel is
     setting_i  : in    setting_t;
     clk_i      : in    std_ulogic;
     rst_i      : in    std_ulogic;
+    enable_i   : in    std_ulogic; -- Low for a whole capture, it saves a simulator the work.
     flow_i     : in    std_ulogic;
     cycle_i    : in    cycle_t; -- Three cycles behind the steps.
     kind_i     : in    kind_t;
@@ -66,6 +67,7 @@ begin
       link_clk_i    => link_clk_i,
       setting_i     => setting_i,
       clk_i         => clk_i,
+      enable_i      => enable_i,
       kind_i        => kind_i,
       address_i     => address_i,
       size_i        => detail_i(1 downto 0),
@@ -76,18 +78,20 @@ begin
   delay : process (clk_i) is
   begin
     if rising_edge(clk_i) then
-      kind_1    <= kind_i;
-      kind_2    <= kind_1;
-      address_1 <= address_i;
-      address_2 <= address_1;
-      address_o <= address_2;
-      detail_1  <= detail_i;
-      detail_2  <= detail_1;
-      value_1   <= value_i;
-      value_2   <= value_1;
-      stamps    <= stamps(2 downto 1) & stamp_i;
-      if stamps(3) = '1' then
-        cycle_o <= cycle_i;
+      if enable_i = '1' then
+        kind_1    <= kind_i;
+        kind_2    <= kind_1;
+        address_1 <= address_i;
+        address_2 <= address_1;
+        address_o <= address_2;
+        detail_1  <= detail_i;
+        detail_2  <= detail_1;
+        value_1   <= value_i;
+        value_2   <= value_1;
+        stamps    <= stamps(2 downto 1) & stamp_i;
+        if stamps(3) = '1' then
+          cycle_o <= cycle_i;
+        end if;
       end if;
 
       if rst_i = '1' then
@@ -106,33 +110,35 @@ begin
     variable is_from : std_ulogic;
   begin
     if rising_edge(clk_i) then
-      flags   := point_flags or range_flags;
-      leaving := origin_flags(FLAG_ORIGIN) or origin_flags(FLAG_ORIGIN + 1) or is_from;
+      if enable_i = '1' then
+        flags   := point_flags or range_flags;
+        leaving := origin_flags(FLAG_ORIGIN) or origin_flags(FLAG_ORIGIN + 1) or is_from;
 
-      if kind_2 = KIND_STEP or kind_2 = KIND_FETCH then
-        wanted := point_flags(FLAG_PASS);
-      elsif kind_2 = KIND_JUMP then
-        wanted := flow_i or leaving or passed or point_flags(FLAG_PASS) or
-                  (flags(FLAG_TO) and not origin_flags(FLAG_DIRECT));
-      elsif is_access(kind_2) then
-        wanted := flags(FLAG_WRITE) when kind_2 = KIND_WRITE else flags(FLAG_READ);
-      else
-        wanted := to_logic(kind_2 /= KIND_ORIGIN);
-      end if;
-      kind_o <= kind_2 when wanted = '1' else KIND_NONE;
+        if kind_2 = KIND_STEP or kind_2 = KIND_FETCH then
+          wanted := point_flags(FLAG_PASS);
+        elsif kind_2 = KIND_JUMP then
+          wanted := flow_i or leaving or passed or point_flags(FLAG_PASS) or
+                    (flags(FLAG_TO) and not origin_flags(FLAG_DIRECT));
+        elsif is_access(kind_2) then
+          wanted := flags(FLAG_WRITE) when kind_2 = KIND_WRITE else flags(FLAG_READ);
+        else
+          wanted := to_logic(kind_2 /= KIND_ORIGIN);
+        end if;
+        kind_o <= kind_2 when wanted = '1' else KIND_NONE;
 
-      detail_o <= detail_2;
-      value_o  <= value_2;
-      if is_code(kind_2) then
-        detail_o     <= "000" & origin_flags;
-        value_o      <= '0' & origin;
-        origin       <= address_2(31 downto 1);
-        origin_flags <= point_flags(origin_flags'range);
-        is_from      := range_flags(FLAG_ORIGIN);
-        if kind_2 = KIND_FETCH then
-          passed := passed or point_flags(FLAG_PASS);
-        elsif kind_2 /= KIND_ORIGIN then
-          passed := point_flags(FLAG_PASS) and to_logic(PREFETCHES);
+        detail_o <= detail_2;
+        value_o  <= value_2;
+        if is_code(kind_2) then
+          detail_o     <= "000" & origin_flags;
+          value_o      <= '0' & origin;
+          origin       <= address_2(31 downto 1);
+          origin_flags <= point_flags(origin_flags'range);
+          is_from      := range_flags(FLAG_ORIGIN);
+          if kind_2 = KIND_FETCH then
+            passed := passed or point_flags(FLAG_PASS);
+          elsif kind_2 /= KIND_ORIGIN then
+            passed := point_flags(FLAG_PASS) and to_logic(PREFETCHES);
+          end if;
         end if;
       end if;
 

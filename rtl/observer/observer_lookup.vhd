@@ -17,6 +17,7 @@ entity observer_lookup is
     link_clk_i    : in    std_ulogic;
     setting_i     : in    setting_t;
     clk_i         : in    std_ulogic;
+    enable_i      : in    std_ulogic;
     kind_i        : in    kind_t;
     address_i     : in    word_t;
     size_i        : in    std_ulogic_vector(1 downto 0);
@@ -74,6 +75,7 @@ begin
         link_clk_i => link_clk_i,
         setting_i  => setting_i,
         clk_i      => clk_i,
+        enable_i   => enable_i,
         low_i      => address_i,
         high_i     => last_byte,
         flags_o    => range_sets(n)
@@ -85,12 +87,14 @@ begin
     variable flags : flags_t;
   begin
     if rising_edge(clk_i) then
-      flags := (others => '0');
-      for n in range_sets'range loop
-        flags := flags or range_sets(n);
-      end loop;
-      range_flags_o <= flags;
-      point_flags_o <= way_sets(0) or way_sets(1);
+      if enable_i = '1' then
+        flags := (others => '0');
+        for n in range_sets'range loop
+          flags := flags or range_sets(n);
+        end loop;
+        range_flags_o <= flags;
+        point_flags_o <= way_sets(0) or way_sets(1);
+      end if;
     end if;
   end process gather;
 

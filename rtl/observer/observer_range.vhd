@@ -16,6 +16,7 @@ entity observer_range is
     link_clk_i : in    std_ulogic;
     setting_i  : in    setting_t;
     clk_i      : in    std_ulogic;
+    enable_i   : in    std_ulogic;
     low_i      : in    word_t;
     high_i     : in    word_t;
     flags_o    : out   flags_t
@@ -78,7 +79,12 @@ begin
   compare : process (clk_i) is
   begin
     if rising_edge(clk_i) then
-      hit <= carries(last, not low_i, '1') and not carries(first, not high_i, '0');
+      if enable_i = '1' then
+        hit <= '0';
+        if flags /= (flags'range => '0') then
+          hit <= carries(last, not low_i, '1') and not carries(first, not high_i, '0');
+        end if;
+      end if;
     end if;
   end process compare;
 
