@@ -22,3 +22,6 @@ target_compile_definitions(test_observer_rtl PRIVATE
 
 add_test(NAME observer_format
   COMMAND ${CMAKE_COMMAND} -DCHECK=ON -P ${PROJECT_SOURCE_DIR}/rtl/observer/generate.cmake)
+
+add_executable(decode_speed decode_speed.c)
+target_link_libraries(decode_speed PRIVATE bystander_host)
