@@ -70,7 +70,8 @@ static bool store(void *file, const uint8_t *bytes, size_t size_bytes, GError **
 
 recording *observe_run(const observe_request *request, capture_outcome *outcome, GError **failure)
 {
-    if (!observe_check_isa(request->platform, request->img, failure))
+    if (!observe_check_isa(request->platform, request->img, failure) ||
+        !image_check_code(request->img, failure))
         return NULL;
     const code *c = code_of(request->img, failure);
     capture_capacity capacity;

@@ -30,6 +30,7 @@ struct calls {
     sites sites;
     frames stack;
     beneath beneath;
+    bool started;
     uint32_t position;   /* Where the last record led, or CODE_NONE after a gap. */
     uint32_t *suspended; /* By object: traps taken at its entry, to be resumed on another stack. */
     GArray *marks;       /* Of jump_mark, by depth. */
@@ -343,7 +344,11 @@ static G_GNUC_NO_INLINE void take_rare(calls *c, const record *r)
 
 void calls_take(calls *c, const record *records, size_t count)
 {
-    for (const record *r = records; r < records + count; r++) {
+    /* The jump out of reset is reported only if the filter wants it; calls_new has taken it. */
+    bool from_reset = !c->started && records->kind == RECORD_JUMP && records->from == 0 &&
+                      records->to == c->position;
+    c->started = true;
+    for (const record *r = records + from_reset; r < records + count; r++) {
         if (G_UNLIKELY(c->stack.last - c->stack.top < MOST_FRAMES_A_RECORD) &&
             !frames_grow(&c->stack))
             refuse(c, r, "calls and tail calls were nested more than a million deep in", "");

@@ -12,7 +12,7 @@ typedef struct calls calls;
 calls *calls_new(const timeline_setup *setup, outlet *out, timeline_summary *summary);
 void calls_free(calls *c);
 
-/* The records must be settled: each jump's origin exact, and no RECORD_FETCH among them. */
+/* Takes one or more settled records: each jump's origin exact, and no RECORD_FETCH among them. */
 void calls_take(calls *c, const record *records, size_t count);
 
 /* Leaves every open call unfinished. */

@@ -29,6 +29,7 @@ static void check_header(const trace_file *t)
 
 static trace_file *reopen(const char *path, const char *content, size_t size_bytes, GError **error)
 {
+    g_assert_cmpint(g_unlink(path), ==, 0);
     g_assert_true(g_file_set_contents_full(path, content, (gssize)size_bytes,
                                            G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     return trace_file_open(path, error);

@@ -1,0 +1,155 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* bystander observe */
+#include "host/cli/cli.h"
+#include "host/observe/observe.h"
+#include "host/report/calls_table.h"
+#include "host/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#define DEFAULT_LIMIT "2s"
+
+typedef struct {
+    char **watch;
+    char *output;
+    char *duration;
+    char *console;
+    gboolean flow;
+    gboolean force;
+    int console_fd;
+} options;
+
+static void options_clear(options *o)
+{
+    g_strfreev(o->watch);
+    g_free(o->output);
+    g_free(o->duration);
+    g_free(o->console);
+    if (o->console_fd > STDERR_FILENO)
+        close(o->console_fd);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(options, options_clear)
+
+static bool parse(cli *c, options *o, GError **error)
+{
+    const GOptionEntry entries[] = {
+        {"watch", 'w', 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&o->watch,
+         "What to watch; more selectors may follow", "SELECTOR"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, (void *)&o->output, "Keep the trace",
+         "RUN.trace"},
+        {"for", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->duration,
+         "Stop after this much target time (without it, " DEFAULT_LIMIT " counts as a hang)",
+         "TIME"},
+        {"console", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->console,
+         "Write the firmware's output here, not to standard error", "FILE"},
+        {"flow", 0, 0, G_OPTION_ARG_NONE, &o->flow, "Trace every jump", NULL},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &o->force, "Replace files that exist", NULL},
+        G_OPTION_ENTRY_NULL,
+    };
+    if (!cli_parse(c, entries, error))
+        return false;
+    if (o->watch == NULL && !o->flow) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "nothing to watch: name functions with -w, as in -w main or -w '*'");
+        return false;
+    }
+    return true;
+}
+
+static GPtrArray *resolve(const cli *c, const options *o, image *img, GError **error)
+{
+    static const char *const everything[] = {"*", NULL};
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder,
+                        o->watch != NULL ? (const char **)o->watch : (const char **)everything);
+    g_strv_builder_addv(builder, (const char **)c->arguments + 1);
+    g_auto(GStrv) selectors = g_strv_builder_end(builder);
+    return selector_resolve(img, (const char *const *)selectors, error);
+}
+
+static bool read_limit(const options *o, observe_request *request, GError **error)
+{
+    request->limit_is_planned = o->duration != NULL;
+    if (!units_parse_cycles(o->duration != NULL ? o->duration : DEFAULT_LIMIT,
+                            request->platform->clock_hz, UNITS_UP, &request->limit_cycles, error)) {
+        g_prefix_error(error, "--for: ");
+        return false;
+    }
+    if (request->limit_cycles == 0)
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "--for: give a time above zero");
+    return request->limit_cycles > 0;
+}
+
+static bool open_console(options *o, GError **error)
+{
+    if (o->console == NULL)
+        return true;
+    if (!trace_file_check_place(o->output, o->force, error) ||
+        (g_file_test(o->console, G_FILE_TEST_IS_REGULAR) &&
+         !trace_file_check_place(o->console, o->force, error)))
+        return false;
+    o->console_fd = open(o->console, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (o->console_fd < 0)
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "%s: cannot create it: %s", o->console,
+                    g_strerror(errno));
+    return o->console_fd >= 0;
+}
+
+/* What was traced is printed however the run ended; the gravest fault is the command's error. */
+static bool observe(const cli *c, const observe_request *request, GError **error)
+{
+    capture_outcome outcome = {.ending = CAPTURE_EXITED};
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(recording) r = observe_run(request, &outcome, &failure);
+    timeline_summary summary;
+    g_autoptr(GError) lesser = NULL;
+    if (r != NULL && calls_table_write(r, stdout, c->format, &summary, &lesser) &&
+        timeline_check_complete(&summary, &lesser) && failure == NULL) {
+        if (outcome.ending != CAPTURE_CANCELLED) {
+            if (outcome.ending == CAPTURE_LIMIT)
+                cli_note("%s", recording_ending(r, NULL));
+            return true;
+        }
+        g_set_error_literal(&lesser, HOST_ERROR, HOST_ERROR_INCOMPLETE, recording_ending(r, NULL));
+    }
+    if (failure != NULL && lesser != NULL)
+        cli_note("%s", lesser->message);
+    if (failure != NULL && outcome.ending == CAPTURE_LIMIT && !request->limit_is_planned)
+        g_set_error(error, HOST_ERROR, HOST_ERROR_TARGET, "%s: say how long to run with --for",
+                    failure->message);
+    else
+        g_propagate_error(error, g_error_copy(failure != NULL ? failure : lesser));
+    return false;
+}
+
+static bool run(cli *c, GError **error)
+{
+    g_auto(options) o = {.console_fd = STDERR_FILENO};
+    g_autoptr(platform) p = parse(c, &o, error) ? cli_platform(c, error) : NULL;
+    g_autoptr(image) img = p != NULL ? image_load(c->arguments[0], error) : NULL;
+    if (img == NULL || !observe_check_isa(p, img, error))
+        return false;
+    g_autoptr(GPtrArray) objects = resolve(c, &o, img, error);
+    observe_request request = {.platform = p,
+                               .img = img,
+                               .objects = objects,
+                               .flow = o.flow,
+                               .place = {.path = o.output, .replace = o.force}};
+    if (objects == NULL || !read_limit(&o, &request, error) || !open_console(&o, error))
+        return false;
+    request.console_fd = o.console_fd;
+    request.cancel = cli_cancellable(c);
+    return observe(c, &request, error);
+}
+
+const cli_command cmd_observe = {
+    .summary = "Run firmware under the observer, and print its timings",
+    .usage = "FW.elf -w SELECTOR...",
+    .example = "bystander observe fw.elf -w control 'dsp_*' -o run.trace --for 100ms",
+    .options = CLI_FORMAT | CLI_TARGET,
+    .min_arguments = 1,
+    .max_arguments = -1,
+    .run = run,
+};
