@@ -41,7 +41,7 @@ typedef struct {
     char *compiler;      /* A program's name or path; NULL if the platform builds nothing. */
     char **flags;        /* For compiling and linking. Ends with NULL; may be empty. */
     char *linker_script; /* An absolute path, or NULL. */
-    char **start_up; /* Sources linked into each program, as absolute paths. Like `flags`. */
+    char **start_up;     /* Sources linked into each program, as absolute paths. Like `flags`. */
     bool has_tap[2];     /* By filter_tap. */
     filter_tap tap;      /* The default, until platform_choose_tap. */
     bool marks_jumps;

@@ -33,9 +33,9 @@ typedef enum {
 } platform_key;
 
 static const char *const KEYS[] = {
-    "isa",           "clock",       "taps",           "name",       "compiler",   "flags",
-    "linker_script", "start_up", "marks_jumps", "prefetch_words", "code_cache", "data_cache", "ram",
-    "trap_vector",   "verilator",   "ghdl",           NULL,
+    "isa",           "clock",       "taps",        "name",           "compiler",   "flags",
+    "linker_script", "start_up",    "marks_jumps", "prefetch_words", "code_cache", "data_cache",
+    "ram",           "trap_vector", "verilator",   "ghdl",           NULL,
 };
 
 enum {

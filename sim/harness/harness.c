@@ -200,8 +200,8 @@ static uint32_t run(harness *h, model_details *last_details)
         h->cycles++;
         if (h->cycles % CHORE_CYCLES == 0)
             flush_if_due(h);
-        if (ended || (status & (MODEL_FINISHED | MODEL_TRAPPED)) || h->cycles == h->options.limit_cycles ||
-            stop_requested) {
+        if (ended || (status & (MODEL_FINISHED | MODEL_TRAPPED)) ||
+            h->cycles == h->options.limit_cycles || stop_requested) {
             model_inspect(last_details);
             h->in.stop = 1;
         }

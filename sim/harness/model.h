@@ -13,7 +13,7 @@
 typedef struct {
     /* On the SoC's clock. */
     uint32_t reset;
-    uint32_t alone; /* The observer does not hold the SoC in reset. */
+    uint32_t alone;   /* The observer does not hold the SoC in reset. */
     uint32_t logging; /* model_details.witness is wanted. */
     uint32_t stop;
     uint32_t boot_address, pipeline, cache, cache_seed, wait_states, interrupts_hz;

@@ -44,7 +44,8 @@ void model_tick(model_clocks clocks, const model_inputs *in, model_outputs *out)
 void model_inspect(model_details *details)
 {
     const Vmodel &m = *top;
-    *details = {m.console_data_o, m.exit_code_o, m.trap_cause_o, m.trap_pc_o, m.trap_value_o, m.ebreak_pc_o, m.a0_o, m.a1_o, {}};
+    *details = {m.console_data_o, m.exit_code_o, m.trap_cause_o, m.trap_pc_o, m.trap_value_o,
+                m.ebreak_pc_o,    m.a0_o,        m.a1_o,         {}};
     std::memcpy(details->witness, m.witness_o.data(), sizeof details->witness);
 }
 
