@@ -3,13 +3,8 @@
 include(cmake/simulators.cmake)
 
 set(observer_list ${PROJECT_SOURCE_DIR}/rtl/observer/sources.txt)
-if(EXISTS ${observer_list})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${observer_list})
 file(STRINGS ${observer_list} vhdl)
-else()
-file(GLOB unused CONFIGURE_DEPENDS ${observer_list})
-set(vhdl rtl/taps/ahb_pkg.vhd rtl/taps/retire_pkg.vhd sim/observer_ports.vhd)
-endif()
 list(TRANSFORM vhdl PREPEND ${PROJECT_SOURCE_DIR}/)
 file(GLOB soc_vhdl CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rtl/soc/*.vhd)
 list(APPEND vhdl ${soc_vhdl} ${CMAKE_CURRENT_SOURCE_DIR}/sim_top.vhd)
