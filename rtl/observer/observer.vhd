@@ -86,7 +86,7 @@ architecture rtl of observer is
   signal stream_rst    : std_ulogic;
   signal answering     : std_ulogic;
   signal commands_idle : std_ulogic;
-  signal buffer_idle   : std_ulogic;
+  signal buffer_empty  : std_ulogic;
   signal stream_valid  : std_ulogic;
   signal answer        : octet_t;
   signal stream        : octet_t;
@@ -98,7 +98,9 @@ architecture rtl of observer is
   signal head_cycle   : cycle_t;
   signal head_valid   : std_ulogic;
   signal head_ready   : std_ulogic;
+
   signal encoder_idle : std_ulogic;
+  signal quiet        : std_ulogic := '0';
 
 begin
 
@@ -306,7 +308,7 @@ begin
       value_o        => head_value,
       cycle_o        => head_cycle,
       hold_o         => hold_o,
-      idle_o         => buffer_idle
+      empty_o        => buffer_empty
     );
 
   coder : entity work.observer_encoder
@@ -326,10 +328,18 @@ begin
       idle_o     => encoder_idle
     );
 
+  -- A register, so that a simulator need not work this out again in every SoC cycle.
+  settle : process (link_clk_i) is
+  begin
+    if rising_edge(link_clk_i) then
+      quiet <= commands_idle and buffer_empty and encoder_idle and not (head_valid or rx_valid_i);
+    end if;
+  end process settle;
+
   target_rst_o <= rst;
   tx_data_o    <= answer when answering = '1' else
                   stream;
   tx_valid_o   <= answering or stream_valid;
-  link_idle_o  <= commands_idle and buffer_idle and encoder_idle;
+  link_idle_o  <= quiet and buffer_empty;
 
 end architecture rtl;

@@ -37,7 +37,7 @@ entity observer_buffer is
     value_o        : out   word_t;
     cycle_o        : out   cycle_t;
     hold_o         : out   std_ulogic;
-    idle_o         : out   std_ulogic
+    empty_o        : out   std_ulogic
   );
 end entity observer_buffer;
 
@@ -46,7 +46,6 @@ architecture rtl of observer_buffer is
   signal write_address : std_ulogic_vector(ADDRESS_BITS - 1 downto 0);
   signal read_address  : std_ulogic_vector(ADDRESS_BITS - 1 downto 0);
   signal filled        : std_ulogic;
-  signal empty         : std_ulogic;
   signal pop           : std_ulogic;
   signal valid         : std_ulogic := '0';
   signal bus_taken     : std_ulogic := '0';
@@ -84,7 +83,7 @@ begin
       read_address_o  => read_address,
       filled_o        => filled,
       hold_o          => hold_o,
-      empty_o         => empty
+      empty_o         => empty_o
     );
 
   bus_lane : entity work.observer_lane
@@ -161,7 +160,6 @@ begin
   end process advance;
 
   valid_o   <= valid;
-  idle_o    <= empty and not valid;
   kind_o    <= bus_kind when from_bus else
                core_kind;
   address_o <= bus_address when from_bus else

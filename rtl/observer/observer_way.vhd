@@ -88,7 +88,7 @@ begin
     variable part : index_t;
   begin
     sum := seeds(0) and (xor (key and parity));
-    sum(sum'high) := sum(sum'high) xor address_i(1);
+    sum := sum xor (address_i(1) & (INDEX_BITS - 2 downto 0 => '0'));
     for n in 0 to CHUNKS loop
       sum := sum xor chunk(address_i, n);
     end loop;
