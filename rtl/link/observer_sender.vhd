@@ -57,6 +57,9 @@ architecture rtl of observer_sender is
     return octet_t(resize(shift_right(unsigned(field), 8 * n), 8));
   end function part;
 
+  constant NO_BYTES  : packet_t := (others => '0');
+  constant LAST_BYTE : packet_t := (AT_DELTA => '1', others => '0');
+
   signal pending : packet_t := (others => '0');
   signal rest    : packet_t;
   signal head    : octet_t  := x"00";
@@ -70,17 +73,14 @@ architecture rtl of observer_sender is
   signal checking : std_ulogic := '0'; -- The byte on offer comes from the CRC.
   signal crc      : word_t     := (others => '1');
   signal moving   : std_ulogic;
+  signal ending   : std_ulogic := '1'; -- No byte is pending, or only the commonest last one.
   signal ready    : std_ulogic;
 
 begin
 
   moving <= tx_ready_i or not valid;
   rest   <= pending and packet_t(unsigned(pending) - 1);
-  -- A packet may follow the commonest last byte with no pause.
-  ready <= moving and
-           to_logic(pending(AT_DELTA - 1 downto 0) = (AT_DELTA - 1 downto 0 => '0') and
-                     pending(packet_t'high downto AT_DELTA + 1) =
-                     (packet_t'high downto AT_DELTA + 1 => '0'));
+  ready  <= moving and ending;
 
   choose : process (clk_i) is
     variable chosen : octet_t;
@@ -113,11 +113,13 @@ begin
 
       if moving = '1' then
         pending  <= rest;
+        ending   <= to_logic((rest and not LAST_BYTE) = NO_BYTES);
         data     <= chosen;
-        valid    <= to_logic(pending /= (pending'range => '0'));
+        valid    <= to_logic(pending /= NO_BYTES);
         checking <= pending(AT_SYNC - 1) and not pending(AT_CLOSE);
       end if;
       if ready = '1' then
+        ending  <= not valid_i;
         head    <= head_i;
         master  <= master_i;
         value   <= value_i;
@@ -128,6 +130,7 @@ begin
 
       if rst_i = '1' then
         pending <= (others => '0');
+        ending  <= '1';
         valid   <= '0';
       end if;
     end if;
@@ -155,6 +158,6 @@ begin
   tx_data_o  <= not crc(7 downto 0) when checking = '1' else
                 data;
   tx_valid_o <= valid;
-  idle_o     <= to_logic(pending = (pending'range => '0')) and not valid;
+  idle_o     <= to_logic(pending = NO_BYTES) and not valid;
 
 end architecture rtl;

@@ -55,6 +55,7 @@ architecture rtl of observer is
   signal push     : std_ulogic;
   signal now      : cycle_t;
 
+  signal ahb_valid   : std_ulogic;
   signal ahb_kind    : kind_t;
   signal ahb_address : word_t;
   signal ahb_detail  : detail_t;
@@ -169,6 +170,7 @@ begin
       m2s_i     => ahb_m2s_i,
       s2m_i     => ahb_s2m_i,
       master_i  => "000" & hmaster_i,
+      valid_o   => ahb_valid,
       kind_o    => ahb_kind,
       address_o => ahb_address,
       detail_o  => ahb_detail,
@@ -190,6 +192,7 @@ begin
       enable_i   => '1',
       flow_i     => mode(MODE_FLOW),
       cycle_i    => now,
+      valid_i    => ahb_valid,
       kind_i     => ahb_kind,
       address_i  => ahb_address,
       detail_i   => ahb_detail,
@@ -205,6 +208,7 @@ begin
   core : if WITH_RETIRE_TAP generate
 
     signal listening    : std_ulogic;
+    signal step_valid   : std_ulogic;
     signal step_kind    : kind_t;
     signal step_address : word_t;
     signal step_stamp   : std_ulogic;
@@ -219,6 +223,7 @@ begin
         rst_i     => rst,
         live_i    => listening,
         retire_i  => retire_i,
+        valid_o   => step_valid,
         kind_o    => step_kind,
         address_o => step_address,
         stamp_o   => step_stamp
@@ -238,6 +243,7 @@ begin
         enable_i   => mode(MODE_RETIRE),
         flow_i     => mode(MODE_FLOW),
         cycle_i    => now,
+        valid_i    => step_valid,
         kind_i     => step_kind,
         address_i  => step_address,
         detail_i   => (others => '0'),

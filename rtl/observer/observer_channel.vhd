@@ -24,6 +24,7 @@ entity observer_channel is
     enable_i   : in    std_ulogic; -- Low for a whole capture, it saves a simulator the work.
     flow_i     : in    std_ulogic;
     cycle_i    : in    cycle_t; -- Three cycles behind the steps.
+    valid_i    : in    std_ulogic;
     kind_i     : in    kind_t;
     address_i  : in    word_t;
     detail_i   : in    detail_t;
@@ -68,6 +69,7 @@ begin
       setting_i     => setting_i,
       clk_i         => clk_i,
       enable_i      => enable_i,
+      valid_i       => valid_i,
       kind_i        => kind_i,
       address_i     => address_i,
       size_i        => detail_i(1 downto 0),
@@ -79,7 +81,7 @@ begin
   begin
     if rising_edge(clk_i) then
       if enable_i = '1' then
-        kind_1    <= kind_i;
+        kind_1    <= kind_i and valid_i;
         kind_2    <= kind_1;
         address_1 <= address_i;
         address_2 <= address_1;

@@ -18,6 +18,7 @@ entity observer_lookup is
     setting_i     : in    setting_t;
     clk_i         : in    std_ulogic;
     enable_i      : in    std_ulogic;
+    valid_i       : in    std_ulogic;
     kind_i        : in    kind_t;
     address_i     : in    word_t;
     size_i        : in    std_ulogic_vector(1 downto 0);
@@ -31,7 +32,6 @@ architecture rtl of observer_lookup is
   type flag_sets_t is array (natural range <>) of flags_t;
 
   signal data       : std_ulogic;
-  signal look       : std_ulogic;
   signal key        : word_t;
   signal last_byte  : word_t;
   signal way_sets   : flag_sets_t(0 to 1);
@@ -40,7 +40,6 @@ architecture rtl of observer_lookup is
 begin
 
   data      <= to_logic(not is_code(kind_i));
-  look      <= to_logic(kind_i /= KIND_NONE);
   key       <= address_i(31 downto 2) & (address_i(1) and not data) & '0';
   last_byte <= address_i(31 downto 2) &
                (address_i(1 downto 0) or (data and (size_i(1) & (size_i(1) or size_i(0)))));
@@ -56,7 +55,7 @@ begin
         link_clk_i => link_clk_i,
         setting_i  => setting_i,
         clk_i      => clk_i,
-        look_i     => look,
+        look_i     => valid_i,
         address_i  => key,
         flags_o    => way_sets(n)
       );

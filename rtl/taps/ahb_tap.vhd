@@ -20,6 +20,7 @@ entity ahb_tap is
     m2s_i     : in    ahb_m2s_t;
     s2m_i     : in    ahb_s2m_t;
     master_i  : in    std_ulogic_vector(3 downto 0);
+    valid_o   : out   std_ulogic;
     kind_o    : out   kind_t;
     address_o : out   word_t;
     detail_o  : out   detail_t;
@@ -93,8 +94,9 @@ begin
   end process accept;
 
   -- A jump happened even if its fetch fails or the capture ends first. An access did not.
-  kind_o    <= kind when done = '1' and (is_code(kind) or (live_i and not s2m_i.hresp) = '1') else
-               KIND_NONE;
+  valid_o   <= done when is_code(kind) else
+               to_logic(is_access(kind)) and live_i and s2m_i.hready and not s2m_i.hresp;
+  kind_o    <= kind;
   address_o <= address;
   detail_o  <= detail;
   value_o   <= m2s_i.hwdata when kind(0) = '1' else

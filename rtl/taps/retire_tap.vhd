@@ -17,6 +17,7 @@ entity retire_tap is
     rst_i     : in    std_ulogic;
     live_i    : in    std_ulogic; -- This cycle is observed.
     retire_i  : in    retire_t;
+    valid_o   : out   std_ulogic;
     kind_o    : out   kind_t;
     address_o : out   word_t;
     stamp_o   : out   std_ulogic
@@ -61,6 +62,7 @@ begin
     end if;
   end process follow;
 
+  valid_o   <= to_logic(entering or kind /= KIND_NONE);
   kind_o    <= arrival when entering else
                kind;
   address_o <= retire_i.pc_rdata when entering else

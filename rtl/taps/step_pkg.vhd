@@ -1,9 +1,9 @@
 -- SPDX-License-Identifier: Apache-2.0
 -- What every tap gives, whatever its bus: at most one step a clock.
 --
--- A step is a kind and an address. An access also has a detail and a value, which lies in its
--- little-endian byte lanes. A code step's origin is the address of the code step before it. A step
--- bears the time of the last earlier cycle in which the tap raised its stamp output.
+-- A step is a valid flag, a kind and an address. An access also has a detail and a value, which
+-- lies in its little-endian byte lanes. A code step's origin is the address of the code step before
+-- it. A step bears the time of the last earlier cycle in which the tap raised its stamp output.
 --
 -- These travel as separate signals, because Verilator is slow on records wider than 64 bits.
 
