@@ -92,14 +92,14 @@ static uint32_t point_flags(const observer_identity *identity, const filter *f, 
 {
     uint32_t wanted = g_array_index(f->points, filter_point, index).flags;
     uint32_t origin = wire_points_origin(f, index);
-    uint32_t flags = common_flags(wanted) | flag_if(wanted, FILTER_PASS, WIRE_FLAG_PASS) |
-                     origin << WIRE_FLAG_ORIGIN;
+    uint32_t flags = common_flags(wanted) | flag_if(wanted, FILTER_PASS, WIRE_FLAG_PASS);
     if (origin == 0)
         return flags | flag_if(wanted, FILTER_MUTE, WIRE_FLAG_DIRECT);
 
     /* The last fetch before an unmarked jump need not be the jump, so it implies no target. */
-    bool exact_origins = f->tap == FILTER_TAP_RETIRE || identity->marked_jumps;
-    return exact_origins ? flags | flag_if(wanted, FILTER_DIRECT, WIRE_FLAG_DIRECT) : flags;
+    if (f->tap == FILTER_TAP_BUS && !identity->marked_jumps)
+        return flags | WIRE_ORIGIN_JUMP << WIRE_FLAG_ORIGIN;
+    return flags | origin << WIRE_FLAG_ORIGIN | flag_if(wanted, FILTER_DIRECT, WIRE_FLAG_DIRECT);
 }
 
 /* Fills `addresses` and `flags`, which have room for two slots a point, and returns the count. */

@@ -70,6 +70,7 @@ typedef struct {
     uint32_t *stack;
     uint32_t target;
     uint32_t access;
+    uint32_t callee; /* Of the last indirect call, within its page. */
     uint8_t depth;
 } reader;
 
@@ -120,17 +121,20 @@ INLINE bool read_jump(reader *r, unsigned form, uint32_t from, record *out)
         to = (from & ~PAGE_MASK) | r->stack[r->depth--];
     } else if (form <= WIRE_TARGET_FAR) {
         const hint *known = &r->hints->slots[find_hint(r->hints, from)];
+        bool named = (known->flags & HINT_DIRECT) != 0;
         if (form == WIRE_TARGET_DIRECT) {
-            if ((known->flags & HINT_DIRECT) == 0)
+            if (!named && known->call_bytes == 0)
                 return false;
-            to = known->target;
+            to = named ? known->target : (from & ~PAGE_MASK) | r->callee;
         } else if (form == WIRE_TARGET_NEAR) {
             to = take_near(r, from - (2U << WIRE_TARGET_BACK_BITS));
         } else {
             to = form == WIRE_TARGET_PAGE ? take_paged(r, from) : take_far(r);
         }
-        if (known->call_bytes != 0)
+        if (known->call_bytes != 0) {
             r->stack[++r->depth] = (from + known->call_bytes) & PAGE_MASK;
+            r->callee = named ? r->callee : to & PAGE_MASK;
+        }
     } else if (form <= WIRE_TARGET_FETCH) {
         to = take_near(r, from - (2U << WIRE_TARGET_BACK_BITS));
         kind = form == WIRE_TARGET_STEP ? RECORD_STEP : RECORD_FETCH;

@@ -71,6 +71,7 @@ architecture rtl of observer_encoder is
   signal last_offset : unsigned(EPOCH_BITS - 1 downto 0) := (others => '0');
   signal last_target : std_ulogic_vector(30 downto 0)    := (others => '0');
   signal last_page   : std_ulogic_vector(page);
+  signal last_callee : std_ulogic_vector(place); -- Of the last indirect call.
   signal depth       : unsigned(STACK_BITS - 1 downto 0) := (others => '0');
   signal stack_top   : std_ulogic_vector(place);
 
@@ -81,13 +82,15 @@ architecture rtl of observer_encoder is
   signal delta        : unsigned(EPOCH_BITS - 1 downto 0) := (others => '0');
   signal distance     : unsigned(PAGE_BITS downto 0)      := (others => '0');
   signal reach        : unsigned(PAGE_BITS downto 0)      := (others => '0');
-  signal direct       : boolean;
+  signal named        : boolean; -- The filter names the target.
+  signal same_callee  : boolean;
   signal origin_paged : boolean;
   signal target_paged : boolean;
   signal access_paged : boolean;
   signal comeback     : std_ulogic_vector(place);
 
   -- What the second decides.
+  signal direct        : boolean;
   signal returns       : boolean;
   signal near          : boolean;
   signal brief         : boolean;
@@ -123,7 +126,8 @@ begin
         delta        <= unsigned(cycle_i(delta'range)) - last_offset;
         distance     <= difference(origin, last_target);
         reach        <= difference(target, origin);
-        direct       <= detail_i(FLAG_DIRECT) = '1' and detail_i(FLAG_ORIGIN + 1 downto 0) /= "00";
+        named        <= detail_i(FLAG_DIRECT) = '1' and detail_i(FLAG_ORIGIN + 1 downto 0) /= "00";
+        same_callee  <= detail_i(FLAG_ORIGIN + 1) = '1' and target(place) = last_callee;
         origin_paged <= origin(page) = last_target(page);
         target_paged <= target(page) = origin(page);
         access_paged <= target(page) = last_page;
@@ -132,6 +136,7 @@ begin
     end if;
   end process measure;
 
+  direct  <= named or (same_callee and target_paged);
   returns <= kind = KIND_JUMP and not direct and target_paged and depth /= 0 and
              stack_top = target(place);
   near    <= target_paged and lies_in(reach, TARGET_BACK_BITS, 8);
@@ -220,6 +225,7 @@ begin
           last_offset <= (others => '0');
           last_target <= (others => '0');
           last_page   <= (others => '0');
+          last_callee <= (others => '0');
           depth       <= (others => '0');
         else
           records     <= (records + 1) mod FRAME_RECORDS;
@@ -228,6 +234,9 @@ begin
             last_target <= target;
           elsif is_access(kind) then
             last_page <= target(page);
+          end if;
+          if push = '1' and not named then
+            last_callee <= target(place);
           end if;
           if returns then
             depth <= depth - 1;

@@ -161,6 +161,8 @@ static bool choose_jump(stimulus *s, uint32_t length, uint32_t *to)
         *to = here.target;
     else if (choice < 4 && s->depth > 0)
         *to = s->callers[--s->depth];
+    else if (choice == 7)
+        *to = regions[0] + 0x20;
     else if (choice < 6)
         *to = s->pc + 2 * below(s, 270) - 270;
     else

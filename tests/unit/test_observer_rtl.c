@@ -345,7 +345,7 @@ static void test_calls_are_compact(void)
         {0x1014, 0, FILTER_TO},
         {0x1020, 0x9000, FILTER_FROM | FILTER_DIRECT | FILTER_CALL},
         {0x1022, 0, FILTER_TO},
-        {0x1030, 0x9000, FILTER_FROM | FILTER_DIRECT | FILTER_CALL},
+        {0x1030, 0, FILTER_FROM | FILTER_CALL},
         {0x1034, 0, FILTER_TO},
     };
     g_array_append_vals(s->filter->points, points, G_N_ELEMENTS(points));
@@ -354,7 +354,7 @@ static void test_calls_are_compact(void)
     for (unsigned i = 0; i < 400; i++) {
         stimulus_jump(s, 0x1020, 0x9000);
         stimulus_jump(s, 0x9040, 0x1022);
-        stimulus_jump(s, 0x1030, 0x9000);
+        stimulus_jump(s, 0x1030, i % 16 == 0 ? 0x9010 : 0x9020);
         stimulus_jump(s, 0x9040, 0x1034);
     }
     stimulus_finish(s);
