@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Builds an image's `code`, and looks addresses up in it. */
 #include "extract/code_private.h"
+#include "extract/debug.h"
 
 static code_store *build(image *img, GError **error)
 {
@@ -25,6 +26,7 @@ static code_store *build(image *img, GError **error)
     }
     indirect_resolve(store, s);
     fall_through_find(store, s);
+    stack_switches_find(store, s);
     names_assign(store, img);
     return store;
 }
@@ -70,6 +72,13 @@ char *image_describe(image *img, uint32_t address)
 {
     const code *c = code_of(img, NULL);
     uint32_t function = c ? code_function_at(c, address) : CODE_NONE;
-    return function == CODE_NONE ? g_strdup_printf("0x%08x", address)
-                                 : g_strdup(c->functions[function].name);
+    GString *text = g_string_new(function == CODE_NONE ? NULL : c->functions[function].name);
+    if (function == CODE_NONE)
+        g_string_printf(text, "0x%08x", address);
+    const debug_line *line = debug_line_at(img, address);
+    if (line) {
+        g_autofree char *file = g_path_get_basename(line->file);
+        g_string_append_printf(text, " (%s:%u)", file, line->number);
+    }
+    return g_string_free(text, false);
 }

@@ -40,7 +40,7 @@ typedef struct {
     const code_range *ranges; /* Its body first, then cold parts. */
     uint32_t range_count;
     bool address_taken;     /* Data or code may hold its address. Errs towards true. */
-    bool switches_stack; /* It may take up another stack or frame: longjmp, a context switch. */
+    bool switches_stack;    /* It may take up another stack or frame: longjmp, a context switch. */
     uint32_t falls_in_from; /* The instruction that can run on into the entry, or CODE_NONE. */
 } code_function;
 

@@ -2,6 +2,7 @@
 /* The steps that build a `code`, and what they share. */
 #pragma once
 
+#include "extract/debug.h"
 #include "extract/sweep.h"
 
 /* One symbol's name for a function. */
@@ -36,12 +37,17 @@ void references_mark(sweep *s);
 void functions_find(code_store *store, sweep *s);
 void indirect_resolve(code_store *store, sweep *s);
 void fall_through_find(code_store *store, const sweep *s);
+void stack_switches_find(code_store *store, const sweep *s);
 void names_assign(code_store *store, image *img);
+
+/* For each function, whether a call to it may return. The caller owns the array. */
+bool *fall_through_returning(const code *c, const sweep *s);
 
 /* The length of a symbol's name without the suffixes that compilers give to clones. */
 size_t names_stem_length(const char *name);
 
-/* The source file of a function, or NULL. May read DWARF. */
+/* What DWARF says of a function, and the file that was compiled to make it. Either may be NULL. */
+const debug_function *names_definition(image *img, const function_name *name);
 const char *names_file(image *img, const function_name *name);
 
 /* Strips a mangled name to what the source calls it. The image owns the result. */

@@ -48,7 +48,7 @@ static void depend(GArray *dependencies, uint32_t to, uint32_t from)
 
 /* A function may return if it holds a return, or passes control to one that may, or to code that
  * is not known (CODE_NONE). */
-static bool *find_returning(const code *c, const sweep *s)
+bool *fall_through_returning(const code *c, const sweep *s)
 {
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(dependency));
     for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
@@ -83,7 +83,7 @@ static bool *find_returning(const code *c, const sweep *s)
 
 void fall_through_find(code_store *store, const sweep *s)
 {
-    g_autofree bool *returns = find_returning(&store->code, s);
+    g_autofree bool *returns = fall_through_returning(&store->code, s);
     for (uint32_t i = 0; i < store->functions->len; i++) {
         code_function *f = &ITEMS(store->functions, code_function)[i];
         isa_insn insn;

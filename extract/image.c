@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Reads an ELF file's segments, sections and symbols, and checks them against its size. */
 #include "extract/code_private.h"
+#include "extract/debug.h"
 
 #include <errno.h>
 #include <gelf.h>
@@ -69,6 +70,10 @@ static bool read_header(image *img, Elf *elf, GError **error)
     bool wide = header.e_ident[EI_CLASS] == ELFCLASS64;
     if (header.e_machine == EM_RISCV)
         img->isa = wide ? &isa_rv64 : &isa_rv32;
+    else if (header.e_machine == EM_SPARC)
+        img->isa = &isa_sparcv8;
+    else if (header.e_machine == EM_ARM)
+        img->isa = &isa_thumb;
     if (!img->isa)
         return image_fail(img, error,
                           "built for %s (ELF machine %u), not for RISC-V, SPARCv8 or Arm Thumb; "
@@ -227,6 +232,11 @@ static bool read_symbols(image *img, Elf *elf, Elf_Scn *table, GError **error)
         const char *raw = elf_strptr(elf, header.sh_link, sym.st_name);
         if (!raw)
             return damaged(img, error, "symbol names");
+        if (img->isa == &isa_thumb && (strcmp(raw, "$a") == 0 || g_str_has_prefix(raw, "$a.")))
+            return image_fail(
+                img, error,
+                "holds Arm code (at 0x%x) that is not Thumb; build all of it with -mthumb",
+                (uint32_t)sym.st_value);
         unsigned type = GELF_ST_TYPE(sym.st_info);
         if (type == STT_FILE)
             file = *raw && *raw != '<' ? image_keep_text(img, raw) : NULL;
@@ -307,6 +317,7 @@ void image_free(image *img)
     if (!img)
         return;
     code_store_free(img->code);
+    debug_free(img->debug);
     g_string_chunk_free(img->strings);
     g_array_unref(img->symbols);
     g_array_unref(img->sections);

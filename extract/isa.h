@@ -6,6 +6,7 @@
 
 /* Registers are 0 to 31. This one reads as zero and ignores writes, on every ISA. */
 #define ISA_ZERO 32
+#define ISA_WINDOW_BYTES 12
 
 /* The little arithmetic that addresses and jump tables are made with. All is modulo 2^32. */
 typedef enum {
@@ -15,6 +16,7 @@ typedef enum {
     OP_ADD,     /* rd = (rs1 << shift) + rs2 + imm */
     OP_SHR,     /* rd = rs1 >> shift */
     OP_AND,     /* rd = rs1 & imm */
+    OP_OR,      /* rd = rs1 | imm */
     OP_LOAD,    /* rd = memory[(rs1 << shift) + rs2 + imm] */
     OP_STORE,   /* memory[(rs1 << shift) + rs2 + imm] = rd */
     OP_COMPARE, /* The flags compare rs1 with rs2 + imm. */
@@ -40,12 +42,16 @@ typedef struct {
     isa_condition condition;
     uint8_t rd, rs1, rs2, shift;
     uint8_t access_bytes;
-    uint8_t slot_bytes; /* Of the delay slot that follows. */
+    uint8_t slot_bytes; /* What follows and belongs to it: a delay slot of 4 bytes, and any data. */
     uint8_t carry;      /* The decoder's own, for the next instruction. */
     bool is_transfer;
     bool conditional;
-    bool annuls; /* The slot runs only if a conditional branch is taken, else never. */
+    bool annuls;     /* The slot runs only if the branch is taken. */
+    bool predicated; /* It runs only if a condition holds. */
+    bool lower_half; /* A constant whose upper 16 bits may be set later. */
     bool sets_flags;
+    bool stores;    /* It writes memory in a way that OP_STORE does not describe. */
+    bool opaque;    /* Its indirect target is not the sum above. */
     bool is_signed; /* A load extends the sign. */
     bool folded;    /* `imm` or `target` was completed with the instruction before. */
     bool padding;   /* What assemblers and linkers fill gaps with. */
@@ -57,6 +63,7 @@ typedef struct isa isa;
 struct isa {
     const char *name;
     bool big_endian;
+    bool wide; /* Registers have 64 bits. */
     uint32_t align_bytes;
     uint32_t mode_bit;      /* Set in pointers to code, but no part of the address. */
     uint32_t call_clobbers; /* Registers that a callee need not keep. */
@@ -64,15 +71,15 @@ struct isa {
     uint8_t second_link; /* Also serves as a plain register; ISA_ZERO if there is none. */
     uint8_t stack;
     uint8_t frame;
-    uint8_t global_pointer;
+    uint8_t global_pointer;            /* Or ISA_ZERO. */
     const char *global_pointer_symbol; /* Or NULL. */
 
-    /* Fills in `insn`, which is blank but for its address, from the first four bytes there (zeros
+    /* Fills in `insn`, which is blank but for its address, from ISA_WINDOW_BYTES there (zeros
      * past the section's end). `before` ran just before it, or is NULL where that is unknown. */
-    void (*decode)(const isa *self, const uint8_t bytes[4], const isa_insn *before, isa_insn *insn);
+    void (*decode)(const isa *self, const uint8_t *bytes, const isa_insn *before, isa_insn *insn);
 };
 
-extern const isa isa_rv32, isa_rv64;
+extern const isa isa_rv32, isa_rv64, isa_sparcv8, isa_thumb;
 
 static inline uint32_t isa_bits(uint32_t word, unsigned high, unsigned low)
 {
@@ -108,6 +115,11 @@ static inline void isa_set_transfer(isa_insn *insn, transfer_kind kind, uint32_t
     insn->kind = kind;
     insn->target = target;
     insn->conditional |= kind == TRANSFER_BRANCH;
+}
+
+static inline bool isa_sets_upper(const isa_insn *before, uint8_t rs1)
+{
+    return before && before->op == OP_UPPER && before->rd == rs1 && rs1 != ISA_ZERO;
 }
 
 /* Where control goes on after an instruction and its delay slot. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Gives each function the shortest name that tells it from all others. */
 #include "extract/code_private.h"
+#include "extract/debug.h"
 
 #include <libiberty/demangle.h>
 #include <string.h>
@@ -30,10 +31,16 @@ const char *names_demangle(image *img, const char *name, bool with_parameters)
     return kept;
 }
 
+const debug_function *names_definition(image *img, const function_name *name)
+{
+    g_autofree char *stem = g_strndup(name->symbol->name, names_stem_length(name->symbol->name));
+    return debug_definition(img, stem, name->symbol);
+}
+
 const char *names_file(image *img, const function_name *name)
 {
-    (void)img;
-    return name->symbol->file;
+    const debug_function *f = names_definition(img, name);
+    return f && f->unit ? f->unit : name->symbol->file;
 }
 
 static void split(image *img, function_name *name)
@@ -59,7 +66,10 @@ static const char *spell(image *img, const function_name *name, form how)
 {
     if (how == FORM_PLAIN && name->source == name->symbol->name)
         return name->source;
-    const char *path = how >= FORM_FILE ? names_file(img, name) : NULL;
+    const char *path = NULL;
+    if (how >= FORM_FILE) /* The symbol table spares most images the reading of DWARF. */
+        path = name->symbol->file && !strstr(name->suffix, ".lto_priv.") ? name->symbol->file
+                                                                         : names_file(img, name);
     g_autofree char *file = path ? g_path_get_basename(path) : NULL;
     g_autoptr(GString) text = g_string_new(file);
     g_string_append_printf(text, "%s%s", file ? ":" : "",

@@ -11,7 +11,8 @@
 typedef struct {
     sweep *s;
     GArray *uppers;
-    uint64_t lows[LOW_RANGE / 64]; /* One bit for each, from -LOW_RANGE / 2. */
+    uint64_t lows[LOW_RANGE / 64];   /* One bit for each, from -LOW_RANGE / 2. */
+    uint64_t halves[(1 << 16) / 64]; /* Lower halves, anywhere in the image. */
     uint32_t global_pointer;
     bool has_global_pointer;
     GArray *entries;  /* Every address that a symbol in the code names, sorted. */
@@ -90,7 +91,10 @@ static void scan_instruction(const isa_insn *insn, void *data)
     if (insn->folded && sc->uppers->len > 0 && (insn->op == OP_CONST || insn->rd == arch->link))
         g_array_set_size(sc->uppers, sc->uppers->len - 1); /* Overwritten: it has no other use. */
     uint32_t literal = 0;
-    bool adds_low = insn->op == OP_ADD || (insn->is_transfer && insn->target == CODE_NONE);
+    if (insn->lower_half)
+        sc->halves[insn->imm / 64] |= 1ULL << insn->imm % 64;
+    bool adds_low =
+        insn->op == OP_ADD || insn->op == OP_OR || (insn->is_transfer && insn->target == CODE_NONE);
     if (insn->op == OP_UPPER)
         g_array_append_val(sc->uppers, insn->imm);
     else if (insn->op == OP_CONST && !insn->padding)
@@ -106,7 +110,8 @@ static void scan_instruction(const isa_insn *insn, void *data)
 static void scan_data(sweep *s, const image_section *section, const uint16_t *marks, code_range all)
 {
     for (uint32_t i = 0; i + 4 <= section->size_bytes; i++) {
-        if (marks && (marks[(i + section->address % 2) / 2] & (MARK_START | MARK_INSIDE)))
+        unsigned mark = marks ? marks[(i + section->address % 2) / 2] : 0;
+        if ((mark & (MARK_START | MARK_INSIDE)) && !(mark & MARK_FILL))
             continue;
         uint32_t word = 0;
         memcpy(&word, section->bytes + i, sizeof word);
@@ -142,6 +147,11 @@ void references_mark(sweep *s)
     sweep_each(s, scan_instruction, &sc);
     end_function(&sc);
     pair_up(&sc, split_uppers, sc.split_lows);
+    for (uint32_t i = 0; i < entries->len; i++) {
+        uint32_t pointer = ITEMS(entries, uint32_t)[i] | img->isa->mode_bit;
+        if (sc.halves[(pointer & 0xffff) / 64] >> pointer % 64 & 1)
+            take(s, pointer);
+    }
 
     code_range all = {ITEMS(entries, uint32_t)[0], ITEMS(entries, uint32_t)[entries->len - 1] + 2};
     for (uint32_t i = 0; i < img->sections->len; i++)

@@ -27,11 +27,6 @@ static uint32_t field(uint32_t word, unsigned high, unsigned low, unsigned to)
     return isa_bits(word, high, low) << to;
 }
 
-static bool sets_upper(const isa_insn *before, uint8_t rs1)
-{
-    return before && before->op == OP_UPPER && before->rd == rs1 && rs1 != ISA_ZERO;
-}
-
 static void jump(isa_insn *insn, uint8_t rd, uint32_t target)
 {
     isa_set_op(insn, OP_OTHER, rd, ISA_ZERO, ISA_ZERO, 0);
@@ -44,7 +39,7 @@ static void jump_register(isa_insn *insn, const isa_insn *before, uint8_t rd, ui
 {
     if (rs1 == ISA_ZERO) {
         jump(insn, rd, offset & ~1U);
-    } else if (sets_upper(before, rs1)) {
+    } else if (isa_sets_upper(before, rs1)) {
         jump(insn, rd, (before->imm + offset) & ~1U);
         insn->folded = true;
     } else {
@@ -57,7 +52,7 @@ static void jump_register(isa_insn *insn, const isa_insn *before, uint8_t rd, ui
 static void add_immediate(isa_insn *insn, const isa_insn *before, uint8_t rd, uint8_t rs1,
                           uint32_t imm)
 {
-    insn->folded = rd == rs1 && sets_upper(before, rs1);
+    insn->folded = rd == rs1 && isa_sets_upper(before, rs1);
     if (insn->folded)
         isa_set_op(insn, OP_CONST, rd, ISA_ZERO, ISA_ZERO, before->imm + imm);
     else
@@ -187,6 +182,7 @@ static void decode_full(uint32_t w, bool wide, const isa_insn *before, isa_insn 
         break;
     default:
         insn->writes = isa_mask(rd);
+        insn->stores = true;
         insn->unlikely = (w & 0x7f) != 0x2f && (w & 0x7f) != 0x53; /* Atomics, floating point. */
     }
 }
@@ -262,9 +258,9 @@ static void decode_quadrant2(uint32_t w, bool wide, const isa_insn *before, isa_
         insn->unlikely = true;
 }
 
-static void decode(const isa *self, const uint8_t bytes[4], const isa_insn *before, isa_insn *insn)
+static void decode(const isa *self, const uint8_t *bytes, const isa_insn *before, isa_insn *insn)
 {
-    bool wide = self == &isa_rv64;
+    bool wide = self->wide;
     uint32_t w = bytes[0] | (uint32_t)bytes[1] << 8;
     insn->size_bytes = (w & 3) == 3 ? 4 : 2;
     if ((w & 3) == 0)
@@ -277,12 +273,20 @@ static void decode(const isa *self, const uint8_t bytes[4], const isa_insn *befo
         decode_full(w | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24, wide, before, insn);
 }
 
-#define RISCV(isa_name)                                                                            \
+#define RISCV(isa_name, is_wide)                                                                   \
     {                                                                                              \
-        .name = (isa_name), .align_bytes = 2, .call_clobbers = 0xf003fce2, .link = RA,             \
-        .second_link = T0, .stack = SP, .frame = S0, .global_pointer = GP,                         \
-        .global_pointer_symbol = "__global_pointer$", .decode = decode,                            \
+        .name = (isa_name),                                                                        \
+        .wide = (is_wide),                                                                         \
+        .align_bytes = 2,                                                                          \
+        .call_clobbers = 0xf003fce2,                                                               \
+        .link = RA,                                                                                \
+        .second_link = T0,                                                                         \
+        .stack = SP,                                                                               \
+        .frame = S0,                                                                               \
+        .global_pointer = GP,                                                                      \
+        .global_pointer_symbol = "__global_pointer$",                                              \
+        .decode = decode,                                                                          \
     }
 
-const isa isa_rv32 = RISCV("rv32");
-const isa isa_rv64 = RISCV("rv64");
+const isa isa_rv32 = RISCV("rv32", false);
+const isa isa_rv64 = RISCV("rv64", true);

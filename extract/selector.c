@@ -3,6 +3,7 @@
 #include "extract/selector.h"
 
 #include "extract/code_private.h"
+#include "extract/spelling.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -84,8 +85,10 @@ static bool file_matches(const char *pattern, const char *path)
 
 static bool in_file(const resolver *r, const query *q, const function_name *name)
 {
-    return !q->file || file_matches(q->file, name->symbol->file) ||
-           file_matches(q->file, names_file(r->img, name));
+    if (!q->file || file_matches(q->file, name->symbol->file))
+        return true;
+    const debug_function *f = names_definition(r->img, name);
+    return f && (file_matches(q->file, f->unit) || file_matches(q->file, f->file));
 }
 
 static void match_exact(const resolver *r, const query *q, GPtrArray *found)
@@ -189,48 +192,55 @@ static void drop_parts(GPtrArray *found)
         g_ptr_array_set_size(found, (int)kept);
 }
 
-/* Edits, with case ignored and a swap of neighbours counted as one. */
-static size_t distance(const char *a, const char *b)
-{
-    enum {
-        LONGEST = 127
-    };
-    size_t rows[3][LONGEST + 1];
-    size_t length_a = strnlen(a, LONGEST);
-    size_t length_b = strnlen(b, LONGEST);
-    for (size_t i = 0; i <= length_a; i++) {
-        size_t *row = rows[i % 3];
-        const size_t *above = rows[(i + 2) % 3];
-        for (size_t j = 0; j <= length_b; j++) {
-            if (i == 0 || j == 0) {
-                row[j] = i + j;
-                continue;
-            }
-            bool differs = g_ascii_tolower(a[i - 1]) != g_ascii_tolower(b[j - 1]);
-            row[j] = MIN(MIN(above[j], row[j - 1]) + 1, above[j - 1] + differs);
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                row[j] = MIN(row[j], rows[(i + 1) % 3][j - 2] + 1);
-        }
-    }
-    return rows[length_a % 3][length_b];
-}
-
 static const function_name *nearest(const resolver *r, const char *typed)
 {
     const function_name *best = NULL;
     size_t least = SIZE_MAX;
     for (const function_name *n = r->names; n < r->names + r->name_count; n++) {
         const char *scope = strchr(typed, ':') ? NULL : g_strrstr(n->source, "::");
-        size_t d = distance(typed, scope ? scope + 2 : n->source);
+        size_t d = spelling_distance(typed, scope ? scope + 2 : n->source);
         /* The beginning of a name is nearer than its count of missing letters says. */
         if (strlen(typed) >= 3 && g_str_has_prefix(n->source, typed))
             d = MIN(d, 2);
-        if (d < least) {
+        if (d < least || (d == least && *best->suffix && !*n->suffix)) {
             least = d;
             best = n;
         }
     }
     return best;
+}
+
+/* Sets an error if DWARF knows the name, though no symbol has it. */
+static bool explain_by_dwarf(const resolver *r, const query *q, GError **error)
+{
+    const GArray *all = debug_functions(r->img);
+    const debug_function *defined = NULL;
+    uint32_t copies = 0;
+    for (uint32_t i = 0; all && i < all->len; i++) {
+        const debug_function *f = &ITEMS(all, debug_function)[i];
+        if ((q->file && !file_matches(q->file, f->unit) && !file_matches(q->file, f->file)) ||
+            (!strstr(q->name, "::") && !strstr(f->name, q->name)) ||
+            !is_short_for(q->name, names_demangle(r->img, f->name, false)))
+            continue;
+        copies += f->inlined;
+        defined = f->inlined ? defined : f;
+    }
+    uint32_t holder =
+        defined && defined->address != 0 ? code_function_at(r->c, defined->address) : CODE_NONE;
+    if (copies > 0)
+        image_fail(r->img, error,
+                   "'%s' exists only inlined (%u %s), so it is never called; watch its caller, or "
+                   "mark it __attribute__((noinline))",
+                   q->text, copies, copies == 1 ? "copy" : "copies");
+    else if (holder != CODE_NONE)
+        image_fail(r->img, error, "'%s' has no symbol of its own; its code is in %s", q->text,
+                   r->c->functions[holder].name);
+    else if (defined)
+        image_fail(r->img, error,
+                   "'%s' has no symbol: it was discarded as unused, or optimised away; call it, or "
+                   "mark it __attribute__((used, retain, noinline))",
+                   q->text);
+    return copies > 0 || defined;
 }
 
 static bool explain_absence(const resolver *r, const query *q, bool glob, GError **error)
@@ -246,6 +256,8 @@ static bool explain_absence(const resolver *r, const query *q, bool glob, GError
         return image_fail(r->img, error, "'%s' is %s, not a function in the image's code", q->text,
                           sym->kind == SYMBOL_OBJECT ? "a variable" : "an address");
     }
+    if (!glob && explain_by_dwarf(r, q, error))
+        return false;
     const function_name *near = nearest(r, q->name);
     if (!near)
         return image_fail(r->img, error, "'%s' matches nothing: no symbol names a function",
@@ -338,4 +350,23 @@ GPtrArray *selector_resolve(image *img, const char *const *selectors, GError **e
         }
     }
     return g_steal_pointer(&objects);
+}
+
+bool selector_inlined_copies(image *img, const object *o, uint32_t *count)
+{
+    if (!code_of(img, NULL) || !debug_functions(img))
+        return false;
+    const function_name *names = ITEMS(img->code->names, function_name);
+    uint32_t function = code_function_at(&img->code->code, o->address);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    uint32_t total = 0;
+    for (uint32_t i = COUNT_BELOW(names, img->code->names->len, function, function);
+         i < img->code->names->len && names[i].function == function; i++) {
+        const debug_function *f = names_definition(img, &names[i]);
+        if (f && g_hash_table_add(seen, (void *)f))
+            total += debug_inlined_copies(img, f);
+    }
+    if (g_hash_table_size(seen) > 0)
+        *count = total;
+    return g_hash_table_size(seen) > 0;
 }

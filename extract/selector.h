@@ -22,3 +22,8 @@ void object_free(object *o);
  * error that suggests the nearest name; an ambiguous one lists its candidates. */
 G_GNUC_WARN_UNUSED_RESULT GPtrArray *selector_resolve(image *img, const char *const *selectors,
                                                       GError **error);
+
+/* How many copies of a function the compiler inlined. Those run without a call, so counts of calls
+ * leave them out. Fails if DWARF does not describe the function. The first use reads all of DWARF's
+ * functions, in another process. */
+bool selector_inlined_copies(image *img, const object *o, uint32_t *count);

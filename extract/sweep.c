@@ -57,7 +57,7 @@ static bool decode(const sweep *s, const image_section *section, uint32_t addres
         return false;
     uint32_t left_bytes = end_of(section) - address;
     const uint8_t *bytes = section->bytes + (address - section->address);
-    uint8_t tail[4] = {0};
+    uint8_t tail[ISA_WINDOW_BYTES] = {0};
     if (left_bytes < sizeof tail)
         bytes = memcpy(tail, bytes, left_bytes);
     *insn = (isa_insn){.address = address, .target = CODE_NONE};
@@ -81,7 +81,8 @@ bool sweep_insn_at(const sweep *s, uint32_t address, isa_insn *insn)
     for (int i = 0; i < 4 && !(marks & (MARK_TARGET | MARK_ENTRY)); i++) {
         uint32_t earlier = start_before(s, at);
         marks = sweep_marks(s, earlier);
-        if (!(marks & MARK_START) || earlier < section->address || earlier > at)
+        if ((marks & (MARK_START | MARK_SLOT | MARK_FILL)) != MARK_START ||
+            earlier < section->address || earlier > at)
             break;
         at = earlier;
     }
@@ -116,7 +117,7 @@ void sweep_each(const sweep *s, void (*visit)(const isa_insn *insn, void *data),
             isa_insn *insn = &pair[before == pair];
             decode(s, section, at, marks & (MARK_TARGET | MARK_ENTRY) ? NULL : before, insn);
             visit(insn, data);
-            before = insn;
+            before = marks & MARK_SLOT ? NULL : insn;
             at += insn->size_bytes;
         }
     }
@@ -352,11 +353,11 @@ static void walk_symbols(walker *w, symbol_kind kind)
 static void collect(const isa_insn *insn, void *data)
 {
     sweep *s = data;
-    if (!insn->is_transfer)
+    if (!insn->is_transfer || (sweep_marks(s, insn->address) & MARK_SLOT))
         return;
-    bool slot_runs = insn->slot_bytes > 0 && (insn->conditional || !insn->annuls);
+
     code_transfer transfer = {.address = insn->address,
-                              .last = insn->address + (slot_runs ? insn->size_bytes : 0),
+                              .last = insn->address + (insn->slot_bytes > 0 ? insn->size_bytes : 0),
                               .next = isa_next(insn),
                               .target = insn->target,
                               .function = CODE_NONE,

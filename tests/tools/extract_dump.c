@@ -24,7 +24,8 @@ static bool dump_code(image *img, GError **error)
                g_bytes_get_size(segments[i].bytes), segments[i].size_bytes);
     for (uint32_t i = 0; i < c->function_count; i++) {
         const code_function *f = &c->functions[i];
-        printf("function\t%s\t%d\t%x", f->name, f->address_taken, f->falls_in_from);
+        printf("function\t%s\t%d\t%d\t%x", f->name, f->address_taken, f->switches_stack,
+               f->falls_in_from);
         for (uint32_t k = 0; k < f->range_count; k++)
             printf("\t%x\t%x", f->ranges[k].first, f->ranges[k].end);
         printf("\n");
@@ -47,7 +48,9 @@ static bool dump_objects(image *img, const char *const *selectors, GError **erro
     g_autoptr(GPtrArray) objects = selector_resolve(img, selectors, error);
     for (uint32_t i = 0; objects && i < objects->len; i++) {
         const object *o = objects->pdata[i];
-        printf("%s\t%x\t%x\n", o->name, o->address, o->size_bytes);
+        uint32_t copies = CODE_NONE;
+        selector_inlined_copies(img, o, &copies);
+        printf("%s\t%x\t%x\t%x\n", o->name, o->address, o->size_bytes, copies);
     }
     return objects != NULL;
 }
