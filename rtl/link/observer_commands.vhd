@@ -1,5 +1,5 @@
 -- SPDX-License-Identifier: Apache-2.0
--- Obeys the host. Every command is one byte that follows its operand, so none can be left half done.
+-- Obeys the host. A command is one byte that follows its operand, so none can be left half done.
 
 library ieee;
   use ieee.std_logic_1164.all;
@@ -35,7 +35,7 @@ end entity observer_commands;
 
 architecture rtl of observer_commands is
 
-  subtype index_field is natural range operand_t'high - 1 downto operand_t'high - INDEX_BITS;
+  subtype index_field_t is natural range operand_t'high - 1 downto operand_t'high - INDEX_BITS;
 
   constant LAST_INDEX : std_ulogic_vector(INDEX_BITS - 1 downto 0) := (others => '1');
 
@@ -98,12 +98,12 @@ begin
       end if;
 
       if command = octet(COMMAND_CLEAR) then
-        operand(index_field)   <= (others => '0');
+        operand(index_field_t)   <= (others => '0');
         operand(flags_t'range) <= (others => '0');
         clearing               <= '1';
       elsif clearing = '1' then
-        operand(index_field) <= std_ulogic_vector(unsigned(operand(index_field)) + 1);
-        clearing             <= to_logic(operand(index_field) /= LAST_INDEX);
+        operand(index_field_t) <= std_ulogic_vector(unsigned(operand(index_field_t)) + 1);
+        clearing             <= to_logic(operand(index_field_t) /= LAST_INDEX);
       end if;
 
       if rst_i = '1' then

@@ -31,9 +31,9 @@ architecture rtl of observer_encoder is
 
   -- Addresses are in halfwords here.
 
-  subtype page is natural range 30 downto PAGE_BITS;
+  subtype page_t is natural range 30 downto PAGE_BITS;
 
-  subtype place is natural range PAGE_BITS - 1 downto 0;
+  subtype place_t is natural range PAGE_BITS - 1 downto 0;
 
   subtype form_t is std_ulogic_vector(2 downto 0);
 
@@ -49,7 +49,7 @@ architecture rtl of observer_encoder is
 
   function difference (a : std_ulogic_vector; b : std_ulogic_vector) return unsigned is
   begin
-    return unsigned('0' & a(place)) - unsigned('0' & b(place));
+    return unsigned('0' & a(place_t)) - unsigned('0' & b(place_t));
   end function difference;
 
   -- Whether a difference is at least -2 ** back, and less than that plus 2 ** bits.
@@ -70,10 +70,10 @@ architecture rtl of observer_encoder is
   signal records     : natural range 0 to FRAME_RECORDS - 1;
   signal last_offset : unsigned(EPOCH_BITS - 1 downto 0) := (others => '0');
   signal last_target : std_ulogic_vector(30 downto 0)    := (others => '0');
-  signal last_page   : std_ulogic_vector(page);
-  signal last_callee : std_ulogic_vector(place); -- Of the last indirect call.
+  signal last_page   : std_ulogic_vector(page_t);
+  signal last_callee : std_ulogic_vector(place_t); -- Of the last indirect call.
   signal depth       : unsigned(STACK_BITS - 1 downto 0) := (others => '0');
-  signal stack_top   : std_ulogic_vector(place);
+  signal stack_top   : std_ulogic_vector(place_t);
 
   -- What the first clock finds.
   signal measured     : std_ulogic                        := '0';
@@ -87,7 +87,7 @@ architecture rtl of observer_encoder is
   signal origin_paged : boolean;
   signal target_paged : boolean;
   signal access_paged : boolean;
-  signal comeback     : std_ulogic_vector(place);
+  signal comeback     : std_ulogic_vector(place_t);
 
   -- What the second decides.
   signal direct        : boolean;
@@ -127,18 +127,18 @@ begin
         distance     <= difference(origin, last_target);
         reach        <= difference(target, origin);
         named        <= detail_i(FLAG_DIRECT) = '1' and detail_i(FLAG_ORIGIN + 1 downto 0) /= "00";
-        same_callee  <= detail_i(FLAG_ORIGIN + 1) = '1' and target(place) = last_callee;
-        origin_paged <= origin(page) = last_target(page);
-        target_paged <= target(page) = origin(page);
-        access_paged <= target(page) = last_page;
-        comeback     <= std_ulogic_vector(unsigned(origin(place)) + length);
+        same_callee  <= detail_i(FLAG_ORIGIN + 1) = '1' and target(place_t) = last_callee;
+        origin_paged <= origin(page_t) = last_target(page_t);
+        target_paged <= target(page_t) = origin(page_t);
+        access_paged <= target(page_t) = last_page;
+        comeback     <= std_ulogic_vector(unsigned(origin(place_t)) + length);
       end if;
     end if;
   end process measure;
 
   direct  <= named or (same_callee and target_paged);
   returns <= kind = KIND_JUMP and not direct and target_paged and depth /= 0 and
-             stack_top = target(place);
+             stack_top = target(place_t);
   near    <= target_paged and lies_in(reach, TARGET_BACK_BITS, 8);
   brief   <= origin_paged and distance(PAGE_BITS downto DISTANCE_BITS) = 0 when returns else
              origin_paged and (direct or near) and
@@ -233,10 +233,10 @@ begin
           if is_code(kind) then
             last_target <= target;
           elsif is_access(kind) then
-            last_page <= target(page);
+            last_page <= target(page_t);
           end if;
           if push = '1' and not named then
-            last_callee <= target(place);
+            last_callee <= target(place_t);
           end if;
           if returns then
             depth <= depth - 1;

@@ -1,7 +1,7 @@
 -- SPDX-License-Identifier: Apache-2.0
 -- Decides what enters the buffer, and counts what does not.
 --
--- Once the buffer is full, records are dropped until it is half empty, so that gaps are few and what
+-- Once the buffer is full, records are dropped until it is half empty, so gaps are few and what
 -- lies between them is whole. The buffer keeps room beyond full_i for the entries made here.
 
 library ieee;

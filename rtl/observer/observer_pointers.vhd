@@ -34,9 +34,9 @@ architecture rtl of observer_pointers is
 
   subtype code_t is std_ulogic_vector(ADDRESS_BITS downto 0);
 
-  subtype sixteenths is natural range ADDRESS_BITS downto ADDRESS_BITS - 4;
+  subtype sixteenths_t is natural range ADDRESS_BITS downto ADDRESS_BITS - 4;
 
-  subtype quarters is natural range ADDRESS_BITS downto ADDRESS_BITS - 2;
+  subtype quarters_t is natural range ADDRESS_BITS downto ADDRESS_BITS - 2;
 
   function gray (position : position_t) return code_t is
   begin
@@ -65,7 +65,7 @@ begin
       part       := unsigned(taken_seen) xor shift_right(unsigned(taken_seen), 1);
       part       := part xor shift_right(part, 2);
       taken_part <= part xor shift_right(part, 4);
-      used       := written(sixteenths) - taken_part;
+      used       := written(sixteenths_t) - taken_part;
       full_o     <= to_logic(used >= 15);
       roomy_o    <= to_logic(used < 8);
 
@@ -111,14 +111,15 @@ begin
     port map (
       clk_i   => clk_i,
       rst_i   => rst_i,
-      level_i => taken_code(sixteenths),
+      level_i => taken_code(sixteenths_t),
       level_o => taken_seen
     );
 
   write_address_o <= std_ulogic_vector(written(write_address_o'range));
   read_address_o  <= std_ulogic_vector(taken(read_address_o'range));
   filled_o        <= to_logic(written_seen /= taken_code);
-  hold_o          <= to_logic(written_code(quarters) /= taken_code(quarters)) and not link_rst_i;
+  hold_o          <= to_logic(written_code(quarters_t) /= taken_code(quarters_t)) and
+                     not link_rst_i;
   empty_o         <= to_logic(written_code = taken_code) or link_rst_i;
 
 end architecture rtl;

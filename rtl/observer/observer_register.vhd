@@ -1,5 +1,5 @@
 -- SPDX-License-Identifier: Apache-2.0
--- One configuration register. It changes only between captures, so either clock's domain may read it.
+-- One configuration register. It changes only between captures, so either clock may read it.
 
 library ieee;
   use ieee.std_logic_1164.all;

@@ -183,7 +183,7 @@ static void test_scene(const void *data)
         s->most_wait_states = c->most_wait_states;
         s->filter->flow = c->flow;
         stimulus_scatter(s, c->points, c->sizes.ranges, ALL_FLAGS);
-        stimulus_wander(s, 5000);
+        stimulus_wander(s, 10000);
         stimulus_finish(s);
         g_assert_cmpuint(s->expected->len, >, 200);
         g_autoptr(GByteArray) bytes = capture_bytes(&b, s, c->first_cycle);
@@ -340,12 +340,9 @@ static void test_calls_are_compact(void)
 {
     g_autoptr(stimulus) s = stimulus_new(6, FILTER_TAP_BUS, 0);
     const filter_point points[] = {
-        {0x1000, 0, FILTER_TO},
-        {0x1010, 0x1000, FILTER_FROM | FILTER_DIRECT | FILTER_CALL},
-        {0x1014, 0, FILTER_TO},
-        {0x1020, 0x9000, FILTER_FROM | FILTER_DIRECT | FILTER_CALL},
-        {0x1022, 0, FILTER_TO},
-        {0x1030, 0, FILTER_FROM | FILTER_CALL},
+        {0x1000, 0, FILTER_TO}, {0x1010, 0x1000, FILTER_FROM | FILTER_DIRECT | FILTER_CALL},
+        {0x1014, 0, FILTER_TO}, {0x1020, 0x9000, FILTER_FROM | FILTER_DIRECT | FILTER_CALL},
+        {0x1022, 0, FILTER_TO}, {0x1030, 0, FILTER_FROM | FILTER_CALL},
         {0x1034, 0, FILTER_TO},
     };
     g_array_append_vals(s->filter->points, points, G_N_ELEMENTS(points));
