@@ -320,7 +320,9 @@ static platform *parse(const char *text, const char *origin, const char *folder,
 
     if (g_str_has_prefix(text, "\xEF\xBB\xBF"))
         text += 3;
-    g_autofree char *valid_text = g_utf8_make_valid(text, -1);
+    g_autoptr(GString) plain = g_string_new(text);
+    g_string_replace(plain, "\u00A0", " ", 0); /* As pasted from a web page. */
+    g_autofree char *valid_text = g_utf8_make_valid(plain->str, -1);
     g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", valid_text, 0, 0);
     g_autoptr(GError) fault = NULL;
     bool valid = true;

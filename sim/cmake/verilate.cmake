@@ -10,7 +10,8 @@ file(MAKE_DIRECTORY ${FOLDER})
 # writes <= in combinational and initial blocks, which Verilator rightly treats as =.
 execute_process(
   COMMAND ${VERILATOR} --cc --Mdir . --prefix Vmodel --top-module ${TOP}
-    -O3 -fno-split --x-assign 0 --x-initial 0 --noassert --no-timing --output-split 0
+    -O3 -fno-split --gate-stmts 2000
+    --x-assign 0 --x-initial 0 --noassert --no-timing --output-split 0
     -Werror-WIDTH -Werror-CASEINCOMPLETE -Werror-UNOPTFLAT -Werror-MULTIDRIVEN
     -Wno-COMBDLY -Wno-INITIALDLY -Wno-UNSIGNED -Wno-CMPCONST ${OPTIONS} ${VERILOG}
   WORKING_DIRECTORY ${FOLDER} COMMAND_ERROR_IS_FATAL ANY)

@@ -55,7 +55,8 @@ static void test_as_people_save_it(void)
     static const char *const texts[] = {
         "\xEF\xBB\xBFisa=rv32i\r\nclock=12.5MHz\r\ntaps=retire,bus\r\nprefetch_words=1\r\n",
         "; caf\xE9\r\r ISA\t=\tRV32I\rClock = 12500 kHz # x\rTAPS = Retire Bus\rprefetch_words: 1",
-        "prefetch_words = 0x1\nram =\ntaps = retire; bus\nclock = \"12500000\"\nisa = 'rv32i'\n\n",
+        "prefetch_words = 0x1\nram\u00A0=\ntaps = retire; bus\nclock = \"12500000\"\nisa = "
+        "'rv32i'\n\n",
     };
     g_autofree char *clean =
         canonical("isa = rv32i\nclock = 12500000Hz\ntaps = retire, bus\nprefetch_words = 1\n");
