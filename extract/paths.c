@@ -60,7 +60,15 @@ bool paths_next(paths *p, uint32_t address, uint32_t *cursor, path_step *step)
 
 uint32_t paths_clobbers(const paths *p, const path_step *step)
 {
-    return isa_resumes(&step->insn) && !step->taken ? p->s->img->isa->call_clobbers : 0;
+    const image *img = p->s->img;
+    if (!isa_resumes(&step->insn) || step->taken)
+        return 0;
+    /* The prologues of -msave-restore change only sp, t0, t1 and t2. */
+    const symbol *symbols = ITEMS(img->symbols, symbol);
+    uint32_t n = COUNT_BELOW(symbols, img->symbols->len, address, step->insn.target);
+    bool prologue = n < img->symbols->len && symbols[n].address == step->insn.target &&
+                    g_str_has_prefix(symbols[n].name, "__riscv_save_");
+    return prologue ? 0xe4 : img->isa->call_clobbers;
 }
 
 /* What is sought: the value that a register or stack slot has at an address, plus `addend`. */

@@ -125,12 +125,19 @@ static bool matches_glob(const char *pattern, const function_name *n)
            (*n->suffix && strchr(pattern, '.') && fnmatch(pattern, n->symbol->name, 0) == 0);
 }
 
+static bool is_short_for_name(const char *typed, const function_name *n)
+{
+    if (n->signature == n->source)
+        return false;
+    g_autofree char *tight = squeeze(typed);
+    g_autofree char *signature = squeeze(n->signature);
+    return is_short_for(typed, n->source) || is_short_for(tight, signature);
+}
+
 static void match_all(const resolver *r, const query *q, bool glob, GPtrArray *found)
 {
     for (const function_name *n = r->names; n < r->names + r->name_count; n++)
-        if ((glob ? matches_glob(q->name, n)
-                  : is_short_for(q->name, n->source) || is_short_for(q->name, n->signature)) &&
-            in_file(r, q, n))
+        if ((glob ? matches_glob(q->name, n) : is_short_for_name(q->name, n)) && in_file(r, q, n))
             g_ptr_array_add(found, (void *)n);
 }
 

@@ -175,7 +175,8 @@ static void decode(const isa *self, const uint8_t *bytes, const isa_insn *before
     } else if (op2 == 2 || op2 >= 6) {
         decode_branch(w, insn);
     } else {
-        insn->stops = insn->unlikely = !is_size_word(w);
+        insn->stops = !is_size_word(w);
+        insn->unlikely = true;
         insn->padding = w == 0;
     }
 }

@@ -150,6 +150,9 @@ static bool follow_target(walker *w, const isa_insn *insn)
     uint16_t *mark = mark_at(w->s, insn->target);
     if (!mark) /* Code in a ROM, or a weak symbol that is not defined. */
         return insn->folded || insn->target == 0;
+    if (w->on_trial && insn->kind == TRANSFER_CALL &&
+        (*mark & (MARK_BODY | MARK_ENTRY | MARK_CALLED)) == MARK_BODY)
+        return false;
     set_marks(w, mark, MARK_TARGET | (insn->kind == TRANSFER_CALL ? MARK_CALLED : 0));
     g_array_append_val(w->stack, insn->target);
     return true;
@@ -189,7 +192,8 @@ static bool follow(walker *w, uint32_t address)
             return true;
         }
         if (!isa_runs_on(insn) && !(*mark_in(w->s, section, address) & MARK_BODY)) {
-            g_array_append_val(w->resumes, address);
+            if (!(*mark & MARK_SIZED)) /* Else the function ends here, and constants may follow. */
+                g_array_append_val(w->resumes, address);
             return true;
         }
     }
