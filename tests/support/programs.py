@@ -33,7 +33,6 @@ APART u32 guard(u32 x, u32 depth) {
     if (depth && !setjmp(buffer)) {
         catcher = buffer;
         sink = @(x, depth - 1);
-        sink = guard(sink, depth - 1);
         sink = thrower(sink, 1);
     }
     catcher = outer;
@@ -61,6 +60,11 @@ APART void on_trap(int cause) {
         if (dice & 0x3000) sink = @(dice, 0);
         else sink = table[dice >> 16 & 15](dice, nest);
         if (nest) hold(TIMER);
+        if (dice & 0x4000 && !(REGISTER(0x10300c) & 1)) { /* DMA competes for the bus. */
+            REGISTER(0x103000) = (u32)table[0] & ~3;
+            REGISTER(0x103004) = 0x80200000;
+            REGISTER(0x103008) = 24;
+        }
     } else {
         REGISTER(0xc200004) = REGISTER(0xc200004); /* Claims and completes. */
         sink = @(dice, 0);
@@ -155,7 +159,7 @@ class Writer:
         self.in_c = [f"work{index}" for index in range(10)]
         self.assembly = self._assembly()
         self.callable = self.in_c + re.findall(r"function (\w+)", self.assembly)
-        self.callable += ["thrower", "guard"] * 3 * recipe.longjmp
+        self.callable += ["thrower"] * 6 * recipe.longjmp
         self.in_handlers = list(self.callable)
         self.callable += ["system_call", "system_call_late"] * bool(recipe.traps)
 
@@ -200,6 +204,7 @@ class Writer:
         for name in self.dice.sample(self.callable, len(self.callable)):
             call = f"x += {name}(x + {self.dice.randrange(99)}, {self.dice.randrange(1, 4)});"
             lines.append(f"for (u32 i = 0; i < 2; i++) {call}")
+        lines += ["for (u32 i = 0; i < 9; i++) x += guard(x + i, 3);"] * self.recipe.longjmp
         lines += ["forbid(-1);"] * self.recipe.interrupts
         lines.append(self.dice.choice(("return 0;", "finale();")))
         return "int main(void) {\n    u32 x = sink;\n    " + "\n    ".join(lines) + "\n}\n"

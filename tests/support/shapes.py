@@ -141,13 +141,13 @@ handler trap_timer
 handler trap_load
 
 .balign 64
-.globl vectors
-vectors:
+function vectors
 .option push; .option norvc; .option norelax
 .rept 7; j trap_any; .endr
 .rept 4; j trap_timer; .endr
 j trap_load
 .option pop
+end vectors
 
 function set_vector; csrw mtvec, a0; ret; end set_vector
 function allow; csrs mie, a0; csrsi mstatus, 8; ret; end allow

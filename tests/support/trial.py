@@ -35,8 +35,8 @@ class Trial:
         self.timeline = functools.cache(lambda tap: Timeline(self.listing, self.steps(tap)))
 
     def address(self, row):
-        """Of the function that a row names."""
-        return self.listing.symbols[row["name"].rpartition(":")[2]]
+        """Of the function that a row names. Aliases are joined by "="."""
+        return self.listing.symbols[row["name"].split("=")[0].rpartition(":")[2]]
 
     def selected(self, selectors):
         """The addresses of the functions that these names or globs stand for."""
