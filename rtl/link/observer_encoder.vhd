@@ -83,6 +83,7 @@ architecture rtl of observer_encoder is
   signal distance     : unsigned(PAGE_BITS downto 0)      := (others => '0');
   signal reach        : unsigned(PAGE_BITS downto 0)      := (others => '0');
   signal named        : boolean; -- The filter names the target.
+  signal calls        : boolean;
   signal same_callee  : boolean;
   signal origin_paged : boolean;
   signal target_paged : boolean;
@@ -127,7 +128,8 @@ begin
         distance     <= difference(origin, last_target);
         reach        <= difference(target, origin);
         named        <= detail_i(FLAG_DIRECT) = '1' and detail_i(FLAG_ORIGIN + 1 downto 0) /= "00";
-        same_callee  <= detail_i(FLAG_ORIGIN + 1) = '1' and target(place_t) = last_callee;
+        calls        <= detail_i(FLAG_ORIGIN + 1) = '1';
+        same_callee  <= target(place_t) = last_callee;
         origin_paged <= origin(page_t) = last_target(page_t);
         target_paged <= target(page_t) = origin(page_t);
         access_paged <= target(page_t) = last_page;
@@ -136,8 +138,8 @@ begin
     end if;
   end process measure;
 
-  direct  <= named or (same_callee and target_paged);
-  returns <= kind = KIND_JUMP and not direct and target_paged and depth /= 0 and
+  direct  <= named or (calls and same_callee and target_paged);
+  returns <= kind = KIND_JUMP and not (named or calls) and target_paged and depth /= 0 and
              stack_top = target(place_t);
   near    <= target_paged and lies_in(reach, TARGET_BACK_BITS, 8);
   brief   <= origin_paged and distance(PAGE_BITS downto DISTANCE_BITS) = 0 when returns else
@@ -204,8 +206,7 @@ begin
   closes <= to_logic(kind = KIND_END or records = FRAME_RECORDS - 1) when sends = '1' else
             opened;
   taken  <= measured and accepted;
-  push   <= taken and sends and detail_i(FLAG_ORIGIN + 1) and
-            to_logic(kind = KIND_JUMP and not returns);
+  push   <= taken and sends and to_logic(kind = KIND_JUMP and calls);
   above  <= depth + 1;
 
   packet <= (packet_t'high downto AT_SYNC => opens) & (AT_SYNC - 1 downto AT_CLOSE => closes) &

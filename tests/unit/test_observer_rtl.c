@@ -250,16 +250,16 @@ static void test_frame_ends_by_cycle(void)
     assert_promised(s, bytes);
 }
 
-/* The link is blocked twice: once across 2^32, and once until after the stop. */
+/* The link is blocked often: first across 2^32, and last until after the stop. */
 static void test_overflow(const void *data)
 {
     filter_tap tap = *(const filter_tap *)data;
-    uint64_t first_cycle = (1ULL << 32) - 1200;
+    uint64_t first_cycle = (1ULL << 32) - 1000;
     bench b = {usual.sizes, 3100, 100, true};
     g_autoptr(stimulus) s = busy_stimulus(2, tap, first_cycle, NO_PASS);
-    for (unsigned phase = 0; phase < 4; phase++) {
+    for (unsigned phase = 0; phase < 16; phase++) {
         g_string_append_printf(s->script, "p %u\n", phase % 2);
-        stimulus_wander(s, phase == 0 ? 200 : 1200);
+        stimulus_wander(s, phase == 0 ? 200 : 900);
     }
     stimulus_finish(s);
     g_autoptr(GByteArray) bytes = capture_bytes(&b, s, first_cycle);
@@ -285,7 +285,7 @@ static void test_overflow(const void *data)
         g_assert_true(same(records, i, s->expected, next++));
         late += r->cycle > 1ULL << 32;
     }
-    g_assert_cmpuint(gaps, >=, 2);
+    g_assert_cmpuint(gaps, >=, 8);
     g_assert_cmpuint(late, >, 200);
     g_assert_cmpuint(next, ==, s->expected->len);
     g_assert_cmpuint(records->len - gaps + lost, ==, s->expected->len);
