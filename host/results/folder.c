@@ -1,0 +1,236 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The result folder: claiming it, and replacing or resuming what it holds. */
+#include "host/results/folder.h"
+
+#include "host/error.h"
+#include "host/results/draft.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <glib/gstdio.h>
+#include <sys/file.h>
+
+#define FORMAT "bystander-results"
+#define STAGING ".bystander-staging"
+#define DISCARD ".bystander-discard"
+
+enum { MAX_NAME_BYTES = 220, OPEN_FOLDERS = 8 };
+
+/* In the order in which they are discarded: a summary never outlives what it sums up. */
+static const char *const own_names[] = {FOLDER_SUMMARY, FOLDER_CONFIGURATIONS, FOLDER_HOST,
+                                        FOLDER_SUITE,   FOLDER_BUILDS,         NULL};
+
+struct folder {
+    char *path;
+    char *staging; /* Set once the folder is ours. */
+    folder_mode mode;
+    int lock;
+    bool made;
+    json_t *earlier; /* The manifest that was found there, or NULL. */
+};
+
+static bool refuse(const char *path, const char *reason, GError **error)
+{
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "%s %s", path, reason);
+    return false;
+}
+
+bool folder_check_name(const char *name, GError **error)
+{
+    g_autofree char *quoted = g_strdup_printf("results: '%s'", name);
+    if (!*name || *name == '.' || strpbrk(name, "/\\") || strlen(name) > MAX_NAME_BYTES)
+        return refuse(quoted, "must be one plain name within the result folder, with no slash and "
+                              "no dot at its start; choose the folder itself with -o", error);
+    if (g_strv_contains(own_names, name) || g_str_equal(name, FOLDER_MANIFEST) ||
+        g_str_has_suffix(name, DRAFT_SUFFIX))
+        return refuse(quoted, "is a name that the result folder needs; choose another", error);
+    return true;
+}
+
+char *folder_path(const folder *f, const char *name)
+{
+    return g_build_filename(f->path, name, NULL);
+}
+
+const char *folder_staging(const folder *f)
+{
+    return f->staging;
+}
+
+static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
+                        int kind G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED)
+{
+    return remove(path);
+}
+
+/* Follows no link. */
+static bool remove_tree(const char *path, GError **error)
+{
+    return nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT ||
+           draft_fail(path, "remove it", error);
+}
+
+/* The rename comes first, so that no half-removed results are ever there to be resumed. */
+static bool discard(const folder *f, const char *name, GError **error)
+{
+    g_autofree char *path = folder_path(f, name), *bin = folder_path(f, DISCARD);
+    if (!remove_tree(bin, error))
+        return false;
+    if (rename(path, bin) != 0)
+        return errno == ENOENT || draft_fail(path, "remove it", error);
+    return remove_tree(bin, error);
+}
+
+json_t *folder_read_manifest(const char *path, GError **error)
+{
+    g_autofree char *file = g_build_filename(path, FOLDER_MANIFEST, NULL);
+    g_autoptr(json_t) manifest = json_load_file(file, 0, NULL);
+    const char *format = json_string_value(json_object_get(manifest, "format"));
+    if (g_strcmp0(format, FORMAT) != 0) {
+        refuse(path, "is no result folder, and is left alone; name an empty or new folder", error);
+        return NULL;
+    }
+    if (json_integer_value(json_object_get(manifest, "version")) > FOLDER_VERSION) {
+        refuse(path, "holds results of a later version of Bystander; use that version", error);
+        return NULL;
+    }
+    return g_steal_pointer(&manifest);
+}
+
+/* Whether it holds no more than what a run leaves if it is killed before folder_commit. */
+static bool is_unused(const folder *f)
+{
+    g_autoptr(GDir) dir = g_dir_open(f->path, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));)
+        if (!g_str_equal(name, STAGING) && !g_str_equal(name, FOLDER_MANIFEST DRAFT_SUFFIX))
+            return false;
+    return true;
+}
+
+static bool claim(folder *f, GError **error)
+{
+    bool existed = g_file_test(f->path, G_FILE_TEST_EXISTS);
+    if (g_mkdir_with_parents(f->path, 0777) != 0 ||
+        (f->lock = open(f->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return draft_fail(f->path, "make the result folder", error);
+    if (flock(f->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return refuse(f->path, "is in use by another run; wait, or name another with -o", error);
+    f->made = !existed;
+    if (!is_unused(f) && !(f->earlier = folder_read_manifest(f->path, error)))
+        return false;
+    if (f->earlier && f->mode == FOLDER_KEEP)
+        return refuse(f->path, "holds results already; name another folder with -o, finish them "
+                               "with --resume, or replace them with --force", error);
+    g_autofree char *absolute = realpath(f->path, NULL);
+    f->staging = g_build_filename(absolute ? absolute : f->path, STAGING, NULL);
+    return remove_tree(f->staging, error) &&
+           (g_mkdir(f->staging, 0777) == 0 || draft_fail(f->path, "write to it", error));
+}
+
+folder *folder_open(const char *path, folder_mode mode, GError **error)
+{
+    g_autoptr(folder) f = g_new(folder, 1);
+    *f = (folder){.path = g_strdup(path), .mode = mode, .lock = -1};
+    return claim(f, error) ? g_steal_pointer(&f) : NULL;
+}
+
+void folder_free(folder *f)
+{
+    if (!f)
+        return;
+    if (f->staging)
+        remove_tree(f->staging, NULL);
+    if (f->made)
+        g_rmdir(f->path); /* Fails unless it is empty. */
+    if (f->lock >= 0)
+        close(f->lock);
+    json_decref(f->earlier);
+    g_free(f->staging);
+    g_free(f->path);
+    g_free(f);
+}
+
+/* The sweeps' folders that a manifest names. The strings stay the manifest's. */
+static GPtrArray *sweep_folders(const json_t *manifest)
+{
+    GPtrArray *names = g_ptr_array_new();
+    const json_t *sweeps = json_object_get(manifest, "sweeps");
+    for (size_t i = 0; i < json_array_size(sweeps); i++) {
+        const char *name = json_string_value(json_object_get(json_array_get(sweeps, i), "results"));
+        if (name && folder_check_name(name, NULL))
+            g_ptr_array_add(names, (char *)name);
+    }
+    return names;
+}
+
+static bool check_same(const folder *f, json_t *manifest, GError **error)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(manifest, key, value) {
+        if (!json_equal(value, json_object_get(f->earlier, key))) {
+            g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                        "%s cannot be resumed: '%s' in its " FOLDER_MANIFEST " is not what this "
+                        "run has; undo the change, name another folder with -o, or use --force",
+                        f->path, key);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Removes the earlier run's files, and only those. */
+static bool discard_earlier(const folder *f, const GPtrArray *wanted, GError **error)
+{
+    g_autoptr(GPtrArray) earlier = sweep_folders(f->earlier);
+    for (size_t i = 0; i < wanted->len; i++) {
+        g_autofree char *path = folder_path(f, wanted->pdata[i]);
+        if (g_file_test(path, G_FILE_TEST_EXISTS) &&
+            !g_ptr_array_find_with_equal_func(earlier, wanted->pdata[i], g_str_equal, NULL))
+            return refuse(path, "is in the way, and is none of the results; move it", error);
+    }
+    for (const char *const *name = own_names; *name; name++)
+        if (!discard(f, *name, error))
+            return false;
+    for (size_t i = 0; i < earlier->len; i++)
+        if (!discard(f, earlier->pdata[i], error))
+            return false;
+    return true;
+}
+
+/* Makes a sweep's folder, or rids it of the drafts that a killed run left. */
+static bool prepare_sweep(const folder *f, const char *name, GError **error)
+{
+    g_autofree char *path = folder_path(f, name);
+    if (g_mkdir_with_parents(path, 0777) != 0)
+        return draft_fail(path, "make the folder", error);
+    g_autoptr(GDir) dir = g_dir_open(path, 0, error);
+    for (const char *entry; dir && (entry = g_dir_read_name(dir));) {
+        g_autofree char *file = g_build_filename(path, entry, NULL);
+        if (g_str_has_suffix(entry, DRAFT_SUFFIX) || g_pattern_match_simple("*.trace.??????", entry))
+            remove(file);
+    }
+    return dir != NULL;
+}
+
+bool folder_commit(folder *f, json_t *description, GError **error)
+{
+    g_autoptr(json_t) manifest = json_pack("{ss si}", "format", FORMAT, "version", FOLDER_VERSION);
+    json_object_update(manifest, description);
+    g_autoptr(GPtrArray) names = sweep_folders(manifest);
+    if (f->earlier && !(f->mode == FOLDER_RESUME ? check_same(f, manifest, error)
+                                                 : discard_earlier(f, names, error)))
+        return false;
+
+    g_autofree char *file = folder_path(f, FOLDER_MANIFEST);
+    g_autofree char *builds = folder_path(f, FOLDER_BUILDS);
+    if (!draft_save_json(file, manifest, error) || !discard(f, FOLDER_BUILDS, error))
+        return false;
+    if (rename(f->staging, builds) != 0)
+        return draft_fail(builds, "make the folder", error);
+    for (size_t i = 0; i < names->len; i++)
+        if (!prepare_sweep(f, names->pdata[i], error))
+            return false;
+    return true;
+}

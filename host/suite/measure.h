@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Turns the calls of one boot's benchmark loop into samples and statistics. */
+#pragma once
+
+#include "host/timeline/recording.h"
+
+/* A boot's first watched objects. Those of `watch` follow. */
+enum { MEASURE_CONFIGURATION, MEASURE_ITERATION, MEASURE_CODE };
+#define MEASURE_SELECTORS "bystander_configuration", "bystander_iteration", "benchmarked_code"
+
+/* Elapsed times of one object's calls in the measured iterations. */
+typedef struct {
+    uint64_t samples;
+    uint64_t min_cycles, max_cycles, p99_cycles, sum_cycles;
+    bool has_cold;
+    uint64_t cold_cycles; /* Of its first call in any iteration, warm-up included. */
+} measure_series;
+
+typedef struct {
+    uint64_t configuration; /* Its number in the whole file. */
+    uint64_t loops, warmup;
+    /* The rest starts at zero. */
+    uint64_t baseline_sum_cycles, period_sum_cycles;
+    measure_series *series; /* For each watched object. */
+} measurement;
+
+/* Fills in `steps`, in the order in which the boot runs them, and writes every sample to `samples`
+ * as CSV. `finished` is how many steps ran to their end before any event was lost. */
+G_GNUC_WARN_UNUSED_RESULT bool measure_boot(const recording *r, measurement *steps, size_t count,
+                                            FILE *samples, size_t *finished,
+                                            timeline_summary *summary, GError **error);

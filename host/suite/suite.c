@@ -1,0 +1,196 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Reads a suite file, and completes and checks each of its sweeps. */
+#include "host/suite/suite.h"
+
+#include "host/results/folder.h"
+#include "host/suite/fault.h"
+#include "host/suite/parse.h"
+#include "host/units.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#define DEFAULT_LOOPS "loops=100"
+#define DEFAULT_WARMUP "warmup=0"
+#define DEFAULT_TIMEOUT "100000000cycles"
+#define MAX_FILE_BYTES (4 << 20)
+
+sweep *sweep_new(const char *suite_name, const char *name, unsigned line)
+{
+    sweep *w = g_new0(sweep, 1);
+    w->suite_name = g_strdup(suite_name);
+    w->name = g_strdup(name);
+    w->line = line;
+    w->parameters = g_ptr_array_new_with_free_func((GDestroyNotify)parameter_unref);
+    w->limits = g_array_new(FALSE, FALSE, sizeof(limit));
+    return w;
+}
+
+void sweep_free(sweep *w)
+{
+    if (!w)
+        return;
+    g_free(w->suite_name);
+    g_free(w->name);
+    g_free(w->results);
+    g_ptr_array_unref(w->parameters);
+    g_array_unref(w->limits);
+    g_free(w);
+}
+
+parameter *sweep_find(const sweep *w, const char *name)
+{
+    for (size_t i = 0; i < w->parameters->len; i++) {
+        parameter *p = w->parameters->pdata[i];
+        if (g_str_equal(p->name, name))
+            return p;
+    }
+    return NULL;
+}
+
+/* Adds what the file leaves unsaid, as line 0, so that every result states it. */
+static void add_implied(sweep *w, const char *assignment, const platform *target)
+{
+    g_autoptr(parameter) p = parameter_parse(assignment, 0, target, NULL);
+    if (p && !sweep_find(w, p->name))
+        g_ptr_array_add(w->parameters, g_steal_pointer(&p));
+}
+
+static void add_all_implied(sweep *w, const platform *target)
+{
+    add_implied(w, DEFAULT_LOOPS, target);
+    add_implied(w, DEFAULT_WARMUP, target);
+    add_implied(w, "timeout=" DEFAULT_TIMEOUT, target);
+    for (size_t i = 0; i < target->settings->len; i++) {
+        const platform_setting *s = &g_array_index(target->settings, platform_setting, i);
+        g_autofree char *assignment =
+            s->type == PLATFORM_SETTING_SWITCH
+                ? g_strdup_printf("%s=%s", s->name, s->value ? "on" : "off")
+                : g_strdup_printf("%s=%" PRIu32, s->name, s->value);
+        add_implied(w, assignment, target);
+    }
+}
+
+static bool number_configurations(suite *s, sweep *w, GError **error)
+{
+    w->first = s->count;
+    w->count = 1;
+    for (size_t i = 0; i < w->parameters->len; i++) {
+        const parameter *p = w->parameters->pdata[i];
+        w->count *= p->count;
+        if (w->first + w->count > SUITE_MAX_CONFIGURATIONS)
+            return SUITE_FAULT_AT(error, s, p->count > 1 ? p->line : w->line,
+                                  "this makes more than 10 million configurations; use larger "
+                                  "steps or fewer ranges");
+    }
+    s->count += w->count;
+    return true;
+}
+
+static bool refuse_no_code(const suite *s, const sweep *w, const platform *target, GError **error)
+{
+    for (size_t i = 0; i < w->parameters->len; i++) {
+        const parameter *p = w->parameters->pdata[i];
+        if (p->role == ROLE_USER && p->type == TYPE_STRING &&
+            !g_strcmp0(parameter_nearest_key(p->name, target), "code"))
+            return SUITE_FAULT_AT(error, s, p->line, "unknown key '%s'; did you mean 'code'?",
+                                  p->name);
+    }
+    return SUITE_FAULT_AT(error, s, w->line, "sweep %s names no code; add code=NAME, for NAME.c "
+                                             "beside the suite", w->name);
+}
+
+static bool complete(suite *s, sweep *w, const platform *target, GError **error)
+{
+    add_all_implied(w, target);
+    if (!sweep_find(w, "code"))
+        return refuse_no_code(s, w, target, error);
+
+    const parameter *results = sweep_find(w, "results");
+    w->results = results ? g_strdup(parameter_string(results, 0))
+                         : g_strconcat(w->suite_name, "-", w->name, NULL);
+    if (!folder_check_name(w->results, error))
+        return SUITE_PLACE(error, s, results ? results->line : w->line);
+
+    const parameter *timeout = sweep_find(w, "timeout");
+    if (!units_parse_cycles(parameter_string(timeout, 0), target->clock_hz, UNITS_UP,
+                            &w->timeout_cycles, error))
+        return SUITE_PLACE(error, s, timeout->line);
+    if (w->timeout_cycles == 0)
+        return SUITE_FAULT_AT(error, s, timeout->line, "the timeout is zero; raise it");
+    return number_configurations(s, w, error);
+}
+
+static GBytes *read_text(const char *path, GError **error)
+{
+    FILE *file = fopen(path, "rbe");
+    g_autofree char *bytes = g_malloc(MAX_FILE_BYTES + 1);
+    size_t size = file ? fread(bytes, 1, MAX_FILE_BYTES + 1, file) : 0;
+    int failure = !file || ferror(file) ? errno : 0;
+    if (file)
+        fclose(file);
+    if (failure || size > MAX_FILE_BYTES) {
+        (void)SUITE_FAULT(error, "%s: %s; name a suite file", path,
+                          failure ? g_strerror(failure) : "it is over 4 MiB");
+        return NULL;
+    }
+    return g_bytes_new(bytes, size);
+}
+
+suite *suite_load(const char *path, const platform *target, GError **error)
+{
+    g_autoptr(suite) s = g_new0(suite, 1);
+    g_autofree char *folder = g_path_get_dirname(path);
+    s->path = g_strdup(path);
+    s->folder = realpath(folder, NULL);
+    s->sweeps = g_ptr_array_new_with_free_func((GDestroyNotify)sweep_free);
+    s->text = read_text(path, error);
+    if (!s->text || !parse_suite(s, target, error))
+        return NULL;
+    for (size_t i = 0; i < s->sweeps->len; i++)
+        if (!complete(s, s->sweeps->pdata[i], target, error))
+            return NULL;
+    return g_steal_pointer(&s);
+}
+
+void suite_free(suite *s)
+{
+    if (!s)
+        return;
+    g_free(s->path);
+    free(s->folder);
+    g_bytes_unref(s->text);
+    g_ptr_array_unref(s->sweeps);
+    g_free(s);
+}
+
+static bool is_named(const sweep *w, const char *name)
+{
+    g_autofree char *full = g_strconcat(w->suite_name, ".", w->name, NULL);
+    return g_str_equal(name, w->name) || g_str_equal(name, full);
+}
+
+bool suite_choose(suite *s, char **names, GError **error)
+{
+    g_autofree bool *chosen = g_new0(bool, s->sweeps->len);
+    for (; *names; names++) {
+        bool found = false;
+        g_autoptr(GString) known = g_string_new(NULL);
+        for (size_t i = 0; i < s->sweeps->len; i++) {
+            const sweep *w = s->sweeps->pdata[i];
+            g_string_append_printf(known, " %s.%s", w->suite_name, w->name);
+            if (is_named(w, *names))
+                found = chosen[i] = true;
+        }
+        if (!found)
+            return SUITE_FAULT(error, "%s has no sweep '%s'; it has%s", s->path, *names, known->str);
+    }
+    for (unsigned i = s->sweeps->len; i-- > 0;) {
+        if (!chosen[i]) {
+            s->count -= ((sweep *)s->sweeps->pdata[i])->count;
+            g_ptr_array_remove_index(s->sweeps, i);
+        }
+    }
+    return true;
+}
