@@ -126,7 +126,9 @@ def test_warm_up_callbacks_and_watches():
     assert (helper["name"], helper["samples"], helper["normalized"]) == ("helper", "6", "")
     samples = parse_csv(Path("out/s-0/0000001.samples.csv").read_text())
     own = [(row["stage"], row["cycles"]) for row in samples if row["name"] == "benchmarked_code"]
-    assert own == [("warmup", cold["max"]), ("warmup", warm["max"])] + [("measured", warm["max"])] * 3
+    assert (
+        own == [("warmup", cold["max"]), ("warmup", warm["max"])] + [("measured", warm["max"])] * 3
+    )
     traced = by_name(table("stats", "out/s-0/0000001.trace"))["benchmarked_code"]
     assert (traced["calls"], traced["max"]) == ("5", cold["max"])
 

@@ -11,7 +11,9 @@
 
 #include <inttypes.h>
 
-enum { MAX_JOBS = 256 };
+enum {
+    MAX_JOBS = 256
+};
 
 typedef struct {
     char *output;
@@ -63,7 +65,7 @@ static void note_overridden_settings(const cli *c, const suite *s, const platfor
         const platform_setting *setting = platform_find_setting(p, key);
         for (size_t i = 0; setting && i < s->sweeps->len; i++) {
             const sweep *w = s->sweeps->pdata[i];
-            const parameter *own = sweep_find(w, setting->name);
+            const parameter *own = suite_sweep_find(w, setting->name);
             if (own && own->line)
                 cli_note("%s:%u: sweep %s sets %s itself, so --set %s does not apply to it",
                          s->path, own->line, w->name, own->name, *typed);

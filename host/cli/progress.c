@@ -9,7 +9,10 @@
 #define FULL_BAR "=============================="
 #define ERASE_LINE "\r\033[K"
 
-enum { BAR_WIDTH = sizeof FULL_BAR - 1, REDRAW_US = 100000 };
+enum {
+    BAR_WIDTH = sizeof FULL_BAR - 1,
+    REDRAW_US = 100000
+};
 
 void progress_show(progress *p, const char *label, uint64_t done, uint64_t total)
 {

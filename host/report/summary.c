@@ -8,7 +8,11 @@
 
 #include <inttypes.h>
 
-enum { MAX_HELD_ROWS = 20000, STREAM_WIDTH = 10, MAX_NOTES = 10 };
+enum {
+    MAX_HELD_ROWS = 20000,
+    STREAM_WIDTH = 10,
+    MAX_NOTES = 10
+};
 
 static const table_column result_columns[] = {
     {"name", TABLE_LEFT | TABLE_OPTIONAL, 16, NULL},
@@ -45,7 +49,8 @@ static json_int_t integer_of(const json_t *object, const char *key)
 static bool differ(const json_t *sweeps, const char *key)
 {
     for (size_t i = 1; i < json_array_size(sweeps); i++)
-        if (g_strcmp0(text_of(json_array_get(sweeps, i), key), text_of(json_array_get(sweeps, 0), key)))
+        if (g_strcmp0(text_of(json_array_get(sweeps, i), key),
+                      text_of(json_array_get(sweeps, 0), key)))
             return true;
     return false;
 }
@@ -67,8 +72,10 @@ static summary_table *create(FILE *out, table_format format, json_t *parameters,
     }
     const char *name;
     json_t *varies;
-    json_object_foreach(parameters, name, varies) {
-        table_column c = {name, !sweeps || json_is_true(varies) ? 0 : TABLE_DATA_ONLY, STREAM_WIDTH, NULL};
+    json_object_foreach(parameters, name, varies)
+    {
+        table_column c = {name, !sweeps || json_is_true(varies) ? 0 : TABLE_DATA_ONLY, STREAM_WIDTH,
+                          NULL};
         g_array_append_val(s->columns, c);
     }
     if (sweeps)
@@ -162,7 +169,8 @@ static void judge(const summary_table *s, const json_t *c, summary_verdict *verd
     g_string_append_printf(verdict->notes, "\n  %s.%s", text_of(c, "suite"), text_of(c, "sweep"));
     const char *name;
     json_t *varies;
-    json_object_foreach(s->parameters, name, varies) {
+    json_object_foreach(s->parameters, name, varies)
+    {
         const json_t *value = json_object_get(json_object_get(c, "parameters"), name);
         g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
         if (text && json_is_true(varies))

@@ -15,7 +15,10 @@
 #define STAGING ".bystander-staging"
 #define DISCARD ".bystander-discard"
 
-enum { MAX_NAME_BYTES = 220, OPEN_FOLDERS = 8 };
+enum {
+    MAX_NAME_BYTES = 220,
+    OPEN_FOLDERS = 8
+};
 
 /* In the order in which they are discarded: a summary never outlives what it sums up. */
 static const char *const own_names[] = {FOLDER_SUMMARY, FOLDER_CONFIGURATIONS, FOLDER_HOST,
@@ -40,8 +43,10 @@ bool folder_check_name(const char *name, GError **error)
 {
     g_autofree char *quoted = g_strdup_printf("results: '%s'", name);
     if (!*name || *name == '.' || strpbrk(name, "/\\") || strlen(name) > MAX_NAME_BYTES)
-        return refuse(quoted, "must be one plain name within the result folder, with no slash and "
-                              "no dot at its start; choose the folder itself with -o", error);
+        return refuse(quoted,
+                      "must be one plain name within the result folder, with no slash and "
+                      "no dot at its start; choose the folder itself with -o",
+                      error);
     if (g_strv_contains(own_names, name) || g_str_equal(name, FOLDER_MANIFEST) ||
         g_str_has_suffix(name, DRAFT_SUFFIX))
         return refuse(quoted, "is a name that the result folder needs; choose another", error);
@@ -120,8 +125,10 @@ static bool claim(folder *f, GError **error)
     if (!is_unused(f) && !(f->earlier = folder_read_manifest(f->path, error)))
         return false;
     if (f->earlier && f->mode == FOLDER_KEEP)
-        return refuse(f->path, "holds results already; name another folder with -o, finish them "
-                               "with --resume, or replace them with --force", error);
+        return refuse(f->path,
+                      "holds results already; name another folder with -o, finish them "
+                      "with --resume, or replace them with --force",
+                      error);
     g_autofree char *absolute = realpath(f->path, NULL);
     f->staging = g_build_filename(absolute ? absolute : f->path, STAGING, NULL);
     return remove_tree(f->staging, error) &&
@@ -168,7 +175,8 @@ static bool check_same(const folder *f, json_t *manifest, GError **error)
 {
     const char *key;
     json_t *value;
-    json_object_foreach(manifest, key, value) {
+    json_object_foreach(manifest, key, value)
+    {
         if (!json_equal(value, json_object_get(f->earlier, key))) {
             g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                         "%s cannot be resumed: '%s' in its " FOLDER_MANIFEST " is not what this "
@@ -208,7 +216,8 @@ static bool prepare_sweep(const folder *f, const char *name, GError **error)
     g_autoptr(GDir) dir = g_dir_open(path, 0, error);
     for (const char *entry; dir && (entry = g_dir_read_name(dir));) {
         g_autofree char *file = g_build_filename(path, entry, NULL);
-        if (g_str_has_suffix(entry, DRAFT_SUFFIX) || g_pattern_match_simple("*.trace.??????", entry))
+        if (g_str_has_suffix(entry, DRAFT_SUFFIX) ||
+            g_pattern_match_simple("*.trace.??????", entry))
             remove(file);
     }
     return dir != NULL;

@@ -6,7 +6,9 @@
 
 #include <inttypes.h>
 
-enum { LEAST_PLAN_CELLS = 128 };
+enum {
+    LEAST_PLAN_CELLS = 128
+};
 
 static bool is_keyed(const parameter *p)
 {
@@ -18,8 +20,8 @@ static GPtrArray *list_keys(const sweep *w)
 {
     GPtrArray *keys = g_ptr_array_new();
     g_ptr_array_set_size(keys, BYSTANDER_KEY_USER);
-    keys->pdata[BYSTANDER_KEY_LOOPS] = sweep_find(w, "loops");
-    keys->pdata[BYSTANDER_KEY_WARMUP] = sweep_find(w, "warmup");
+    keys->pdata[BYSTANDER_KEY_LOOPS] = suite_sweep_find(w, "loops");
+    keys->pdata[BYSTANDER_KEY_WARMUP] = suite_sweep_find(w, "warmup");
     for (size_t i = 0; i < w->parameters->len; i++)
         if (is_keyed(w->parameters->pdata[i]))
             g_ptr_array_add(keys, w->parameters->pdata[i]);
@@ -113,9 +115,17 @@ static uint64_t encode(GByteArray *plan, uint32_t address, const parameter *p, u
         return address;
     }
     if (p->type == TYPE_FLOAT)
-        return (union { float real; uint32_t bits; }){(float)real_of(p, index)}.bits;
+        return (union {
+                   float real;
+                   uint32_t bits;
+               }){(float)real_of(p, index)}
+            .bits;
     if (p->type == TYPE_DOUBLE)
-        return (union { double real; uint64_t bits; }){real_of(p, index)}.bits;
+        return (union {
+                   double real;
+                   uint64_t bits;
+               }){real_of(p, index)}
+            .bits;
     return (uint32_t)parameter_integer(p, index);
 }
 

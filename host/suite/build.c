@@ -12,7 +12,9 @@
 #define LOOP_SOURCE "target/bystander_loop.c"
 #define DEFAULT_FLAGS "-O2", "-g"
 
-enum { ID_DIGITS = 16 };
+enum {
+    ID_DIGITS = 16
+};
 
 typedef struct {
     const build *b;
@@ -43,12 +45,12 @@ build *build_new(const sweep *w, uint64_t configuration)
     static const char *const source_keys[] = {"code", "sources", "reference"};
     GPtrArray *sources = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(source_keys); i++) {
-        const parameter *p = sweep_find(w, source_keys[i]);
+        const parameter *p = suite_sweep_find(w, source_keys[i]);
         if (p)
             sources_split(parameter_string(p, schedule_index(w, p, configuration)), sources);
     }
     g_ptr_array_add(sources, NULL);
-    const parameter *flags = sweep_find(w, "flags");
+    const parameter *flags = suite_sweep_find(w, "flags");
 
     build *b = g_new0(build, 1);
     b->sources = (char **)g_ptr_array_free(sources, FALSE);
@@ -101,8 +103,10 @@ static char *run_compiler(const char *folder, char **words, GError **error)
 char *build_compiler_version(const platform *p, GError **error)
 {
     if (!p->compiler || !p->linker_script) {
-        (void)SUITE_FAULT(error, "platform %s cannot build suites; give it a compiler and a "
-                                 "linker_script", p->name);
+        (void)SUITE_FAULT(error,
+                          "platform %s cannot build suites; give it a compiler and a "
+                          "linker_script",
+                          p->name);
         return NULL;
     }
     g_autofree char *text = run_compiler(NULL, (char *[]){p->compiler, "--version", NULL}, error);

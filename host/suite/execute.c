@@ -28,8 +28,8 @@ typedef struct {
 
 static char *path_of(const folder *f, const boot *b, const char *suffix)
 {
-    g_autofree char *name =
-        g_strdup_printf("%s/%07" PRIu64 ".%s", b->sweep->results, b->sweep->first + b->first, suffix);
+    g_autofree char *name = g_strdup_printf("%s/%07" PRIu64 ".%s", b->sweep->results,
+                                            b->sweep->first + b->first, suffix);
     return folder_path(f, name);
 }
 
@@ -40,8 +40,8 @@ char *execute_results_path(const folder *f, const boot *b)
 
 static json_t *describe_series(const object *watched, const measure_series *s)
 {
-    json_t *row = json_pack("{so sI}", "name", json_string(watched->name), "samples",
-                            (json_int_t)s->samples);
+    json_t *row =
+        json_pack("{so sI}", "name", json_string(watched->name), "samples", (json_int_t)s->samples);
     if (s->samples)
         json_object_update_new(row, json_pack("{sI sI sI sI}", "min", (json_int_t)s->min_cycles,
                                               "sum", (json_int_t)s->sum_cycles, "p99",
@@ -58,8 +58,9 @@ static void store_step(execution *e, uint64_t boot_number, const measurement *m,
 {
     json_auto_t *line = schedule_describe(e->rest.sweep, e->rest.first);
     g_autofree char *valid = g_utf8_make_valid(note, -1);
-    json_object_update_new(line, json_pack("{ss sI ss ss}", "build", e->fw->id, "boot",
-                                           (json_int_t)boot_number, "status", status, "note", valid));
+    json_object_update_new(line,
+                           json_pack("{ss sI ss ss}", "build", e->fw->id, "boot",
+                                     (json_int_t)boot_number, "status", status, "note", valid));
     if (m) {
         json_t *series = json_array();
         for (size_t i = MEASURE_CODE; i < e->fw->objects->len; i++)
@@ -97,7 +98,8 @@ static void store_failed(execution *e, uint64_t boot_number, const ending *end)
         note = g_strdup(loss->message);
     else if (end->outcome.ending == CAPTURE_LIMIT)
         note = g_strdup_printf("it was still running after %" PRIu64 " cycles; if that is no "
-                               "hang, raise the suite's timeout", e->rest.sweep->timeout_cycles);
+                               "hang, raise the suite's timeout",
+                               e->rest.sweep->timeout_cycles);
     else
         note = g_strdup(clean_exit ? "the firmware exited before the loop was done"
                                    : end->failure->message);
@@ -109,7 +111,8 @@ static recording *observe_rest(const execution *e, ending *end, GError **error)
 {
     g_autofree char *trace = path_of(e->f, &e->rest, "trace");
     g_autofree char *console_path = path_of(e->f, &e->rest, "console.txt");
-    g_autofree char *image_file = g_build_filename("..", FOLDER_BUILDS, e->fw->id, BUILD_IMAGE, NULL);
+    g_autofree char *image_file =
+        g_build_filename("..", FOLDER_BUILDS, e->fw->id, BUILD_IMAGE, NULL);
     g_autoptr(draft) console = draft_new(console_path, error);
     if (!console)
         return NULL;
@@ -147,7 +150,7 @@ static recording *observe_rest(const execution *e, ending *end, GError **error)
 
 static uint64_t value_of(const sweep *w, const char *name, uint64_t configuration)
 {
-    const parameter *p = sweep_find(w, name);
+    const parameter *p = suite_sweep_find(w, name);
     return (uint64_t)parameter_integer(p, schedule_index(w, p, configuration));
 }
 
@@ -166,7 +169,8 @@ static bool store_rest(execution *e, const recording *r, ending *end, GError **e
     }
     g_autofree char *path = path_of(e->f, &e->rest, "samples.csv");
     g_autoptr(draft) samples = draft_new(path, error);
-    if (!samples || !measure_boot(r, steps, count, samples->file, &finished, &end->summary, error) ||
+    if (!samples ||
+        !measure_boot(r, steps, count, samples->file, &finished, &end->summary, error) ||
         !draft_publish(samples, error))
         return false;
 

@@ -19,16 +19,18 @@ static GPtrArray *resolve(image *img, const parameter *watch, GError **error)
 
 static bool examine(firmware *f, const suite *s, GError **error)
 {
-    const parameter *watch = sweep_find(f->sweep, "watch");
-    unsigned code_line = sweep_find(f->sweep, "code")->line;
+    const parameter *watch = suite_sweep_find(f->sweep, "watch");
+    unsigned code_line = suite_sweep_find(f->sweep, "code")->line;
     f->objects = resolve(f->img, watch, error);
     if (!f->objects)
         return SUITE_PLACE(error, s, watch ? watch->line : code_line);
     uint32_t address;
-    if (f->objects->len <= MEASURE_CODE || !image_symbol(f->img, "benchmarked_code", &address, NULL) ||
+    if (f->objects->len <= MEASURE_CODE ||
+        !image_symbol(f->img, "benchmarked_code", &address, NULL) ||
         address != ((const object *)f->objects->pdata[MEASURE_CODE])->address ||
         !image_symbol(f->img, "bystander_plan", &f->plan_address, NULL))
-        return SUITE_FAULT_AT(error, s, code_line, "the image lacks symbols of the benchmark loop; "
+        return SUITE_FAULT_AT(error, s, code_line,
+                              "the image lacks symbols of the benchmark loop; "
                               "use no flags that strip or merge them");
     return true;
 }

@@ -13,8 +13,7 @@ typedef struct {
 } firmware;
 
 /* Loads build `id` from the folder `builds`. A `watch` that matches nothing is an error. */
-G_GNUC_WARN_UNUSED_RESULT firmware *firmware_load(const suite *s, const sweep *w,
-                                                  const char *builds, const char *id,
-                                                  GError **error);
+G_GNUC_WARN_UNUSED_RESULT firmware *
+firmware_load(const suite *s, const sweep *w, const char *builds, const char *id, GError **error);
 void firmware_free(firmware *f);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(firmware, firmware_free)

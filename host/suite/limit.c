@@ -7,8 +7,21 @@
 
 #include <inttypes.h>
 
-enum { LIMIT_MIN, LIMIT_MEAN, LIMIT_P99, LIMIT_MAX, LIMIT_COLD, LIMIT_NORMALIZED, LIMIT_COUNT };
-enum { BELOW, AT_MOST, ABOVE, AT_LEAST };
+enum {
+    LIMIT_MIN,
+    LIMIT_MEAN,
+    LIMIT_P99,
+    LIMIT_MAX,
+    LIMIT_COLD,
+    LIMIT_NORMALIZED,
+    LIMIT_COUNT
+};
+enum {
+    BELOW,
+    AT_MOST,
+    ABOVE,
+    AT_LEAST
+};
 
 static const char *const statistics[] = {"min", "mean", "p99", "max", "cold", "normalized"};
 static const char *const relations[] = {"<", "<=", ">", ">="};
@@ -26,8 +39,10 @@ bool limit_parse(const char *text, uint32_t clock_hz, limit *l, GError **error)
     g_autofree char *name = g_strchomp(g_strndup(text, (size_t)(relation - text)));
     for (l->statistic = 0; g_ascii_strcasecmp(name, statistics[l->statistic]) != 0;)
         if (++l->statistic == LIMIT_COUNT)
-            return SUITE_FAULT(error, "a limit is on min, mean, p99, max, cold or normalized, not "
-                                      "on '%s'", name);
+            return SUITE_FAULT(error,
+                               "a limit is on min, mean, p99, max, cold or normalized, not "
+                               "on '%s'",
+                               name);
     bool equal = relation[1] == '=';
     l->relation = (uint8_t)((*relation == '<' ? BELOW : ABOVE) + equal);
     const char *rest = relation + 1 + equal;
@@ -52,8 +67,10 @@ char *limit_check(const limit *l, const measurement *m)
     __int128 sum = values[l->statistic].sum;
     uint64_t count = values[l->statistic].count;
     __int128 bound = (__int128)l->cycles * count;
-    const bool holds[] = {[BELOW] = sum < bound, [AT_MOST] = sum <= bound,
-                          [ABOVE] = bound < sum, [AT_LEAST] = sum >= bound};
+    const bool holds[] = {[BELOW] = sum < bound,
+                          [AT_MOST] = sum <= bound,
+                          [ABOVE] = bound < sum,
+                          [AT_LEAST] = sum >= bound};
     if (holds[l->relation])
         return NULL;
     return g_strdup_printf("%s is %.12g cycles, and must be %s %" PRIu64, statistics[l->statistic],

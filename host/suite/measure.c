@@ -85,8 +85,11 @@ bool measure_boot(const recording *r, measurement *steps, size_t count, FILE *sa
                   size_t *finished, timeline_summary *summary, GError **error)
 {
     static const unsigned percents[] = {99};
-    static const table_column columns[] = {{.name = "configuration"}, {.name = "iteration"},
-                                           {.name = "stage"}, {.name = "name"}, {.name = "cycles"}};
+    static const table_column columns[] = {{.name = "configuration"},
+                                           {.name = "iteration"},
+                                           {.name = "stage"},
+                                           {.name = "name"},
+                                           {.name = "cycles"}};
     const uint32_t wanted = EVENT_BIT(EVENT_ENTER) | EVENT_BIT(EVENT_EXIT) |
                             EVENT_BIT(EVENT_UNFINISHED) | EVENT_BIT(EVENT_LOST);
     const GPtrArray *objects = recording_setup(r)->objects;
@@ -96,8 +99,11 @@ bool measure_boot(const recording *r, measurement *steps, size_t count, FILE *sa
 
     bool first = true;
     do {
-        gatherer g = {.objects = objects, .steps = steps, .count = count,
-                      .percentiles = percentiles, .samples = first ? t : NULL};
+        gatherer g = {.objects = objects,
+                      .steps = steps,
+                      .count = count,
+                      .percentiles = percentiles,
+                      .samples = first ? t : NULL};
         if (!recording_play(r, wanted, gather, &g, summary, error))
             return false;
         *finished = g.step;

@@ -5,7 +5,11 @@
 #include "host/timeline/recording.h"
 
 /* A boot's first watched objects. Those of `watch` follow. */
-enum { MEASURE_CONFIGURATION, MEASURE_ITERATION, MEASURE_CODE };
+enum {
+    MEASURE_CONFIGURATION,
+    MEASURE_ITERATION,
+    MEASURE_CODE
+};
 #define MEASURE_SELECTORS "bystander_configuration", "bystander_iteration", "benchmarked_code"
 
 /* Elapsed times of one object's calls in the measured iterations. */

@@ -9,18 +9,19 @@
 #include <inttypes.h>
 
 static const char *const keywords[ROLE_COUNT] = {
-    [ROLE_LOOPS] = "loops",     [ROLE_WARMUP] = "warmup",       [ROLE_CODE] = "code",
-    [ROLE_SOURCES] = "sources", [ROLE_REFERENCE] = "reference", [ROLE_FLAGS] = "flags",
-    [ROLE_WATCH] = "watch",     [ROLE_RESULTS] = "results",     [ROLE_TIMEOUT] = "timeout",
-    [ROLE_DESCRIPTION] = "description",
+    [ROLE_LOOPS] = "loops",         [ROLE_WARMUP] = "warmup",
+    [ROLE_CODE] = "code",           [ROLE_SOURCES] = "sources",
+    [ROLE_REFERENCE] = "reference", [ROLE_FLAGS] = "flags",
+    [ROLE_WATCH] = "watch",         [ROLE_RESULTS] = "results",
+    [ROLE_TIMEOUT] = "timeout",     [ROLE_DESCRIPTION] = "description",
 };
 
 static const char *const type_names[] = {"int", "unsigned", "float", "double", "string"};
 
 /* The other columns of summary.csv. */
 static const char *const reserved[] = {
-    "suite", "sweep", "name", "samples", "min", "mean", "p99", "max", "baseline", "normalized",
-    "cold", "configuration", "status", "note", NULL,
+    "suite",    "sweep",      "name", "samples",       "min",    "mean", "p99", "max",
+    "baseline", "normalized", "cold", "configuration", "status", "note", NULL,
 };
 
 static void clear(gpointer data)
@@ -117,13 +118,17 @@ static bool classify(parameter *p, const platform *target, GError **error)
         }
     }
     if (!name && g_strv_contains(reserved, p->name))
-        return SUITE_FAULT(error, "'%s' is a column of the results; give the parameter another "
-                                  "name, such as the same in capitals", p->name);
+        return SUITE_FAULT(error,
+                           "'%s' is a column of the results; give the parameter another "
+                           "name, such as the same in capitals",
+                           p->name);
     if (!name)
         return true;
     if (p->type != TYPE_UNKNOWN && p->type != type && (p->type != TYPE_INT || type == TYPE_STRING))
-        return SUITE_FAULT(error, "'%s' is built in, and is no %s; drop the type, or choose "
-                                  "another name", name, type_names[p->type]);
+        return SUITE_FAULT(error,
+                           "'%s' is built in, and is no %s; drop the type, or choose "
+                           "another name",
+                           name, type_names[p->type]);
     g_free(p->name);
     p->name = g_strdup(name);
     p->type = type;

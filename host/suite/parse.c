@@ -4,7 +4,11 @@
 
 #include "host/suite/fault.h"
 
-enum { MAX_NAME_BYTES = 100, MAX_PARAMETERS = 1000, MAX_SWEEPS = 10000 };
+enum {
+    MAX_NAME_BYTES = 100,
+    MAX_PARAMETERS = 1000,
+    MAX_SWEEPS = 10000
+};
 
 typedef struct {
     suite *s;
@@ -39,7 +43,8 @@ static bool check_name(const parser *p, const char *kind, const char *name, GErr
         return true;
     return SUITE_FAULT_AT(error, p->s, p->line,
                           "write 'begin %s NAME', with a name of up to %d letters, digits and "
-                          "_ . -, the first a letter or digit", kind, MAX_NAME_BYTES);
+                          "_ . -, the first a letter or digit",
+                          kind, MAX_NAME_BYTES);
 }
 
 static bool begin_suite(parser *p, const char *name, GError **error)
@@ -48,7 +53,7 @@ static bool begin_suite(parser *p, const char *name, GError **error)
         return refuse_unclosed(p, error);
     if (!check_name(p, "suite", name, error))
         return false;
-    p->defaults = sweep_new(name, name, p->line);
+    p->defaults = suite_sweep_new(name, name, p->line);
     p->first_sweep = p->s->sweeps->len;
     return true;
 }
@@ -60,15 +65,17 @@ static bool begin_sweep(parser *p, const char *name, GError **error)
     if (!check_name(p, "sweep", name, error))
         return false;
     if (p->s->sweeps->len == MAX_SWEEPS)
-        return SUITE_FAULT_AT(error, p->s, p->line, "more than %d sweeps; use ranges and lists, or "
-                                                    "split the file", MAX_SWEEPS);
+        return SUITE_FAULT_AT(error, p->s, p->line,
+                              "more than %d sweeps; use ranges and lists, or "
+                              "split the file",
+                              MAX_SWEEPS);
     for (size_t i = 0; i < p->s->sweeps->len; i++) {
         const sweep *other = p->s->sweeps->pdata[i];
         if (g_str_equal(other->name, name) && g_str_equal(other->suite_name, p->defaults->name))
             return SUITE_FAULT_AT(error, p->s, p->line, "line %u has a sweep %s too; rename one",
                                   other->line, name);
     }
-    p->open = sweep_new(p->defaults->name, name, p->line);
+    p->open = suite_sweep_new(p->defaults->name, name, p->line);
     g_ptr_array_add(p->s->sweeps, p->open);
     return true;
 }
@@ -90,7 +97,7 @@ static void inherit(sweep *w, const sweep *defaults)
     int place = 0;
     for (size_t i = 0; i < defaults->parameters->len; i++) {
         parameter *inherited = defaults->parameters->pdata[i];
-        if (!sweep_find(w, inherited->name))
+        if (!suite_sweep_find(w, inherited->name))
             g_ptr_array_insert(w->parameters, place++, parameter_ref(inherited));
     }
     g_array_prepend_vals(w->limits, defaults->limits->data, defaults->limits->len);
@@ -105,23 +112,28 @@ static bool end_block(parser *p, bool is_suite, const char *name, GError **error
     if (!block)
         return SUITE_FAULT_AT(error, p->s, p->line, "no %s is open; remove this line", kind);
     if (name && !is_word(name, block->name))
-        return SUITE_FAULT_AT(error, p->s, p->line, "the open %s is %s, from line %u; write 'end "
-                              "%s %s'", kind, block->name, block->line, kind, block->name);
+        return SUITE_FAULT_AT(error, p->s, p->line,
+                              "the open %s is %s, from line %u; write 'end "
+                              "%s %s'",
+                              kind, block->name, block->line, kind, block->name);
     p->open = NULL;
     if (!is_suite)
         return true;
     if (p->first_sweep == p->s->sweeps->len)
-        return SUITE_FAULT_AT(error, p->s, block->line, "suite %s has no sweep; add 'begin sweep "
-                              "1', 'code=NAME' and 'end sweep 1'", block->name);
+        return SUITE_FAULT_AT(error, p->s, block->line,
+                              "suite %s has no sweep; add 'begin sweep "
+                              "1', 'code=NAME' and 'end sweep 1'",
+                              block->name);
     for (size_t i = p->first_sweep; i < p->s->sweeps->len; i++)
         inherit(p->s->sweeps->pdata[i], block);
-    g_clear_pointer(&p->defaults, sweep_free);
+    g_clear_pointer(&p->defaults, suite_sweep_free);
     return true;
 }
 
 static bool refuse_outside(const parser *p, GError **error)
 {
-    return SUITE_FAULT_AT(error, p->s, p->line, "this stands outside any suite; put it between "
+    return SUITE_FAULT_AT(error, p->s, p->line,
+                          "this stands outside any suite; put it between "
                           "'begin suite NAME' and 'end suite NAME', or make it a comment with ;");
 }
 
@@ -130,8 +142,10 @@ static bool parse_block(parser *p, char **words, GError **error)
     size_t count = g_strv_length(words);
     bool begins = is_word(words[0], "begin"), is_suite = is_word(words[1], "suite");
     if (count > 3 || (!is_suite && !is_word(words[1], "sweep")))
-        return SUITE_FAULT_AT(error, p->s, p->line, "after '%s', write 'suite NAME', 'sweep NAME' "
-                              "or 'sweep iteration'; a name is one word", words[0]);
+        return SUITE_FAULT_AT(error, p->s, p->line,
+                              "after '%s', write 'suite NAME', 'sweep NAME' "
+                              "or 'sweep iteration'; a name is one word",
+                              words[0]);
     const char *name = words[2];
     if (is_suite)
         return begins ? begin_suite(p, name, error) : end_block(p, true, name, error);
@@ -160,7 +174,7 @@ static bool parse_statement(parser *p, const char *text, GError **error)
     g_autoptr(parameter) added = parameter_parse(text, p->line, p->target, error);
     if (!added)
         return false;
-    const parameter *other = sweep_find(block, added->name);
+    const parameter *other = suite_sweep_find(block, added->name);
     if (other)
         return SUITE_FAULT(error, "line %u sets %s too; remove one, or list the values as {a,b}",
                            other->line, added->name);
@@ -205,7 +219,8 @@ static char *decode(const suite *s, GError **error)
         return text;
     }
     if (size && memchr(bytes, '\0', size)) {
-        (void)SUITE_FAULT_AT(error, s, 1, "this is no text file; a suite starts 'begin suite NAME'");
+        (void)SUITE_FAULT_AT(error, s, 1,
+                             "this is no text file; a suite starts 'begin suite NAME'");
         return NULL;
     }
     size_t mark = size >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3) ? 3 : 0;
@@ -234,6 +249,6 @@ bool parse_suite(suite *s, const platform *target, GError **error)
     g_autofree char *text = decode(s, error);
     parser p = {.s = s, .target = target};
     bool parsed = text && parse_lines(&p, text, error);
-    sweep_free(p.defaults);
+    suite_sweep_free(p.defaults);
     return parsed;
 }

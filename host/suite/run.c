@@ -34,8 +34,10 @@ static GArray *list_builds(const suite *s, GError **error)
         const sweep *w = s->sweeps->pdata[i];
         uint64_t count = schedule_build_count(w);
         if ((uses += count) > RUN_MAX_BUILDS) {
-            (void)SUITE_FAULT_AT(error, s, w->line, "this makes more than %d builds; bind some "
-                                 "ranges at :load or :exe", RUN_MAX_BUILDS);
+            (void)SUITE_FAULT_AT(error, s, w->line,
+                                 "this makes more than %d builds; bind some "
+                                 "ranges at :load or :exe",
+                                 RUN_MAX_BUILDS);
             return NULL;
         }
         for (uint64_t number = 0; number < count; number++) {
@@ -83,7 +85,7 @@ static bool do_build(void *context, uint64_t number, void **kept G_GNUC_UNUSED, 
     g_autofree char *place = g_build_filename(folder_staging(q->folder), b->id, NULL);
     g_autoptr(GString) messages = g_string_new(NULL);
     if (!build_run(b, q->suite, q->platform, place, messages, error))
-        return SUITE_PLACE(error, q->suite, sweep_find(use->sweep, "code")->line);
+        return SUITE_PLACE(error, q->suite, suite_sweep_find(use->sweep, "code")->line);
     advance(r, RUN_BUILDING, messages->str);
     return true;
 }
@@ -113,12 +115,12 @@ static json_t *describe_sweeps(const suite *s)
     json_t *sweeps = json_array();
     for (size_t i = 0; i < s->sweeps->len; i++) {
         const sweep *w = s->sweeps->pdata[i];
-        const parameter *words = sweep_find(w, "description");
-        json_array_append_new(
-            sweeps, json_pack("{ss ss ss ss sI sI}", "suite", w->suite_name, "sweep", w->name,
-                              "description", words ? parameter_string(words, 0) : "", "results",
-                              w->results, "first", (json_int_t)w->first, "configurations",
-                              (json_int_t)w->count));
+        const parameter *words = suite_sweep_find(w, "description");
+        json_array_append_new(sweeps, json_pack("{ss ss ss ss sI sI}", "suite", w->suite_name,
+                                                "sweep", w->name, "description",
+                                                words ? parameter_string(words, 0) : "", "results",
+                                                w->results, "first", (json_int_t)w->first,
+                                                "configurations", (json_int_t)w->count));
     }
     return sweeps;
 }
@@ -131,11 +133,11 @@ static bool start_results(const run_request *q, const char *compiler, GError **e
     g_autofree char *suite_hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, q->suite->text);
     g_autofree char *platform_text = platform_to_text(q->platform);
     g_autofree char *valid_text = g_utf8_make_valid(platform_text, -1);
-    g_autoptr(json_t) manifest = json_pack(
-        "{ss ss ss sI ss so so ss}", "bystander", BYSTANDER_VERSION, "suite_sha256", suite_hash,
-        "platform", valid_text, "clock_hz", (json_int_t)q->platform->clock_hz, "compiler", compiler,
-        "sweeps", describe_sweeps(q->suite), "parameters", schedule_columns(q->suite),
-        "images_sha256", images);
+    g_autoptr(json_t) manifest =
+        json_pack("{ss ss ss sI ss so so ss}", "bystander", BYSTANDER_VERSION, "suite_sha256",
+                  suite_hash, "platform", valid_text, "clock_hz", (json_int_t)q->platform->clock_hz,
+                  "compiler", compiler, "sweeps", describe_sweeps(q->suite), "parameters",
+                  schedule_columns(q->suite), "images_sha256", images);
 
     g_autofree char *copy = folder_path(q->folder, FOLDER_SUITE);
     size_t size_bytes;

@@ -57,7 +57,8 @@ boot schedule_boot(const sweep *w, uint64_t number)
     uint64_t stride = stride_of(w, stepped), passes = passes_of(stepped);
     uint64_t inner = number % stride, pass = number / stride % passes;
     uint64_t outer = number / stride / passes;
-    return schedule_boot_of(w, (outer * stepped->count + pass * SCHEDULE_MAX_STEPS) * stride + inner);
+    return schedule_boot_of(w,
+                            (outer * stepped->count + pass * SCHEDULE_MAX_STEPS) * stride + inner);
 }
 
 uint64_t schedule_build_count(const sweep *w)
@@ -100,7 +101,7 @@ static bool varies(const suite *s, const parameter *p)
 {
     json_auto_t *value = parameter_value(p, 0);
     for (size_t i = 0; i < s->sweeps->len; i++) {
-        const parameter *other = sweep_find(s->sweeps->pdata[i], p->name);
+        const parameter *other = suite_sweep_find(s->sweeps->pdata[i], p->name);
         json_auto_t *other_value = other ? parameter_value(other, 0) : NULL;
         if (!other || other->count > 1 || !json_equal(value, other_value))
             return true;

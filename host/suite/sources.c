@@ -22,8 +22,8 @@ void sources_split(const char *value, GPtrArray *files)
         bool typed = g_str_has_suffix(*name, ".c") || g_str_has_suffix(*name, ".S");
         bool like_an_option = **name == '-' || **name == '@';
         if (**name)
-            g_ptr_array_add(files,
-                            g_strconcat(like_an_option ? "./" : "", *name, typed ? "" : ".c", NULL));
+            g_ptr_array_add(
+                files, g_strconcat(like_an_option ? "./" : "", *name, typed ? "" : ".c", NULL));
     }
 }
 
@@ -46,7 +46,8 @@ static void follow_include(reading *r, const char *from, const char *at)
     g_autofree char *name = g_strndup(at + 1, strcspn(at + 1, "\">\n"));
     g_autofree char *beside = g_path_get_dirname(from);
     for (size_t i = 0; i <= r->folders->len; i++) {
-        g_autofree char *path = g_canonicalize_filename(name, i ? r->folders->pdata[i - 1] : beside);
+        g_autofree char *path =
+            g_canonicalize_filename(name, i ? r->folders->pdata[i - 1] : beside);
         if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
             (void)read_source(r, path, NULL);
     }
@@ -123,7 +124,8 @@ static bool read_sources(reading *r, const parameter *p, GError **error)
         g_autoptr(GError) fault = NULL;
         if (!read_source(r, path, &fault)) {
             g_set_error(error, fault->domain, fault->code,
-                        "%s: %s; sources are named from the suite's folder", p->name, fault->message);
+                        "%s: %s; sources are named from the suite's folder", p->name,
+                        fault->message);
             return SUITE_PLACE(error, r->s, p->line);
         }
     }
@@ -137,7 +139,7 @@ static bool find_uses(const suite *s, const sweep *w, GHashTable *used, GError *
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
     reading r = {s, names, files, folders};
-    bool read = read_flags(&r, sweep_find(w, "flags"), error);
+    bool read = read_flags(&r, suite_sweep_find(w, "flags"), error);
     for (size_t i = 0; read && i < w->parameters->len; i++) {
         const parameter *p = w->parameters->pdata[i];
         if (p->role >= ROLE_CODE && p->role <= ROLE_REFERENCE)
@@ -149,21 +151,27 @@ static bool find_uses(const suite *s, const sweep *w, GHashTable *used, GError *
             g_hash_table_add(used, p);
     }
     if (read && !g_hash_table_contains(names, "benchmarked_code"))
-        return SUITE_FAULT_AT(error, s, sweep_find(w, "code")->line, "no source of sweep %s has "
-                              "the function to time; define void benchmarked_code(void)", w->name);
-    const parameter *reference = sweep_find(w, "reference");
+        return SUITE_FAULT_AT(error, s, suite_sweep_find(w, "code")->line,
+                              "no source of sweep %s has "
+                              "the function to time; define void benchmarked_code(void)",
+                              w->name);
+    const parameter *reference = suite_sweep_find(w, "reference");
     if (read && reference && !g_hash_table_contains(names, "reference_code"))
         return SUITE_FAULT_AT(error, s, reference->line,
                               "the reference's source must define void reference_code(void)");
     return read;
 }
 
-static bool refuse_unused(const suite *s, const parameter *p, const platform *target, GError **error)
+static bool refuse_unused(const suite *s, const parameter *p, const platform *target,
+                          GError **error)
 {
     const char *key = parameter_nearest_key(p->name, target);
-    g_autofree char *hint = key ? g_strdup_printf("did you mean '%s'? If not, ", key) : g_strdup("");
-    return SUITE_FAULT_AT(error, s, p->line, "'%s' is no known key, and no source uses it as a "
-                          "parameter; %sspell it as the source does, or remove it", p->name, hint);
+    g_autofree char *hint =
+        key ? g_strdup_printf("did you mean '%s'? If not, ", key) : g_strdup("");
+    return SUITE_FAULT_AT(error, s, p->line,
+                          "'%s' is no known key, and no source uses it as a "
+                          "parameter; %sspell it as the source does, or remove it",
+                          p->name, hint);
 }
 
 bool sources_check(const suite *s, const platform *target, GError **error)

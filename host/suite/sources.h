@@ -4,7 +4,8 @@
 
 #include "host/suite/suite.h"
 
-/* Adds to `files` those that a value of code, sources or reference names, from the suite's folder. */
+/* Adds to `files` those that a value of code, sources or reference names, from the suite's folder.
+ */
 void sources_split(const char *value, GPtrArray *files);
 
 /* Splits a value of flags into words as a shell would, but expands nothing. */

@@ -16,7 +16,7 @@
 #define DEFAULT_TIMEOUT "100000000cycles"
 #define MAX_FILE_BYTES (4 << 20)
 
-sweep *sweep_new(const char *suite_name, const char *name, unsigned line)
+sweep *suite_sweep_new(const char *suite_name, const char *name, unsigned line)
 {
     sweep *w = g_new0(sweep, 1);
     w->suite_name = g_strdup(suite_name);
@@ -27,7 +27,7 @@ sweep *sweep_new(const char *suite_name, const char *name, unsigned line)
     return w;
 }
 
-void sweep_free(sweep *w)
+void suite_sweep_free(sweep *w)
 {
     if (!w)
         return;
@@ -39,7 +39,7 @@ void sweep_free(sweep *w)
     g_free(w);
 }
 
-parameter *sweep_find(const sweep *w, const char *name)
+parameter *suite_sweep_find(const sweep *w, const char *name)
 {
     for (size_t i = 0; i < w->parameters->len; i++) {
         parameter *p = w->parameters->pdata[i];
@@ -53,7 +53,7 @@ parameter *sweep_find(const sweep *w, const char *name)
 static void add_implied(sweep *w, const char *assignment, const platform *target)
 {
     g_autoptr(parameter) p = parameter_parse(assignment, 0, target, NULL);
-    if (p && !sweep_find(w, p->name))
+    if (p && !suite_sweep_find(w, p->name))
         g_ptr_array_add(w->parameters, g_steal_pointer(&p));
 }
 
@@ -97,23 +97,25 @@ static bool refuse_no_code(const suite *s, const sweep *w, const platform *targe
             return SUITE_FAULT_AT(error, s, p->line, "unknown key '%s'; did you mean 'code'?",
                                   p->name);
     }
-    return SUITE_FAULT_AT(error, s, w->line, "sweep %s names no code; add code=NAME, for NAME.c "
-                                             "beside the suite", w->name);
+    return SUITE_FAULT_AT(error, s, w->line,
+                          "sweep %s names no code; add code=NAME, for NAME.c "
+                          "beside the suite",
+                          w->name);
 }
 
 static bool complete(suite *s, sweep *w, const platform *target, GError **error)
 {
     add_all_implied(w, target);
-    if (!sweep_find(w, "code"))
+    if (!suite_sweep_find(w, "code"))
         return refuse_no_code(s, w, target, error);
 
-    const parameter *results = sweep_find(w, "results");
+    const parameter *results = suite_sweep_find(w, "results");
     w->results = results ? g_strdup(parameter_string(results, 0))
                          : g_strconcat(w->suite_name, "-", w->name, NULL);
     if (!folder_check_name(w->results, error))
         return SUITE_PLACE(error, s, results ? results->line : w->line);
 
-    const parameter *timeout = sweep_find(w, "timeout");
+    const parameter *timeout = suite_sweep_find(w, "timeout");
     if (!units_parse_cycles(parameter_string(timeout, 0), target->clock_hz, UNITS_UP,
                             &w->timeout_cycles, error))
         return SUITE_PLACE(error, s, timeout->line);
@@ -144,7 +146,7 @@ suite *suite_load(const char *path, const platform *target, GError **error)
     g_autofree char *folder = g_path_get_dirname(path);
     s->path = g_strdup(path);
     s->folder = realpath(folder, NULL);
-    s->sweeps = g_ptr_array_new_with_free_func((GDestroyNotify)sweep_free);
+    s->sweeps = g_ptr_array_new_with_free_func((GDestroyNotify)suite_sweep_free);
     s->text = read_text(path, error);
     if (!s->text || !parse_suite(s, target, error))
         return NULL;
@@ -184,7 +186,8 @@ bool suite_choose(suite *s, char **names, GError **error)
                 found = chosen[i] = true;
         }
         if (!found)
-            return SUITE_FAULT(error, "%s has no sweep '%s'; it has%s", s->path, *names, known->str);
+            return SUITE_FAULT(error, "%s has no sweep '%s'; it has%s", s->path, *names,
+                               known->str);
     }
     for (unsigned i = s->sweeps->len; i-- > 0;) {
         if (!chosen[i]) {

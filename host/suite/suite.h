@@ -34,9 +34,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(suite, suite_free)
 /* Drops all sweeps but those named, as SWEEP or SUITE.SWEEP. The rest keep their numbers. */
 G_GNUC_WARN_UNUSED_RESULT bool suite_choose(suite *s, char **names, GError **error);
 
-sweep *sweep_new(const char *suite_name, const char *name, unsigned line);
-void sweep_free(sweep *w);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sweep, sweep_free)
+sweep *suite_sweep_new(const char *suite_name, const char *name, unsigned line);
+void suite_sweep_free(sweep *w);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sweep, suite_sweep_free)
 
 /* NULL if the sweep has no such parameter. It always has code, loops and warmup. */
-parameter *sweep_find(const sweep *w, const char *name);
+parameter *suite_sweep_find(const sweep *w, const char *name);

@@ -57,14 +57,18 @@ static bool scan_quoted(scanner *s, bool in_list, GError **error)
     while (end && !ends_item(end + 1, in_list))
         end = strchr(end + 1, quote);
     if (!end)
-        return SUITE_FAULT(error, "the string has no closing %c, or something other than :comp, "
-                                  ":load or :exe follows it", quote);
+        return SUITE_FAULT(error,
+                           "the string has no closing %c, or something other than :comp, "
+                           ":load or :exe follows it",
+                           quote);
     size_t later = 0;
     for (const char *at = end + 1; *at && !in_list; at++)
         later += *at == quote;
     if (later % 2)
-        return SUITE_FAULT(error, "it is unclear which %c ends the string; put it in the other "
-                                  "kind of quotes, or move the comment", quote);
+        return SUITE_FAULT(error,
+                           "it is unclear which %c ends the string; put it in the other "
+                           "kind of quotes, or move the comment",
+                           quote);
     g_ptr_array_add(s->items, g_strndup(s->at + 1, (size_t)(end - s->at - 1)));
     s->quoted = true;
     s->at = skip_blanks(end + 1);
@@ -127,8 +131,10 @@ static bool add_real(parameter *p, const char *text, GError **error)
     char *end;
     double value = g_ascii_strtod(text, &end);
     if (end == text || *end != '\0' || isnan(value))
-        return SUITE_FAULT(error, "'%s' is not a number; write it like 0.5 or 1e-3, and a list "
-                                  "as {0.5,1.5}", text);
+        return SUITE_FAULT(error,
+                           "'%s' is not a number; write it like 0.5 or 1e-3, and a list "
+                           "as {0.5,1.5}",
+                           text);
     bool single = p->type == TYPE_FLOAT;
     if (errno == ERANGE || isinf(value) ||
         (single && value != 0 && (isinf((float)value) || (float)value == 0)))
@@ -177,15 +183,19 @@ static bool parse_range(parameter *p, const char *text, GError **error)
         return false;
     const char *by = rest[1] ? g_strstrip(rest[1]) : "1";
     if (!read_integer(by + (*by == '*'), &step) || step > UINT32_MAX || step < INT32_MIN)
-        return SUITE_FAULT(error, "'%s' is not a step; write FIRST..LAST,STEP or "
-                                  "FIRST..LAST,*FACTOR, then perhaps :comp, :load or :exe", by);
+        return SUITE_FAULT(error,
+                           "'%s' is not a step; write FIRST..LAST,STEP or "
+                           "FIRST..LAST,*FACTOR, then perhaps :comp, :load or :exe",
+                           by);
     if (*by == '*')
         return expand_geometric(p, first, last, step, error);
     if (step == 0)
         return SUITE_FAULT(error, "the step is zero, so the range never ends; use 1 or more");
     if (last != first && (last < first) != (step < 0))
-        return SUITE_FAULT(error, "a step of %s never leads from %s to %s; swap the ends, or "
-                                  "change the step's sign", by, ends[0], rest[0]);
+        return SUITE_FAULT(error,
+                           "a step of %s never leads from %s to %s; swap the ends, or "
+                           "change the step's sign",
+                           by, ends[0], rest[0]);
     p->first = first;
     p->step = step;
     p->count = (uint64_t)((last - first) / step) + 1;
@@ -239,8 +249,10 @@ bool values_parse(parameter *p, const char *text, GError **error)
     if (p->type == TYPE_UNKNOWN)
         p->type = infer_type(&s);
     if (p->type == TYPE_STRING && !declared_string && !s.quoted && strpbrk(first, ":,"))
-        return SUITE_FAULT(error, "'%s' is unclear; quote a string, write a list as {a,b}, and "
-                                  "name the phase :comp, :load or :exe", first);
+        return SUITE_FAULT(error,
+                           "'%s' is unclear; quote a string, write a list as {a,b}, and "
+                           "name the phase :comp, :load or :exe",
+                           first);
     if (!list && p->type != TYPE_STRING && strstr(first, ".."))
         return parse_range(p, first, error);
     return add_items(p, items, error);

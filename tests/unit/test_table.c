@@ -59,7 +59,8 @@ static void test_forms(void)
            "name     calls  mean\ncontrol      3  66.7\nf            0\n");
     expect(TABLE_ALIGNED, true, fill_plain,
            "name      calls  mean\ncontrol        3  66.7\nf             0\n");
-    expect(TABLE_CSV, false, fill_plain, "name,calls,mean,extra\ncontrol,3,66.666667,-1\nf,0,,-1\n");
+    expect(TABLE_CSV, false, fill_plain,
+           "name,calls,mean,extra\ncontrol,3,66.666667,-1\nf,0,,-1\n");
     expect(TABLE_JSON, true, fill_plain,
            "[\n{\"name\":\"control\",\"calls\":3,\"mean\":66.666667,\"extra\":-1},\n"
            "{\"name\":\"f\",\"calls\":0,\"mean\":null,\"extra\":-1}\n]\n");
@@ -110,7 +111,9 @@ static void test_text_stays_text(void)
     g_assert_cmpstr(extra, ==, "inf");
 }
 
-enum { LONG_ROWS = 20000 };
+enum {
+    LONG_ROWS = 20000
+};
 
 static uint64_t scattered(uint64_t row)
 {

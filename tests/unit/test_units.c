@@ -21,9 +21,17 @@ static void test_known_times(void)
         const char *text;
         uint64_t cycles;
     } cases[] = {
-        {"800us", 40000},  {"1.5ms", 75000},   {"1200cycles", 1200},  {"1200", 1200},
-        {" 2 S ", 100000000}, {"20ns", 1}, {".5s", 25000000}, {"1\u00b5s", 50},
-        {"0", 0}, {"2min", 6000000000}, {"18446744073709551615", UINT64_MAX},
+        {"800us", 40000},
+        {"1.5ms", 75000},
+        {"1200cycles", 1200},
+        {"1200", 1200},
+        {" 2 S ", 100000000},
+        {"20ns", 1},
+        {".5s", 25000000},
+        {"1\u00b5s", 50},
+        {"0", 0},
+        {"2min", 6000000000},
+        {"18446744073709551615", UINT64_MAX},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         g_assert_cmpuint(cycles_of(cases[i].text, CLOCK_HZ, UNITS_EXACT), ==, cases[i].cycles);
@@ -34,8 +42,19 @@ static void test_known_times(void)
 static void test_refusals(void)
 {
     static const char *const cases[] = {
-        "",   "ms",  "-1ms", "1,5ms", "1.2.3s", "1e3", "5 parsecs", "30ns", "1.5", "0x10",
-        "18446744073709551616", "999999999999999h", "340282366920938463463374607431768211457",
+        "",
+        "ms",
+        "-1ms",
+        "1,5ms",
+        "1.2.3s",
+        "1e3",
+        "5 parsecs",
+        "30ns",
+        "1.5",
+        "0x10",
+        "18446744073709551616",
+        "999999999999999h",
+        "340282366920938463463374607431768211457",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         uint64_t cycles = 7;
@@ -52,8 +71,8 @@ static void test_random_times_are_exact(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int i = 0; i < 10000; i++) {
         uint64_t cycles = (uint64_t)g_rand_int(random) << 27 ^ g_rand_int(random);
-        g_autofree char *text = g_strdup_printf("%" PRIu64 ".%08" PRIu64 "s", cycles / CLOCK_HZ,
-                                                cycles % CLOCK_HZ * 2);
+        g_autofree char *text =
+            g_strdup_printf("%" PRIu64 ".%08" PRIu64 "s", cycles / CLOCK_HZ, cycles % CLOCK_HZ * 2);
         g_assert_cmpuint(cycles_of(text, CLOCK_HZ, UNITS_EXACT), ==, cycles);
     }
 }
