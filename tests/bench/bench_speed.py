@@ -3,7 +3,7 @@
 
 from support.measure import WORKLOADS, Figure, cost, workload
 
-CYCLES = 10_000_000
+CYCLES = 5_000_000
 WAYS = {
     "main": ("-w", "main"),
     "all functions": ("-w", "*"),

@@ -39,11 +39,12 @@ class Trial:
         return self.listing.symbols[row["name"].split("=")[0].rpartition(":")[2]]
 
     def selected(self, selectors):
-        """The addresses of the functions that these names or globs stand for."""
+        """The addresses of the functions that these names or globs stand for, with their clones."""
         return {
             address
             for address, names in self.listing.names.items()
-            if any(fnmatch.filter(names, selector) for selector in selectors)
+            for name in names
+            if any(fnmatch.fnmatchcase(name.split(".")[0], selector) for selector in selectors)
         }
 
     def observe(self, selectors, tap="bus", options=(), **run_options):
