@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: Apache-2.0
+"""A simulator never outlives `bystander`, and neither one's death loses what was traced."""
+
+import os
+import select
+import shutil
+import signal
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from support import BUILD, firmware
+from support.tool import BYSTANDER, HANG_SECONDS, by_name, execute, parse_csv, table
+
+# It speaks only after many calls, so some of them have reached the host by then.
+ENDLESS = """
+#include <stdio.h>
+__attribute__((noipa)) void step(void) {}
+int main(void)
+{
+    for (int i = 0; i < CALLS; i++)
+        step();
+    for (;;)
+        putchar('.');
+}
+"""
+
+
+@contextmanager
+def running(calls, *options):
+    """Gives an endless `observe` that has begun to print, and a handle on its simulator."""
+    elf = firmware.build(
+        ".", {"main.c": ENDLESS}, "-O2", f"-DCALLS={calls}", firmware.TARGET / "console.c"
+    )
+    command = [BYSTANDER, "observe", elf, "-w", "step", "--for", "1h", "--format", "csv", *options]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, start_new_session=True, **pipes) as host:
+        try:
+            while (said := host.stderr.read(1)) != ".":
+                assert said, "bystander ended before the firmware spoke"
+            (child,) = execute("pgrep", "-P", host.pid).stdout.split()
+            handle = os.pidfd_open(int(child))
+            yield host, handle
+            assert select.select([handle], [], [], HANG_SECONDS)[0], "the simulator lives on"
+            os.close(handle)
+        finally:
+            host.kill()
+
+
+@pytest.mark.parametrize("sim", ["verilator", "ghdl"])
+def test_kill_9_of_the_host_ends_the_simulator(sim):
+    with running(1, "--sim", sim) as (host, _):
+        host.kill()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_to_the_terminals_group_ends_the_stream_whole(number):
+    with running(100) as (host, _):
+        os.killpg(host.pid, number)
+        results, said = host.communicate(timeout=HANG_SECONDS)
+    assert "interrupted" in said
+    row = by_name(parse_csv(results))["step"]
+    assert (row["calls"], row["unfinished"]) == ("100", "0")
+
+
+def test_a_killed_simulator_is_named_and_its_trace_is_kept():
+    with running(5000) as (host, simulator):
+        signal.pidfd_send_signal(simulator, signal.SIGKILL)
+        results, said = host.communicate(timeout=HANG_SECONDS)
+    assert host.returncode == 3
+    assert "simulator was killed by signal 9" in said
+    assert 0 < int(by_name(parse_csv(results))["step"]["calls"]) <= 5000
+
+
+def test_doctor_passes_here():
+    results = {row["check"]: row["result"] for row in table("doctor")}
+    assert set(results.values()) == {"ok"}
+    assert {"verilator", "ghdl", "compiler", "library", "firmware"} <= set(results)
+
+
+def test_doctor_names_the_compilers_package():
+    Path("bin").mkdir()
+    for program in ("ghdl", "dirname"):
+        Path("bin", program).symlink_to(shutil.which(program))
+    rows = table("doctor", env={"PATH": Path("bin").resolve()}, status=3)
+    remedies = {row["check"]: row["remedy"] for row in rows if row["result"] != "ok"}
+    assert remedies["compiler"] == "apt install gcc-riscv64-unknown-elf"
+
+
+def test_an_installation_moves_and_a_missing_simulator_is_named():
+    prefix = Path("a new place").resolve()
+    shutil.copytree(BUILD / "lib" / "bystander", prefix / "lib" / "bystander")
+    (prefix / "bin").mkdir()
+    program = shutil.copy(BYSTANDER, prefix / "bin")
+    execute(program, "doctor")
+
+    (prefix / "lib" / "bystander" / "sim" / "reference-verilator").unlink()
+    rows = parse_csv(execute(program, "doctor", "--format", "csv", status=3).stdout)
+    (failed,) = (row for row in rows if row["result"] != "ok")
+    assert failed["check"] == "verilator"
+    assert "a new place" in failed["detail"]
