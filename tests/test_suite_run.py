@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from support import ROOT
-from support.tool import BYSTANDER, bystander, by_name, parse_csv, table
+from support.tool import BYSTANDER, by_name, bystander, parse_csv, table
 
 SPIN = """
 static inline void spin(int n)

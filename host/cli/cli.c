@@ -54,6 +54,30 @@ static bool refuse_usage(const cli *c, const char *fault, GError **error)
     return false;
 }
 
+static bool takes_value(const GOptionEntry *entries, const char *word)
+{
+    for (; entries && entries->long_name && word[0] == '-' && word[1]; entries++)
+        if (entries->short_name == word[1] && entries->arg != G_OPTION_ARG_NONE)
+            return true;
+    return false;
+}
+
+/* Turns -j4 into -j 4, the only form that GOption knows. */
+static char **detach_values(char **words, const GOptionEntry *entries)
+{
+    g_autoptr(GStrvBuilder) result = g_strv_builder_new();
+    for (; *words && !g_str_equal(*words, "--"); words++) {
+        const char *word = *words;
+        if (takes_value(entries, word) && (word[2] || words[1])) {
+            g_strv_builder_add(result, (char[]){'-', word[1], '\0'});
+            word = word[2] ? word + 2 : *++words;
+        }
+        g_strv_builder_add(result, word);
+    }
+    g_strv_builder_addv(result, (const char **)words);
+    return g_strv_builder_end(result);
+}
+
 bool cli_parse(cli *c, const GOptionEntry *entries, GError **error)
 {
     const cli_command *command = c->command;
@@ -72,7 +96,8 @@ bool cli_parse(cli *c, const GOptionEntry *entries, GError **error)
     };
     g_option_context_add_main_entries(context, rest, NULL);
 
-    g_auto(GStrv) typed = g_steal_pointer(&c->arguments);
+    g_auto(GStrv) typed = detach_values(c->arguments, entries);
+    g_clear_pointer(&c->arguments, g_strfreev);
     g_autoptr(GError) fault = NULL;
     if (!g_option_context_parse_strv(context, &typed, &fault))
         return refuse_usage(c, fault->message, error);
