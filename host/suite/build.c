@@ -84,9 +84,11 @@ static char *run_compiler(const char *folder, char **words, GError **error)
 {
     g_autofree char *out = NULL, *err = NULL;
     g_autoptr(GError) fault = NULL;
+    /* The compiler would record PWD, which may name the folder through a link. */
+    g_auto(GStrv) variables = g_environ_unsetenv(g_get_environ(), "PWD");
     int status;
-    if (!g_spawn_sync(folder, words, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &out, &err, &status,
-                      &fault)) {
+    if (!g_spawn_sync(folder, words, variables, G_SPAWN_SEARCH_PATH, NULL, NULL, &out, &err,
+                      &status, &fault)) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_TARGET,
                     "cannot run the compiler: %s; 'bystander doctor' says what to install",
                     fault->message);
@@ -128,10 +130,14 @@ static GStrvBuilder *start_command(const builder *r)
     g_strv_builder_add(words, r->target->compiler);
     g_strv_builder_addv(words, (const char **)r->target->flags);
     g_strv_builder_add_many(words, DEFAULT_FLAGS, "-ffunction-sections", NULL);
-    /* No folder of this machine gets into the image. Later maps take precedence. */
-    add_word(words, "-ffile-prefix-map=%s=.", r->s->folder);
-    add_word(words, "-ffile-prefix-map=%s=bystander", r->target_folder);
-    add_word(words, "-ffile-prefix-map=%s=build", r->place);
+    /* No folder of this machine gets into the image. Later maps take precedence. GCC 12 hands
+     * only the debug maps to the assembler. */
+    static const char *const maps[] = {"macro", "debug"};
+    for (size_t i = 0; i < G_N_ELEMENTS(maps); i++) {
+        add_word(words, "-f%s-prefix-map=%s=.", maps[i], r->s->folder);
+        add_word(words, "-f%s-prefix-map=%s=bystander", maps[i], r->target_folder);
+        add_word(words, "-f%s-prefix-map=%s=build", maps[i], r->place);
+    }
     add_word(words, "-I%s", r->target_folder);
     return words;
 }

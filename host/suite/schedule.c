@@ -93,8 +93,9 @@ json_t *schedule_describe(const sweep *w, uint64_t configuration)
             json_object_set_new_nocheck(values, p->name,
                                         parameter_value(p, schedule_index(w, p, configuration)));
     }
-    return json_pack("{sI ss ss so}", "configuration", (json_int_t)(w->first + configuration),
-                     "suite", w->suite_name, "sweep", w->name, "parameters", values);
+    uint64_t number = w->first + configuration;
+    return json_pack("{sI ss ss so}", "configuration", (json_int_t)number, "suite", w->suite_name,
+                     "sweep", w->name, "parameters", values);
 }
 
 static bool varies(const suite *s, const parameter *p)
