@@ -231,6 +231,20 @@ static void return_from_no_trap(calls *c, const record *r, const site *here)
     start_or_resume(c, r, true);
 }
 
+/* Whether another task may be waiting at `address`, where a trap that just ended was taken. A
+ * second task has to be started: by a switch, which leaves calls beneath the stack; from a handler
+ * that is still open; or right now, at a function whose address it was given. */
+static bool may_hold_another_task(const calls *c, uint32_t address)
+{
+    if (c->beneath != BENEATH_NOTHING)
+        return true;
+    for (const frame *fr = c->stack.top; fr > c->stack.bottom; fr--)
+        if (frames_is_trap(fr))
+            return true;
+    const code_function *f = reach_function_entered_at(c->sites.reach, address);
+    return f != NULL && f->address_taken;
+}
+
 static void take_trap_return(calls *c, const record *r, const site *here)
 {
     frame *top = c->stack.top;
@@ -247,8 +261,10 @@ static void take_trap_return(calls *c, const record *r, const site *here)
     frames_finish_chain(&c->stack, r->cycle);
 
     uint32_t skipped_bytes = r->to - trap.resume;
-    if (here->may_switch ||
+    if ((here->may_switch && may_hold_another_task(c, r->to)) ||
         skipped_bytes > (trap.kind == FRAME_EXCEPTION ? LONGEST_INSTRUCTION_BYTES : 0)) {
+        /* The code need not show it. Later switches can be between tasks at one address. */
+        sites_find(&c->sites, r->from)->may_switch = true;
         remember_suspended(c, &trap);
         refuse(c, r, "the trap that ended in", " may have resumed another task");
         start_or_resume(c, r, true);

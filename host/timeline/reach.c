@@ -25,7 +25,7 @@ uint32_t reach_function_at(const reach *r, uint32_t address)
     return node_of(r->code, code_function_at(r->code, address));
 }
 
-static const code_function *function_entered_at(const reach *r, uint32_t address)
+const code_function *reach_function_entered_at(const reach *r, uint32_t address)
 {
     uint32_t f = code_function_at(r->code, address);
     return f != CODE_NONE && r->code->functions[f].entry == address ? &r->code->functions[f] : NULL;
@@ -33,7 +33,7 @@ static const code_function *function_entered_at(const reach *r, uint32_t address
 
 uint32_t reach_entry_at(const reach *r, uint32_t address)
 {
-    const code_function *f = function_entered_at(r, address);
+    const code_function *f = reach_function_entered_at(r, address);
     return f != NULL ? r->object[f - r->code->functions] : CODE_NONE;
 }
 
@@ -41,7 +41,7 @@ bool reach_enters(const reach *r, uint32_t from, uint32_t to)
 {
     if (reach_entry_at(r, to) == CODE_NONE)
         return false;
-    const code_function *f = function_entered_at(r, to);
+    const code_function *f = reach_function_entered_at(r, to);
     for (uint32_t i = 0; i < f->range_count; i++)
         if (from >= f->ranges[i].first && from < f->ranges[i].end)
             return false;
@@ -52,7 +52,7 @@ bool reach_calls_setjmp(const reach *r, const code_transfer *t)
 {
     if (t->kind != TRANSFER_CALL || t->target == CODE_NONE)
         return false;
-    const code_function *callee = function_entered_at(r, t->target);
+    const code_function *callee = reach_function_entered_at(r, t->target);
     return callee != NULL && strstr(callee->name, "setjmp") != NULL;
 }
 
@@ -72,7 +72,7 @@ bool reach_may_switch(const reach *r, const code_transfer *t)
 {
     bool leaves = t->kind == TRANSFER_RETURN || t->kind == TRANSFER_TRAP_RETURN ||
                   (t->kind == TRANSFER_INDIRECT && t->table_count == 0);
-    return leaves && t->function != CODE_NONE && r->code->functions[t->function].switches_stack;
+    return leaves && t->function != CODE_NONE && r->switched[t->function];
 }
 
 static void add_edge(graph *g, uint32_t from, uint32_t to)
@@ -114,6 +114,30 @@ static void follow(reach *r, GArray *pending, uint32_t node)
     r->followed[node] = true;
 }
 
+/* A routine that changes stacks may end under another symbol, by a jump or by running on. Only
+ * routines that are called count: start-up code loads its first stack and goes on, too. */
+static void find_switched(reach *r, const graph *g)
+{
+    const code *c = r->code;
+    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
+        const code_function *callee = t->kind == TRANSFER_CALL && t->target != CODE_NONE
+                                          ? reach_function_entered_at(r, t->target)
+                                          : NULL;
+        if (callee != NULL && callee->switches_stack)
+            r->switched[callee - c->functions] = true;
+    }
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (uint32_t f = 0; f < c->function_count; f++)
+            for (uint32_t e = g->first_into[f]; e != CODE_NONE && !r->switched[f];
+                 e = g_array_index(g->edges, edge, e).sibling)
+                if (r->switched[g_array_index(g->edges, edge, e).from])
+                    grew = r->switched[f] = true;
+    }
+    for (uint32_t f = 0; f < c->function_count; f++)
+        r->switched[f] = r->switched[f] || c->functions[f].switches_stack;
+}
+
 reach *reach_new(const code *c, const GPtrArray *objects, bool any_pointer)
 {
     uint32_t node_count = c->function_count + 2;
@@ -121,17 +145,19 @@ reach *reach_new(const code *c, const GPtrArray *objects, bool any_pointer)
     r->code = c;
     r->object = g_new(uint32_t, node_count);
     r->followed = g_new0(bool, node_count);
+    r->switched = g_new0(bool, node_count);
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(edge));
     g_autofree uint32_t *first_into = g_new(uint32_t, node_count);
     for (uint32_t i = 0; i < node_count; i++)
         r->object[i] = first_into[i] = CODE_NONE;
     graph g = {edges, first_into, node_count - 1};
     add_edges(&g, r, any_pointer);
+    find_switched(r, &g);
 
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (guint i = 0; i < objects->len; i++) {
         const object *o = objects->pdata[i];
-        if (o->kind == OBJECT_FUNCTION && function_entered_at(r, o->address) != NULL) {
+        if (o->kind == OBJECT_FUNCTION && reach_function_entered_at(r, o->address) != NULL) {
             r->object[reach_function_at(r, o->address)] = i;
             follow(r, pending, reach_function_at(r, o->address));
         }
@@ -158,5 +184,6 @@ void reach_free(reach *r)
         return;
     g_free(r->object);
     g_free(r->followed);
+    g_free(r->switched);
     g_free(r);
 }

@@ -10,9 +10,10 @@
 
 typedef struct {
     const code *code;
-    /* These two are by function. One more element, the last, stands for code in no function. */
+    /* These three are by function. One more element, the last, stands for code in no function. */
     uint32_t *object; /* The index of the object that watches it, or CODE_NONE. */
     bool *followed;
+    bool *switched;        /* It may end on another stack than its caller's. */
     bool through_pointers; /* A call through a register may reach a followed function. */
 } reach;
 
@@ -23,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(reach, reach_free)
 
 /* The index, in the arrays above, for an address. */
 uint32_t reach_function_at(const reach *r, uint32_t address);
+
+/* The function whose entry is this address, or NULL. */
+const code_function *reach_function_entered_at(const reach *r, uint32_t address);
 
 /* The object that watches a function whose entry is this address, or CODE_NONE. */
 uint32_t reach_entry_at(const reach *r, uint32_t address);

@@ -101,10 +101,11 @@ bool timeline_check_complete(const timeline_summary *summary, GError **error)
     if (summary->gaps > 0)
         g_string_append(text, "; calls inside a gap are missing, and those across one unfinished");
     if (summary->refused_calls > 0)
-        g_string_append_printf(text,
-                               "; %" G_GUINT64_FORMAT
-                               " calls could not be followed to their end and are unfinished: %s",
-                               summary->refused_calls, summary->refusal);
+        g_string_append_printf(
+            text, "; %" G_GUINT64_FORMAT " %s unfinished: %s", summary->refused_calls,
+            summary->refused_calls == 1 ? "call could not be followed to its end and is"
+                                        : "calls could not be followed to their end and are",
+            summary->refusal);
     if (text->len == 0)
         return true;
     g_set_error(error, HOST_ERROR, HOST_ERROR_INCOMPLETE, "incomplete:%s", text->str + 1);
