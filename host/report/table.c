@@ -51,9 +51,23 @@ static inline char *extend(table *t, size_t bytes)
     return t->buffer + t->used_bytes - bytes;
 }
 
+/* Cells are short, and two overlapping moves cost less than a call of memcpy. */
 static inline void put(table *t, const char *text, size_t bytes)
 {
-    memcpy(extend(t, bytes), text, bytes);
+    char *to = extend(t, bytes);
+    if (bytes > 16) {
+        memcpy(to, text, bytes);
+    } else if (bytes >= 8) {
+        memcpy(to, text, 8);
+        memcpy(to + bytes - 8, text + bytes - 8, 8);
+    } else if (bytes >= 4) {
+        memcpy(to, text, 4);
+        memcpy(to + bytes - 4, text + bytes - 4, 4);
+    } else if (bytes > 0) {
+        to[0] = text[0];
+        to[bytes / 2] = text[bytes / 2];
+        to[bytes - 1] = text[bytes - 1];
+    }
 }
 
 static inline void put_string(table *t, const char *text)
@@ -107,9 +121,11 @@ static inline void put_cell(table *t, const char *text, size_t bytes, size_t wid
     } else {
         quoted &= t->format == TABLE_JSON;
         put(t, s->prefix, s->prefix_bytes);
-        put(t, "\"", quoted);
+        if (quoted)
+            put(t, "\"", 1);
         put(t, text, bytes);
-        put(t, "\"", quoted);
+        if (quoted)
+            put(t, "\"", 1);
     }
 }
 
