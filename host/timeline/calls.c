@@ -31,7 +31,8 @@ struct calls {
     frames stack;
     beneath beneath;
     bool started;
-    uint32_t position;   /* Where the last record led, or CODE_NONE after a gap. */
+    uint32_t position; /* Where the last record led, or CODE_NONE after a gap. */
+    uint32_t owed; /* An entry that was run on to and resumed at, but has not run; or CODE_NONE. */
     uint32_t *suspended; /* By object: traps taken at its entry, to be resumed on another stack. */
     GArray *marks;       /* Of jump_mark, by depth. */
 };
@@ -213,7 +214,8 @@ static void take_trap(calls *c, const record *r)
     trap->resume = r->from;
     /* An interrupt can come between running on to an entry and the fetch that shows it. */
     trap->arrived = !interrupt || !sites_find(&c->sites, r->from)->falls_in ||
-                    c->position == r->from || c->position == CODE_NONE;
+                    (c->position == r->from && c->owed != r->from) || c->position == CODE_NONE;
+    c->owed = CODE_NONE;
     push_tail(c, sites_find(&c->sites, r->to)->entry, r->cycle);
 }
 
@@ -268,8 +270,10 @@ static void take_trap_return(calls *c, const record *r, const site *here)
         remember_suspended(c, &trap);
         refuse(c, r, "the trap that ended in", " may have resumed another task");
         start_or_resume(c, r, true);
-    } else if (skipped_bytes > 0 || !trap.arrived) {
+    } else if (skipped_bytes > 0) {
         run_on(c, r);
+    } else if (!trap.arrived) {
+        c->owed = r->to;
     }
 }
 
@@ -331,7 +335,11 @@ static inline void take_jump(calls *c, const record *r)
 
 static G_GNUC_NO_INLINE void take_rare(calls *c, const record *r)
 {
-    if (r->kind == RECORD_STEP) {
+    if (r->kind == RECORD_STEP && r->from == r->to) {
+        if (c->owed == r->to)
+            run_on(c, r);
+        c->owed = CODE_NONE;
+    } else if (r->kind == RECORD_STEP) {
         /* A jump to the very next instruction breaks nothing. */
         const site *here = sites_find(&c->sites, r->from);
         if (here->kind == SITE_UNKNOWN || here->kind == SITE_LOCAL || here->conditional)
@@ -343,7 +351,7 @@ static G_GNUC_NO_INLINE void take_rare(calls *c, const record *r)
     } else if (r->kind == RECORD_LOST) {
         calls_end(c, r->cycle);
         c->beneath = BENEATH_LOST;
-        c->position = CODE_NONE;
+        c->position = c->owed = CODE_NONE;
         c->summary->gaps++;
         c->summary->damaged_gaps += r->value == 0;
         c->summary->lost_records += r->value;
@@ -391,6 +399,7 @@ calls *calls_new(const timeline_setup *setup, outlet *out, timeline_summary *sum
     sites_init(&c->sites, setup);
     frames_init(&c->stack, setup->objects->len, out);
     c->position = image_entry(setup->img);
+    c->owed = CODE_NONE;
     c->suspended = g_new0(uint32_t, setup->objects->len);
     c->marks = g_array_new(FALSE, FALSE, sizeof(jump_mark));
     push_tail(c, sites_find(&c->sites, c->position)->entry, setup->first_cycle);

@@ -37,11 +37,11 @@ void passes_free(passes *p)
     g_free(p);
 }
 
-static void open_step(passes *p, uint64_t cycle, uint32_t address)
+static void open_step(passes *p, uint64_t cycle, uint32_t from, uint32_t address)
 {
     if (!g_hash_table_contains(p->addresses, GUINT_TO_POINTER(address)))
         return;
-    record step = {.cycle = cycle, .from = address - 2, .to = address, .kind = RECORD_STEP};
+    record step = {.cycle = cycle, .from = from, .to = address, .kind = RECORD_STEP};
     p->first_open = MIN(p->first_open, p->queue->len);
     g_array_append_val(p->queue, step);
 }
@@ -75,11 +75,11 @@ const record *passes_settle(passes *p, const record *records, size_t count, size
             close_steps(p, 0);
 
         if (r->kind == RECORD_FETCH)
-            open_step(p, r->cycle, r->to);
+            open_step(p, r->cycle, r->to - 2, r->to);
         else
             g_array_append_vals(p->queue, r, 1);
-        if ((breaks || r->kind == RECORD_FETCH) && r->to % 4 == 0)
-            open_step(p, r->cycle, r->to + 2);
+        if (breaks)
+            open_step(p, r->cycle, r->to, r->to);
     }
     p->delivered = MIN(p->first_open, p->queue->len);
     *settled_count = p->delivered;

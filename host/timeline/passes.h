@@ -13,5 +13,6 @@ passes *passes_new(const filter *f);
 void passes_free(passes *p);
 
 /* Returns the records that are now settled, in order and valid until the next call. Among them is
- * no RECORD_FETCH, but a RECORD_STEP, from two bytes before, for each point that ran. */
+ * no RECORD_FETCH, but a RECORD_STEP, for each point that ran: from two bytes before it, or from
+ * the point itself if a jump landed on it. */
 const record *passes_settle(passes *p, const record *records, size_t count, size_t *settled_count);

@@ -49,7 +49,7 @@ static void need_arrivals(draft *d, uint32_t address)
 {
     need(d, address, FILTER_PASS);
     if (d->target->tap == FILTER_TAP_BUS)
-        need(d, address & ~3U, FILTER_PASS); /* Sequential fetches are of whole words. */
+        need(d, address & ~3U, FILTER_PASS); /* Its word takes a slot too. */
 }
 
 /* The retire tap sees no break when a jump lands on the instruction after it. */
