@@ -124,3 +124,27 @@ def test_a_trace_opens_without_its_image(tmp_path):
     rows, _ = observe(tmp_path, TAIL_CHAIN, "-w", "*", "-o", trace, flags=["-DLENGTH=3"])
     (tmp_path / "fw.elf").unlink()
     assert by_name(table("stats", trace)) == rows
+
+
+INLINE_DATA = """
+void outer(void);
+__asm__(".text; .global outer, skipper; .type outer, @function; .type skipper, @function\\n"
+        "outer: mv t1, ra; call skipper; .option push; .option norvc; nop; .option pop\\n"
+        "mv ra, t1; ret; .size outer, . - outer\\n"
+        "skipper: addi ra, ra, 4; ret; .size skipper, . - skipper");
+int main(void) { outer(); sink++; return 0; }
+"""
+
+
+def test_a_return_past_the_return_site_leaves_no_wrong_self_time(tmp_path):
+    rows, message = observe(tmp_path, INLINE_DATA, "-w", "outer", "skipper", status=1)
+    assert "not seen to return" in message
+    assert rows["outer"]["self_total"] == ""
+
+
+@pytest.mark.parametrize("option", ["-o", "--console"])
+def test_no_output_replaces_the_firmware(tmp_path, option):
+    elf = firmware.build(tmp_path, {"main.c": PRELUDE + "int main(void) { return 0; }"})
+    before = elf.read_bytes()
+    bystander("observe", elf, "-w", "main", option, elf, "--force", status=2)
+    assert elf.read_bytes() == before

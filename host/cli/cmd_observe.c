@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define DEFAULT_LIMIT "2s"
@@ -82,6 +83,18 @@ static bool read_limit(const options *o, observe_request *request, GError **erro
     return request->limit_cycles > 0;
 }
 
+static bool check_spares_image(const char *output, const char *elf, GError **error)
+{
+    struct stat a;
+    struct stat b;
+    if (output == NULL || stat(output, &a) != 0 || stat(elf, &b) != 0 || a.st_dev != b.st_dev ||
+        a.st_ino != b.st_ino)
+        return true;
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "%s is the firmware itself: choose another name for the output", output);
+    return false;
+}
+
 static bool open_console(options *o, GError **error)
 {
     if (o->console == NULL)
@@ -137,7 +150,9 @@ static bool run(cli *c, GError **error)
                                .objects = objects,
                                .flow = o.flow,
                                .place = {.path = o.output, .replace = o.force}};
-    if (objects == NULL || !read_limit(&o, &request, error) || !open_console(&o, error))
+    if (objects == NULL || !read_limit(&o, &request, error) ||
+        !check_spares_image(o.output, c->arguments[0], error) ||
+        !check_spares_image(o.console, c->arguments[0], error) || !open_console(&o, error))
         return false;
     request.console_fd = o.console_fd;
     request.cancel = cli_cancellable(c);

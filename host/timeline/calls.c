@@ -164,13 +164,17 @@ static void return_past(calls *c, const record *r)
 {
     frame *found = NULL;
     unsigned count = 0;
+    bool skips_watched = false; /* When such a call really ended is unknown, and so is `self`. */
     for (frame *fr = c->stack.top; fr > c->stack.bottom && count < 2; fr--) {
         if (fr->back == r->to && (fr == c->stack.top || fr[1].kind != FRAME_TAIL)) {
             found = fr;
             count++;
         }
+        skips_watched = skips_watched || (count == 0 && fr->object != EVENT_NO_OBJECT);
     }
-    if (count == 1) {
+    if (count == 1 && skips_watched) {
+        refuse(c, r, "a return from", " passed a watched call that was not seen to return");
+    } else if (count == 1) {
         frames_unwind(&c->stack, found, r->cycle);
         frames_finish_chain(&c->stack, r->cycle);
     } else if (c->beneath != BENEATH_NOTHING &&
