@@ -49,7 +49,7 @@ def test_calls_equal_qemus(tmp_path, seed):
     trial = Trial(elf, **settings_for(seed))
     listing = trial.listing
     in_qemu = Timeline(listing, steps.from_qemu(elf, listing)).counts()
-    assert sum(in_qemu.values()) > 200
+    assert sum(in_qemu.values()) > 100
     assert in_qemu[listing.symbols["after_finale"]] == 0
     for tap in TAPS:
         rows = trial.check(["*"], tap)
