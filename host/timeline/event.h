@@ -14,8 +14,15 @@ typedef enum {
     EVENT_UNFINISHED, /* The latest open call of `object` will get no exit. */
     EVENT_INTERRUPT,  /* An interrupt's handler began, at address `value`. */
     EVENT_RESUME,     /* The latest open interrupt ended, after `value` cycles; 0 if not seen. */
-    EVENT_LOST,       /* `value` records are missing here; 0 if the number is unknown. */
-    EVENT_END,        /* The trace ends. Always the last event. */
+    /* Only with a kernel. Each is about `task`; docs/tasks.md defines the words. */
+    EVENT_SWITCH,   /* It took the CPU from task `value`. */
+    EVENT_RELEASE,  /* A job of it began: it was made ready. */
+    EVENT_COMPLETE, /* Its job ended; `value` is the response time. */
+    EVENT_ABANDON,  /* Its job will get no completion: records were lost, or the trace ends. */
+    EVENT_BLOCK,    /* Its job began to wait for a mutex. */
+    EVENT_UNBLOCK,  /* That wait ended, by the act of task `value`, or of ROSTER_NONE. */
+    EVENT_LOST,     /* `value` records are missing here; 0 if the number is unknown. */
+    EVENT_END,      /* The trace ends. Always the last event. */
 } event_kind;
 
 #define EVENT_BIT(kind) (1U << (kind))
@@ -25,11 +32,15 @@ typedef enum {
 typedef struct {
     uint64_t cycle;
     uint64_t value;
-    uint64_t exec_cycles; /* Of an exit. */
+    uint64_t exec_cycles; /* Of an exit or a completion. */
     uint64_t self_cycles; /* Of an exit. */
     uint32_t object;      /* An index into the watched objects, or EVENT_NO_OBJECT. */
-    uint8_t kind;         /* An event_kind. */
-    bool outermost;       /* Of an exit: no other call of this object is open. */
+    /* An index into the roster (roster.h): the task that holds the CPU, or that was interrupted.
+     * Of EVENT_INTERRUPT and EVENT_RESUME: the interrupt. Only EVENT_RESUME is sure of its cause.
+     */
+    uint16_t task;
+    uint8_t kind;   /* An event_kind. */
+    bool outermost; /* Of an exit: no other call of this object is open. */
 } event;
 
 /* Takes the next events. Returning false says that it wants no more. */

@@ -13,6 +13,7 @@ typedef struct {
     void *context;
     uint32_t wanted; /* Of EVENT_BIT. */
     bool closed;     /* The sink wants no more. */
+    uint16_t task;   /* Holds the CPU. */
     size_t count;
     event batch[OUTLET_BATCH_EVENTS];
 } outlet;
@@ -24,11 +25,18 @@ static inline void outlet_flush(outlet *o)
     o->count = 0;
 }
 
-static inline void outlet_put(outlet *o, event e)
+/* For an event that names its own task. */
+static inline void outlet_put_as_is(outlet *o, event e)
 {
     if ((o->wanted & EVENT_BIT(e.kind)) == 0)
         return;
     o->batch[o->count] = e;
     if (G_UNLIKELY(++o->count == OUTLET_BATCH_EVENTS))
         outlet_flush(o);
+}
+
+static inline void outlet_put(outlet *o, event e)
+{
+    e.task = o->task;
+    outlet_put_as_is(o, e);
 }

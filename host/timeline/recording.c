@@ -36,6 +36,7 @@ recording *recording_create(const recording_place *place, const recording_origin
     g_autoptr(recording) r = g_new0(recording, 1);
     r->filter = f;
     r->setup = *setup;
+    r->setup.roster = roster_new();
 
     GBytes *elf = image_bytes(setup->img);
     g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, elf);
@@ -118,7 +119,8 @@ recording *recording_open(const char *path, GError **error)
                                 .code = code_of(r->own_image, error),
                                 .objects = r->own_objects,
                                 .filter = r->filter,
-                                .first_cycle = (uint64_t)first_cycle};
+                                .first_cycle = (uint64_t)first_cycle,
+                                .roster = roster_new()};
     return r->setup.code != NULL ? g_steal_pointer(&r) : NULL;
 }
 
@@ -127,6 +129,7 @@ void recording_free(recording *r)
     if (r == NULL)
         return;
     g_clear_pointer(&r->own_objects, g_ptr_array_unref);
+    roster_free(r->setup.roster);
     image_free(r->own_image);
     filter_free(r->filter);
     trace_file_free(r->file);
@@ -172,4 +175,10 @@ bool recording_play(const recording *r, uint32_t wanted, event_sink *sink, void 
     timeline_finish(t, summary);
     summary->ending_missing = recording_ending(r, NULL) == NULL;
     return true;
+}
+
+const roster *recording_roster(const recording *r, GError **error)
+{
+    timeline_summary summary;
+    return recording_play(r, 0, NULL, NULL, &summary, error) ? r->setup.roster : NULL;
 }

@@ -50,3 +50,7 @@ const char *recording_ending(const recording *r, bool *failed);
 G_GNUC_WARN_UNUSED_RESULT bool recording_play(const recording *r, uint32_t wanted, event_sink *sink,
                                               void *context, timeline_summary *summary,
                                               GError **error);
+
+/* Plays the trace once to learn all of its tasks and interrupts. A sink needs no such pass: the
+ * setup's roster holds every index that an event has named so far. */
+G_GNUC_WARN_UNUSED_RESULT const roster *recording_roster(const recording *r, GError **error);

@@ -4,6 +4,7 @@
 
 #include "extract/selector.h"
 #include "host/timeline/event.h"
+#include "host/timeline/roster.h"
 #include "host/trace/filter.h"
 
 /* What was watched, and how. All of it is borrowed. */
@@ -13,6 +14,7 @@ typedef struct {
     const GPtrArray *objects; /* Of object. */
     const filter *filter;
     uint64_t first_cycle; /* The observer's time at the release of reset. */
+    roster *roster;       /* Filled as events are made. A recording has its own; may be NULL. */
 } timeline_setup;
 
 #define TIMELINE_REASON_BYTES 512
