@@ -75,7 +75,7 @@ char *image_describe(image *img, uint32_t address)
     GString *text = g_string_new(function == CODE_NONE ? NULL : c->functions[function].name);
     if (function == CODE_NONE)
         g_string_printf(text, "0x%08x", address);
-    const debug_line *line = debug_line_at(img, address);
+    const source_line *line = source_line_at(img, address);
     if (line) {
         g_autofree char *file = g_path_get_basename(line->file);
         g_string_append_printf(text, " (%s:%u)", file, line->number);

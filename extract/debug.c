@@ -46,7 +46,7 @@ static const char *text_of(const row_reader *r, uint32_t number)
 
 static int compare_lines(const void *a, const void *b)
 {
-    return COMPARE(((const debug_line *)a)->first, ((const debug_line *)b)->first);
+    return COMPARE(((const source_line *)a)->first, ((const source_line *)b)->first);
 }
 
 /* Linkers leave the lines of discarded code at address 0, where real code may lie too. The real
@@ -55,14 +55,14 @@ static void keep_real_sequence(const image *img, GArray *lines, const GPtrArray 
 {
     uint32_t limit = CODE_NONE;
     for (uint32_t i = 0; i < lines->len; i++)
-        limit = MIN(limit, ITEMS(lines, debug_line)[i].first);
+        limit = MIN(limit, ITEMS(lines, source_line)[i].first);
     const symbol *symbols = ITEMS(img->symbols, symbol);
     if (img->symbols->len == 0 || at_zero->len == 0)
         return;
     const GArray *real = NULL;
     for (uint32_t i = 0; i < at_zero->len; i++) {
         const GArray *sequence = at_zero->pdata[i];
-        uint32_t end = ITEMS(sequence, debug_line)[sequence->len - 1].end;
+        uint32_t end = ITEMS(sequence, source_line)[sequence->len - 1].end;
         uint32_t n = COUNT_BELOW(symbols, img->symbols->len, address, end);
         while (n > 0 && !(symbols[n - 1].in_code && symbols[n - 1].kind == SYMBOL_FUNCTION))
             n--;
@@ -78,7 +78,7 @@ static void keep_real_sequence(const image *img, GArray *lines, const GPtrArray 
 
 static GArray *read_lines(row_reader *r)
 {
-    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(debug_line));
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(source_line));
     g_autoptr(GPtrArray) at_zero = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     GArray *into = NULL; /* Where the open sequence goes. */
     dwarf_row row;
@@ -87,11 +87,11 @@ static GArray *read_lines(row_reader *r)
         if (last.kind != ROW_LINE) {
             into = row.address == 0 ? NULL : lines;
         }
-        debug_line line = {last.address, row.address, last.number, text_of(r, last.file)};
+        source_line line = {last.address, row.address, last.number, text_of(r, last.file)};
         if (last.kind != ROW_LINE || line.first >= line.end || line.number == 0 || !line.file)
             continue;
         if (!into)
-            g_ptr_array_add(at_zero, into = g_array_new(false, false, sizeof(debug_line)));
+            g_ptr_array_add(at_zero, into = g_array_new(false, false, sizeof(source_line)));
         g_array_append_val(into, line);
     }
     if (row.kind != ROW_END)
@@ -166,10 +166,10 @@ void debug_free(debug_info *debug)
     g_free(debug);
 }
 
-const debug_line *debug_line_at(image *img, uint32_t address)
+const source_line *source_line_at(image *img, uint32_t address)
 {
     const GArray *all = part_of(img, ROWS_OF_LINES);
-    const debug_line *lines = all ? ITEMS(all, debug_line) : NULL;
+    const source_line *lines = all ? ITEMS(all, source_line) : NULL;
     uint32_t n = all ? COUNT_BELOW(lines, all->len, first, address + 1ULL) : 0;
     return n > 0 && address < lines[n - 1].end ? &lines[n - 1] : NULL;
 }
@@ -235,4 +235,11 @@ uint32_t debug_inlined_copies(image *img, const debug_function *definition)
     for (uint32_t i = 0; i < count; i++)
         copies += same_name[i].inlined && same_function(definition, &same_name[i]);
     return copies;
+}
+
+const source_line *source_lines(image *img, uint32_t *count)
+{
+    const GArray *all = part_of(img, ROWS_OF_LINES);
+    *count = all ? all->len : 0;
+    return all ? ITEMS(all, source_line) : NULL;
 }

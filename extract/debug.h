@@ -3,12 +3,7 @@
 #pragma once
 
 #include "extract/image_private.h"
-
-typedef struct {
-    uint32_t first, end;
-    uint32_t number;
-    const char *file;
-} debug_line;
+#include "extract/source.h"
 
 typedef struct {
     const char *name; /* Mangled, where the language does that. */
@@ -20,9 +15,6 @@ typedef struct {
 } debug_function;
 
 void debug_free(debug_info *debug);
-
-/* Or NULL. */
-const debug_line *debug_line_at(image *img, uint32_t address);
 
 /* Of debug_function, by name; NULL if there is no readable DWARF. */
 const GArray *debug_functions(image *img);

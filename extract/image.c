@@ -11,6 +11,7 @@
 #define MAX_FILE_BYTES (1U << 30)
 /* The last addresses are left free, so that ends and CODE_NONE need no special case. */
 #define ADDRESS_LIMIT 0xfffffff0U
+#define COMPRESSED_BY_ZSTD 2 /* Older C libraries lack ELFCOMPRESS_ZSTD. */
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
 
@@ -99,6 +100,20 @@ static int compare_sections(const void *a, const void *b)
     return COMPARE(((const image_section *)a)->address, ((const image_section *)b)->address);
 }
 
+static void note_dwarf(image *img, Elf *elf, Elf_Scn *scn, const GElf_Shdr *header)
+{
+    size_t names = 0;
+    const char *name =
+        elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL;
+    if (!name || (strcmp(name, ".debug_info") != 0 && strcmp(name, ".zdebug_info") != 0))
+        return;
+    GElf_Chdr compression;
+    img->has_dwarf = true;
+    img->zstd_dwarf = (header->sh_flags & SHF_COMPRESSED) &&
+                      in_file(img, header->sh_offset, header->sh_size) &&
+                      gelf_getchdr(scn, &compression) && compression.ch_type == COMPRESSED_BY_ZSTD;
+}
+
 static bool read_sections(image *img, Elf *elf, Elf_Scn **symbols, GError **error)
 {
     const uint8_t *file = g_bytes_get_data(img->bytes, NULL);
@@ -109,12 +124,17 @@ static bool read_sections(image *img, Elf *elf, Elf_Scn **symbols, GError **erro
             return damaged(img, error, "section headers");
         if (header.sh_type == SHT_SYMTAB)
             *symbols = scn;
+        note_dwarf(img, elf, scn, &header);
         if (!(header.sh_flags & SHF_ALLOC) || header.sh_size == 0)
             continue;
         if (!check_addresses(img, header.sh_addr, header.sh_size, error))
             return false;
-        if (header.sh_type == SHT_NOBITS)
+        if (header.sh_type == SHT_NOBITS) {
+            image_section zeros = {(uint32_t)header.sh_addr, (uint32_t)header.sh_size, NULL,
+                                   header.sh_flags & SHF_EXECINSTR, true};
+            g_array_append_val(img->zeroed, zeros);
             continue;
+        }
         total_bytes += header.sh_size;
         if (!in_file(img, header.sh_offset, header.sh_size) || !in_file(img, 0, total_bytes))
             return damaged(img, error, "a section lies outside the file");
@@ -272,6 +292,9 @@ image *image_from_bytes(GBytes *bytes, const char *name, GError **error)
     img->segments = g_array_new(false, false, sizeof(image_segment));
     g_array_set_clear_func(img->segments, clear_segment);
     img->sections = g_array_new(false, false, sizeof(image_section));
+    img->zeroed = g_array_new(false, false, sizeof(image_section));
+    img->shown_symbols = g_hash_table_new(NULL, NULL);
+    img->frame_sizes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     img->symbols = g_array_new(false, false, sizeof(symbol));
     img->strings = g_string_chunk_new(1 << 14);
 
@@ -321,6 +344,9 @@ void image_free(image *img)
     g_string_chunk_free(img->strings);
     g_array_unref(img->symbols);
     g_array_unref(img->sections);
+    g_array_unref(img->zeroed);
+    g_hash_table_unref(img->shown_symbols);
+    g_hash_table_unref(img->frame_sizes);
     g_array_unref(img->segments);
     g_bytes_unref(img->bytes);
     g_free(img->name);

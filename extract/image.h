@@ -37,5 +37,15 @@ bool image_check_code(const image *img, GError **error);
 /* Finds a symbol by its exact name, a global one before a static. `size_bytes` may be NULL. */
 bool image_symbol(const image *img, const char *name, uint32_t *address, uint32_t *size_bytes);
 
+bool image_is_big_endian(const image *img);
+
+/* Copies what memory holds once start-up code has run: constants, initial values, and zeros for
+ * .bss. Fails if any byte lies in no section. */
+bool image_read_initial(const image *img, uint32_t address, uint32_t size_bytes, uint8_t *bytes);
+
+/* The variable or function that holds an address, or a label just there; else NULL. The image owns
+ * the name. A Thumb function's pointer has offset 0. */
+const char *image_symbol_at(image *img, uint32_t address, uint32_t *offset_bytes);
+
 /* "control (adc.c:42)", or as much of that as is known. The caller owns the result. */
 char *image_describe(image *img, uint32_t address);

@@ -46,13 +46,18 @@ struct image {
     uint32_t entry;
     GArray *segments; /* Of image_segment. */
     GArray *sections; /* Of image_section: those that are loaded from the file, by address. */
+    GArray *zeroed;   /* The same, without bytes: those that the file does not hold. */
     GArray *symbols;  /* Of symbol, by address, then kind, binding and name. */
     GStringChunk *strings;
+    bool has_dwarf;
+    bool zstd_dwarf;
 
     /* Made on first use, under the lock. */
     GRecMutex lock;
     code_store *code;
     debug_info *debug;
+    GHashTable *shown_symbols; /* From a symbol to its name in the source. */
+    GHashTable *frame_sizes;   /* From a function's index to a GArray of its sizes. */
 };
 
 /* Sets an error that begins with the image's name, and returns false. */
@@ -63,6 +68,12 @@ const char *image_keep_text(image *img, const char *text);
 
 /* The section that holds an address, or NULL. */
 const image_section *image_section_at(const image *img, uint32_t address);
+
+/* The same, among the zeroed sections too. */
+const image_section *image_memory_at(const image *img, uint32_t address);
+
+/* A symbol's name as the source has it: demangled, and without the compiler's suffix. */
+const char *image_source_name(image *img, const symbol *sym);
 
 /* Reads up to 8 bytes, in the image's byte order, from a section that is not plain writable data.
  * Gives the low 32 bits. */

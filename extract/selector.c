@@ -24,14 +24,6 @@ typedef struct {
     const char *name;
 } query;
 
-void object_free(object *o)
-{
-    if (!o)
-        return;
-    g_free(o->name);
-    g_free(o);
-}
-
 /* C++ names can be typed with any spacing. */
 static char *squeeze(const char *text)
 {
