@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <glib/gstdio.h>
+#include <inttypes.h>
 #include <sys/file.h>
 
 #define FORMAT "bystander-results"
@@ -21,8 +22,13 @@ enum {
 };
 
 /* In the order in which they are discarded: a summary never outlives what it sums up. */
-static const char *const own_names[] = {FOLDER_SUMMARY, FOLDER_CONFIGURATIONS, FOLDER_HOST,
-                                        FOLDER_SUITE,   FOLDER_BUILDS,         NULL};
+static const char *const own_names[] = {FOLDER_SUMMARY,
+                                        FOLDER_ANOMALIES,
+                                        FOLDER_CONFIGURATIONS,
+                                        FOLDER_HOST,
+                                        FOLDER_SUITE,
+                                        FOLDER_BUILDS,
+                                        NULL};
 
 struct folder {
     char *path;
@@ -58,6 +64,12 @@ char *folder_path(const folder *f, const char *name)
     return g_build_filename(f->path, name, NULL);
 }
 
+char *folder_boot_path(const char *path, const char *sweep_folder, uint64_t configuration,
+                       const char *suffix)
+{
+    return g_strdup_printf("%s/%s/%07" PRIu64 ".%s", path, sweep_folder, configuration, suffix);
+}
+
 const char *folder_staging(const folder *f)
 {
     return f->staging;
@@ -69,8 +81,7 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
     return remove(path);
 }
 
-/* Follows no link. */
-static bool remove_tree(const char *path, GError **error)
+bool folder_remove_tree(const char *path, GError **error)
 {
     return nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT ||
            draft_fail(path, "remove it", error);
@@ -80,11 +91,11 @@ static bool remove_tree(const char *path, GError **error)
 static bool discard(const folder *f, const char *name, GError **error)
 {
     g_autofree char *path = folder_path(f, name), *bin = folder_path(f, DISCARD);
-    if (!remove_tree(bin, error))
+    if (!folder_remove_tree(bin, error))
         return false;
     if (rename(path, bin) != 0)
         return errno == ENOENT || draft_fail(path, "remove it", error);
-    return remove_tree(bin, error);
+    return folder_remove_tree(bin, error);
 }
 
 json_t *folder_read_manifest(const char *path, GError **error)
@@ -93,7 +104,8 @@ json_t *folder_read_manifest(const char *path, GError **error)
     g_autoptr(json_t) manifest = json_load_file(file, 0, NULL);
     const char *format = json_string_value(json_object_get(manifest, "format"));
     if (g_strcmp0(format, FORMAT) != 0) {
-        refuse(path, "is no result folder, and is left alone; name an empty or new folder", error);
+        refuse(path, "is no result folder: it has no " FOLDER_MANIFEST " from 'bystander run'",
+               error);
         return NULL;
     }
     if (json_integer_value(json_object_get(manifest, "version")) > FOLDER_VERSION) {
@@ -122,8 +134,10 @@ static bool claim(folder *f, GError **error)
     if (flock(f->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return refuse(f->path, "is in use by another run; wait, or name another with -o", error);
     f->made = !existed;
-    if (!is_unused(f) && !(f->earlier = folder_read_manifest(f->path, error)))
+    if (!is_unused(f) && !(f->earlier = folder_read_manifest(f->path, error))) {
+        g_prefix_error(error, "the output is left alone, so name an empty or new folder: ");
         return false;
+    }
     if (f->earlier && f->mode == FOLDER_KEEP)
         return refuse(f->path,
                       "holds results already; name another folder with -o, finish them "
@@ -131,7 +145,7 @@ static bool claim(folder *f, GError **error)
                       error);
     g_autofree char *absolute = realpath(f->path, NULL);
     f->staging = g_build_filename(absolute ? absolute : f->path, STAGING, NULL);
-    return remove_tree(f->staging, error) &&
+    return folder_remove_tree(f->staging, error) &&
            (g_mkdir(f->staging, 0777) == 0 || draft_fail(f->path, "write to it", error));
 }
 
@@ -147,7 +161,7 @@ void folder_free(folder *f)
     if (!f)
         return;
     if (f->staging)
-        remove_tree(f->staging, NULL);
+        folder_remove_tree(f->staging, NULL);
     if (f->made)
         g_rmdir(f->path); /* Fails unless it is empty. */
     if (f->lock >= 0)
@@ -171,21 +185,30 @@ static GPtrArray *sweep_folders(const json_t *manifest)
     return names;
 }
 
-static bool check_same(const folder *f, json_t *manifest, GError **error)
+const char *folder_difference(json_t *manifest, json_t *other)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach(manifest, key, value)
-    {
-        if (!json_equal(value, json_object_get(f->earlier, key))) {
-            g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                        "%s cannot be resumed: '%s' in its " FOLDER_MANIFEST " is not what this "
-                        "run has; undo the change, name another folder with -o, or use --force",
-                        f->path, key);
-            return false;
+    json_t *const both[] = {manifest, other};
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
+        const char *key;
+        json_t *value;
+        json_object_foreach(both[i], key, value)
+        {
+            if (!json_equal(value, json_object_get(both[1 - i], key)))
+                return key;
         }
     }
-    return true;
+    return NULL;
+}
+
+static bool check_same(const folder *f, json_t *manifest, GError **error)
+{
+    const char *key = folder_difference(manifest, f->earlier);
+    if (key)
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s cannot be resumed: '%s' in its " FOLDER_MANIFEST " is not what this "
+                    "run has; undo the change, name another folder with -o, or use --force",
+                    f->path, key);
+    return !key;
 }
 
 /* Removes the earlier run's files, and only those. */

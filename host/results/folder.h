@@ -12,6 +12,7 @@
 #define FOLDER_HOST "host.json"
 #define FOLDER_CONFIGURATIONS "configurations.jsonl"
 #define FOLDER_SUMMARY "summary.csv"
+#define FOLDER_ANOMALIES "anomalies.csv"
 #define FOLDER_BUILDS "builds"
 
 /* What becomes of results that are there already. */
@@ -37,6 +38,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(folder, folder_free)
 /* The path of a file in it. The caller frees it. */
 char *folder_path(const folder *f, const char *name);
 
+/* The path of a file of the boot that starts at `configuration`, in the result folder `path`. */
+char *folder_boot_path(const char *path, const char *sweep_folder, uint64_t configuration,
+                       const char *suffix);
+
+/* Removes a folder and all in it, and follows no link. */
+bool folder_remove_tree(const char *path, GError **error);
+
 /* An empty folder, by its absolute path, that folder_commit turns into FOLDER_BUILDS. */
 const char *folder_staging(const folder *f);
 
@@ -46,3 +54,6 @@ G_GNUC_WARN_UNUSED_RESULT bool folder_commit(folder *f, json_t *manifest, GError
 
 /* Reads the manifest of the result folder at `path`. Refuses a later version. */
 G_GNUC_WARN_UNUSED_RESULT json_t *folder_read_manifest(const char *path, GError **error);
+
+/* The first member in which two manifests differ, or NULL. */
+const char *folder_difference(json_t *manifest, json_t *other);
