@@ -47,17 +47,19 @@ static recording *start_recording(const observe_request *request, const code *c,
     plan_target offer = {.tap = p->tap,
                          .marks_jumps = p->marks_jumps,
                          .code_cache = p->code_cache,
+                         .hides_reads = p->data_cache != PLATFORM_CACHE_NONE,
+                         .hides_writes = p->data_cache == PLATFORM_CACHE_WRITE_BACK,
                          .points = capacity->points,
                          .ranges = capacity->ranges};
-    filter *f = plan_filter(c, request->objects, &offer, request->flow, error);
-    if (f == NULL)
-        return NULL;
     const platform_setting *first_cycle = platform_find_setting(p, "first_cycle");
     timeline_setup setup = {.img = request->img,
                             .code = c,
                             .objects = request->objects,
-                            .filter = f,
                             .first_cycle = first_cycle != NULL ? first_cycle->value : 0};
+    filter *f = plan_filter(&setup, &offer, request->flow, error);
+    if (f == NULL)
+        return NULL;
+    setup.filter = f;
     g_autofree char *text = platform_to_text(p);
     recording_origin origin = {p->name, text, p->clock_hz, .simulated = true};
     return recording_create(&request->place, &origin, &setup, f, error);

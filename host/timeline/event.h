@@ -21,6 +21,12 @@ typedef enum {
     EVENT_ABANDON,  /* Its job will get no completion: records were lost, or the trace ends. */
     EVENT_BLOCK,    /* Its job began to wait for a mutex. */
     EVENT_UNBLOCK,  /* That wait ended, by the act of task `value`, or of ROSTER_NONE. */
+    EVENT_HIT,      /* Control arrived at a line or an inlined copy, at address `value`. */
+    EVENT_READ,     /* A scalar of `object` was read as `value`. */
+    EVENT_WRITE,    /* A scalar of `object` was written, and now holds `value`. */
+    EVENT_SPAN,     /* The span `object` ended here, after `value` cycles. */
+    EVENT_SPAN_CUT, /* The span `object` began and will get no end. */
+    EVENT_DEEPER,   /* The stack `object` was touched at `value`, lower than ever before. */
     EVENT_LOST,     /* `value` records are missing here; 0 if the number is unknown. */
     EVENT_END,      /* The trace ends. Always the last event. */
 } event_kind;
@@ -31,10 +37,20 @@ typedef enum {
 /* Events come in order of cycle. Of calls that end together, the callee's exit comes first. */
 typedef struct {
     uint64_t cycle;
-    uint64_t value;
-    uint64_t exec_cycles; /* Of an exit or a completion. */
-    uint64_t self_cycles; /* Of an exit. */
-    uint32_t object;      /* An index into the watched objects, or EVENT_NO_OBJECT. */
+    uint64_t value; /* Of an access: the scalar's bits, right-aligned and not sign-extended. */
+    union {
+        struct {
+            uint64_t exec_cycles; /* Of an exit or a completion. */
+            uint64_t self_cycles; /* Of an exit. */
+        };
+        struct {              /* Of an access. */
+            uint32_t field;   /* An index into the object's fields. */
+            uint32_t element; /* Which of that field's scalars, if it is in an array. */
+            uint8_t master;   /* 0 is the CPU. */
+            bool unknown;     /* Some of the bits were never seen, so `value` means nothing. */
+        };
+    };
+    uint32_t object; /* An index into the watched objects, or EVENT_NO_OBJECT. */
     /* An index into the roster (roster.h): the task that holds the CPU, or that was interrupted.
      * Of EVENT_INTERRUPT and EVENT_RESUME: the interrupt. Only EVENT_RESUME is sure of its cause.
      */

@@ -5,6 +5,7 @@
 
 #include "host/error.h"
 #include "host/timeline/reach.h"
+#include "host/timeline/stage.h"
 
 typedef enum {
     EXITS_AT_SITES,   /* A point at each followed call's return site: the least traffic. */
@@ -15,7 +16,9 @@ typedef enum {
 typedef struct {
     const reach *reach;
     const plan_target *target;
+    const needs *needs; /* Of the stages. */
     GHashTable *points; /* Of filter_point, by address. */
+    GArray *ranges;     /* Of filter_range. */
 } draft;
 
 static filter_point *point_at(const draft *d, uint32_t address)
@@ -77,11 +80,17 @@ static void need_call(draft *d, const code_transfer *t, exit_strategy exits)
         need(d, t->last, FILTER_FROM | FILTER_CALL);
 }
 
-static void add_needs(draft *d, exit_strategy exits)
+static void add_code(draft *d, exit_strategy exits)
 {
     const reach *r = d->reach;
     const code *c = r->code;
-    g_hash_table_remove_all(d->points);
+    for (guint i = 0; i < d->needs->code->len; i++) {
+        const filter_point *p = &g_array_index(d->needs->code, filter_point, i);
+        if ((p->flags & FILTER_PASS) != 0)
+            need_arrivals(d, p->address);
+        if (exits != EXITS_BY_FLOW)
+            need(d, p->address, p->flags);
+    }
     for (uint32_t f = 0; f < c->function_count; f++) {
         if (r->object[f] != CODE_NONE && exits != EXITS_BY_FLOW)
             need(d, c->functions[f].entry, FILTER_TO);
@@ -101,6 +110,20 @@ static void add_needs(draft *d, exit_strategy exits)
                  (exits == EXITS_AT_RETURNS && may_return))
             need(d, t->last, FILTER_FROM);
     }
+}
+
+/* Gives the data the room that the code has left. */
+static bool add_data(draft *d)
+{
+    guint used = g_hash_table_size(d->points);
+    g_autoptr(GArray) words = g_array_new(FALSE, FALSE, sizeof(filter_point));
+    if (used > d->target->points ||
+        !needs_fit_data(d->needs, d->target->points - used, d->target->ranges, words, d->ranges))
+        return false;
+    for (guint i = 0; i < words->len; i++)
+        need(d, g_array_index(words, filter_point, i).address,
+             g_array_index(words, filter_point, i).flags);
+    return true;
 }
 
 static void add_hints(draft *d, exit_strategy exits)
@@ -136,39 +159,66 @@ static filter *finish(const draft *d, exit_strategy exits)
     for (g_hash_table_iter_init(&at, d->points); g_hash_table_iter_next(&at, NULL, &point);)
         g_array_append_vals(f->points, point, 1);
     g_array_sort(f->points, filter_point_compare);
+    g_array_append_vals(f->ranges, d->ranges->data, d->ranges->len);
     return f;
 }
 
-static bool check_target(const GPtrArray *objects, const plan_target *target, GError **error)
+static bool sees_code(const plan_target *target)
 {
-    if (target->tap != FILTER_TAP_BUS || (target->marks_jumps && !target->code_cache))
+    return target->tap != FILTER_TAP_BUS || (target->marks_jumps && !target->code_cache);
+}
+
+static bool gather(const timeline_setup *setup, needs *n, bool flow, GError **error)
+{
+    for (guint i = 0; i < setup->objects->len; i++) {
+        const object *o = setup->objects->pdata[i];
+        if (o->kind == OBJECT_FUNCTION)
+            needs_traps(n, o->name);
+    }
+    if (flow)
+        needs_flow(n, "code");
+    for (const stage *const *s = stages; *s != NULL; s++)
+        if ((*s)->plan != NULL && !(*s)->plan(setup, n, error))
+            return false;
+    if (n->code_user == NULL || sees_code(n->target))
         return true;
     g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                 "%s cannot be timed on this platform's bus tap, because %s: use --tap retire",
-                objects->len > 0 ? ((const object *)objects->pdata[0])->name : "code",
-                target->code_cache ? "a cache hides fetches" : "its core does not mark jumps");
+                n->code_user,
+                n->target->code_cache ? "a cache hides fetches" : "its core does not mark jumps");
     return false;
 }
 
-filter *plan_filter(const code *c, const GPtrArray *objects, const plan_target *target, bool flow,
+filter *plan_filter(const timeline_setup *setup, const plan_target *target, bool flow,
                     GError **error)
 {
-    if (!check_target(objects, target, error))
+    g_autoptr(needs) n = needs_new(target);
+    if (!gather(setup, n, flow, error))
         return NULL;
     g_autoptr(GHashTable) points = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    for (exit_strategy exits = flow ? EXITS_BY_FLOW : EXITS_AT_SITES; exits <= EXITS_BY_FLOW;
+    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(filter_range));
+    for (exit_strategy exits = n->flow ? EXITS_BY_FLOW : EXITS_AT_SITES; exits <= EXITS_BY_FLOW;
          exits++) {
-        g_autoptr(reach) r = reach_new(c, objects, exits == EXITS_BY_FLOW);
-        draft d = {r, target, points};
-        add_needs(&d, exits);
-        if (g_hash_table_size(points) <= target->points) {
-            add_hints(&d, exits);
+        g_autoptr(reach) r = reach_new(setup->code, setup->objects, exits == EXITS_BY_FLOW);
+        draft d = {.reach = r, .target = target, .needs = n, .points = points, .ranges = ranges};
+        g_hash_table_remove_all(points);
+        if (sees_code(target))
+            add_code(&d, exits);
+        if (add_data(&d)) {
+            if (sees_code(target))
+                add_hints(&d, exits);
             return finish(&d, exits);
         }
     }
-    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                "these selectors need %u points even with a flow trace, and the observer has %u: "
-                "watch fewer at a time",
-                g_hash_table_size(points), target->points);
+    if (g_hash_table_size(points) <= target->points)
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "the watched data does not fit in the observer's %u points, and it has no "
+                    "range comparator: watch less, or build it with RANGES above 0",
+                    target->points);
+    else
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "these selectors need %u points even with a flow trace, and the observer has "
+                    "%u: watch fewer at a time",
+                    g_hash_table_size(points), target->points);
     return NULL;
 }

@@ -2,19 +2,21 @@
 /* Chooses the points that the observer needs, so that the watched objects come out exact. */
 #pragma once
 
-#include "extract/selector.h"
-#include "host/trace/filter.h"
+#include "host/timeline/timeline.h"
 
 /* What the target offers. */
 typedef struct {
     filter_tap tap;
     bool marks_jumps;
-    bool code_cache; /* A cache hides fetches from the bus tap. */
+    bool code_cache;  /* A cache hides fetches from the bus tap. */
+    bool hides_reads; /* A data cache does. */
+    bool hides_writes;
     uint32_t points;
     uint32_t ranges;
 } plan_target;
 
-/* Falls back on a flow trace where the points do not fit; `flow` asks for one in any case.
- * Refuses, by name, what the target cannot observe exactly. The caller owns the result. */
-G_GNUC_WARN_UNUSED_RESULT filter *plan_filter(const code *c, const GPtrArray *objects,
+/* Plans for `setup`, whose filter is not read. Falls back on ranges and a flow trace where the
+ * points do not fit; `flow` asks for one in any case. Refuses, by name, what the target cannot
+ * observe exactly. The caller owns the result. */
+G_GNUC_WARN_UNUSED_RESULT filter *plan_filter(const timeline_setup *setup,
                                               const plan_target *target, bool flow, GError **error);

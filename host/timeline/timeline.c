@@ -5,6 +5,7 @@
 #include "host/error.h"
 #include "host/timeline/calls.h"
 #include "host/timeline/passes.h"
+#include "host/timeline/stage.h"
 #include "host/trace/wire.h"
 
 struct timeline {
@@ -12,6 +13,7 @@ struct timeline {
     wire_decoder *decoder;
     passes *passes; /* NULL if there is nothing to settle. */
     calls *calls;
+    stage_set *stages;
     timeline_summary summary;
     outlet out;
 };
@@ -22,6 +24,7 @@ timeline *timeline_new(const timeline_setup *setup, uint32_t wanted, event_sink 
     timeline *t = g_new0(timeline, 1);
     t->out = (outlet){.sink = sink, .context = context, .wanted = wanted};
     t->summary.end_cycle = setup->first_cycle;
+    t->stages = stage_set_new(setup, &t->out, &t->summary);
     t->undecoded = g_byte_array_new();
     t->decoder = wire_decoder_new(setup->filter);
     t->passes = passes_new(setup->filter);
@@ -34,6 +37,7 @@ void timeline_free(timeline *t)
     if (t == NULL)
         return;
     calls_free(t->calls);
+    stage_set_free(t->stages);
     passes_free(t->passes);
     wire_decoder_free(t->decoder);
     g_byte_array_unref(t->undecoded);
@@ -57,7 +61,7 @@ static void decode(timeline *t, bool at_end)
         if (t->passes != NULL)
             records = passes_settle(t->passes, records, count, &count);
         if (count > 0)
-            calls_take(t->calls, records, count);
+            stage_set_take(t->stages, t->calls, records, count);
     }
     g_byte_array_remove_range(t->undecoded, 0, (guint)done_bytes);
 }
@@ -68,7 +72,7 @@ bool timeline_feed(timeline *t, const uint8_t *bytes, size_t size_bytes)
         return false;
     g_byte_array_append(t->undecoded, bytes, (guint)size_bytes);
     decode(t, false);
-    outlet_flush(&t->out);
+    stage_set_flush(t->stages);
     return !t->out.closed;
 }
 
@@ -79,7 +83,7 @@ void timeline_finish(timeline *t, timeline_summary *summary)
     outlet_put(
         &t->out,
         (event){.cycle = t->summary.end_cycle, .object = EVENT_NO_OBJECT, .kind = EVENT_END});
-    outlet_flush(&t->out);
+    stage_set_flush(t->stages);
     *summary = t->summary;
 }
 

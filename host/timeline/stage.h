@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Stages: all that makes events besides the call tracker.
+ *
+ *     records -> call tracker and each stage's `take` -> each stage's `pass` in turn -> the sink
+ *
+ * A stage is one `const stage`, listed in stage.c. Any of its functions may be NULL. */
+#pragma once
+
+#include "host/timeline/calls.h"
+#include "host/timeline/needs.h"
+
+#define RECORD_BIT(kind) (1U << (kind))
+#define RECORD_ACCESSES (RECORD_BIT(RECORD_READ) | RECORD_BIT(RECORD_WRITE))
+#define RECORD_TRAPS (RECORD_BIT(RECORD_INTERRUPT) | RECORD_BIT(RECORD_EXCEPTION))
+
+/* A stage's surroundings in one play. It outlives the stage's state. */
+typedef struct {
+    const timeline_setup *setup;
+    timeline_summary *summary;
+    outlet *out;  /* For `take`: shared with the call tracker, so events stay in order. */
+    outlet *next; /* For `pass`. Its `wanted` says what the later stages and the sink want. */
+    /* `create` sets these two. */
+    uint32_t records; /* The RECORD_BIT of each kind that `take` is to get. */
+    uint32_t events;  /* The EVENT_BIT of each kind that `pass` needs; 0 leaves `pass` out. */
+} stage_site;
+
+typedef struct {
+    /* Says what it needs to see, or refuses. */
+    bool (*plan)(const timeline_setup *setup, needs *n, GError **error);
+    /* Returns its state, or NULL if it has nothing to do in this play, and then costs nothing. */
+    void *(*create)(stage_site *site);
+    /* Takes a settled record, just after the call tracker has. */
+    void (*take)(void *state, const record *r);
+    /* Takes the events that it needs and those wanted after it, up to EVENT_END, and puts them in
+     * `next`: it may add, drop and hold back events. */
+    void (*pass)(void *state, const event *events, size_t count);
+    void (*destroy)(void *state);
+} stage;
+
+/* Ends with NULL. */
+extern const stage *const stages[];
+
+typedef struct stage_set stage_set;
+
+/* `out` leads to the sink, and is changed to lead there through the stages. Borrows all three. */
+stage_set *stage_set_new(const timeline_setup *setup, outlet *out, timeline_summary *summary);
+void stage_set_free(stage_set *set);
+
+/* Gives settled records to the call tracker and the stages. */
+void stage_set_take(stage_set *set, calls *c, const record *records, size_t count);
+
+/* Delivers the events that no stage holds back. */
+void stage_set_flush(stage_set *set);
