@@ -27,12 +27,17 @@ typedef enum {
     EVENT_SPAN,     /* The span `object` ended here, after `value` cycles. */
     EVENT_SPAN_CUT, /* The span `object` began and will get no end. */
     EVENT_DEEPER,   /* The stack `object` was touched at `value`, lower than ever before. */
-    EVENT_LOST,     /* `value` records are missing here; 0 if the number is unknown. */
-    EVENT_END,      /* The trace ends. Always the last event. */
+    /* Only in a flow trace; flow.h reads their origin and target from `value`. */
+    EVENT_JUMP,      /* A jump, taken branch, call or return. */
+    EVENT_PREEMPT,   /* The jump to an interrupt's handler. */
+    EVENT_EXCEPTION, /* The jump to an exception's handler. */
+    EVENT_LOST,      /* `value` records are missing here; 0 if the number is unknown. */
+    EVENT_END,       /* The trace ends. Always the last event. */
 } event_kind;
 
 #define EVENT_BIT(kind) (1U << (kind))
-#define EVENT_ALL UINT32_MAX
+#define EVENT_FLOW (EVENT_BIT(EVENT_JUMP) | EVENT_BIT(EVENT_PREEMPT) | EVENT_BIT(EVENT_EXCEPTION))
+#define EVENT_ALL (UINT32_MAX & ~EVENT_FLOW) /* Flow comes only when asked for by name. */
 
 /* Events come in order of cycle. Of calls that end together, the callee's exit comes first. */
 typedef struct {

@@ -2,8 +2,11 @@
 /* The list of stages, and the plumbing between them. */
 #include "host/timeline/stage.h"
 
+#include "host/timeline/flow.h"
+
 /* In the order in which records and events reach them. */
 const stage *const stages[] = {
+    &flow_stage,
     NULL,
 };
 
