@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Text files as people type and save them. */
+#include "host/text.h"
+
+#include "host/error.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+static GString *read_bytes(const char *path, size_t limit_bytes, GError **error)
+{
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    FILE *file = fopen(path, "rbe");
+    char chunk[BUFSIZ];
+    for (size_t got = 1; file != NULL && got > 0 && bytes->len <= limit_bytes;) {
+        got = fread(chunk, 1, sizeof chunk, file);
+        g_string_append_len(bytes, chunk, (gssize)got);
+    }
+    int failure = file == NULL || ferror(file) ? errno : 0;
+    if (file != NULL)
+        fclose(file);
+    if (failure != 0)
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "%s: cannot read it: %s", path,
+                    g_strerror(failure));
+    else if (bytes->len > limit_bytes)
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "%s is over the limit of %zu MiB",
+                    path, limit_bytes >> 20);
+    else
+        return g_steal_pointer(&bytes);
+    return NULL;
+}
+
+static void make_plain(char *text)
+{
+    char *to = text;
+    for (const char *from = text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0); *from; from++) {
+        if (from[0] == '\r') {
+            *to++ = '\n';
+            from += from[1] == '\n';
+        } else if (from[0] == '\xc2' && from[1] == '\xa0') {
+            *to++ = ' ';
+            from++;
+        } else {
+            *to++ = *from;
+        }
+    }
+    *to = '\0';
+}
+
+char *text_load(const char *path, size_t limit_bytes, GError **error)
+{
+    GString *bytes = read_bytes(path, limit_bytes, error);
+    if (bytes == NULL)
+        return NULL;
+    size_t size_bytes = bytes->len;
+    g_autofree char *text = g_string_free(bytes, FALSE);
+    if (strncmp(text, "\xff\xfe", 2) == 0 || strncmp(text, "\xfe\xff", 2) == 0) {
+        g_autofree char *wide = text;
+        text = g_convert(wide, (gssize)size_bytes, "UTF-8", "UTF-16", NULL, &size_bytes, NULL);
+    }
+    if (text == NULL || strlen(text) != size_bytes) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s is not a text file: save it as UTF-8 text", path);
+        return NULL;
+    }
+    make_plain(text);
+    return g_steal_pointer(&text);
+}
+
+char *text_next_line(char **cursor)
+{
+    char *line = strsep(cursor, "\n");
+    return line != NULL ? g_strchomp(line + strspn(line, " ")) : NULL;
+}
+
+char text_separator(const char *header)
+{
+    for (const char *separator = "\t;,"; *separator; separator++)
+        if (strchr(header, *separator) != NULL)
+            return *separator;
+    return ' ';
+}
+
+void text_cells(char *line, char separator, GPtrArray *cells)
+{
+    g_ptr_array_set_size(cells, 0);
+    guint filled = 0;
+    for (bool more = true; more;) {
+        char *cell = line + strspn(line, separator == ' ' ? " \t" : " ");
+        char *to = cell;
+        bool quoted = *cell == '"';
+        for (line = cell + quoted; *line; line++) {
+            if (!quoted && (*line == separator || (separator == ' ' && *line == '\t')))
+                break;
+            if (quoted && line[0] == '"' && line[1] != '"')
+                quoted = false;
+            else
+                *to++ = *(line += quoted && *line == '"');
+        }
+        more = *line++ != '\0';
+        *to = '\0';
+        g_ptr_array_add(cells, g_strstrip(cell));
+        filled = *cell ? cells->len : filled;
+    }
+    g_ptr_array_set_size(cells, (gint)filled);
+}
+
+int text_column(const GPtrArray *cells, const char *const *names)
+{
+    for (; *names != NULL; names++)
+        for (guint i = 0; i < cells->len; i++)
+            if (g_ascii_strcasecmp(cells->pdata[i], *names) == 0)
+                return (int)i;
+    return -1;
+}

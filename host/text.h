@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Text files as people type and save them. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Reads a file or pipe as UTF-8, or as UTF-16 if it has that mark. The result has no byte-order
+ * mark, "\n" for every kind of line end, and plain spaces for no-break ones. Refuses binary files
+ * and those over `limit_bytes`, naming the path. The caller owns the result. */
+G_GNUC_WARN_UNUSED_RESULT char *text_load(const char *path, size_t limit_bytes, GError **error);
+
+/* Cuts the next line out of such a text, in place, and strips it. NULL after the last. */
+char *text_next_line(char **cursor);
+
+/* What stands between the cells of a table whose header is this line: a tab, ';', ',', or ' ' for
+ * any run of blanks. */
+char text_separator(const char *header);
+
+/* Cuts a line into stripped cells, in place, honouring CSV's quotes. `cells` is emptied first, and
+ * gets no empty cells at its end. */
+void text_cells(char *line, char separator, GPtrArray *cells);
+
+/* The index of the cell that is the earliest of the NULL-terminated names, in any case; or -1. */
+int text_column(const GPtrArray *cells, const char *const *names);
