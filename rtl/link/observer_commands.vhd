@@ -14,7 +14,8 @@ entity observer_commands is
     RANGES          : natural;
     BUFFER_BITS     : positive;
     MARKED_JUMPS    : boolean;
-    WITH_RETIRE_TAP : boolean
+    WITH_RETIRE_TAP : boolean;
+    RETIRE_PC_ONLY  : boolean
   );
   port (
     clk_i      : in    std_ulogic;
@@ -54,6 +55,7 @@ architecture rtl of observer_commands is
     fields(ANSWER_BUFFER_BITS)   := octet(BUFFER_BITS);
     fields(ANSWER_RETIRE_TAP)(0) := to_logic(WITH_RETIRE_TAP);
     fields(ANSWER_MARKED)(0)     := to_logic(MARKED_JUMPS);
+    fields(ANSWER_PC_ONLY)(0)    := to_logic(RETIRE_PC_ONLY);
     return fields;
   end function identity;
 

@@ -1,6 +1,6 @@
 -- SPDX-License-Identifier: Apache-2.0
--- Carries records from the SoC's clock to the link's. An entry holds what both channels found in
--- one cycle, and gives up the bus's record first.
+-- Carries records from the SoC's clock to the link's. An entry holds what the channels found in
+-- one cycle, and gives up the bus's record first and the core's last.
 
 library ieee;
   use ieee.std_logic_1164.all;
@@ -9,6 +9,7 @@ library ieee;
 entity observer_buffer is
   generic (
     ADDRESS_BITS   : positive;
+    WITH_WRITE_LANE : boolean := false;
     WITH_CORE_LANE : boolean
   );
   port (
@@ -20,6 +21,11 @@ entity observer_buffer is
     bus_detail_i   : in    detail_t;
     bus_value_i    : in    word_t;
     bus_cycle_i    : in    cycle_t;
+    write_kind_i    : in    kind_t := KIND_NONE;
+    write_address_i : in    word_t := (others => '0');
+    write_detail_i  : in    detail_t := (others => '0');
+    write_value_i   : in    word_t := (others => '0');
+    write_cycle_i   : in    cycle_t := (others => '0');
     core_kind_i    : in    kind_t;
     core_address_i : in    word_t;
     core_detail_i  : in    detail_t;
@@ -43,13 +49,16 @@ end entity observer_buffer;
 
 architecture rtl of observer_buffer is
 
-  signal write_address : std_ulogic_vector(ADDRESS_BITS - 1 downto 0);
+  signal tail : std_ulogic_vector(ADDRESS_BITS - 1 downto 0);
   signal read_address  : std_ulogic_vector(ADDRESS_BITS - 1 downto 0);
   signal filled        : std_ulogic;
   signal pop           : std_ulogic;
   signal valid         : std_ulogic := '0';
   signal bus_taken     : std_ulogic := '0';
   signal from_bus      : boolean;
+  signal write_taken : std_ulogic := '0';
+  signal write_waits : boolean;
+  signal from_write : boolean;
   signal entry_done    : std_ulogic;
 
   signal bus_kind    : kind_t;
@@ -57,6 +66,12 @@ architecture rtl of observer_buffer is
   signal bus_detail  : detail_t;
   signal bus_value   : word_t;
   signal bus_cycle   : cycle_t;
+
+  signal write_kind    : kind_t;
+  signal write_address : word_t;
+  signal write_detail  : detail_t;
+  signal write_value   : word_t;
+  signal write_cycle   : cycle_t;
 
   signal core_kind    : kind_t;
   signal core_address : word_t;
@@ -74,7 +89,7 @@ begin
       clk_i           => clk_i,
       rst_i           => rst_i,
       push_i          => push_i,
-      write_address_o => write_address,
+      write_address_o => tail,
       full_o          => full_o,
       roomy_o         => roomy_o,
       link_clk_i      => link_clk_i,
@@ -93,7 +108,7 @@ begin
     port map (
       clk_i           => clk_i,
       push_i          => push_i,
-      write_address_i => write_address,
+      write_address_i => tail,
       kind_i          => bus_kind_i,
       address_i       => bus_address_i,
       detail_i        => bus_detail_i,
@@ -109,6 +124,39 @@ begin
       cycle_o         => bus_cycle
     );
 
+  writes : if WITH_WRITE_LANE generate
+
+    write_lane : entity work.observer_lane
+      generic map (
+        ADDRESS_BITS => ADDRESS_BITS
+      )
+      port map (
+        clk_i           => clk_i,
+        push_i          => push_i,
+        write_address_i => tail,
+        kind_i          => write_kind_i,
+        address_i       => write_address_i,
+        detail_i        => write_detail_i,
+        value_i         => write_value_i,
+        cycle_i         => write_cycle_i,
+        link_clk_i      => link_clk_i,
+        pop_i           => pop,
+        read_address_i  => read_address,
+        kind_o          => write_kind,
+        address_o       => write_address,
+        detail_o        => write_detail,
+        value_o         => write_value,
+        cycle_o         => write_cycle
+      );
+
+  else generate
+    write_kind    <= KIND_NONE;
+    write_address <= bus_address;
+    write_detail  <= bus_detail;
+    write_value   <= bus_value;
+    write_cycle   <= bus_cycle;
+  end generate writes;
+
   second : if WITH_CORE_LANE generate
 
     core_lane : entity work.observer_lane
@@ -118,7 +166,7 @@ begin
       port map (
         clk_i           => clk_i,
         push_i          => push_i,
-        write_address_i => write_address,
+        write_address_i => tail,
         kind_i          => core_kind_i,
         address_i       => core_address_i,
         detail_i        => core_detail_i,
@@ -142,8 +190,12 @@ begin
     core_cycle   <= bus_cycle;
   end generate second;
 
-  from_bus   <= not WITH_CORE_LANE or (bus_kind /= KIND_NONE and bus_taken = '0');
-  entry_done <= ready_i and to_logic(not from_bus or core_kind = KIND_NONE);
+  from_bus   <= not (WITH_WRITE_LANE or WITH_CORE_LANE) or
+                (bus_kind /= KIND_NONE and bus_taken = '0');
+  write_waits <= write_kind /= KIND_NONE and write_taken = '0';
+  from_write <= write_waits and not from_bus;
+  entry_done <= ready_i and to_logic(not (from_bus and write_waits) and
+                                     (not (from_bus or write_waits) or core_kind = KIND_NONE));
   pop        <= filled and (entry_done or not valid);
 
   advance : process (link_clk_i) is
@@ -151,24 +203,32 @@ begin
     if rising_edge(link_clk_i) then
       valid     <= pop or (valid and not entry_done);
       bus_taken <= valid and (bus_taken or ready_i) and not entry_done;
+      write_taken <= valid and (write_taken or (ready_i and to_logic(from_write))) and
+ not entry_done;
 
       if link_rst_i = '1' then
         valid     <= '0';
         bus_taken <= '0';
+        write_taken <= '0';
       end if;
     end if;
   end process advance;
 
   valid_o   <= valid;
   kind_o    <= bus_kind when from_bus else
+               write_kind when from_write else
                core_kind;
   address_o <= bus_address when from_bus else
+               write_address when from_write else
                core_address;
   detail_o  <= bus_detail when from_bus else
+               write_detail when from_write else
                core_detail;
   value_o   <= bus_value when from_bus else
+               write_value when from_write else
                core_value;
   cycle_o   <= bus_cycle when from_bus else
+               write_cycle when from_write else
                core_cycle;
 
 end architecture rtl;

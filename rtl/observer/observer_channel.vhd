@@ -14,7 +14,7 @@ entity observer_channel is
   generic (
     INDEX_BITS : positive;
     RANGES     : natural;
-    PREFETCHES : boolean -- Then only the next jump tells whether a fetched point ran.
+    WITH_STROBES : boolean := false -- Steps may be KIND_LOST, or of SIZE_SCATTERED.
   );
   port (
     link_clk_i : in    std_ulogic;
@@ -22,6 +22,7 @@ entity observer_channel is
     clk_i      : in    std_ulogic;
     rst_i      : in    std_ulogic;
     enable_i   : in    std_ulogic; -- Low for a whole capture, it saves a simulator the work.
+    prefetches_i : in std_ulogic; -- Only the next jump tells whether a fetched point ran.
     flow_i     : in    std_ulogic;
     cycle_i    : in    cycle_t; -- Three cycles behind the steps.
     valid_i    : in    std_ulogic;
@@ -130,6 +131,12 @@ begin
 
         detail_o <= detail_2;
         value_o  <= value_2;
+        if WITH_STROBES and wanted = '1' and
+           (kind_2 = KIND_LOST or
+             (is_access(kind_2) and detail_2(1 downto 0) = SIZE_SCATTERED)) then
+          kind_o <= KIND_LOST;
+          value_o <= x"00000001";
+        end if;
         if is_code(kind_2) then
           detail_o     <= "000" & origin_flags;
           value_o      <= '0' & origin;
@@ -139,7 +146,7 @@ begin
           if kind_2 = KIND_FETCH then
             passed := passed or point_flags(FLAG_PASS);
           elsif kind_2 /= KIND_ORIGIN then
-            passed := point_flags(FLAG_PASS) and to_logic(PREFETCHES);
+            passed := point_flags(FLAG_PASS) and prefetches_i;
           end if;
         end if;
       end if;

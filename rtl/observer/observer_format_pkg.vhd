@@ -12,6 +12,7 @@ package observer_format_pkg is
   constant ANSWER_BUFFER_BITS : natural := 12;
   constant ANSWER_RETIRE_TAP : natural := 13;
   constant ANSWER_MARKED : natural := 14;
+  constant ANSWER_PC_ONLY : natural := 15;
 
   -- Commands
   constant OPERAND_BITS : natural := 7;

@@ -19,10 +19,12 @@ entity observer_gate is
     roomy_i     : in    std_ulogic;
     bus_kind_i  : in    kind_t;
     bus_value_i : in    word_t;
+    write_kind_i : in kind_t := KIND_NONE;
     core_kind_i : in    kind_t;
     push_o      : out   std_ulogic;
     bus_kind_o  : out   kind_t;
     bus_value_o : out   word_t;
+    write_kind_o : out kind_t;
     core_kind_o : out   kind_t
   );
 end entity observer_gate;
@@ -36,6 +38,7 @@ architecture rtl of observer_gate is
   signal tick_due   : std_ulogic            := '0';
   signal ended      : std_ulogic            := '0';
   signal bus_hit    : std_ulogic;
+  signal write_hit : std_ulogic;
   signal core_hit   : std_ulogic;
   signal hit        : std_ulogic;
   signal admit      : std_ulogic;
@@ -45,8 +48,9 @@ architecture rtl of observer_gate is
 begin
 
   bus_hit  <= to_logic(bus_kind_i /= KIND_NONE);
+  write_hit <= to_logic(write_kind_i /= KIND_NONE);
   core_hit <= to_logic(core_kind_i /= KIND_NONE);
-  hit      <= bus_hit or core_hit;
+  hit      <= bus_hit or write_hit or core_hit;
 
   admit     <= hit and not (full_i or dropping);
   send_end  <= finished_i and not (dropping or ended);
@@ -56,7 +60,8 @@ begin
     variable more : unsigned(1 downto 0);
   begin
     if rising_edge(clk_i) then
-      more := (bus_hit and core_hit) & (bus_hit xor core_hit);
+      more := ((bus_hit and core_hit) or (write_hit and (bus_hit or core_hit))) &
+              (bus_hit xor write_hit xor core_hit);
       if reporting = '1' then
         -- Records that coincide with the count's entry go into the next count.
         lost     <= resize(more, lost'length);
@@ -89,6 +94,8 @@ begin
                  bus_kind_i;
   bus_value_o <= bus_value_i when reporting = '0' else
                  word_t(lost(31 downto 0)) or lost(32);
+  write_kind_o <= write_kind_i when reporting = '0' else
+ KIND_NONE;
   core_kind_o <= core_kind_i when reporting = '0' else
                  KIND_NONE;
 

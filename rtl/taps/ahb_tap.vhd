@@ -1,6 +1,7 @@
 -- SPDX-License-Identifier: Apache-2.0
--- Turns AHB-Lite transfers into steps. Each leaves when its data phase ends, and bears the cycle in
+-- Turns AHB transfers into steps. Each leaves when its data phase ends, and bears the cycle in
 -- which its address was accepted. Only master 0 fetches code. The first fetch is a jump.
+-- A transfer that is answered with RETRY or SPLIT counts only when it is repeated.
 
 library ieee;
   use ieee.std_logic_1164.all;
@@ -10,6 +11,7 @@ library ieee;
 
 entity ahb_tap is
   generic (
+    BIG_ENDIAN : boolean := false;
     MARKED_JUMPS : boolean := true -- If not, any break in the fetch addresses is a jump.
   );
   port (
@@ -19,6 +21,7 @@ entity ahb_tap is
     code_i    : in    std_ulogic; -- Fetches are wanted.
     m2s_i     : in    ahb_m2s_t;
     s2m_i     : in    ahb_s2m_t;
+    retry_i : in std_ulogic := '0'; -- AHB 2.0's HRESP(1).
     master_i  : in    std_ulogic_vector(3 downto 0);
     valid_o   : out   std_ulogic;
     kind_o    : out   kind_t;
@@ -38,6 +41,7 @@ architecture rtl of ahb_tap is
 
   signal next_fetch : kind_t                := KIND_JUMP;
   signal follower   : unsigned(31 downto 1) := (others => '0'); -- A fetch here is no break.
+  signal data : word_t;
   signal done       : std_ulogic;
 
 begin
@@ -86,6 +90,12 @@ begin
         end if;
       end if;
 
+      -- The master follows a retried transfer with an idle one, so nothing above is undone.
+      if retry_i = '1' and (kind = KIND_FETCH or kind = KIND_JUMP) then
+        next_fetch <= kind;
+        follower   <= unsigned(address(31 downto 1));
+      end if;
+
       if rst_i = '1' then
         kind       <= KIND_NONE;
         next_fetch <= KIND_JUMP;
@@ -94,12 +104,15 @@ begin
   end process accept;
 
   -- A jump happened even if its fetch fails or the capture ends first. An access did not.
-  valid_o   <= done when is_code(kind) else
-               to_logic(is_access(kind)) and live_i and s2m_i.hready and not s2m_i.hresp;
+  valid_o   <= done and not retry_i when is_code(kind) else
+               to_logic(is_access(kind)) and live_i and s2m_i.hready and
+ not (s2m_i.hresp or retry_i);
   kind_o    <= kind;
   address_o <= address;
   detail_o  <= detail;
-  value_o   <= m2s_i.hwdata when kind(0) = '1' else
+  value_o <= little_lanes(data, detail(1 downto 0)) when BIG_ENDIAN else
+ data;
+  data <= m2s_i.hwdata when kind(0) = '1' else
                s2m_i.hrdata;
   stamp_o   <= done;
 

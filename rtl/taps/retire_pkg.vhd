@@ -29,4 +29,26 @@ package retire_pkg is
     rd_wdata   => (others => '0')
   );
 
+  -- A retirement that tells of no register.
+
+  function to_retire (
+    valid : std_ulogic; pc : std_ulogic_vector; compressed : std_ulogic;
+    next_pc : std_ulogic_vector; trap : std_ulogic; intr : std_ulogic
+  ) return retire_t;
+
 end package retire_pkg;
+
+package body retire_pkg is
+
+  function to_retire (
+    valid : std_ulogic; pc : std_ulogic_vector; compressed : std_ulogic;
+    next_pc : std_ulogic_vector; trap : std_ulogic; intr : std_ulogic
+  ) return retire_t is
+  begin
+    return (
+      valid => valid, pc_rdata => pc, pc_wdata => next_pc, compressed => compressed, trap => trap,
+      intr => intr, rd_addr => RETIRE_NONE.rd_addr, rd_wdata => RETIRE_NONE.rd_wdata
+    );
+  end function to_retire;
+
+end package body retire_pkg;

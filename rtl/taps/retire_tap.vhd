@@ -4,6 +4,9 @@
 -- A handler's first instruction needs a second step, to itself. That one takes the free cycle which
 -- the core must leave before it, and so bears the time of the retirement before. The first
 -- instruction of all is reached in the same way, by a jump.
+--
+-- With PC_ONLY, nothing tells a successor but its own retirement. So every instruction is reached
+-- in that second way, and a trap is a jump like any other.
 
 library ieee;
   use ieee.std_logic_1164.all;
@@ -12,6 +15,9 @@ library ieee;
   use work.step_pkg.all;
 
 entity retire_tap is
+  generic (
+    PC_ONLY : boolean := false -- Only valid, pc_rdata and compressed are used.
+  );
   port (
     clk_i     : in    std_ulogic;
     rst_i     : in    std_ulogic;
@@ -29,13 +35,14 @@ architecture rtl of retire_tap is
   signal kind      : kind_t := KIND_NONE;
   signal successor : word_t := (others => '0');
   signal arrival   : kind_t := KIND_JUMP; -- How a handler would be reached now.
+  signal halfway : word_t := (others => '0'); -- Two bytes past the last instruction.
   signal valid     : std_ulogic;
   signal entering  : boolean;
 
 begin
 
   valid    <= retire_i.valid and live_i;
-  entering <= valid = '1' and (retire_i.intr = '1' or arrival /= KIND_INTERRUPT);
+  entering <= valid = '1' and (PC_ONLY or retire_i.intr = '1' or arrival /= KIND_INTERRUPT);
 
   follow : process (clk_i) is
     variable length : unsigned(2 downto 0);
@@ -46,7 +53,11 @@ begin
         length    := "010" when retire_i.compressed = '1' else "100";
         successor <= retire_i.pc_wdata;
         arrival   <= KIND_INTERRUPT;
-        if retire_i.trap = '1' then
+        if PC_ONLY then
+          successor <= word_t(unsigned(retire_i.pc_rdata) + length);
+          halfway <= word_t(unsigned(retire_i.pc_rdata) + 2);
+          arrival <= KIND_STEP;
+        elsif retire_i.trap = '1' then
           arrival <= KIND_EXCEPTION;
         elsif unsigned(retire_i.pc_wdata) = unsigned(retire_i.pc_rdata) + length then
           kind <= KIND_STEP;
@@ -63,7 +74,9 @@ begin
   end process follow;
 
   valid_o   <= to_logic(entering or kind /= KIND_NONE);
-  kind_o    <= arrival when entering else
+  kind_o    <= KIND_JUMP when PC_ONLY and retire_i.pc_rdata /= successor and
+ retire_i.pc_rdata /= halfway else
+ arrival when entering else
                kind;
   address_o <= retire_i.pc_rdata when entering else
                successor;

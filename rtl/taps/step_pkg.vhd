@@ -38,6 +38,12 @@ package step_pkg is
   constant KIND_END  : kind_t := "0010";
   constant KIND_TICK : kind_t := "0011"; -- Ends a frame.
 
+  constant SIZE_SCATTERED : std_ulogic_vector(1 downto 0) := "11"; -- Bytes of one word.
+
+  -- A big-endian bus's data, moved to the lanes where a little-endian bus would have that value.
+
+  function little_lanes (data : word_t; size : std_ulogic_vector(1 downto 0)) return word_t;
+
   function is_code (kind : kind_t) return boolean;
 
   function is_access (kind : kind_t) return boolean;
@@ -47,6 +53,18 @@ package step_pkg is
 end package step_pkg;
 
 package body step_pkg is
+
+  function little_lanes (data : word_t; size : std_ulogic_vector(1 downto 0)) return word_t is
+    variable result : word_t;
+  begin
+    result := data;
+    if size = "00" then
+      result := data(7 downto 0) & data(15 downto 8) & data(23 downto 16) & data(31 downto 24);
+    elsif size = "01" then
+      result := data(15 downto 0) & data(31 downto 16);
+    end if;
+    return result;
+  end function little_lanes;
 
   function is_code (kind : kind_t) return boolean is
   begin
