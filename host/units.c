@@ -43,8 +43,9 @@ static bool refuse(const char *text, const char *reason, GError **error)
     return false;
 }
 
-bool units_parse_cycles(const char *text, uint64_t clock_hz, units_rounding rounding,
-                        uint64_t *cycles, GError **error)
+/* `part` takes what is left of a cycle, in billionths; with it, nothing is rounded. */
+static bool parse(const char *text, uint64_t clock_hz, units_rounding rounding, uint64_t *cycles,
+                  uint64_t *part, GError **error)
 {
     g_autofree char *copy = g_strstrip(g_strdup(text));
     wide top = 0, bottom = 1;
@@ -74,7 +75,28 @@ bool units_parse_cycles(const char *text, uint64_t clock_hz, units_rounding roun
         return refuse(text, "has too many digits or is more than 2^64 cycles", error);
     if (top % bottom != 0 && (rounding == UNITS_EXACT || !u->nanoseconds))
         return refuse(text, "is not a whole number of cycles", error);
+    wide rest = 0;
+    if (part != NULL) {
+        if (__builtin_mul_overflow(top % bottom, SECOND_NS, &rest) || rest % bottom != 0)
+            return refuse(text, "has too many digits; give whole nanoseconds", error);
+        *part = (uint64_t)(rest / bottom);
+    }
     *cycles = (uint64_t)whole;
+    return true;
+}
+
+bool units_parse_cycles(const char *text, uint64_t clock_hz, units_rounding rounding,
+                        uint64_t *cycles, GError **error)
+{
+    return parse(text, clock_hz, rounding, cycles, NULL, error);
+}
+
+bool units_parse_nanocycles(const char *text, uint64_t clock_hz, wide *nanocycles, GError **error)
+{
+    uint64_t cycles = 0, part = 0;
+    if (!parse(text, clock_hz, UNITS_DOWN, &cycles, &part, error))
+        return false;
+    *nanocycles = (wide)cycles * SECOND_NS + part;
     return true;
 }
 

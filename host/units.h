@@ -19,5 +19,10 @@ G_GNUC_WARN_UNUSED_RESULT bool units_parse_cycles(const char *text, uint64_t clo
                                                   units_rounding rounding, uint64_t *cycles,
                                                   GError **error);
 
+/* The same in billionths of a cycle, which hold it exactly: for sums that are rounded later. */
+G_GNUC_WARN_UNUSED_RESULT bool units_parse_nanocycles(const char *text, uint64_t clock_hz,
+                                                      unsigned __int128 *nanocycles,
+                                                      GError **error);
+
 /* A rounded time for people to read, such as "1.25 ms". The caller frees it. */
 char *units_format_time(uint64_t cycles, uint64_t clock_hz);
