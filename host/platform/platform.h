@@ -31,6 +31,7 @@ typedef struct {
     platform_setting_type type;
     uint32_t min, max, default_value;
     uint32_t value;
+    uint32_t register_address; /* Where firmware can write a new value, or 0. */
 } platform_setting;
 
 /* Read the fields freely; change them only through the functions below. */

@@ -43,9 +43,11 @@ enum {
     SETTING_RANGE,
     SETTING_DEFAULT,
     SETTING_VALUE,
+    SETTING_REGISTER,
 };
 
-static const char *const SETTING_KEYS[] = {"description", "range", "default", "value", NULL};
+static const char *const SETTING_KEYS[] = {"description", "range",    "default",
+                                           "value",       "register", NULL};
 static const char *const CACHES[] = {"none", "write-through", "write-back", NULL};
 
 /* The file's head, or one [setting NAME]. Its texts point into the file's lines. */
@@ -215,6 +217,10 @@ static bool finish_setting(parser *r, GError **error)
     r->line = s->lines[SETTING_VALUE];
     if (s->values[SETTING_VALUE] &&
         !values_setting(s->values[SETTING_VALUE], &setting, &setting.value, error))
+        return false;
+    r->line = s->lines[SETTING_REGISTER];
+    if (s->values[SETTING_REGISTER] && !values_number(s->values[SETTING_REGISTER], 1, UINT32_MAX,
+                                                      &setting.register_address, error))
         return false;
 
     const char *description = s->values[SETTING_DESCRIPTION];
@@ -442,6 +448,8 @@ static void write_setting(GString *out, const platform_setting *s)
 {
     g_string_append_printf(out, "\n[setting %s]\n", s->name);
     write_text(out, SETTING_KEYS[SETTING_DESCRIPTION], s->description);
+    if (s->register_address)
+        g_string_append_printf(out, "register = 0x%08x\n", s->register_address);
     if (s->type == PLATFORM_SETTING_SWITCH)
         g_string_append_printf(out, "default = %s\nvalue = %s\n", s->default_value ? "on" : "off",
                                s->value ? "on" : "off");
