@@ -1,10 +1,18 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Exact statistics of each watched function's calls. */
+/* Exact statistics of each watched object. */
 #include "host/analysis/stats.h"
 
 #include "host/analysis/tally.h"
 
+#include <math.h>
+
+#define TIMED (EVENT_BIT(EVENT_EXIT) | EVENT_BIT(EVENT_SPAN))
+#define UNTIMED                                                                                    \
+    (EVENT_BIT(EVENT_UNFINISHED) | EVENT_BIT(EVENT_SPAN_CUT) | EVENT_BIT(EVENT_HIT) |              \
+     EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE) | EVENT_BIT(EVENT_DEEPER))
+
 typedef struct {
+    const GPtrArray *objects;
     stats_row *rows;
     tally *elapsed;
 } gatherer;
@@ -16,13 +24,46 @@ static inline void widen(stats_spread *s, uint64_t cycles)
     s->sum_cycles += cycles;
 }
 
+static bool is_below(const value_field *f, uint64_t a, uint64_t b)
+{
+    if (f->kind == VALUE_FLOAT || f->kind == VALUE_DOUBLE)
+        return value_as_double(f, a) < value_as_double(f, b);
+    return f->is_signed ? (int64_t)a < (int64_t)b : a < b;
+}
+
+static void widen_values(stats_values *v, const object *o, const event *e)
+{
+    const value_field *f = o->fields;
+    if (o->field_count != 1 || e->unknown || isnan(value_as_double(f, e->value)))
+        return;
+    if (!v->any || is_below(f, e->value, v->lowest))
+        v->lowest = e->value;
+    if (!v->any || is_below(f, v->highest, e->value))
+        v->highest = e->value;
+    v->any = true;
+}
+
+static G_GNUC_NO_INLINE void count_untimed(const gatherer *g, stats_row *row, const event *e)
+{
+    if (e->kind == EVENT_READ || e->kind == EVENT_WRITE) {
+        (*(e->kind == EVENT_READ ? &row->reads : &row->writes))++;
+        widen_values(&row->values, g->objects->pdata[e->object], e);
+    } else if (e->kind == EVENT_HIT) {
+        row->hits++;
+    } else if (e->kind == EVENT_DEEPER) {
+        row->deepest = (uint32_t)e->value;
+    } else {
+        row->unfinished++;
+    }
+}
+
 static bool gather(void *context, const event *events, size_t count)
 {
     gatherer *g = context;
     for (const event *e = events; e < events + count; e++) {
         stats_row *row = &g->rows[e->object];
-        if (G_UNLIKELY(e->kind == EVENT_UNFINISHED)) {
-            row->unfinished++;
+        if (G_UNLIKELY(e->kind != EVENT_EXIT && e->kind != EVENT_SPAN)) {
+            count_untimed(g, row, e);
             continue;
         }
         row->finished++;
@@ -52,12 +93,11 @@ stats_row *stats_of(const recording *r, timeline_summary *summary, GError **erro
     g_autoptr(tally) elapsed =
         tally_new(count, percents, G_N_ELEMENTS(percents), TALLY_DEFAULT_BUDGET_BYTES);
 
-    gatherer g = {rows, elapsed};
-    if (!recording_play(r, EVENT_BIT(EVENT_EXIT) | EVENT_BIT(EVENT_UNFINISHED), gather, &g, summary,
-                        error))
+    gatherer g = {recording_setup(r)->objects, rows, elapsed};
+    if (!recording_play(r, TIMED | UNTIMED, gather, &g, summary, error))
         return NULL;
     while (!tally_settle(elapsed))
-        if (!recording_play(r, EVENT_BIT(EVENT_EXIT), gather_again, elapsed, summary, error))
+        if (!recording_play(r, TIMED, gather_again, elapsed, summary, error))
             return NULL;
 
     for (size_t i = 0; i < count; i++) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Exact statistics of each watched function's calls. */
+/* Exact statistics of each watched object. */
 #pragma once
 
 #include "host/timeline/recording.h"
@@ -13,8 +13,15 @@ typedef struct {
     stats_sum sum_cycles;
 } stats_spread;
 
+/* Of an object whose scalars have one type; as value_decode gives them. */
 typedef struct {
-    uint64_t finished;
+    bool any; /* The rest holds only if this does. */
+    uint64_t lowest;
+    uint64_t highest;
+} stats_values;
+
+typedef struct {
+    uint64_t finished; /* Calls or spans. */
     uint64_t unfinished;
     stats_spread elapsed;
     stats_spread exec;
@@ -22,6 +29,11 @@ typedef struct {
     uint64_t self_cycles;
     uint64_t p50_cycles;
     uint64_t p99_cycles;
+    uint64_t hits;
+    uint64_t reads;
+    uint64_t writes;
+    stats_values values;
+    uint32_t deepest; /* The stack's lowest address written, or 0. */
 } stats_row;
 
 /* Returns a row for each of the recording's objects, to be freed with g_free. */

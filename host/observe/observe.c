@@ -40,6 +40,13 @@ static capture *open_target(const observe_request *request, capture_capacity *ca
     return target;
 }
 
+/* Time for some dozens of instructions, or a division and a few cache misses. */
+static uint32_t join_cycles(const platform *p)
+{
+    const platform_setting *wait_states = platform_find_setting(p, "wait_states");
+    return wait_states != NULL ? 96 * (1 + MIN(wait_states->value, UINT16_MAX)) : 1024;
+}
+
 static recording *start_recording(const observe_request *request, const code *c,
                                   const capture_capacity *capacity, GError **error)
 {
@@ -55,6 +62,7 @@ static recording *start_recording(const observe_request *request, const code *c,
     timeline_setup setup = {.img = request->img,
                             .code = c,
                             .objects = request->objects,
+                            .join_cycles = join_cycles(p),
                             .first_cycle = first_cycle != NULL ? first_cycle->value : 0};
     filter *f = plan_filter(&setup, &offer, request->flow, error);
     if (f == NULL)

@@ -1,30 +1,55 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The table of call statistics. */
+/* The table of statistics, with a row for each watched object. */
 #include "host/report/calls_table.h"
 
 #include "host/analysis/stats.h"
+#include "host/report/value_cell.h"
+#include "host/timeline/description.h"
 #include "host/units.h"
 
 static const table_column COLUMNS[] = {
     {.name = "name", .flags = TABLE_LEFT},
     {.name = "calls"},
     {.name = "unfinished", .flags = TABLE_OPTIONAL, .title = "unfin."},
-    {.name = "min"},
-    {.name = "mean"},
+    {.name = "min", .flags = TABLE_OPTIONAL},
+    {.name = "mean", .flags = TABLE_OPTIONAL},
     {.name = "p50", .flags = TABLE_DATA_ONLY},
-    {.name = "p99"},
-    {.name = "max"},
-    {.name = "total"},
+    {.name = "p99", .flags = TABLE_OPTIONAL},
+    {.name = "max", .flags = TABLE_OPTIONAL},
+    {.name = "total", .flags = TABLE_OPTIONAL},
     {.name = "exec_min", .flags = TABLE_DATA_ONLY},
     {.name = "exec_mean", .flags = TABLE_DATA_ONLY},
     {.name = "exec_max", .flags = TABLE_DATA_ONLY},
     {.name = "self_total", .flags = TABLE_DATA_ONLY},
     {.name = "exec max", .flags = TABLE_ALIGNED_ONLY | TABLE_OPTIONAL},
-    {.name = "max time", .flags = TABLE_ALIGNED_ONLY},
+    {.name = "max time", .flags = TABLE_ALIGNED_ONLY | TABLE_OPTIONAL},
+    {.name = "kind", .flags = TABLE_DATA_ONLY},
+    {.name = "reads", .flags = TABLE_OPTIONAL},
+    {.name = "writes", .flags = TABLE_DATA_ONLY},
+    {.name = "lowest", .flags = TABLE_OPTIONAL},
+    {.name = "highest", .flags = TABLE_OPTIONAL},
+    {.name = "stack_bytes", .flags = TABLE_OPTIONAL, .title = "bytes"},
 };
-#define COLUMNS_BEFORE_TIMES 3
+#define TIME_COLUMNS 12
+#define EXEC_COLUMNS 5
 
-static void put_times(table *t, const stats_row *row, bool interrupted, uint32_t clock_hz)
+static void put_empty(table *t, unsigned count)
+{
+    while (count-- > 0)
+        table_empty(t);
+}
+
+static void put_exec(table *t, const stats_row *row, bool interrupted)
+{
+    table_unsigned(t, row->exec.min_cycles);
+    table_mean(t, (__int128)row->exec.sum_cycles, row->finished);
+    table_unsigned(t, row->exec.max_cycles);
+    table_unsigned(t, row->self_cycles);
+    table_unsigned(t, interrupted ? row->exec.max_cycles : 0);
+}
+
+static void put_times(table *t, const object *o, const stats_row *row, bool interrupted,
+                      uint32_t clock_hz)
 {
     table_unsigned(t, row->elapsed.min_cycles);
     table_mean(t, (__int128)row->elapsed.sum_cycles, row->finished);
@@ -32,13 +57,30 @@ static void put_times(table *t, const stats_row *row, bool interrupted, uint32_t
     table_unsigned(t, row->p99_cycles);
     table_unsigned(t, row->elapsed.max_cycles);
     table_unsigned(t, row->total_cycles);
-    table_unsigned(t, row->exec.min_cycles);
-    table_mean(t, (__int128)row->exec.sum_cycles, row->finished);
-    table_unsigned(t, row->exec.max_cycles);
-    table_unsigned(t, row->self_cycles);
-    table_unsigned(t, interrupted ? row->exec.max_cycles : 0);
+    if (o->kind == OBJECT_FUNCTION)
+        put_exec(t, row, interrupted);
+    else
+        put_empty(t, EXEC_COLUMNS);
     g_autofree char *time = units_format_time(row->elapsed.max_cycles, clock_hz);
     table_text(t, time);
+}
+
+static void put_values(table *t, const object *o, const stats_row *row, image *img)
+{
+    table_text(t, description_of_kind(o->kind));
+    if (o->field_count > 0) {
+        table_unsigned(t, row->reads);
+        table_unsigned(t, row->writes);
+    } else {
+        put_empty(t, 2);
+    }
+    if (row->values.any) {
+        value_cell(t, o->fields, row->values.lowest, img);
+        value_cell(t, o->fields, row->values.highest, img);
+        table_empty(t);
+    } else {
+        put_empty(t, 3);
+    }
 }
 
 static void put_caption(const recording *r, FILE *out)
@@ -59,20 +101,24 @@ bool calls_table_write(const recording *r, FILE *out, table_format format,
     const GPtrArray *objects = recording_setup(r)->objects;
     bool interrupted = false;
     for (guint i = 0; i < objects->len; i++)
-        interrupted = interrupted || rows[i].exec.sum_cycles != rows[i].elapsed.sum_cycles;
+        interrupted =
+            interrupted || (((const object *)objects->pdata[i])->kind == OBJECT_FUNCTION &&
+                            rows[i].exec.sum_cycles != rows[i].elapsed.sum_cycles);
 
     if (format == TABLE_ALIGNED)
         put_caption(r, out);
     g_autoptr(table) t = table_new(out, format, COLUMNS, G_N_ELEMENTS(COLUMNS));
     for (guint i = 0; i < objects->len; i++) {
-        table_text(t, ((const object *)objects->pdata[i])->name);
-        table_unsigned(t, rows[i].finished + rows[i].unfinished);
-        table_unsigned(t, rows[i].unfinished);
-        if (rows[i].finished > 0)
-            put_times(t, &rows[i], interrupted, recording_origin_of(r)->clock_hz);
+        const object *o = objects->pdata[i];
+        const stats_row *row = &rows[i];
+        table_text(t, o->name);
+        table_unsigned(t, row->finished + row->unfinished + row->hits + row->reads + row->writes);
+        table_unsigned(t, row->unfinished);
+        if (row->finished > 0)
+            put_times(t, o, row, interrupted, recording_origin_of(r)->clock_hz);
         else
-            for (size_t k = COLUMNS_BEFORE_TIMES; k < G_N_ELEMENTS(COLUMNS); k++)
-                table_empty(t);
+            put_empty(t, TIME_COLUMNS);
+        put_values(t, o, row, recording_setup(r)->img);
         table_end_row(t);
     }
     return table_finish(t, error);

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The filter and the watched objects as a trace stores them, in JSON. */
+/* The filter as a trace stores it, in JSON. */
 #include "host/timeline/description.h"
 
 static const char *const TAP_NAMES[] = {
     [FILTER_TAP_BUS] = "bus", [FILTER_TAP_RETIRE] = "retire", NULL};
-static const char *const KIND_NAMES[] = {[OBJECT_FUNCTION] = "function", NULL};
 
-static int index_of(const char *const *names, const char *name)
+int description_index_of(const char *const *names, const char *name)
 {
     for (int i = 0; names[i] != NULL; i++)
         if (strcmp(names[i], name) == 0)
@@ -62,10 +61,10 @@ filter *description_to_filter(json_t *value)
     json_t *ranges = NULL;
     if (json_unpack(value, "{ss sb so so}", "tap", &tap, "flow", &flow, "points", &points, "ranges",
                     &ranges) != 0 ||
-        index_of(TAP_NAMES, tap) < 0)
+        description_index_of(TAP_NAMES, tap) < 0)
         return NULL;
 
-    g_autoptr(filter) f = filter_new((filter_tap)index_of(TAP_NAMES, tap));
+    g_autoptr(filter) f = filter_new((filter_tap)description_index_of(TAP_NAMES, tap));
     f->flow = flow != 0;
     for (size_t i = 0; i < json_array_size(points); i++) {
         filter_point p;
@@ -81,47 +80,4 @@ filter *description_to_filter(json_t *value)
         g_array_append_val(f->ranges, r);
     }
     return g_steal_pointer(&f);
-}
-
-json_t *description_of_objects(const GPtrArray *objects)
-{
-    json_t *list = json_array();
-    for (guint i = 0; i < objects->len; i++) {
-        const object *o = objects->pdata[i];
-        json_array_append_new(list,
-                              json_pack("{ss so sI sI}", "kind", KIND_NAMES[o->kind], "name",
-                                        description_of_text(o->name), "address",
-                                        (json_int_t)o->address, "size", (json_int_t)o->size_bytes));
-    }
-    return list;
-}
-
-static object *to_object(json_t *value)
-{
-    const char *kind = NULL;
-    const char *name = NULL;
-    json_int_t address = 0;
-    json_int_t size_bytes = 0;
-    if (json_unpack(value, "{ss ss sI sI}", "kind", &kind, "name", &name, "address", &address,
-                    "size", &size_bytes) != 0 ||
-        index_of(KIND_NAMES, kind) < 0 || (uint64_t)(address | size_bytes) > UINT32_MAX)
-        return NULL;
-    object *o = g_new0(object, 1);
-    o->kind = (object_kind)index_of(KIND_NAMES, kind);
-    o->name = g_strdup(name);
-    o->address = (uint32_t)address;
-    o->size_bytes = (uint32_t)size_bytes;
-    return o;
-}
-
-GPtrArray *description_to_objects(json_t *value)
-{
-    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func((GDestroyNotify)object_free);
-    for (size_t i = 0; i < json_array_size(value); i++) {
-        object *o = to_object(json_array_get(value, i));
-        if (o == NULL)
-            return NULL;
-        g_ptr_array_add(objects, o);
-    }
-    return json_is_array(value) ? g_steal_pointer(&objects) : NULL;
 }

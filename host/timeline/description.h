@@ -12,5 +12,11 @@ json_t *description_of_objects(const GPtrArray *objects);
 filter *description_to_filter(json_t *value);
 GPtrArray *description_to_objects(json_t *value);
 
+/* "function", "variable" and so on. */
+const char *description_of_kind(object_kind kind);
+
 /* A JSON string for text that need not be UTF-8. */
 json_t *description_of_text(const char *text);
+
+/* The place of a name in a list that ends with NULL, or -1. */
+int description_index_of(const char *const *names, const char *name);

@@ -25,7 +25,7 @@ typedef enum {
     EVENT_READ,     /* A scalar of `object` was read as `value`. */
     EVENT_WRITE,    /* A scalar of `object` was written, and now holds `value`. */
     EVENT_SPAN,     /* The span `object` ended here, after `value` cycles. */
-    EVENT_SPAN_CUT, /* The span `object` began and will get no end. */
+    EVENT_SPAN_CUT, /* The span `object` began `value` cycles ago, and will get no end. */
     EVENT_DEEPER,   /* The stack `object` was touched at `value`, lower than ever before. */
     /* Only in a flow trace; flow.h reads their origin and target from `value`. */
     EVENT_JUMP,      /* A jump, taken branch, call or return. */
@@ -42,7 +42,7 @@ typedef enum {
 /* Events come in order of cycle. Of calls that end together, the callee's exit comes first. */
 typedef struct {
     uint64_t cycle;
-    uint64_t value; /* Of an access: the scalar's bits, right-aligned and not sign-extended. */
+    uint64_t value; /* Of an access: as value_decode gives it (extract/value.h). */
     union {
         struct {
             uint64_t exec_cycles; /* Of an exit or a completion. */

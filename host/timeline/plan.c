@@ -5,7 +5,7 @@
 
 #include "host/error.h"
 #include "host/timeline/reach.h"
-#include "host/timeline/stage.h"
+#include "host/timeline/spans.h"
 
 typedef enum {
     EXITS_AT_SITES,   /* A point at each followed call's return site: the least traffic. */
@@ -192,6 +192,9 @@ static bool gather(const timeline_setup *setup, needs *n, bool flow, GError **er
 filter *plan_filter(const timeline_setup *setup, const plan_target *target, bool flow,
                     GError **error)
 {
+    timeline_setup wider;
+    g_autoptr(GPtrArray) objects = spans_add_ends(setup, &wider);
+    setup = &wider;
     g_autoptr(needs) n = needs_new(target);
     if (!gather(setup, n, flow, error))
         return NULL;
@@ -199,7 +202,7 @@ filter *plan_filter(const timeline_setup *setup, const plan_target *target, bool
     g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(filter_range));
     for (exit_strategy exits = n->flow ? EXITS_BY_FLOW : EXITS_AT_SITES; exits <= EXITS_BY_FLOW;
          exits++) {
-        g_autoptr(reach) r = reach_new(setup->code, setup->objects, exits == EXITS_BY_FLOW);
+        g_autoptr(reach) r = reach_new(setup->code, objects, exits == EXITS_BY_FLOW);
         draft d = {.reach = r, .target = target, .needs = n, .points = points, .ranges = ranges};
         g_hash_table_remove_all(points);
         if (sees_code(target))

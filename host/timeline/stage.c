@@ -3,10 +3,16 @@
 #include "host/timeline/stage.h"
 
 #include "host/timeline/flow.h"
+#include "host/timeline/lines.h"
+#include "host/timeline/spans.h"
+#include "host/timeline/values.h"
 
 /* In the order in which records and events reach them. */
 const stage *const stages[] = {
-    &flow_stage,
+    &flow_stage,   /* Jumps. */
+    &lines_stage,  /* Hits. */
+    &values_stage, /* Reads and writes. */
+    &spans_stage,  /* Pairs of the events above. */
     NULL,
 };
 

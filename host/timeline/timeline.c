@@ -5,10 +5,12 @@
 #include "host/error.h"
 #include "host/timeline/calls.h"
 #include "host/timeline/passes.h"
-#include "host/timeline/stage.h"
+#include "host/timeline/spans.h"
 #include "host/trace/wire.h"
 
 struct timeline {
+    timeline_setup setup;
+    GPtrArray *objects; /* Those of `setup`. */
     GByteArray *undecoded;
     wire_decoder *decoder;
     passes *passes; /* NULL if there is nothing to settle. */
@@ -22,6 +24,8 @@ timeline *timeline_new(const timeline_setup *setup, uint32_t wanted, event_sink 
                        void *context)
 {
     timeline *t = g_new0(timeline, 1);
+    t->objects = spans_add_ends(setup, &t->setup);
+    setup = &t->setup;
     t->out = (outlet){.sink = sink, .context = context, .wanted = wanted};
     t->summary.end_cycle = setup->first_cycle;
     t->stages = stage_set_new(setup, &t->out, &t->summary);
@@ -41,6 +45,7 @@ void timeline_free(timeline *t)
     passes_free(t->passes);
     wire_decoder_free(t->decoder);
     g_byte_array_unref(t->undecoded);
+    g_ptr_array_unref(t->objects);
     g_free(t);
 }
 
@@ -110,6 +115,9 @@ bool timeline_check_complete(const timeline_summary *summary, GError **error)
             summary->refused_calls == 1 ? "call could not be followed to its end and is"
                                         : "calls could not be followed to their end and are",
             summary->refusal);
+    if (summary->lost_frames > 0)
+        g_string_append_printf(text, "; accesses to locals may be missing (make them static): %s",
+                               summary->frame_refusal);
     if (text->len == 0)
         return true;
     g_set_error(error, HOST_ERROR, HOST_ERROR_INCOMPLETE, "incomplete:%s", text->str + 1);

@@ -15,6 +15,8 @@ typedef struct {
     const filter *filter;
     uint64_t first_cycle; /* The observer's time at the release of reset. */
     roster *roster;       /* Filled as events are made. A recording has its own; may be NULL. */
+    uint32_t join_cycles; /* The parts of one value follow each other within this time. */
+    uint32_t end_count;   /* Within the timeline: so many last objects are only ends of spans. */
 } timeline_setup;
 
 #define TIMELINE_REASON_BYTES 512
@@ -28,6 +30,8 @@ typedef struct {
     uint64_t refused_calls; /* Left unfinished because control went where it cannot be followed. */
     char refusal[TIMELINE_REASON_BYTES]; /* The reason for the first of those. */
     bool ending_missing;                 /* The file does not say how the run ended. */
+    uint64_t lost_frames; /* How often the places of watched locals could not be told. */
+    char frame_refusal[TIMELINE_REASON_BYTES];
 } timeline_summary;
 
 typedef struct timeline timeline;

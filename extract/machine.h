@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Works out an RV32 core's registers, from the instructions that it ran and what they loaded. */
+#pragma once
+
+#include "extract/code.h"
+
+/* Registers have their DWARF numbers. After them come a zero, and mscratch. */
+enum {
+    MACHINE_STACK = 2,
+    MACHINE_REGISTERS = 34,
+};
+
+typedef struct {
+    uint32_t value[MACHINE_REGISTERS]; /* The last that was known. */
+    uint64_t known;
+} machine_registers;
+
+typedef struct {
+    uint32_t address;
+    uint32_t next;
+    uint32_t function;    /* Or CODE_NONE. */
+    uint8_t access_bytes; /* Of a load or a store; else 0. */
+    bool stores;
+    bool calls;
+    bool returns;     /* From a function or a trap. */
+    bool moves_stack; /* It computes the stack pointer from itself. */
+} machine_step;
+
+typedef struct machine machine;
+
+bool machine_can_follow(const image *img);
+
+/* Borrows both. No register is known at first. */
+machine *machine_new(const image *img, const code *c);
+void machine_free(machine *m);
+void machine_forget(machine *m);
+const machine_registers *machine_state(const machine *m);
+
+/* The instruction at an address, or NULL where the image has none. The machine owns it. */
+const machine_step *machine_step_at(machine *m, uint32_t address);
+
+/* Runs an instruction that makes no access. */
+void machine_run(machine *m, const machine_step *step);
+
+/* Runs one that moved `value` at `address`. Returns false if its registers say otherwise. */
+bool machine_access(machine *m, const machine_step *step, uint32_t address, uint32_t value);
+
+static inline bool machine_read(const machine_registers *registers, uint32_t number,
+                                uint32_t *value)
+{
+    if (number >= MACHINE_REGISTERS || (registers->known >> number & 1) == 0)
+        return false;
+    *value = registers->value[number];
+    return true;
+}

@@ -1,0 +1,336 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Follows the instructions that ran, and keeps the open calls of the functions that hold locals. */
+#include "host/timeline/slots.h"
+
+#include "extract/machine.h"
+#include "host/error.h"
+
+#define NO_CALL G_MAXUINT
+#define LONGEST_RUN_BYTES (1U << 20)
+#define MILLICODE_BYTES 128U /* How far a call that saves registers may move the stack pointer. */
+
+/* An open call of a function that holds a watched local. */
+typedef struct {
+    uint32_t cfa;
+    uint32_t function;
+    uint32_t address;            /* Of the instruction that it is at. */
+    machine_registers registers; /* Just before that one. */
+} open_call;
+
+struct slots {
+    const timeline_setup *setup;
+    timeline_summary *summary;
+    machine *machine;
+    GArray **locals;      /* By function: the indices of its watched locals, or NULL. */
+    uint32_t above_bytes; /* How far a parameter lies above its CFA, at most. */
+    GArray *calls;        /* Of open_call, of all stacks, by falling CFA. */
+    guint current;        /* The call whose code runs, or NO_CALL. */
+    uint32_t function;    /* That of the last instruction, or CODE_NONE after a call or a trap. */
+    uint32_t position;    /* The instruction that runs next, or CODE_NONE. */
+    record access;        /* What that one has moved so far. */
+    GArray *places;       /* Of slots_place. */
+};
+
+bool slots_plan(const timeline_setup *setup, const object *local, needs *n, GError **error)
+{
+    const char *obstacle = NULL;
+    if (!machine_can_follow(setup->img))
+        obstacle = "the stack pointer can be followed only in RV32 code";
+    else if (n->target->hides_reads)
+        obstacle = "the platform's data cache hides the loads that restore the stack pointer";
+    if (obstacle != NULL) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s is on the stack and cannot be watched, because %s: make it static",
+                    local->name, obstacle);
+        return false;
+    }
+    needs_flow(n, local->name);
+    return needs_data(n, local->name, 0, UINT32_MAX, FILTER_READ | FILTER_WRITE, error);
+}
+
+static void add_local(slots *s, uint32_t index, const object *o)
+{
+    for (const object_slot *slot = o->slots; slot < o->slots + o->slot_count; slot++) {
+        uint32_t function = code_function_at(s->setup->code, slot->function);
+        if (function == CODE_NONE)
+            continue;
+        if (s->locals[function] == NULL)
+            s->locals[function] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+        GArray *list = s->locals[function];
+        if (list->len == 0 || g_array_index(list, uint32_t, list->len - 1) != index)
+            g_array_append_val(list, index);
+        if (slot->offset_bytes >= 0)
+            s->above_bytes = MAX(s->above_bytes, (uint32_t)slot->offset_bytes + o->size_bytes);
+    }
+}
+
+slots *slots_new(const timeline_setup *setup, timeline_summary *summary)
+{
+    bool any = false;
+    for (guint i = 0; i < setup->objects->len; i++)
+        any = any || ((const object *)setup->objects->pdata[i])->kind == OBJECT_LOCAL;
+    if (!any || !machine_can_follow(setup->img))
+        return NULL;
+    slots *s = g_new(slots, 1);
+    *s = (slots){.setup = setup,
+                 .summary = summary,
+                 .machine = machine_new(setup->img, setup->code),
+                 .locals = g_new0(GArray *, setup->code->function_count),
+                 .calls = g_array_new(FALSE, FALSE, sizeof(open_call)),
+                 .current = NO_CALL,
+                 .function = CODE_NONE,
+                 .position = CODE_NONE,
+                 .places = g_array_new(FALSE, FALSE, sizeof(slots_place))};
+    for (guint i = 0; i < setup->objects->len; i++)
+        add_local(s, i, setup->objects->pdata[i]);
+    return s;
+}
+
+void slots_free(slots *s)
+{
+    if (s == NULL)
+        return;
+    for (uint32_t i = 0; i < s->setup->code->function_count; i++)
+        g_clear_pointer(&s->locals[i], g_array_unref);
+    g_free((void *)s->locals);
+    machine_free(s->machine);
+    g_array_unref(s->calls);
+    g_array_unref(s->places);
+    g_free(s);
+}
+
+static open_call *call_at(const slots *s, guint index)
+{
+    return &g_array_index(s->calls, open_call, index);
+}
+
+/* How many calls have their CFA at or above the address. */
+static guint count_from(const slots *s, uint32_t address)
+{
+    guint low = 0;
+    for (guint high = s->calls->len; low < high;) {
+        guint middle = (low + high) / 2;
+        if (call_at(s, middle)->cfa >= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void close_call(slots *s, guint index)
+{
+    g_array_remove_index(s->calls, index);
+    if (s->current != NO_CALL && s->current >= index)
+        s->current = s->current == index ? NO_CALL : s->current - 1;
+}
+
+static void forget(slots *s)
+{
+    g_array_set_size(s->calls, 0);
+    machine_forget(s->machine);
+    s->current = NO_CALL;
+    s->function = s->position = CODE_NONE;
+    s->access.size_bytes = 0;
+}
+
+static void refuse(slots *s, const record *r, const char *reason)
+{
+    if (s->summary->lost_frames++ == 0) {
+        g_autofree char *place = image_describe(s->setup->img, s->position);
+        g_snprintf(s->summary->frame_refusal, sizeof s->summary->frame_refusal,
+                   "at cycle %" G_GUINT64_FORMAT ", %s in %s", r->cycle, reason, place);
+    }
+}
+
+static bool lose_step(slots *s, const record *r)
+{
+    refuse(s, r, "the accesses on the bus did not match the code");
+    forget(s);
+    return false;
+}
+
+/* Finds the call whose code runs now. A loop back to the entry, or a resume there, opens the same
+ * call anew, which changes nothing. */
+static void find_current(slots *s, const record *r, const machine_step *step, bool at_entry)
+{
+    uint32_t sp = 0;
+    s->current = NO_CALL;
+    if (step->function == CODE_NONE || s->locals[step->function] == NULL)
+        return;
+    if (!machine_read(machine_state(s->machine), MACHINE_STACK, &sp)) {
+        if (s->summary->gaps == 0)
+            refuse(s, r, "the stack pointer was unknown");
+        return;
+    }
+    guint above = count_from(s, sp);
+    const open_call *nearest = above > 0 ? call_at(s, above - 1) : NULL;
+    if (at_entry) {
+        if (nearest != NULL && nearest->cfa == sp)
+            close_call(s, --above);
+        open_call call = {.cfa = sp, .function = step->function};
+        g_array_insert_val(s->calls, above, call);
+        s->current = above;
+    } else if (nearest != NULL && nearest->function == step->function &&
+               (uint64_t)sp + MILLICODE_BYTES >= nearest->registers.value[MACHINE_STACK]) {
+        s->current = above - 1;
+    }
+}
+
+/* Control is at `step`, which has not run yet. */
+static void arrive(slots *s, const record *r, const machine_step *step)
+{
+    bool at_entry = step->function != CODE_NONE &&
+                    s->setup->code->functions[step->function].entry == step->address;
+    if (step->function != s->function || at_entry) {
+        if (s->current != NO_CALL)
+            close_call(s, s->current); /* A tail call. */
+        find_current(s, r, step, at_entry);
+    }
+    s->function = step->function;
+    if (s->current != NO_CALL) {
+        open_call *call = call_at(s, s->current);
+        call->address = step->address;
+        call->registers = *machine_state(s->machine);
+    }
+}
+
+static void leave(slots *s)
+{
+    s->current = NO_CALL;
+    s->function = CODE_NONE;
+}
+
+/* A longjmp leaves calls open. They are gone for sure once their frames are taken for others. */
+static void take_frames(slots *s, uint32_t old_sp, uint32_t sp)
+{
+    for (guint i = count_from(s, sp + 1); i > 0 && call_at(s, i - 1)->cfa <= old_sp; i--) {
+        const open_call *call = call_at(s, i - 1);
+        if (i - 1 != s->current && call->registers.value[MACHINE_STACK] < call->cfa)
+            close_call(s, i - 1);
+    }
+}
+
+static void run(slots *s, const machine_step *step)
+{
+    const machine_registers *now = machine_state(s->machine);
+    uint32_t old_sp = 0;
+    uint32_t sp = 0;
+    bool moves = step->moves_stack && machine_read(now, MACHINE_STACK, &old_sp);
+    machine_run(s->machine, step);
+    if (moves && machine_read(now, MACHINE_STACK, &sp) && sp < old_sp)
+        take_frames(s, old_sp, sp);
+    if (step->returns && s->current != NO_CALL)
+        close_call(s, s->current);
+    if (step->returns || step->calls)
+        leave(s);
+    s->position = step->next;
+}
+
+/* Runs up to `end` or to an access, whichever is first, and arrives there. Returns that step. */
+static const machine_step *run_to(slots *s, const record *r, uint32_t end)
+{
+    for (uint32_t start = s->position; s->position - start < LONGEST_RUN_BYTES;) {
+        const machine_step *step = machine_step_at(s->machine, s->position);
+        if (step == NULL)
+            break;
+        arrive(s, r, step);
+        if (step->address == end || step->access_bytes > 0)
+            return step;
+        run(s, step);
+    }
+    return NULL;
+}
+
+/* A core may split a misaligned access into several transfers. */
+static bool take_access(slots *s, const record *r)
+{
+    const machine_step *step = run_to(s, r, CODE_NONE);
+    record *sum = &s->access;
+    if (sum->size_bytes == 0)
+        *sum = (record){.to = r->to};
+    if (step == NULL || step->stores != (r->kind == RECORD_WRITE) ||
+        r->to != sum->to + sum->size_bytes || sum->size_bytes + r->size_bytes > step->access_bytes)
+        return lose_step(s, r);
+    sum->value |= r->value << 8 * sum->size_bytes;
+    sum->size_bytes = (uint8_t)(sum->size_bytes + r->size_bytes);
+    if (sum->size_bytes < step->access_bytes)
+        return true;
+    sum->size_bytes = 0;
+    s->position = step->next;
+    return machine_access(s->machine, step, sum->to, sum->value) || lose_step(s, r);
+}
+
+static void take_break(slots *s, const record *r)
+{
+    const machine_step *step = s->position != CODE_NONE ? run_to(s, r, r->from) : NULL;
+    bool jumps = r->kind == RECORD_JUMP;
+    if (step != NULL && step->address == r->from && !(jumps && step->access_bytes > 0)) {
+        if (jumps)
+            run(s, step);
+        else
+            leave(s);
+    } else if (r->kind == RECORD_EXCEPTION && s->position == r->from) {
+        leave(s); /* There is no instruction there. */
+    } else if (s->position != CODE_NONE) {
+        lose_step(s, r);
+    }
+    s->access.size_bytes = 0;
+    s->position = r->to;
+}
+
+void slots_take(slots *s, const record *r)
+{
+    if (r->kind == RECORD_LOST)
+        forget(s);
+    else if (r->kind != RECORD_READ && r->kind != RECORD_WRITE)
+        take_break(s, r);
+    else if (r->master == 0 && s->position != CODE_NONE)
+        take_access(s, r);
+}
+
+static const object_slot *slot_at(const object *o, uint32_t address)
+{
+    uint32_t low = 0;
+    for (uint32_t high = o->slot_count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (o->slots[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < o->slot_count && o->slots[low].first <= address ? &o->slots[low] : NULL;
+}
+
+static void find_in(slots *s, const open_call *call, const record *access)
+{
+    const GArray *locals = s->locals[call->function];
+    for (guint i = 0; i < locals->len; i++) {
+        uint32_t index = g_array_index(locals, uint32_t, i);
+        const object *o = s->setup->objects->pdata[index];
+        const object_slot *slot = slot_at(o, call->address);
+        uint32_t base = call->cfa;
+        if (slot == NULL ||
+            (slot->base != OBJECT_BASE_CFA && !machine_read(&call->registers, slot->base, &base)))
+            continue;
+        uint32_t address = base + (uint32_t)slot->offset_bytes;
+        slots_place place = {index, {.size_bytes = o->size_bytes, .address = address}};
+        /* Before the prologue and after the epilogue, the slot is free for a handler to use. */
+        if (address >= call->registers.value[MACHINE_STACK] &&
+            (access->to - address < o->size_bytes || address - access->to < access->size_bytes))
+            g_array_append_val(s->places, place);
+    }
+}
+
+const slots_place *slots_find(slots *s, const record *access, size_t *count)
+{
+    g_array_set_size(s->places, 0);
+    guint above = count_from(s, access->to + 1);
+    if (above > 0)
+        find_in(s, call_at(s, above - 1), access);
+    for (guint i = above; i < s->calls->len && access->to - call_at(s, i)->cfa < s->above_bytes;
+         i++)
+        find_in(s, call_at(s, i), access);
+    *count = s->places->len;
+    return (const slots_place *)(void *)s->places->data;
+}

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Pairs the events at the ends of spans. */
+#include "host/timeline/spans.h"
+
+#define MOST_OPEN (1U << 22)
+
+/* What one object's events do to one span. */
+typedef struct {
+    uint32_t span;
+    uint32_t kinds; /* Of EVENT_BIT. */
+    bool starts;
+} role;
+
+typedef struct {
+    const stage_site *site;
+    uint32_t count;       /* Of objects. */
+    uint32_t shown_count; /* Of those that are no mere end. */
+    GArray **roles;       /* By object, or NULL. Of each span, the end comes before the start. */
+    GArray **open;        /* By span: the cycles of its starts since its last end. */
+} spans;
+
+/* A function can have only one object, so an end shares it. */
+static guint index_of(const GPtrArray *objects, const object *end)
+{
+    guint i = 0;
+    for (; i < objects->len; i++) {
+        const object *o = objects->pdata[i];
+        if (o == end || (o->kind == OBJECT_FUNCTION && end->kind == OBJECT_FUNCTION &&
+                         o->address == end->address))
+            break;
+    }
+    return i;
+}
+
+static void add_ends(GPtrArray *objects, const GPtrArray *ends)
+{
+    for (guint i = 0; i < ends->len; i++)
+        if (index_of(objects, ends->pdata[i]) == objects->len)
+            g_ptr_array_add(objects, ends->pdata[i]);
+}
+
+GPtrArray *spans_add_ends(const timeline_setup *setup, timeline_setup *wider)
+{
+    GPtrArray *objects = g_ptr_array_new();
+    g_ptr_array_extend(objects, (GPtrArray *)setup->objects, NULL, NULL);
+    for (guint i = 0; i < setup->objects->len; i++) {
+        const object *o = setup->objects->pdata[i];
+        if (o->kind == OBJECT_SPAN) {
+            add_ends(objects, o->from);
+            add_ends(objects, o->to);
+        }
+    }
+    *wider = *setup;
+    wider->objects = objects;
+    wider->end_count = objects->len - setup->objects->len;
+    return objects;
+}
+
+static uint32_t kinds_of(const object *end)
+{
+    if (end->kind == OBJECT_FUNCTION)
+        return EVENT_BIT(EVENT_ENTER);
+    if (end->field_count > 0)
+        return EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE);
+    return EVENT_BIT(end->address_count > 0 ? EVENT_HIT : EVENT_DEEPER);
+}
+
+static uint32_t add_roles(spans *s, uint32_t span, const GPtrArray *ends, bool starts)
+{
+    uint32_t kinds = 0;
+    for (guint i = 0; i < ends->len; i++) {
+        GArray **list = &s->roles[index_of(s->site->setup->objects, ends->pdata[i])];
+        if (*list == NULL)
+            *list = g_array_new(FALSE, FALSE, sizeof(role));
+        role r = {span, kinds_of(ends->pdata[i]), starts};
+        g_array_append_val(*list, r);
+        kinds |= r.kinds;
+    }
+    return kinds;
+}
+
+static void *create(stage_site *site)
+{
+    const GPtrArray *objects = site->setup->objects;
+    spans *s = NULL;
+    for (guint i = 0; i < objects->len; i++) {
+        const object *o = objects->pdata[i];
+        if (o->kind != OBJECT_SPAN)
+            continue;
+        if (s == NULL) {
+            s = g_new(spans, 1);
+            *s = (spans){site, objects->len, objects->len - site->setup->end_count,
+                         g_new0(GArray *, objects->len), g_new0(GArray *, objects->len)};
+        }
+        s->open[i] = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+        site->events |= EVENT_BIT(EVENT_LOST) | EVENT_BIT(EVENT_UNFINISHED);
+        site->events |= add_roles(s, i, o->to, false);
+        site->events |= add_roles(s, i, o->from, true);
+    }
+    return s;
+}
+
+static void put(const spans *s, const event *cause, uint32_t span, event_kind kind, uint64_t cycles,
+                bool outermost)
+{
+    outlet_put_as_is(s->site->next, (event){.cycle = cause->cycle,
+                                            .value = cycles,
+                                            .object = span,
+                                            .task = cause->task,
+                                            .kind = (uint8_t)kind,
+                                            .outermost = outermost});
+}
+
+static void close_span(const spans *s, const event *e, uint32_t span, event_kind kind)
+{
+    GArray *open = s->open[span];
+    for (guint i = 0; i < open->len; i++)
+        put(s, e, span, kind, e->cycle - g_array_index(open, uint64_t, i), i == 0);
+    g_array_set_size(open, 0);
+}
+
+static void play_roles(const spans *s, const event *e, const GArray *roles)
+{
+    for (guint i = 0; i < roles->len; i++) {
+        const role *r = &g_array_index(roles, role, i);
+        if (e->kind == EVENT_UNFINISHED && r->kinds == EVENT_BIT(EVENT_EXIT) && !r->starts)
+            close_span(s, e, r->span, EVENT_SPAN_CUT); /* Its end may have passed unseen. */
+        else if ((r->kinds & EVENT_BIT(e->kind)) == 0)
+            continue;
+        else if (!r->starts)
+            close_span(s, e, r->span, EVENT_SPAN);
+        else if (s->open[r->span]->len < MOST_OPEN)
+            g_array_append_val(s->open[r->span], e->cycle);
+        else
+            put(s, e, r->span, EVENT_SPAN_CUT, 0, false);
+    }
+}
+
+static void pass(void *state, const event *events, size_t count)
+{
+    const spans *s = state;
+    for (const event *e = events; e < events + count; e++) {
+        if (e->kind == EVENT_LOST || e->kind == EVENT_END)
+            for (uint32_t i = 0; i < s->shown_count; i++)
+                if (s->open[i] != NULL)
+                    close_span(s, e, i, EVENT_SPAN_CUT);
+        if (e->object < s->shown_count || e->object >= s->count)
+            outlet_put_as_is(s->site->next, *e);
+        if (e->object < s->count && s->roles[e->object] != NULL)
+            play_roles(s, e, s->roles[e->object]);
+    }
+}
+
+static void destroy(void *state)
+{
+    spans *s = state;
+    for (uint32_t i = 0; i < s->count; i++) {
+        g_clear_pointer(&s->roles[i], g_array_unref);
+        g_clear_pointer(&s->open[i], g_array_unref);
+    }
+    g_free((void *)s->roles);
+    g_free((void *)s->open);
+    g_free(s);
+}
+
+const stage spans_stage = {.create = create, .pass = pass, .destroy = destroy};
