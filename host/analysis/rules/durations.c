@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Judges the lengths of calls, jobs, spans and interrupts. */
+#include "host/analysis/rules/monitor.h"
+
+#include <inttypes.h>
+
+#define UNFINISHED "the end of one that had begun was not seen"
+
+static inline uint64_t deadline_cycle(const monitor *m, const lane *l)
+{
+    if (l->paused || l->overdue == l->calls.count)
+        return LOGIC_NEVER;
+    return ring_at(&l->calls, l->overdue)->first + l->paused_cycles + m->window.high_cycles + 1;
+}
+
+/* Returns the lane that is due first. */
+static inline lane *find_due(monitor *m)
+{
+    lane *first = NULL;
+    m->due_cycle = LOGIC_NEVER;
+    for (size_t i = 0; i < m->lane_count; i++) {
+        uint64_t cycle = deadline_cycle(m, &m->lanes[i]);
+        if (cycle < m->due_cycle) {
+            m->due_cycle = cycle;
+            first = &m->lanes[i];
+        }
+    }
+    return first;
+}
+
+static void fail_late(monitor *m, uint64_t cycle, uint64_t start_cycle)
+{
+    monitor_fail(m, cycle, ++m->triggers,
+                 "too long: the one that began at cycle %" PRIu64 " passed %" PRIu64 " cycles",
+                 start_cycle, m->window.high_cycles);
+}
+
+void durations_advance(monitor *m, uint64_t cycle)
+{
+    for (lane *l; (l = find_due(m)) != NULL && m->due_cycle <= cycle;)
+        fail_late(m, m->due_cycle, ring_at(&l->calls, l->overdue++)->second);
+}
+
+static inline void reschedule(const monitor *m, lane *l, uint64_t cycle)
+{
+    bool paused = l->task != m->now->task || l->depth < m->now->interrupts.count;
+    if (paused && !l->paused)
+        l->paused_since_cycle = cycle;
+    else if (!paused && l->paused)
+        l->paused_cycles += cycle - l->paused_since_cycle;
+    l->paused = paused;
+}
+
+void durations_reschedule(monitor *m, uint64_t cycle)
+{
+    for (size_t i = 0; i < m->lane_count; i++)
+        reschedule(m, &m->lanes[i], cycle);
+    find_due(m);
+}
+
+/* The task's innermost lane, or NULL. */
+static inline lane *find_lane(const monitor *m, uint16_t task)
+{
+    lane *found = NULL;
+    for (size_t i = 0; i < m->lane_count; i++)
+        if (m->lanes[i].task == task && (found == NULL || m->lanes[i].depth > found->depth))
+            found = &m->lanes[i];
+    return found;
+}
+
+static inline void begin(monitor *m, const event *e)
+{
+    bool pauses = m->form == RULE_EXEC;
+    size_t depth = pauses && e->kind == EVENT_ENTER ? m->now->interrupts.count : 0;
+    lane *l = find_lane(m, e->task);
+    if (l == NULL || l->depth < depth) {
+        if (m->lane_count == m->lane_room) {
+            m->lanes = g_renew(lane, m->lanes, ++m->lane_room);
+            m->lanes[m->lane_count] = (lane){0};
+        }
+        l = &m->lanes[m->lane_count++];
+        l->task = e->task;
+        l->depth = depth;
+        l->paused = false;
+        if (pauses && e->kind == EVENT_RELEASE)
+            reschedule(m, l, e->cycle);
+    }
+    ring_push(&l->calls, (l->paused ? l->paused_since_cycle : e->cycle) - l->paused_cycles,
+              e->cycle);
+    m->due_cycle = MIN(m->due_cycle, deadline_cycle(m, l));
+}
+
+/* Takes off the task's latest, and returns whether that has failed already. */
+static inline bool end(monitor *m, uint16_t task)
+{
+    lane *l = find_lane(m, task);
+    if (l == NULL)
+        return false;
+    bool overdue = l->overdue == l->calls.count--;
+    l->overdue -= overdue;
+    if (l->calls.count == 0 && l != &m->lanes[--m->lane_count]) {
+        lane spare = *l;
+        *l = m->lanes[m->lane_count];
+        m->lanes[m->lane_count] = spare;
+    }
+    find_due(m);
+    return overdue;
+}
+
+static inline void judge(monitor *m, const event *e, uint64_t cycles, bool finished)
+{
+    if (G_UNLIKELY(cycles > m->window.high_cycles)) {
+        fail_late(m, e->cycle - (cycles - m->window.high_cycles - 1), e->cycle - cycles);
+        return;
+    }
+    m->triggers++;
+    if (G_UNLIKELY(!finished))
+        monitor_doubt(m, UNFINISHED);
+    else if (G_UNLIKELY(cycles < m->window.low_cycles))
+        monitor_fail(m, e->cycle, m->triggers,
+                     "too short: %" PRIu64 " cycles, and the least is %" PRIu64, cycles,
+                     m->window.low_cycles);
+}
+
+void durations_take(monitor *m, const event *e)
+{
+    if (e->kind == EVENT_ENTER || e->kind == EVENT_RELEASE) {
+        begin(m, e);
+    } else if (e->kind == EVENT_EXIT || e->kind == EVENT_COMPLETE) {
+        uint64_t cycles = m->form == RULE_EXEC ? e->exec_cycles : e->value;
+        monitor_measure(m, cycles);
+        if (!end(m, e->task))
+            judge(m, e, cycles, true);
+    } else if (e->kind == EVENT_UNFINISHED || e->kind == EVENT_ABANDON) {
+        if (!end(m, e->task))
+            judge(m, e, 0, false);
+    } else if (e->kind == EVENT_SPAN || (e->kind == EVENT_RESUME && e->value != 0)) {
+        monitor_measure(m, e->value);
+        judge(m, e, e->value, true);
+    } else {
+        judge(m, e, e->kind == EVENT_RESUME ? m->now->closed_cycles : e->value, false);
+    }
+}
+
+void durations_abandon(monitor *m, const char *reason)
+{
+    while (m->lane_count > 0) {
+        if (!end(m, m->lanes[0].task)) {
+            m->triggers++;
+            monitor_doubt(m, reason);
+        }
+    }
+}

@@ -1,0 +1,283 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Past-time metric temporal logic, at a cost that follows events and never cycles. */
+#include "host/analysis/rules/logic.h"
+
+/* A two-valued `since`. Each moment at which its right side held makes it true for a stretch of
+ * later cycles; stretches that touch are one, so few are kept. */
+typedef struct {
+    ring stretches; /* First and last cycle. */
+    bool right_rests, left_rests; /* The last step was a rest, at which that side held. */
+} history;
+
+struct logic_operator {
+    formula_kind kind;
+    uint8_t *truth;
+    const uint8_t *left, *right;
+    rule_window window;
+    /* `since`, `once` and `historically`. */
+    history surely, possibly;
+    bool split; /* Until the first doubt, `surely` serves for both. */
+    /* `previous`. */
+    uint8_t held;
+    bool blind; /* The previous event may have been lost. */
+    uint64_t event_cycle;
+};
+
+static const uint8_t negation[] = {
+[LOGIC_NO] = LOGIC_YES, [LOGIC_MAYBE] = LOGIC_MAYBE, [LOGIC_YES] = LOGIC_NO};
+static const uint8_t yes = LOGIC_YES;
+
+static inline uint8_t negate(uint8_t truth)
+{
+    return negation[truth];
+}
+
+static inline bool history_step(history *h, rule_window w, uint64_t cycle, bool left, bool right,
+                                bool rest)
+{
+    ring *s = &h->stretches;
+    if (h->right_rests) {
+        pair *last = ring_at(s, s->count - 1);
+        last->second = cycle - 1 + w.high_cycles;
+        if (!h->left_rests)
+            last->first = cycle - 1 + w.low_cycles;
+    }
+    h->right_rests = rest && right;
+    h->left_rests = rest && left;
+    if (!left)
+        s->count = 0;
+    while (s->count > 0 && ring_at(s, 0)->second < cycle)
+        ring_shift(s);
+    if (right && s->count > 0 && cycle + w.low_cycles <= ring_at(s, s->count - 1)->second + 1)
+        ring_at(s, s->count - 1)->second = cycle + w.high_cycles;
+    else if (right)
+        ring_push(s, cycle + w.low_cycles, cycle + w.high_cycles);
+    return s->count > 0 && ring_at(s, 0)->first <= cycle;
+}
+
+static inline uint64_t history_next_change(const history *h, uint64_t cycle)
+{
+    if (!h->left_rests || h->stretches.count == 0)
+        return LOGIC_NEVER;
+    const pair *front = ring_at(&h->stretches, 0);
+    if (front->first > cycle)
+        return front->first;
+    return h->right_rests && h->stretches.count == 1 ? LOGIC_NEVER : front->second + 1;
+}
+
+static void split(logic_operator *op)
+{
+    op->possibly = op->surely;
+    op->possibly.stretches.items =
+        g_memdup2(op->surely.stretches.items, op->surely.stretches.capacity * sizeof(pair));
+    op->split = true;
+}
+
+static inline uint64_t step_since(logic_operator *op, uint64_t cycle, bool rest)
+{
+    bool inverted = op->kind == FORMULA_HISTORICALLY;
+    uint8_t left = *op->left, right = inverted ? negate(*op->right) : *op->right;
+    if (G_UNLIKELY(left == LOGIC_MAYBE || right == LOGIC_MAYBE) && !op->split)
+        split(op);
+    uint8_t truth = history_step(&op->surely, op->window, cycle, left & 1, right & 1, rest)
+                        ? LOGIC_YES
+                        : LOGIC_NO;
+    uint64_t next = history_next_change(&op->surely, cycle);
+    if (G_UNLIKELY(op->split)) {
+        if (history_step(&op->possibly, op->window, cycle, left != 0, right != 0, rest))
+            truth |= LOGIC_MAYBE;
+        next = MIN(next, history_next_change(&op->possibly, cycle));
+    }
+    *op->truth = inverted ? negate(truth) : truth;
+    return next;
+}
+
+static inline uint64_t step_previous(logic_operator *op, uint64_t cycle, moment_kind kind)
+{
+    uint64_t first = op->event_cycle + op->window.low_cycles;
+    uint64_t last = op->event_cycle + op->window.high_cycles;
+    *op->truth = op->blind ? LOGIC_MAYBE : cycle >= first && cycle <= last ? op->held : LOGIC_NO;
+    if (kind == MOMENT_EVENT) {
+        op->held = *op->left;
+        op->event_cycle = cycle;
+        op->blind = false;
+    }
+    return op->held == LOGIC_NO || cycle > last ? LOGIC_NEVER : cycle < first ? first : last + 1;
+}
+
+uint64_t logic_step(logic *l, uint64_t cycle, moment_kind kind)
+{
+    uint64_t next = LOGIC_NEVER;
+    for (logic_operator *op = l->operators, *end = op + l->operator_count; op < end; op++) {
+        if (op->kind == FORMULA_NOT) {
+            *op->truth = negate(*op->left);
+        } else if (op->kind == FORMULA_AND) {
+            *op->truth = *op->left & *op->right;
+        } else if (op->kind == FORMULA_OR) {
+            *op->truth = *op->left | *op->right;
+        } else if (op->kind == FORMULA_IMPLIES) {
+            *op->truth = negate(*op->left) | *op->right;
+        } else {
+            uint64_t change = op->kind == FORMULA_PREVIOUS
+                                  ? step_previous(op, cycle, kind)
+                                  : step_since(op, cycle, kind == MOMENT_REST);
+            next = MIN(next, change);
+        }
+    }
+    return next;
+}
+
+static inline void compare(logic_atom *atom)
+{
+    long double a = atom->sides[0].number, b = atom->sides[1].number;
+    unsigned outcome = (unsigned)(a < b) * RULE_LESS | (unsigned)(a > b) * RULE_GREATER;
+    if (outcome == 0)
+        outcome = a == b ? RULE_EQUAL : RULE_UNORDERED;
+    *atom->truth = !atom->sides[0].known || !atom->sides[1].known ? LOGIC_MAYBE
+                   : (outcome & atom->relation) != 0              ? LOGIC_YES
+                                                                  : LOGIC_NO;
+}
+
+static inline void operand_set(logic_operand *o, uint64_t bits, bool known)
+{
+    o->bits = bits;
+    o->known = known;
+    if (o->type->kind == VALUE_FLOAT || o->type->kind == VALUE_DOUBLE)
+        o->number = value_as_double(o->type, bits);
+    else
+        o->number = o->type->is_signed ? (long double)(int64_t)bits : (long double)bits;
+}
+
+uint64_t logic_value_of(const value_field *type, const event *e)
+{
+    uint64_t sign = type->is_signed && type->scale == 0 ? UINT64_C(1) << (type->width_bits - 1) : 0;
+    return e->value & sign ? e->value | ~(sign - 1) : e->value;
+}
+
+void logic_assign(logic_atom *atom, size_t side, const event *e)
+{
+    logic_operand *o = &atom->sides[side];
+    operand_set(o, logic_value_of(o->type, e), !e->unknown);
+    compare(atom);
+}
+
+void logic_forget(logic *l, uint64_t cycle)
+{
+    for (logic_atom *atom = l->atoms; atom < l->atoms + l->atom_count; atom++) {
+        if (atom->source->kind != FORMULA_COMPARE)
+            continue;
+        atom->sides[0].known = !atom->sides[0].is_variable;
+        atom->sides[1].known = !atom->sides[1].is_variable;
+        compare(atom);
+    }
+    for (logic_operator *op = l->operators; op < l->operators + l->operator_count; op++) {
+        op->blind = op->split = true;
+        op->surely.stretches.count = op->possibly.stretches.count = 0;
+        op->surely.right_rests = op->possibly.right_rests = false;
+        ring_push(&op->possibly.stretches, cycle, cycle + op->window.high_cycles);
+    }
+}
+
+static logic_operand operand_of(const rule_name *name, const binding *bindings)
+{
+    const binding *b = &bindings[name->index];
+    logic_operand o = {.name = name, .type = b->type, .is_variable = b->sources->len > 0};
+    operand_set(&o, b->initial, b->known);
+    return o;
+}
+
+static void init_comparison(logic_atom *atom, const binding *bindings)
+{
+    const formula *f = atom->source;
+    atom->relation = f->relation;
+    atom->sides[0] = operand_of(f->name, bindings);
+    /* So that a float that was given 0.1 equals 0.1. */
+    value_kind kind = atom->sides[0].type->kind;
+    long double number = kind == VALUE_FLOAT    ? (float)f->number
+                         : kind == VALUE_DOUBLE ? (double)f->number
+                                                : f->number;
+    atom->sides[1] = f->other != NULL ? operand_of(f->other, bindings)
+                                      : (logic_operand){.number = number, .known = true};
+    compare(atom);
+}
+
+static size_t count_nodes(const formula *f)
+{
+    return f == NULL ? 0 : 1 + count_nodes(f->left) + count_nodes(f->right);
+}
+
+bool logic_is_timeless(const formula *f)
+{
+    return f == NULL || (f->kind != FORMULA_EVENT && f->kind < FORMULA_PREVIOUS &&
+                         logic_is_timeless(f->left) && logic_is_timeless(f->right));
+}
+
+static bool remembers_rests(const formula *f)
+{
+    if (f->kind == FORMULA_SINCE)
+        return !formula_holds_between_events(f->left) || !formula_is_event(f->right);
+    if (f->kind == FORMULA_HISTORICALLY)
+        return !formula_holds_between_events(f->left);
+    return f->kind == FORMULA_ONCE && !formula_is_event(f->left);
+}
+
+static const uint8_t *compile(logic *l, const formula *f, const binding *bindings)
+{
+    if (f == NULL || f->kind == FORMULA_TRUE)
+        return &yes;
+    uint8_t *truth = &l->truths[l->node_count++];
+    if (f->kind == FORMULA_EVENT || f->kind == FORMULA_COMPARE) {
+        logic_atom *atom = &l->atoms[l->atom_count++];
+        *atom = (logic_atom){.source = f, .truth = truth};
+        if (f->kind == FORMULA_COMPARE)
+            init_comparison(atom, bindings);
+        return truth;
+    }
+    const uint8_t *left = compile(l, f->left, bindings), *right = compile(l, f->right, bindings);
+    bool from_true = f->kind == FORMULA_ONCE || f->kind == FORMULA_HISTORICALLY;
+    l->operators[l->operator_count++] = (logic_operator){.kind = f->kind,
+                                                         .truth = truth,
+                                                         .left = from_true ? &yes : left,
+                                                         .right = from_true ? left : right,
+                                                         .window = f->window};
+    l->rests_matter |= remembers_rests(f);
+    return truth;
+}
+
+void logic_init(logic *l, const formula *const formulas[2], const binding *bindings,
+                const uint8_t *roots[2])
+{
+    size_t most = 1 + count_nodes(formulas[0]) + count_nodes(formulas[1]);
+    *l = (logic){.truths = g_new0(uint8_t, most),
+                 .atoms = g_new(logic_atom, most),
+                 .operators = g_new(logic_operator, most)};
+    for (size_t i = 0; i < 2; i++)
+        roots[i] = compile(l, formulas[i], bindings);
+}
+
+void logic_clear(logic *l)
+{
+    for (size_t i = 0; i < l->operator_count; i++) {
+        g_free(l->operators[i].surely.stretches.items);
+        g_free(l->operators[i].possibly.stretches.items);
+    }
+    g_free(l->operators);
+    g_free(l->atoms);
+    g_free(l->truths);
+}
+
+void logic_describe(const logic *l, GString *text)
+{
+    g_autoptr(GHashTable) told = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < 2 * l->atom_count; i++) {
+        const logic_operand *o = &l->atoms[i / 2].sides[i % 2];
+        if (!o->is_variable || !g_hash_table_add(told, o->name->text))
+            continue;
+        g_string_append_printf(text, "%s%s = ", g_hash_table_size(told) > 1 ? ", " : "",
+                               o->name->text);
+        if (o->known)
+            value_append(text, o->type, o->bits, NULL);
+        else
+            g_string_append(text, "unknown");
+    }
+}

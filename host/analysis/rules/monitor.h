@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The state of one rule during a check. monitor.c keeps the score; moments.c judges the rules that
+ * have formulas, and durations.c those on calls, jobs, spans and interrupts.
+ *
+ * A monitor lags: only its own events, and a sweep now and then, bring it up to the present. */
+#pragma once
+
+#include "host/analysis/rules/logic.h"
+#include "host/analysis/rules/verdict.h"
+
+/* What the CPU is doing. */
+typedef struct {
+    uint16_t task;
+    ring interrupts;        /* The open ones: first cycle, and the vector's roster index. */
+    uint64_t closed_cycles; /* How long the latest to end was open, even if its end was unseen. */
+} situation;
+
+/* The open calls of one task at one depth of interrupts, which all run and pause together. */
+typedef struct {
+    uint16_t task;
+    size_t depth;
+    ring calls;     /* Outermost first: the lane's clock, and the cycle, at which each began. */
+    size_t overdue; /* So many of them have failed already. */
+    bool paused;
+    uint64_t paused_since_cycle;
+    uint64_t paused_cycles; /* The lane's clock is the cycle less this. */
+} lane;
+
+typedef struct monitor monitor;
+struct monitor {
+    uint64_t due_cycle; /* From this cycle on, monitor_advance has work. */
+    rule_form form;
+    rule_window window;
+    uint64_t triggers;
+    int64_t margin_cycles; /* INT64_MAX for none. */
+    size_t event_count;
+
+    logic formulas;
+    const uint8_t *trigger, *claim;
+    bool trigger_is_event, claim_is_event, needs_rests;
+    uint8_t last_trigger, last_claim;
+    bool trigger_failed; /* The latest trigger has been counted as a failure. */
+    uint64_t rest_cycle; /* The next cycle whose end must be looked at. */
+    /* Open requests: cycle and number of the trigger. Of a quota: its base's recent failures. */
+    ring open;
+    long double margin_value; /* Of a range or a quota; infinite for none. */
+
+    lane *lanes; /* Those past `lane_count` are spare. */
+    size_t lane_count, lane_room;
+    const situation *now;
+    bool enlisted; /* The checker tells it when `now` changes. */
+
+    monitor *quotas, *next_quota; /* A list of those that count this one's failures. */
+    const char *doubt;            /* Why it cannot pass, or NULL. */
+    bool after_gap;
+    event recent[VERDICT_LEADING_EVENTS];
+    verdict result;
+};
+
+void monitor_init(monitor *m, const rule *r, const binding *bindings, const situation *now);
+void monitor_clear(monitor *m);
+
+/* The trigger of this number failed. The reason is formatted only for the first failure. */
+G_GNUC_PRINTF(4, 5)
+void monitor_fail(monitor *m, uint64_t cycle, uint64_t number, const char *format, ...);
+void monitor_doubt(monitor *m, const char *reason);
+
+/* Gives the verdict its kind and figures. Quotas come after their bases. */
+void monitor_conclude(monitor *m);
+
+static inline void monitor_remember(monitor *m, const event *e)
+{
+    m->recent[m->event_count++ % VERDICT_LEADING_EVENTS] = *e;
+}
+
+static inline void monitor_measure(monitor *m, uint64_t cycles)
+{
+    int64_t below = (int64_t)(m->window.high_cycles - cycles);
+    int64_t above = m->window.low_cycles > 0 ? (int64_t)(cycles - m->window.low_cycles) : below;
+    m->margin_cycles = MIN(m->margin_cycles, MIN(below, above));
+}
+
+static inline bool monitor_has_formulas(const monitor *m)
+{
+    return m->form >= RULE_PERIOD && m->form != RULE_QUOTA;
+}
+
+void moments_init(monitor *m, const binding *bindings);
+
+/* Each `advance` does all that happens before the events of this cycle. */
+void moments_advance(monitor *m, uint64_t cycle);
+void moments_step(monitor *m, uint64_t cycle, moment_kind kind);
+
+/* Gives up the open requests, and waits. */
+void moments_abandon(monitor *m, const char *reason);
+void moments_resume(monitor *m, uint64_t cycle);
+
+void durations_advance(monitor *m, uint64_t cycle);
+void durations_take(monitor *m, const event *e);
+
+/* Pauses and restarts the lanes, by `now`. */
+void durations_reschedule(monitor *m, uint64_t cycle);
+void durations_abandon(monitor *m, const char *reason);
+
+static inline void monitor_advance(monitor *m, uint64_t cycle)
+{
+    if (cycle < m->due_cycle)
+        return;
+    if (monitor_has_formulas(m))
+        moments_advance(m, cycle);
+    else
+        durations_advance(m, cycle);
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A growing double-ended queue of pairs, with no allocation per item. All zeros is empty. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t first, second;
+} pair;
+
+typedef struct {
+    pair *items;
+    size_t head, count;
+    size_t capacity; /* 0 or a power of two. */
+} ring;
+
+static inline pair *ring_at(const ring *r, size_t index)
+{
+    return &r->items[(r->head + index) & (r->capacity - 1)];
+}
+
+static inline void ring_push(ring *r, uint64_t first, uint64_t second)
+{
+    if (G_UNLIKELY(r->count == r->capacity)) {
+        ring larger = {.count = r->count, .capacity = MAX(4, 2 * r->capacity)};
+        larger.items = g_new0(pair, larger.capacity);
+        for (size_t i = 0; i < r->count; i++)
+            larger.items[i] = *ring_at(r, i);
+        g_free(r->items);
+        *r = larger;
+    }
+    *ring_at(r, r->count++) = (pair){first, second};
+}
+
+static inline pair ring_shift(ring *r)
+{
+    pair front = *ring_at(r, 0);
+    r->head++;
+    r->count--;
+    return front;
+}
