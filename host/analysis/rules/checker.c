@@ -6,6 +6,7 @@
 #include "host/nearest.h"
 
 #define KINDS 32
+#define NAMED_FAULTS 5
 #define SITUATION_EVENTS                                                                           \
     (EVENT_BIT(EVENT_INTERRUPT) | EVENT_BIT(EVENT_RESUME) | EVENT_BIT(EVENT_SWITCH))
 #define ROSTER_EVENTS                                                                              \
@@ -165,8 +166,16 @@ checker *checker_new_bound(const rule_set *set, GArray *bindings, const roster *
 checker *checker_new(const rule_set *set, const timeline_setup *setup, GError **error)
 {
     g_autoptr(GArray) bindings = bind_names(set, setup->img, setup->objects, error);
-    return bindings != NULL ? checker_new_bound(set, bindings, setup->roster, setup->first_cycle)
-                            : NULL;
+    if (bindings == NULL)
+        return NULL;
+    checker *c = checker_new_bound(set, bindings, setup->roster, setup->first_cycle);
+    /* Interrupts are sure to be traced only together with calls. */
+    bool sees_traps = false;
+    for (guint i = 0; i < setup->objects->len; i++)
+        sees_traps |= ((const object *)setup->objects->pdata[i])->kind == OBJECT_FUNCTION;
+    for (guint i = 0; i < c->pending->len; i++)
+        g_array_index(c->pending, pending, i).found &= sees_traps;
+    return c;
 }
 
 void checker_free(checker *c)
@@ -333,6 +342,10 @@ bool checker_has_failed(checker *c)
 
 static bool refuse_absent(const checker *c, const rule_name *name, GError **error)
 {
+    if (name->text == NULL)
+        return rule_set_refuse(c->set, name, error,
+                               "the trace shows no interrupts, and may not have watched them; "
+                               "take it again with a function watched too, as with -w main");
     const char *word = name->kind == RULE_NAME_TASK ? "task" : "interrupt";
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (guint i = 1; i < c->tasks_seen; i++)
@@ -377,6 +390,26 @@ checker *checker_play(const rule_set *set, const recording *r, timeline_summary 
         !checker_finish(c, summary, error))
         return NULL;
     return g_steal_pointer(&c);
+}
+
+char *checker_faults(const checker *c, bool strict)
+{
+    GString *text = g_string_new(NULL);
+    size_t count = 0;
+    for (const monitor *m = c->monitors; m < c->monitors + c->monitor_count; m++) {
+        const verdict *v = &m->result;
+        if (v->rule->name == NULL || v->kind == VERDICT_PASS ||
+            (v->kind == VERDICT_VACUOUS && !strict) || count++ >= NAMED_FAULTS)
+            continue;
+        g_string_append_printf(text, "%srule %s ", count > 1 ? "; " : "", v->rule->name);
+        if (v->kind == VERDICT_FAIL)
+            g_string_append_printf(text, "failed at cycle %" G_GUINT64_FORMAT, v->cycle);
+        else
+            g_string_append(text, v->kind == VERDICT_VACUOUS ? "is vacuous" : "is inconclusive");
+    }
+    if (count > NAMED_FAULTS)
+        g_string_append_printf(text, "; and %zu more", count - NAMED_FAULTS);
+    return g_string_free(text, count == 0);
 }
 
 uint32_t checker_wanted(const checker *c)
