@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* bystander observe */
 #include "host/cli/cli.h"
+#include "host/cli/rules.h"
 #include "host/observe/observe.h"
 #include "host/report/calls_table.h"
 #include "host/units.h"
@@ -19,6 +20,9 @@ typedef struct {
     char *console;
     gboolean flow;
     gboolean force;
+    char *rules;
+    gboolean stop;
+    rules_options verdicts;
     int console_fd;
 } options;
 
@@ -28,6 +32,8 @@ static void options_clear(options *o)
     g_free(o->output);
     g_free(o->duration);
     g_free(o->console);
+    g_free(o->rules);
+    g_free(o->verdicts.junit);
     if (o->console_fd > STDERR_FILENO)
         close(o->console_fd);
 }
@@ -46,12 +52,21 @@ static bool parse(cli *c, options *o, GError **error)
         {"console", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->console,
          "Write the firmware's output here, not to standard error", "FILE"},
         {"flow", 0, 0, G_OPTION_ARG_NONE, &o->flow, "Trace every jump", NULL},
+        {"rules", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->rules,
+         "Watch what these rules name, and check them", "FILE"},
+        {"stop-on-fail", 0, 0, G_OPTION_ARG_NONE, &o->stop, "End the run when a rule fails", NULL},
+        RULES_OPTION_ENTRIES(&o->verdicts),
         {"force", 0, 0, G_OPTION_ARG_NONE, &o->force, "Replace files that exist", NULL},
         G_OPTION_ENTRY_NULL,
     };
     if (!cli_parse(c, entries, error))
         return false;
-    if (o->watch == NULL && !o->flow) {
+    if (o->rules == NULL && (o->stop || o->verdicts.strict || o->verdicts.junit != NULL)) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "--stop-on-fail, --junit and --fail-vacuous need --rules FILE");
+        return false;
+    }
+    if (o->watch == NULL && !o->flow && o->rules == NULL) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "nothing to watch: name functions with -w, as in -w main or -w '*'");
         return false;
@@ -59,14 +74,18 @@ static bool parse(cli *c, options *o, GError **error)
     return true;
 }
 
-static GPtrArray *resolve(const cli *c, const options *o, image *img, GError **error)
+static GPtrArray *resolve(const cli *c, const options *o, const rule_set *rules, image *img,
+                          GError **error)
 {
     static const char *const everything[] = {"*", NULL};
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder,
-                        o->watch != NULL ? (const char **)o->watch : (const char **)everything);
+    if (o->watch != NULL || o->flow)
+        g_strv_builder_addv(builder,
+                            o->watch != NULL ? (const char **)o->watch : (const char **)everything);
     g_strv_builder_addv(builder, (const char **)c->arguments + 1);
     g_auto(GStrv) selectors = g_strv_builder_end(builder);
+    if (rules != NULL)
+        return bind_watch(rules, img, (const char *const *)selectors, error);
     return selector_resolve(img, (const char *const *)selectors, error);
 }
 
@@ -110,16 +129,50 @@ static bool open_console(options *o, GError **error)
     return o->console_fd >= 0;
 }
 
+/* Standard output holds one table, unless it is for people to read. */
+static bool report_rules(const cli *c, const options *o, live_check *rules, const recording *r,
+                         GError **error)
+{
+    if (rules == NULL || rules->checker == NULL)
+        return true;
+    FILE *out = c->format == TABLE_ALIGNED ? stdout : stderr;
+    fputc('\n', out);
+    if (rules->stopped)
+        cli_note("a rule failed, so the run was stopped");
+    return live_check_finish(rules, error) && rules_report(rules->checker, recording_setup(r),
+                                                           &o->verdicts, out, TABLE_ALIGNED, error);
+}
+
+static bool load_rules(const cli *c, const options *o, const platform *p, rule_set **set,
+                       GError **error)
+{
+    const char *const files[] = {c->arguments[0], o->rules, o->output ? o->output : o->console,
+                                 o->console, NULL};
+    if (o->rules == NULL)
+        return true;
+    const char *const outputs[] = {o->output, o->console};
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)
+        if (outputs[i] != NULL &&
+            !rules_check_apart(outputs[i], (const char *const[]){o->rules, NULL}, error))
+            return false;
+    if (rules_check_junit_place(&o->verdicts, o->force, files, error))
+        *set = rule_set_load(o->rules, p->clock_hz, error);
+    return *set != NULL;
+}
+
 /* What was traced is printed however the run ended; the gravest fault is the command's error. */
-static bool observe(const cli *c, const observe_request *request, GError **error)
+static bool observe(const cli *c, const options *o, const observe_request *request, GError **error)
 {
     capture_outcome outcome = {.ending = CAPTURE_EXITED};
     g_autoptr(GError) failure = NULL;
     g_autoptr(recording) r = observe_run(request, &outcome, &failure);
     timeline_summary summary;
     g_autoptr(GError) lesser = NULL;
-    if (r != NULL && calls_table_write(r, stdout, c->format, &summary, &lesser) &&
-        timeline_check_complete(&summary, &lesser) && failure == NULL) {
+    bool held = r != NULL && calls_table_write(r, stdout, c->format, &summary, &lesser) &&
+                report_rules(c, o, request->rules, r, &lesser);
+    if (request->rules != NULL)
+        live_check_clear(request->rules); /* It borrows from the recording. */
+    if (held && timeline_check_complete(&summary, &lesser) && failure == NULL) {
         if (outcome.ending != CAPTURE_CANCELLED) {
             if (outcome.ending == CAPTURE_LIMIT)
                 cli_note("%s", recording_ending(r, NULL));
@@ -144,7 +197,10 @@ static bool run(cli *c, GError **error)
     g_autoptr(image) img = p != NULL ? image_load(c->arguments[0], error) : NULL;
     if (img == NULL || !observe_check_isa(p, img, error))
         return false;
-    g_autoptr(GPtrArray) objects = resolve(c, &o, img, error);
+    g_autoptr(rule_set) set = NULL;
+    if (!load_rules(c, &o, p, &set, error))
+        return false;
+    g_autoptr(GPtrArray) objects = resolve(c, &o, set, img, error);
     observe_request request = {.platform = p,
                                .img = img,
                                .objects = objects,
@@ -156,7 +212,9 @@ static bool run(cli *c, GError **error)
         return false;
     request.console_fd = o.console_fd;
     request.cancel = cli_cancellable(c);
-    return observe(c, &request, error);
+    live_check rules = {.set = set, .stop = o.stop ? request.cancel : NULL};
+    request.rules = set != NULL ? &rules : NULL;
+    return observe(c, &o, &request, error);
 }
 
 const cli_command cmd_observe = {

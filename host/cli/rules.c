@@ -12,19 +12,25 @@ static char *real_path(const char *path)
     return g_canonicalize_filename(realpath(path, resolved) != NULL ? resolved : path, NULL);
 }
 
-bool rules_check_junit_place(const rules_options *o, bool force, const char *const *files,
-                             GError **error)
+bool rules_check_apart(const char *output, const char *const *files, GError **error)
 {
-    for (; o->junit != NULL && *files != NULL; files++) {
-        g_autofree char *output = real_path(o->junit);
+    g_autofree char *place = real_path(output);
+    for (; *files != NULL; files++) {
         g_autofree char *other = real_path(*files);
-        if (g_str_equal(output, other)) {
+        if (g_str_equal(place, other)) {
             g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                        "--junit: this command uses %s already; choose another name", o->junit);
+                        "this command uses %s already: choose another name for the output", output);
             return false;
         }
     }
-    return o->junit == NULL || trace_file_check_place(o->junit, force, error);
+    return true;
+}
+
+bool rules_check_junit_place(const rules_options *o, bool force, const char *const *files,
+                             GError **error)
+{
+    return o->junit == NULL || (rules_check_apart(o->junit, files, error) &&
+                                trace_file_check_place(o->junit, force, error));
 }
 
 bool rules_report(const checker *c, const timeline_setup *setup, const rules_options *o, FILE *out,

@@ -18,8 +18,11 @@ typedef struct {
             "Count a rule that was never triggered as a failure", NULL                             \
     }
 
-/* Refuses a --junit file that exists, without `force`, or that is one of the command's `files`, a
- * list that ends with NULL. */
+/* Refuses an output that is one of the command's other `files`, a list that ends with NULL. */
+G_GNUC_WARN_UNUSED_RESULT bool rules_check_apart(const char *output, const char *const *files,
+                                                 GError **error);
+
+/* The same for the --junit file, which must also be new unless `force` is set. */
 G_GNUC_WARN_UNUSED_RESULT bool rules_check_junit_place(const rules_options *o, bool force,
                                                        const char *const *files, GError **error);
 

@@ -73,9 +73,17 @@ static recording *start_recording(const observe_request *request, const code *c,
     return recording_create(&request->place, &origin, &setup, f, error);
 }
 
-static bool store(void *file, const uint8_t *bytes, size_t size_bytes, GError **error)
+typedef struct {
+    trace_file *file;
+    live_check *rules;
+} destination;
+
+static bool store(void *context, const uint8_t *bytes, size_t size_bytes, GError **error)
 {
-    return trace_file_append(file, bytes, size_bytes, error);
+    const destination *to = context;
+    if (to->rules != NULL)
+        live_check_feed(to->rules, bytes, size_bytes);
+    return trace_file_append(to->file, bytes, size_bytes, error);
 }
 
 recording *observe_run(const observe_request *request, capture_outcome *outcome, GError **failure)
@@ -90,9 +98,11 @@ recording *observe_run(const observe_request *request, capture_outcome *outcome,
     if (r == NULL)
         return NULL;
 
+    destination to = {recording_file(r), request->rules};
     capture_outcome end;
     g_autoptr(GError) fault = NULL;
-    if (!capture_run(target, recording_setup(r)->filter, store, recording_file(r), &end, &fault)) {
+    if ((to.rules != NULL && !live_check_start(to.rules, recording_setup(r), &fault)) ||
+        !capture_run(target, recording_setup(r)->filter, store, &to, &end, &fault)) {
         /* If the ending cannot be stored either, the first fault is still the one to tell. */
         g_autoptr(GError) second = NULL;
         if (!recording_finish(r, fault->message, true, &second))

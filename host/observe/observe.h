@@ -2,6 +2,7 @@
 /* Runs one image on a target, under the observer, into a trace. */
 #pragma once
 
+#include "host/analysis/rules/live.h"
 #include "host/platform/capture.h"
 #include "host/timeline/recording.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     int console_fd;
     GCancellable *cancel; /* May be NULL. */
     recording_place place;
+    live_check *rules; /* May be NULL. It is started and fed; the caller finishes it. */
 } observe_request;
 
 /* Returns NULL, and stores nothing, if the run could not start. Otherwise returns what was traced;

@@ -101,21 +101,28 @@ static const GPtrArray *resolve_checked(const binder *b, const rule_name *name, 
     return NULL;
 }
 
-char **bind_selectors(const rule_set *set, image *img, GError **error)
+GPtrArray *bind_watch(const rule_set *set, image *img, const char *const *selectors, GError **error)
 {
     g_autoptr(GHashTable) cache = new_cache();
     binder b = {set, img, cache};
-    g_autoptr(GStrvBuilder) selectors = g_strv_builder_new();
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)selectors);
     for (guint i = 0; i < set->names->len; i++) {
         const rule_name *name = set->names->pdata[i];
+        /* Watching any function traces the interrupts too. */
+        if (name->kind == RULE_NAME_INTERRUPT && image_symbol(img, "main", &(uint32_t){0}, NULL))
+            g_strv_builder_add(builder, "main");
         if (is_in_roster(name) || enumerator_of(&b, name) != NULL)
             continue;
         if (resolve_checked(&b, name, error) == NULL)
             return NULL;
         g_autofree char *selector = selector_of(name);
-        g_strv_builder_add(selectors, selector);
+        g_strv_builder_add(builder, selector);
     }
-    return g_strv_builder_end(selectors);
+    g_auto(GStrv) all = g_strv_builder_end(builder);
+    g_autoptr(GPtrArray) objects = selector_resolve(img, (const char *const *)all, error);
+    g_autoptr(GArray) trial = objects != NULL ? bind_names(set, img, objects, error) : NULL;
+    return trial != NULL ? g_steal_pointer(&objects) : NULL;
 }
 
 /* Where the byte at this offset into a variable lies; 0 if nowhere. */
@@ -227,8 +234,9 @@ static bool check_types(const rule_set *set, const formula *f, binding *all, GEr
         return rule_set_refuse(set, f->name, error,
                                "'%s' is an integer; compare it with a whole number", f->name->text);
     if (f->other != NULL && (kind == VALUE_POINTER) != (other == VALUE_POINTER))
-        return rule_set_refuse(set, f->name, error, "one of '%s' and '%s' is a pointer, and one not",
-                               f->name->text, f->other->text);
+        return rule_set_refuse(set, f->name, error,
+                               "one of '%s' and '%s' is a pointer, and one not", f->name->text,
+                               f->other->text);
     return true;
 }
 

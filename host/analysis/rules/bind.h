@@ -22,8 +22,10 @@ typedef struct {
     uint64_t initial;        /* As value_decode gives it. */
 } binding;
 
-/* The selectors that watch all that the rules name. The caller owns the result. */
-G_GNUC_WARN_UNUSED_RESULT char **bind_selectors(const rule_set *set, image *img, GError **error);
+/* As selector_resolve, with all that the rules name after `selectors`. Refuses what bind_names
+ * would. */
+G_GNUC_WARN_UNUSED_RESULT GPtrArray *bind_watch(const rule_set *set, image *img,
+                                                const char *const *selectors, GError **error);
 
 /* A binding for each of the set's names, by its index. Refuses a name that `objects` do not cover,
  * and one of the wrong kind or type. The result borrows from `objects`. */

@@ -51,7 +51,7 @@ struct checker {
     bool in_gap;
     uint64_t last_cycle;
     situation now;
-    GPtrArray *enlisted; /* The exec monitors that may have open calls. */
+    GPtrArray *enlisted;     /* The exec monitors that may have open calls. */
     const rule_name *unsure; /* An `interrupt NAME` whose cause showed only at its end. */
 };
 
@@ -368,10 +368,11 @@ bool checker_finish(checker *c, const timeline_summary *summary, GError **error)
         if (!g_array_index(c->pending, pending, i).found)
             return refuse_absent(c, g_array_index(c->pending, pending, i).name, error);
     if (c->unsure != NULL)
-        return rule_set_refuse(c->set, c->unsure, error,
-                               "'%s' shares its vector, so its start cannot be told from another's; "
-                               "write 'enter HANDLER' or 'resume %s'",
-                               c->unsure->text, c->unsure->text);
+        return rule_set_refuse(
+            c->set, c->unsure, error,
+            "'%s' shares its vector, so its start cannot be told from another's; "
+            "write 'enter HANDLER' or 'resume %s'",
+            c->unsure->text, c->unsure->text);
     for (monitor *m = c->monitors; m < c->monitors + c->monitor_count; m++) {
         if (m->form == RULE_QUOTA)
             continue;

@@ -24,4 +24,3 @@ void live_check_feed(live_check *l, const uint8_t *bytes, size_t size_bytes);
 G_GNUC_WARN_UNUSED_RESULT bool live_check_finish(live_check *l, GError **error);
 
 void live_check_clear(live_check *l);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(live_check, live_check_clear)

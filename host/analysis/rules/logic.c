@@ -5,7 +5,7 @@
 /* A two-valued `since`. Each moment at which its right side held makes it true for a stretch of
  * later cycles; stretches that touch are one, so few are kept. */
 typedef struct {
-    ring stretches; /* First and last cycle. */
+    ring stretches;               /* First and last cycle. */
     bool right_rests, left_rests; /* The last step was a rest, at which that side held. */
 } history;
 
@@ -24,7 +24,7 @@ struct logic_operator {
 };
 
 static const uint8_t negation[] = {
-[LOGIC_NO] = LOGIC_YES, [LOGIC_MAYBE] = LOGIC_MAYBE, [LOGIC_YES] = LOGIC_NO};
+    [LOGIC_NO] = LOGIC_YES, [LOGIC_MAYBE] = LOGIC_MAYBE, [LOGIC_YES] = LOGIC_NO};
 static const uint8_t yes = LOGIC_YES;
 
 static inline uint8_t negate(uint8_t truth)

@@ -116,7 +116,8 @@ static inline void judge_triggered(monitor *m, uint64_t cycle, moment_kind kind)
         trigger = LOGIC_NO;
     m->last_trigger = trigger;
     bool fires = trigger == LOGIC_YES && last == LOGIC_NO;
-    bool may_fire = G_UNLIKELY(trigger == LOGIC_MAYBE || (trigger != LOGIC_NO && last == LOGIC_MAYBE));
+    bool may_fire =
+        G_UNLIKELY(trigger == LOGIC_MAYBE || (trigger != LOGIC_NO && last == LOGIC_MAYBE));
     if (may_fire && m->form == RULE_PERIOD)
         drop_requests(m, UNKNOWN_VALUE);
     else if (may_fire)

@@ -50,9 +50,9 @@ static void charge_quota(monitor *q, const monitor *base, uint64_t cycle, uint64
     ring_push(&q->open, cycle, number);
     q->margin_value = MIN(q->margin_value, (long double)r->most - (long double)q->open.count);
     if (q->open.count > r->most && count_failure(&q->result, base, cycle))
-        q->result.reason = g_strdup_printf("%zu of %" PRIu64 " in a row failed, from cycle %" PRIu64,
-                                           q->open.count, number - ring_at(&q->open, 0)->second + 1,
-                                           ring_at(&q->open, 0)->first);
+        q->result.reason = g_strdup_printf(
+            "%zu of %" PRIu64 " in a row failed, from cycle %" PRIu64, q->open.count,
+            number - ring_at(&q->open, 0)->second + 1, ring_at(&q->open, 0)->first);
 }
 
 void monitor_fail(monitor *m, uint64_t cycle, uint64_t number, const char *format, ...)
@@ -98,6 +98,6 @@ void monitor_conclude(monitor *m)
     v->margin = timed ? (long double)m->margin_cycles : m->margin_value;
     /* A request that timed out was never measured, so no margin is known to be the worst. */
     bool awaited = m->form == RULE_RESPONSE || m->form == RULE_PERIOD;
-    v->has_margin = isfinite(v->margin) && m->triggers > 0 &&
-                    (v->failures == 0 || (!awaited && v->margin < 0));
+    v->has_margin =
+        isfinite(v->margin) && m->triggers > 0 && (v->failures == 0 || (!awaited && v->margin < 0));
 }
