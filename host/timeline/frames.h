@@ -88,7 +88,7 @@ static inline void frames_pop(frames *f, uint64_t cycle, bool finished)
         f->top->callee_cycles += fr->callee_cycles;
     } else {
         uint64_t exec = elapsed - (f->stolen_cycles - fr->stolen_cycles);
-        f->top->callee_cycles += exec;
+        f->top->callee_cycles += fr->object < f->out->first_end ? exec : fr->callee_cycles;
         bool outermost = --f->open[fr->object] == 0;
         outlet_put(f->out,
                    finished

@@ -11,9 +11,10 @@
 typedef struct {
     event_sink *sink;
     void *context;
-    uint32_t wanted; /* Of EVENT_BIT. */
-    bool closed;     /* The sink wants no more. */
-    uint16_t task;   /* Holds the CPU. */
+    uint32_t wanted;    /* Of EVENT_BIT. */
+    bool closed;        /* The sink wants no more. */
+    uint16_t task;      /* Holds the CPU. */
+    uint32_t first_end; /* Objects from this index on are only ends of spans. */
     size_t count;
     event batch[OUTLET_BATCH_EVENTS];
 } outlet;

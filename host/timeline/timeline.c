@@ -28,6 +28,7 @@ timeline *timeline_new(const timeline_setup *setup, uint32_t wanted, event_sink 
     setup = &t->setup;
     t->out = (outlet){.sink = sink, .context = context, .wanted = wanted};
     t->summary.end_cycle = setup->first_cycle;
+    t->out.first_end = setup->objects->len - setup->end_count;
     t->stages = stage_set_new(setup, &t->out, &t->summary);
     t->undecoded = g_byte_array_new();
     t->decoder = wire_decoder_new(setup->filter);
