@@ -7,7 +7,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${observer_list})
 file(STRINGS ${observer_list} vhdl)
 list(TRANSFORM vhdl PREPEND ${PROJECT_SOURCE_DIR}/)
 file(GLOB soc_vhdl CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rtl/soc/*.vhd)
-list(APPEND vhdl ${soc_vhdl} ${CMAKE_CURRENT_SOURCE_DIR}/sim_top.vhd)
+list(APPEND vhdl ${soc_vhdl} ${CMAKE_CURRENT_SOURCE_DIR}/guests/guest_soc.vhd
+  ${CMAKE_CURRENT_SOURCE_DIR}/sim_top.vhd)
 file(GLOB harness CONFIGURE_DEPENDS harness/*.c)
 
 function(reference_verilator name observed)
@@ -22,6 +23,9 @@ if(BUILD_TESTING)
 endif()
 
 add_subdirectory(ghdl)
+if(NOT BYSTANDER_DATA_FROM)
+  add_subdirectory(guests)
+endif()
 
 file(GLOB platforms CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} platforms/*.platform)
 foreach(platform IN LISTS platforms)

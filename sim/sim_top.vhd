@@ -12,7 +12,11 @@ library work;
 
 entity sim_top is
   generic (
-    OBSERVED : boolean := true
+    OBSERVED : boolean := true;
+    -- A guest core takes the place of ours. The other two are as for its observer.
+    GUEST : boolean := false;
+    SEPARATE_FETCH : boolean := false;
+    RETIRE_PC_ONLY : boolean := false
   );
   port (
     clk_i           : in    std_ulogic;
@@ -146,6 +150,8 @@ begin
 
   soc_rst <= reset or (target_rst and not alone);
 
+  processor : if not GUEST generate
+
   system : entity work.soc
     port map (
       clk_i           => clk_i,
@@ -214,6 +220,56 @@ begin
     link_idle  <= '1';
 
   end generate observation;
+
+  else generate
+
+  system : entity work.guest_soc
+    generic map (
+      OBSERVED => OBSERVED,
+      SEPARATE_FETCH => SEPARATE_FETCH,
+      RETIRE_PC_ONLY => RETIRE_PC_ONLY
+    )
+    port map (
+      clk_i => clk_i,
+      rst_i => soc_rst,
+      boot_address_i => boot_address,
+      wait_states_i => wait_states,
+      interrupts_hz_i => interrupts_hz,
+      ram_enable_o => ram_enable,
+      ram_write_o => ram_write,
+      ram_address_o => ram_address_o,
+      ram_wdata_o => ram_wdata_o,
+      ram_rdata_i => ram_rdata,
+      console_valid_o => console_valid,
+      console_data_o => console_data_o,
+      finished_o => finished,
+      exit_code_o => exit_code_o,
+      trapped_o => trapped,
+      trap_cause_o => trap_cause_o,
+      trap_pc_o => trap_pc_o,
+      trap_value_o => trap_value_o,
+      stop_i => stop,
+      target_rst_o => target_rst,
+      hold_o => hold,
+      link_clk_i => link_clk_i,
+      link_rst_i => link_rst,
+      rx_data_i => rx_data,
+      rx_valid_i => rx_valid,
+      rx_ready_o => rx_ready,
+      tx_data_o => tx_data_o,
+      tx_valid_o => tx_valid,
+      tx_ready_i => tx_ready,
+      link_idle_o => link_idle,
+      ahb_m2s_o => m2s,
+      ahb_s2m_o => s2m,
+      retire_o => retire
+    );
+
+    hmaster <= '0';
+    ebreak <= '0';
+    ebreak_pc_o <= (others => '0');
+
+  end generate processor;
 
   status_o <= ebreak & link_idle & tx_valid & rx_ready & hold & soc_rst & trapped & finished &
               console_valid & ram_enable & ram_write;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Start-up, exit and trap entry for the reference SoC. It touches only what QEMU's virt has too. */
+/* Start-up, exit and trap entry for the reference SoC. It touches only what QEMU's virt has too.
+ * What differs from core to core is in traps_*.inc, as macros. */
 #include "soc.h"
 
-#define MTVEC_VECTORED 1
 #define CALLER_SAVED ra, t2, t3, t4, t5, t6, a0, a1, a2, a3, a4, a5, a6, a7
 
     .option arch, +zicsr
@@ -26,7 +26,26 @@
     .endr
     .endm
 
+#ifdef SOC_PICORV32
+#include "traps_picorv32.inc"
+#else
+#include "traps_csr.inc"
+#endif
+
     .section .text.init.enter, "ax", @progbits
+#ifdef SOC_FIXED_VECTOR
+    .option push
+    .option norelax
+    .option norvc
+function _start
+    j soc_start
+end _start
+    .skip SOC_FIXED_VECTOR - 0x80000004
+    .option pop
+    vectors
+#define _start soc_start
+#endif
+
 function _start
     .option push
     .option norelax
@@ -44,17 +63,14 @@ function _start
     addi t0, t0, 16
     bltu t0, t1, 1b
 
-    la t0, soc_vectors + MTVEC_VECTORED
-    csrw mtvec, t0
+    install_vectors
     li t0, SOC_PLIC_PRIORITY(SOC_SOURCE_LOAD)
     li t1, 1
     sw t1, 0(t0)
     li t0, SOC_PLIC_ENABLE
     li t1, 1 << SOC_SOURCE_LOAD
     sw t1, 0(t0)
-    li t0, SOC_MIE_EXTERNAL
-    csrw mie, t0
-    csrsi mstatus, SOC_MSTATUS_MIE
+    start_interrupts
 
     call __libc_init_array
     li a0, 0
@@ -65,7 +81,7 @@ end _start
 
     .text
 function _exit, weak
-    csrci mstatus, SOC_MSTATUS_MIE
+    stop_interrupts
     li t0, SOC_FINISHER_PASS
     beqz a0, 1f
     slli a0, a0, 16
@@ -76,38 +92,10 @@ function _exit, weak
 2:  j 2b
 end _exit
 
-    .balign 4
-    .option push
-    .option norvc
-    .option norelax
-function soc_vectors
-    j soc_exception_handler
-    .rept 2
-    j soc_no_handler
-    .endr
-    j soc_software_handler
-    .rept 3
-    j soc_no_handler
-    .endr
-    j soc_timer_handler
-    .rept 3
-    j soc_no_handler
-    .endr
-    j soc_external_handler
-end soc_vectors
-    .option pop
-
-/* With mtvec outside RAM, the same trap is taken again and the SoC reports it. No register or
- * stack is needed, so this works whatever went wrong. */
-function soc_no_handler
-    csrw mtvec, zero
-    mret
-end soc_no_handler
-
-function soc_decline_trap
-    csrw mtvec, zero
-    ret
-end soc_decline_trap
+#ifndef SOC_FIXED_VECTOR
+    vectors
+#endif
+    trap_functions
 
     .weak soc_exception_handler, soc_software_handler, soc_timer_handler, soc_device_handler
     .set soc_exception_handler, soc_no_handler
@@ -135,7 +123,7 @@ function soc_external_handler, weak
     lw t0, 64(sp)
     lw t1, 68(sp)
     addi sp, sp, 80
-    mret
+    leave_handler
 2:  beqz t1, 1b
     each sw, CALLER_SAVED
     mv a0, t1

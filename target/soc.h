@@ -49,6 +49,16 @@
 #define SOC_MIE_TIMER 0x080
 #define SOC_MIE_EXTERNAL 0x800
 
+/* The flags of a platform with another core define SOC_PICORV32 or SOC_VEXRISCV. */
+#if defined(SOC_PICORV32) || defined(SOC_VEXRISCV)
+#define SOC_FIXED_VECTOR 0x80000010
+#endif
+
+/* The function codes of PicoRV32's own instructions. */
+#define SOC_GETQ 0
+#define SOC_RETIRQ 2
+#define SOC_MASKIRQ 3
+
 #ifndef __ASSEMBLER__
 
 #include <stdint.h>
@@ -83,7 +93,7 @@ extern "C" {
 
 /* Defining one of these installs it. The vector table jumps straight to it, so write SOC_HANDLER
  * before the definition too. A trap whose handler is not defined is reported as having none. */
-#ifdef __riscv
+#if defined(__riscv) && !defined(SOC_PICORV32)
 #define SOC_HANDLER __attribute__((interrupt("machine")))
 #else
 #define SOC_HANDLER
@@ -101,6 +111,25 @@ void soc_decline_trap(void);
 
 /* How many load interrupts have been handled. */
 extern volatile uint32_t soc_load_interrupts;
+
+#ifdef __riscv
+/* Enables just the interrupts in `lines`, a set of SOC_MIE bits, on any platform's core. Returns
+ * the set that was enabled. At most three instructions; interrupts may call it. */
+static inline uint32_t soc_select_interrupts(uint32_t lines)
+{
+    uint32_t before = 0;
+#ifdef SOC_PICORV32
+    __asm__ volatile(".insn r 0x0B, 0, %2, %0, %1, zero"
+                     : "=r"(before)
+                     : "r"(~lines), "i"(SOC_MASKIRQ)
+                     : "memory");
+    return ~before;
+#else
+    __asm__ volatile(SOC_ZICSR("csrrw %0, mie, %1") : "=r"(before) : "r"(lines) : "memory");
+    return before;
+#endif
+}
+#endif
 
 /* Reads mtime. It repeats once if the low word wraps meanwhile. Interrupts may call it. */
 static inline uint64_t soc_time(void)

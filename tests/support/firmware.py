@@ -10,6 +10,13 @@ PREFIX = "riscv64-unknown-elf-"
 TARGET = ROOT / "target"
 START_UP = [TARGET / "crt0.S", TARGET / "console.c"]
 LINKER_SCRIPT = TARGET / "link.ld"
+# The ISA and flags of each built-in platform that has a simulator.
+PLATFORMS = {
+    "reference": ("rv32imc", []),
+    "picorv32": ("rv32imc", ["-DSOC_PICORV32"]),
+    "vexriscv-min": ("rv32i", ["-DSOC_VEXRISCV"]),
+    "vexriscv": ("rv32im", ["-DSOC_VEXRISCV"]),
+}
 
 
 def gcc(*arguments, arch="rv32imc"):
@@ -29,12 +36,14 @@ def clang(*arguments, arch="rv32imc"):
     )
 
 
-def build(folder, files, *flags, arch="rv32imc", compiler=gcc, start_up=True):
+def build(folder, files, *flags, arch=None, compiler=gcc, start_up=True, platform="reference"):
     """Writes `files` (name to text) into `folder` and links them into fw.elf, which it returns.
 
     `compiler` takes the C files, GCC everything else. With `start_up`, the program is `main` on
     target/'s start-up and picolibc. Without, it has no library, and a file *.ld lays it out.
     """
+    arch = arch or PLATFORMS[platform][0]
+    flags = (*flags, *PLATFORMS[platform][1])
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     inputs = []

@@ -4,6 +4,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from . import BUILD
 from .tool import execute, setting
@@ -22,10 +23,19 @@ def logging_to(log):
     return {"BYSTANDER_SIM_LOG": log} if log else {}
 
 
-def run(elf, simulator="bare", *, log=None, limit=50_000_000, status=0, **settings):
+def require(platform):
+    """Skips the test if the build had no package from which to take this platform's core."""
+    with (SIMULATORS / f"{platform}-verilator").open("rb") as program:
+        if program.read(2) == b"#!":
+            pytest.skip(f"the core of {platform} is not installed; ./bootstrap test installs it")
+
+
+def run(
+    elf, simulator="bare", *, platform="reference", log=None, limit=50_000_000, status=0, **settings
+):
     """Runs an image alone on "bare" (no observer), "verilator" or "ghdl"; stdout is the console."""
     settings = {key: {"on": 1, "off": 0}.get(value, value) for key, value in settings.items()}
-    command = (SIMULATORS / f"reference-{simulator}", *setting(**settings), "--limit", limit, elf)
+    command = (SIMULATORS / f"{platform}-{simulator}", *setting(**settings), "--limit", limit, elf)
     return execute(*command, env=logging_to(log), status=status)
 
 
