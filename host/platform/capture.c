@@ -93,6 +93,13 @@ static bool identify(capture *c, GError **error)
 /* The host reads records by what the platform says, so a mismatch would give wrong numbers. */
 static bool check_identity(const observer_identity *identity, const platform *p, GError **error)
 {
+    if (p->has_tap[FILTER_TAP_RETIRE] && identity->retire_tap &&
+        identity->pc_only != p->retire_pc_only) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "platform %s does not match its observer; set 'retire_port = %s' in its file",
+                    p->name, identity->pc_only ? "pc" : "full");
+        return false;
+    }
     if (!p->has_tap[FILTER_TAP_BUS] || identity->marked_jumps == p->marks_jumps)
         return true;
     g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,

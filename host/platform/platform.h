@@ -45,6 +45,7 @@ typedef struct {
     char **start_up;     /* Sources linked into each program, as absolute paths. Like `flags`. */
     bool has_tap[2];     /* By filter_tap. */
     filter_tap tap;      /* The default, until platform_choose_tap. */
+    bool retire_pc_only; /* The retire tap sees only valid and PC. */
     bool marks_jumps;
     uint32_t prefetch_words; /* The most that the core fetches past a jump. */
     bool code_cache;         /* Caches count only if they stand between the CPU and the bus tap. */

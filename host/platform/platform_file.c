@@ -21,6 +21,7 @@ typedef enum {
     KEY_FLAGS,
     KEY_LINKER_SCRIPT,
     KEY_START_UP,
+    KEY_RETIRE_PORT,
     KEY_MARKS_JUMPS,
     KEY_PREFETCH_WORDS,
     KEY_CODE_CACHE,
@@ -33,9 +34,9 @@ typedef enum {
 } platform_key;
 
 static const char *const KEYS[] = {
-    "isa",           "clock",       "taps",        "name",           "compiler",   "flags",
-    "linker_script", "start_up",    "marks_jumps", "prefetch_words", "code_cache", "data_cache",
-    "ram",           "trap_vector", "verilator",   "ghdl",           NULL,
+    "isa",           "clock",    "taps",        "name",        "compiler",       "flags",
+    "linker_script", "start_up", "retire_port", "marks_jumps", "prefetch_words", "code_cache",
+    "data_cache",    "ram",      "trap_vector", "verilator",   "ghdl",           NULL,
 };
 
 enum {
@@ -106,6 +107,16 @@ static bool read_ram(platform *p, const char *text, GError **error)
     return true;
 }
 
+static bool read_retire_port(platform *p, const char *text, GError **error)
+{
+    static const char *const ports[] = {"full", "pc", NULL};
+    int port = 0;
+    if (!values_word(text, ports, &port, error))
+        return false;
+    p->retire_pc_only = port != 0;
+    return true;
+}
+
 static bool read_start_up(const parser *r, const char *text, GError **error)
 {
     if (!g_shell_parse_argv(text, NULL, &r->p->start_up, error))
@@ -145,6 +156,8 @@ static bool read_key(const parser *r, platform_key key, const char *text, GError
         return p->linker_script != NULL;
     case KEY_START_UP:
         return read_start_up(r, text, error);
+    case KEY_RETIRE_PORT:
+        return read_retire_port(p, text, error);
     case KEY_MARKS_JUMPS:
         return values_switch(text, &p->marks_jumps, error);
     case KEY_PREFETCH_WORDS:
@@ -474,6 +487,8 @@ char *platform_to_text(const platform *p)
         if (p->has_tap[tap] && tap != p->tap)
             g_string_append_printf(out, ", %s", VALUES_TAPS[tap]);
     }
+    if (p->retire_pc_only)
+        g_string_append(out, "\nretire_port = pc");
     g_string_append_printf(out, "\nmarks_jumps = %s\nprefetch_words = %u\n",
                            p->marks_jumps ? "yes" : "no", p->prefetch_words);
     g_string_append_printf(out,

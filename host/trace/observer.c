@@ -58,7 +58,7 @@ bool observer_parse_identity(const uint8_t *bytes, size_t size_bytes, observer_i
     if (index_bits < PLACEMENT_LEAST_INDEX_BITS || index_bits > PLACEMENT_MOST_INDEX_BITS ||
         answer[WIRE_ANSWER_RANGES] > MOST_RANGES ||
         answer[WIRE_ANSWER_BUFFER_BITS] > MOST_BUFFER_BITS || answer[WIRE_ANSWER_RETIRE_TAP] > 1 ||
-        answer[WIRE_ANSWER_MARKED] > 1) {
+        answer[WIRE_ANSWER_MARKED] > 1 || answer[WIRE_ANSWER_PC_ONLY] > 1) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_TARGET,
                     "the observer's answer gives impossible sizes; check the link");
         return false;
@@ -70,6 +70,7 @@ bool observer_parse_identity(const uint8_t *bytes, size_t size_bytes, observer_i
         .ranges = answer[WIRE_ANSWER_RANGES],
         .buffer_records = 1U << answer[WIRE_ANSWER_BUFFER_BITS],
         .retire_tap = answer[WIRE_ANSWER_RETIRE_TAP] != 0,
+        .pc_only = answer[WIRE_ANSWER_PC_ONLY] != 0,
         .marked_jumps = answer[WIRE_ANSWER_MARKED] != 0,
     };
     *used_bytes = (size_t)(answer - bytes) + WIRE_ANSWER_BYTES;

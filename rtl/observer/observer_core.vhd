@@ -243,7 +243,7 @@ begin
     write_cycle   <= now;
   end generate writes;
 
-  core : if WITH_CORE_LANE generate
+  code : if WITH_CORE_LANE generate
 
     signal retiring : std_ulogic;
     signal fetching : std_ulogic;
@@ -316,7 +316,7 @@ begin
     core_detail  <= (others => '0');
     core_value   <= (others => '0');
     core_cycle   <= now;
-  end generate core;
+  end generate code;
 
   gate : entity work.observer_gate
     port map (

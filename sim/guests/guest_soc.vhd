@@ -93,6 +93,9 @@ architecture rtl of guest_soc is
     );
   end component guest_core;
 
+  -- Guests read whole words, and this byte is the one that matters in its word.
+  constant UART_STATUS : word_t := UART_BASE + 5;
+
   constant LOAD_FAULT : natural := 5;
   constant STORE_FAULT : natural := 7;
 
@@ -145,6 +148,7 @@ architecture rtl of guest_soc is
 
 begin
 
+  -- vsg_disable_next_line instantiation_034
   cpu : component guest_core
     port map (
       clk_i => clk_i,
@@ -189,7 +193,9 @@ begin
           SIZE_HALF when sel = "0011" or sel = "1100" else
           SIZE_BYTE;
   byte_address <= unsigned(adr(31 downto 2)) & (sel(1) nor sel(0)) & (sel(2) nor sel(0));
-  address <= byte_address when asking else unsigned(fetch_adr);
+  address <= unsigned(fetch_adr) when not asking else
+             UART_STATUS when byte_address = UART_STATUS - 1 and we = '0' else
+             byte_address;
   ack <= busy and to_logic(advance);
   fetch_ack <= fetch_busy and to_logic(advance);
   dat_r <= std_ulogic_vector(rdata);

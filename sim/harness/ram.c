@@ -59,6 +59,11 @@ uint32_t *ram_load(const char *path, uint32_t *entry)
         read_at(fd, path, bytes, segment.p_filesz, segment.p_offset);
     }
     close(fd);
+#ifdef MODEL_FIXED_ENTRY
+    if (header.e_entry != MODEL_FIXED_ENTRY)
+        errx(FAIL_BAD_INPUT, "the image starts at 0x%08x, but this core always starts at 0x%08x",
+             header.e_entry, MODEL_FIXED_ENTRY);
+#endif
     *entry = header.e_entry;
     return ram;
 }

@@ -1,0 +1,117 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The platforms with other people's cores: their start-up, traps, witness log and tools."""
+
+import numpy as np
+import pytest
+
+from support import firmware, qemu, simulator
+from support.tool import table
+
+GUESTS = ["picorv32", "vexriscv-min", "vexriscv"]
+VECTOR = 0x80000010
+
+SUMS = """
+#include <stdio.h>
+volatile unsigned char bytes[7];
+volatile unsigned short halves[5];
+__attribute__((noipa)) unsigned fib(unsigned n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+int main(void) {
+    unsigned sum = 0;
+    for (int i = -9; i < 30; i++) {
+        bytes[(unsigned)i % 7] += i * 37;
+        halves[(unsigned)i % 5] -= i * 1001;
+        sum = sum * 31 + bytes[(i + 9) % 7] + halves[(i + 9) % 5] / 3;
+    }
+    printf("%u %u\\n", sum, fib(9));
+    return 0;
+}
+"""
+
+INTERRUPTS = """
+#include "soc.h"
+volatile unsigned ticks, nudges;
+SOC_HANDLER void soc_timer_handler(void) { ticks++; soc_set_timer(soc_time() + 2311); }
+SOC_HANDLER void soc_software_handler(void) { nudges++; SOC_REG(SOC_MSIP) = 0; SOC_REG(SOC_MSIP); }
+__attribute__((noipa)) unsigned fib(unsigned n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+int main(void) {
+    soc_set_timer(500);
+    if (soc_select_interrupts(SOC_MIE_TIMER | SOC_MIE_SOFTWARE | SOC_MIE_EXTERNAL) !=
+        SOC_MIE_EXTERNAL)
+        return 1;
+    SOC_REG(SOC_MSIP) = 1;
+    while (ticks < 30)
+        if (fib(8) != 21)
+            return 2;
+    return nudges != 1 ? 3 : soc_load_interrupts < 10 ? 4 : 0;
+}
+"""
+
+
+@pytest.fixture(params=GUESTS)
+def platform(request):
+    simulator.require(request.param)
+    return request.param
+
+
+def retirements(elf, platform, log, **settings):
+    """Runs an image, and returns what it printed and the log's rows of retired instructions."""
+    done = simulator.run(elf, "verilator", platform=platform, log=log, limit=500_000, **settings)
+    rows = simulator.read_log(log)
+    return done.stdout, rows[rows["valid"] == 1]
+
+
+@pytest.mark.parametrize("wait_states", [0, 3])
+def test_a_program_prints_what_it_does_under_qemu(tmp_path, platform, wait_states):
+    elf = firmware.build(tmp_path / "guest", {"main.c": SUMS}, "-O2", platform=platform)
+    ours = firmware.build(tmp_path / "qemu", {"main.c": SUMS}, "-O2")
+    printed, retired = retirements(elf, platform, tmp_path / "log", wait_states=wait_states)
+    assert printed == qemu.run(ours).stdout
+    assert np.array_equal(retired["pc_wdata"][:-1], retired["pc_rdata"][1:])
+
+
+def test_interrupts_are_served_and_logged(tmp_path, platform):
+    elf = firmware.build(tmp_path, {"main.c": INTERRUPTS}, "-O1", platform=platform)
+    _, retired = retirements(elf, platform, tmp_path / "log", interrupts=15_000)
+    assert np.array_equal(retired["intr"] == 1, retired["pc_rdata"] == VECTOR)
+    assert retired["intr"].sum() > 35
+    follows = retired["pc_wdata"][:-1] == retired["pc_rdata"][1:]
+    assert np.array_equal(follows, retired["intr"][1:] == 0)
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [('__asm__ volatile(".word 0xFFFFFFFF")', 2), ("*(volatile int *)0x40 = 1", 7)],
+)
+def test_a_fault_ends_the_run(tmp_path, platform, statement, cause):
+    source = f"int main(void) {{ {statement}; for (;;) continue; }}"
+    elf = firmware.build(tmp_path, {"main.c": source}, platform=platform)
+    done = simulator.run(elf, "verilator", platform=platform, limit=10_000, status=3)
+    ending = simulator.ending(done)
+    assert (ending["ending"], ending["cause"]) == ("trapped", cause)
+
+
+def test_the_cached_core_caches_ram_and_not_devices(tmp_path):
+    simulator.require("vexriscv")
+    source = """#include "soc.h"
+    volatile int word;
+    int main(void) { for (int i = 0; i < 100; i++) { word; SOC_REG(SOC_MTIME); } }"""
+    elf = firmware.build(tmp_path, {"main.c": source}, "-O1", platform="vexriscv")
+    simulator.run(elf, "verilator", platform="vexriscv", log=tmp_path / "log", limit=50_000)
+    rows = simulator.read_log(tmp_path / "log")
+    reads = rows["haddr"][(rows["htrans"] == 2) & (rows["hprot"] & 1 == 1) & (rows["hwrite"] == 0)]
+    assert (reads == 0x0200BFF8).sum() == 100
+    assert 0 < (reads >= 0x80000000).sum() < 100
+
+
+def test_picorv32_refuses_another_entry(tmp_path):
+    simulator.require("picorv32")
+    source = {"main.c": "int main(void) { return 0; }"}
+    elf = firmware.build(tmp_path, source, "-Wl,-emain", platform="picorv32")
+    done = simulator.run(elf, "verilator", platform="picorv32", status=2)
+    assert "always starts at 0x80000000" in done.stderr
+
+
+def test_doctor_passes_on_each_tap(platform):
+    for tap in ["retire"] if platform == "vexriscv" else ["bus", "retire"]:
+        rows = table("doctor", "--platform", platform, "--tap", tap)
+        assert {row["result"] for row in rows} == {"ok"}
