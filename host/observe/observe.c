@@ -40,13 +40,6 @@ static capture *open_target(const observe_request *request, capture_capacity *ca
     return target;
 }
 
-/* Time for some dozens of instructions, or a division and a few cache misses. */
-static uint32_t join_cycles(const platform *p)
-{
-    const platform_setting *wait_states = platform_find_setting(p, "wait_states");
-    return wait_states != NULL ? 96 * (1 + MIN(wait_states->value, UINT16_MAX)) : 1024;
-}
-
 static recording *start_recording(const observe_request *request, const code *c,
                                   const capture_capacity *capacity, GError **error)
 {
@@ -59,10 +52,13 @@ static recording *start_recording(const observe_request *request, const code *c,
                          .points = capacity->points,
                          .ranges = capacity->ranges};
     const platform_setting *first_cycle = platform_find_setting(p, "first_cycle");
+    const platform_setting *waits = platform_find_setting(p, "wait_states");
     timeline_setup setup = {.img = request->img,
                             .code = c,
                             .objects = request->objects,
-                            .join_cycles = join_cycles(p),
+                            .wait_states =
+                                waits != NULL ? waits->value : TIMELINE_USUAL_WAIT_STATES,
+                            .wait_states_address = waits != NULL ? waits->register_address : 0,
                             .first_cycle = first_cycle != NULL ? first_cycle->value : 0};
     filter *f = plan_filter(&setup, &offer, request->flow, error);
     if (f == NULL)

@@ -4,6 +4,7 @@
  * ones as can be, and then the shortest in time. Each group is one event, at its last part. */
 #include "host/timeline/joins.h"
 
+#define PATIENCE_TRANSFERS 96U /* Dozens of instructions, or a division and some cache misses. */
 #define MOST_LINKS 64U
 #define MOST_WAITING_EVENTS (1U << 18)
 #define INCOMPLETE_COST (1ULL << 48)
@@ -26,16 +27,26 @@ typedef struct {
 
 struct joins {
     const stage_site *site;
+    uint64_t wait_states;
     GPtrArray *chains; /* Owned, oldest first. */
     GQueue links;      /* Owned: one for each waiting event that is marked `outermost`. */
     GArray *waiting;   /* Of event. */
     guint released;    /* So many at its front are gone. */
 };
 
+bool joins_plan(const timeline_setup *setup, const char *who, bool traps, needs *n, GError **error)
+{
+    if (traps)
+        needs_traps(n, who);
+    uint32_t address = setup->wait_states_address;
+    return address == 0 || needs_data(n, who, address, address, FILTER_WRITE, error);
+}
+
 joins *joins_new(const stage_site *site)
 {
     joins *j = g_new0(joins, 1);
     j->site = site;
+    j->wait_states = site->setup->wait_states;
     j->chains = g_ptr_array_new_with_free_func(g_free);
     j->waiting = g_array_new(FALSE, FALSE, sizeof(event));
     return j;
@@ -133,8 +144,8 @@ static const joins_part *first_part(const chain *c)
 
 static bool has_expired(const joins *j, const chain *c, uint64_t cycle)
 {
-    return !c->suspended &&
-           cycle - c->away_cycles - c->links[c->count - 1]->own_cycle > j->site->setup->join_cycles;
+    return !c->suspended && cycle - c->away_cycles - c->links[c->count - 1]->own_cycle >
+                                PATIENCE_TRANSFERS * (1 + j->wait_states);
 }
 
 static guint find_chain(const joins *j, const joins_part *p)
@@ -232,6 +243,8 @@ void joins_take(joins *j, const record *r)
         resume(j, r);
     else if (r->kind == RECORD_INTERRUPT || r->kind == RECORD_EXCEPTION)
         suspend(j, r);
+    else if (r->kind == RECORD_WRITE && r->to == j->site->setup->wait_states_address && r->to != 0)
+        j->wait_states = r->value;
 }
 
 static void release(joins *j)

@@ -17,6 +17,10 @@ typedef struct {
 
 typedef struct joins joins;
 
+/* With `traps`, it must be right even if one comes between the parts. */
+G_GNUC_WARN_UNUSED_RESULT bool joins_plan(const timeline_setup *setup, const char *who, bool traps,
+                                          needs *n, GError **error);
+
 joins *joins_new(const stage_site *site);
 void joins_free(joins *j);
 

@@ -49,7 +49,9 @@ recording *recording_create(const recording_place *place, const recording_origin
         "file", place->image_file != NULL ? description_of_text(place->image_file) : NULL,
         "first_cycle", (json_int_t)setup->first_cycle, "objects",
         description_of_objects(setup->objects), "filter", description_of_filter(f));
-    json_object_set_new(description, "join_cycles", json_integer(setup->join_cycles));
+    json_object_set_new(
+        description, "wait_states",
+        json_pack("[II]", (json_int_t)setup->wait_states, (json_int_t)setup->wait_states_address));
     r->file = trace_file_create(place->path, place->replace, description,
                                 place->image_file == NULL ? elf : NULL, error);
     if (r->file == NULL)
@@ -122,8 +124,9 @@ recording *recording_open(const char *path, GError **error)
                                 .filter = r->filter,
                                 .first_cycle = (uint64_t)first_cycle,
                                 .roster = roster_new()};
-    r->setup.join_cycles = (uint32_t)json_integer_value(
-        json_object_get(trace_file_description(r->file), "join_cycles"));
+    json_t *waits = json_object_get(trace_file_description(r->file), "wait_states");
+    r->setup.wait_states = (uint32_t)json_integer_value(json_array_get(waits, 0));
+    r->setup.wait_states_address = (uint32_t)json_integer_value(json_array_get(waits, 1));
     return r->setup.code != NULL ? g_steal_pointer(&r) : NULL;
 }
 

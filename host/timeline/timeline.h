@@ -15,10 +15,13 @@ typedef struct {
     const filter *filter;
     uint64_t first_cycle; /* The observer's time at the release of reset. */
     roster *roster;       /* Filled as events are made. A recording has its own; may be NULL. */
-    uint32_t join_cycles; /* The parts of one value follow each other within this time. */
-    uint32_t end_count;   /* Within the timeline: so many last objects are only ends of spans. */
+    uint32_t
+        wait_states; /* Of memory at first: the parts of one value are that much further apart. */
+    uint32_t wait_states_address; /* Where firmware changes them, or 0. */
+    uint32_t end_count; /* Within the timeline: so many last objects are only ends of spans. */
 } timeline_setup;
 
+#define TIMELINE_USUAL_WAIT_STATES 10 /* For a platform that does not say. */
 #define TIMELINE_REASON_BYTES 512
 
 /* How much of the run the events account for. */

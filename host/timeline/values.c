@@ -66,8 +66,8 @@ static bool plan(const timeline_setup *setup, needs *n, GError **error)
             if (p->size_bytes > 0 &&
                 !needs_data(n, o->name, p->address, p->address + p->size_bytes - 1, flags, error))
                 return false;
-        if (has_spread_field(o))
-            needs_traps(n, o->name); /* One may come between the parts. */
+        if (!joins_plan(setup, o->name, has_spread_field(o), n, error))
+            return false;
     }
     return true;
 }
