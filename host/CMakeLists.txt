@@ -25,3 +25,10 @@ set_target_properties(bystander PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 target_compile_options(bystander PRIVATE -ffunction-sections)
 target_link_options(bystander PRIVATE -Wl,--gc-sections)
 install(TARGETS bystander)
+
+# What `bystander init` writes.
+set(starter target/examples/starter)
+foreach(name bench.suite bench.c)
+  configure_file(../${starter}/${name} ${PROJECT_BINARY_DIR}/lib/bystander/${starter}/${name} COPYONLY)
+endforeach()
+install(DIRECTORY ../${starter} DESTINATION lib/bystander/target/examples)

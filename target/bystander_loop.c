@@ -22,6 +22,50 @@ DEFAULT void initialization(void)
 {
 }
 
+DEFAULT void finalization(void)
+{
+}
+
+#ifdef BYSTANDER_FRAMED
+#include <stdio.h>
+
+static void end_frame(void)
+{
+    putchar(BYSTANDER_FRAME_END);
+    fflush(stdout);
+}
+
+void bystander_output(const char *name, const void *bytes, unsigned size_bytes)
+{
+    static const char digits[] = "0123456789abcdef";
+    fputs(BYSTANDER_FRAME_MARK, stdout);
+    fputs(name, stdout);
+    putchar(':');
+    for (const unsigned char *byte = bytes; size_bytes > 0; size_bytes--, byte++) {
+        putchar(digits[*byte >> 4]);
+        putchar(digits[*byte & 15]);
+    }
+    end_frame();
+}
+
+static void end_output(void)
+{
+    fputs(BYSTANDER_FRAME_MARK, stdout);
+    end_frame();
+}
+#else
+void bystander_output(const char *name, const void *bytes, unsigned size_bytes)
+{
+    (void)name;
+    (void)bytes;
+    (void)size_bytes;
+}
+
+static void end_output(void)
+{
+}
+#endif
+
 DEFAULT void before_iteration(void)
 {
 }
@@ -69,6 +113,9 @@ WATCHED void bystander_configuration(void)
         bystander_iteration(benchmarked_code);
         after_iteration();
     }
+    finalization();
+    end_output();
+    __asm__ volatile(""); /* No tail call. */
 }
 
 int main(void)
@@ -80,6 +127,9 @@ int main(void)
     for (unsigned key = 0; key < BYSTANDER_KEYS; key++)
         bystander_values[key] = *cell++;
     for (unsigned step = 0; step < plan[BYSTANDER_CELL_STEPS].bystander_unsigned; step++) {
+#ifdef BYSTANDER_STEPPED_REGISTER
+        *(volatile unsigned *)BYSTANDER_STEPPED_REGISTER = cell->bystander_unsigned;
+#endif
         bystander_values[plan[BYSTANDER_CELL_STEPPED].bystander_unsigned] = *cell++;
         bystander_configuration();
     }

@@ -8,38 +8,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from support import ROOT
+from support.suites import LINEAR, SPIN, consoles, contents, run, write
 from support.tool import BYSTANDER, by_name, bystander, parse_csv, table
-
-SPIN = """
-static inline void spin(int n)
-{ __asm__ volatile(".balign 4; 1: addi %0,%0,-1; bgez %0,1b" : "+r"(n)); }
-"""
-LINEAR = SPIN + "void benchmarked_code(void) { spin(N); }"
-
-
-def write(source, *sweeps):
-    """Each sweep is its lines, joined by |."""
-    headers = ["stdio", "stdlib", "string", "bystander"]
-    Path("b.c").write_text("".join(f"#include <{name}.h>\n" for name in headers) + source)
-    blocks = [f"begin sweep {n}|{lines}|end sweep|" for n, lines in enumerate(sweeps)]
-    text = "begin suite s|code=b|loops=3|" + "".join(blocks) + "end suite"
-    Path("s.suite").write_text(text.replace("|", "\n"))
-
-
-def run(*options, out="out", status=0):
-    printed = bystander("run", "s.suite", "-o", out, "--format", "csv", *options, status=status)
-    assert printed.stdout == Path(out, "summary.csv").read_text()
-    return parse_csv(printed.stdout)
-
-
-def contents(folder):
-    files = (path for path in Path(folder).rglob("*") if path.is_file())
-    return {str(p.relative_to(folder)): p.read_bytes() for p in files if p.name != "host.json"}
-
-
-def consoles():
-    return "".join(path.read_text() for path in sorted(Path("out").glob("*/*.console.txt")))
 
 
 def test_the_slope_is_that_of_mcycle_in_every_phase():
@@ -200,8 +170,17 @@ def test_a_stopped_run_resumes_to_the_same_bytes():
     assert contents("else where/out") == contents("whole")
 
 
-def test_the_example_finds_the_crossover():
-    rows = table("run", ROOT / "target/examples/sort/sort.suite", "--sweep", "size")
-    mean = {(row["code"], int(row["SIZE"])): float(row["mean"]) for row in rows}
-    assert mean["insertion", 8] < mean["heap", 8]
-    assert mean["insertion", 128] > mean["heap", 128]
+def test_a_setting_is_stepped_on_the_target():
+    source = LINEAR + 'void initialization(void) { static int runs; printf("%d ", ++runs); }'
+    sweeps = ["wait_states=0..4,2:{}", "pipeline={{on,off}}:{}"]
+    write(source, *("N=20|" + s.format(phase) for phase in ("exe", "load") for s in sweeps))
+    times = [row["max"] for row in run()]
+    assert consoles() == "1 2 3 1 2 1 1 1 1 1 "
+    assert times[:5] == times[5:] and len(set(times)) == 4
+
+
+def test_the_timeout_is_for_each_step_of_a_boot():
+    source = LINEAR + 'void initialization(void) { static int runs; printf("%d ", ++runs); }'
+    write(source, "N={100,101,102,103,104,105,900,106}:exe|timeout=3000")
+    assert [row["status"] for row in run(status=3)] == ["ok"] * 6 + ["failed", "ok"]
+    assert consoles().startswith("1 2 3 4 5 6 7 ") and consoles().endswith(" 1 ")

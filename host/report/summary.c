@@ -2,11 +2,10 @@
 /* The tables of a suite: its plan, and the summary of a result folder. */
 #include "host/report/summary.h"
 
-#include "host/error.h"
-#include "host/results/draft.h"
-#include "host/results/folder.h"
+#include "host/results/trend.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum {
     MAX_HELD_ROWS = 20000,
@@ -33,35 +32,28 @@ struct summary_table {
     table *t;
     GArray *columns;
     json_t *parameters;
+    const json_t *metrics;
     bool with_results, aligned;
 };
-
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-static json_int_t integer_of(const json_t *object, const char *key)
-{
-    return json_integer_value(json_object_get(object, key));
-}
 
 static bool differ(const json_t *sweeps, const char *key)
 {
     for (size_t i = 1; i < json_array_size(sweeps); i++)
-        if (g_strcmp0(text_of(json_array_get(sweeps, i), key),
-                      text_of(json_array_get(sweeps, 0), key)))
+        if (g_strcmp0(results_text(json_array_get(sweeps, i), key),
+                      results_text(json_array_get(sweeps, 0), key)))
             return true;
     return false;
 }
 
-/* With `sweeps`, it has results too, and its aligned form leaves out what never varies. */
+/* With a manifest, it has results too, and its aligned form leaves out what never varies. */
 static summary_table *create(FILE *out, table_format format, json_t *parameters,
-                             const json_t *sweeps, uint64_t configurations)
+                             const json_t *manifest, uint64_t configurations)
 {
+    const json_t *sweeps = json_object_get(manifest, "sweeps");
     summary_table *s = g_new(summary_table, 1);
     *s = (summary_table){.columns = g_array_new(FALSE, FALSE, sizeof(table_column)),
                          .parameters = json_incref(parameters),
+                         .metrics = json_object_get(manifest, "metrics"),
                          .with_results = sweeps != NULL,
                          .aligned = format == TABLE_ALIGNED};
     static const char *const places[] = {"suite", "sweep"};
@@ -80,6 +72,11 @@ static summary_table *create(FILE *out, table_format format, json_t *parameters,
     }
     if (sweeps)
         g_array_append_vals(s->columns, result_columns, G_N_ELEMENTS(result_columns));
+    for (size_t i = 0; i < json_array_size(s->metrics); i++) {
+        const char *metric = json_string_value(json_array_get(s->metrics, i));
+        table_column c = {metric ? metric : "", 0, STREAM_WIDTH, NULL};
+        g_array_append_val(s->columns, c);
+    }
     s->t = (configurations > MAX_HELD_ROWS ? table_new_stream : table_new)(
         out, format, &g_array_index(s->columns, table_column, 0), s->columns->len);
     return s;
@@ -102,26 +99,51 @@ static void put_member(table *t, const json_t *object, const char *key)
         table_text(t, json_string_value(value));
 }
 
+static void put_statistic(table *t, const json_t *c, size_t series, const char *name)
+{
+    results_figure figure = results_statistic(c, series, name);
+    table_mean(t, figure.sum, figure.count);
+}
+
+/* People see five digits; files have them all. */
+static void put_metrics(const summary_table *s, const json_t *values)
+{
+    for (size_t i = 0; i < json_array_size(s->metrics); i++) {
+        const json_t *value =
+            json_object_get(values, json_string_value(json_array_get(s->metrics, i)));
+        double number = json_number_value(value);
+        char text[G_ASCII_DTOSTR_BUF_SIZE];
+        if (s->aligned && fabs(number) < 1e15)
+            number = g_ascii_strtod(
+                g_ascii_formatd(text, sizeof text, fabs(number) < 1e4 ? "%.5g" : "%.0f", number),
+                NULL);
+        if (value)
+            table_real(s->t, number);
+        else
+            table_empty(s->t);
+    }
+}
+
 static void put_results(const summary_table *s, const json_t *c, size_t index)
 {
     table *t = s->t;
     const json_t *all = json_object_get(c, "series"), *series = json_array_get(all, index);
     /* The aligned form names the function only where there is a choice. */
     bool named = !s->aligned || json_array_size(all) > 1;
-    table_text(t, !named ? NULL : series ? text_of(series, "name") : "benchmarked_code");
-    table_signed(t, integer_of(series, "samples"));
+    table_text(t, !named ? NULL : series ? results_text(series, "name") : "benchmarked_code");
+    table_signed(t, results_integer(series, "samples"));
     put_member(t, series, "min");
-    table_mean(t, integer_of(series, "sum"), (uint64_t)integer_of(series, "samples"));
+    put_statistic(t, c, index, "mean");
     put_member(t, series, "p99");
     put_member(t, series, "max");
-    uint64_t periods = index == 0 ? (uint64_t)integer_of(c, "periods") : 0;
-    table_mean(t, integer_of(c, "baseline_sum"), periods);
-    table_mean(t, (__int128)integer_of(c, "period_sum") - integer_of(c, "baseline_sum"), periods);
+    put_statistic(t, c, index, "baseline");
+    put_statistic(t, c, index, "normalized");
     put_member(t, series, "cold");
     put_member(t, c, "configuration");
-    const char *status = text_of(c, "status");
+    const char *status = results_text(c, "status");
     table_text(t, s->aligned && g_strcmp0(status, "ok") == 0 ? NULL : status);
     put_member(t, c, "note");
+    put_metrics(s, index == 0 ? json_object_get(c, "metrics") : NULL);
 }
 
 bool summary_add(summary_table *s, const json_t *c)
@@ -157,67 +179,76 @@ void summary_free(summary_table *s)
     g_free(s);
 }
 
-static void judge(const summary_table *s, const json_t *c, summary_verdict *verdict)
+typedef struct {
+    const results *r;
+    summary_table *table;
+    summary_verdict *verdict;
+} summing;
+
+static bool take_configuration(void *context, json_t *c, json_t *entry G_GNUC_UNUSED)
 {
-    const char *status = text_of(c, "status");
+    const summing *s = context;
+    summary_verdict *verdict = s->verdict;
+    const char *status = results_text(c, "status");
     verdict->configurations++;
-    if (g_str_equal(status, "ok"))
-        return;
-    *(g_str_equal(status, "failed") ? &verdict->failed : &verdict->unsound) += 1;
-    if (!verdict->notes || verdict->failed + verdict->unsound > MAX_NOTES)
-        return;
-    g_string_append_printf(verdict->notes, "\n  %s.%s", text_of(c, "suite"), text_of(c, "sweep"));
-    const char *name;
-    json_t *varies;
-    json_object_foreach(s->parameters, name, varies)
-    {
-        const json_t *value = json_object_get(json_object_get(c, "parameters"), name);
-        g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-        if (text && json_is_true(varies))
-            g_string_append_printf(verdict->notes, " %s=%s", name, text);
-    }
-    g_string_append_printf(verdict->notes, ": %s", text_of(c, "note"));
-}
-
-static bool add_all(summary_table *s, const char *path, FILE *in, summary_verdict *verdict,
-                    GError **error)
-{
-    g_autofree char *line = NULL;
-    size_t room = 0;
-    for (uint64_t number = 1; getline(&line, &room, in) > 0; number++) {
-        g_autoptr(json_t) c = json_loads(line, 0, NULL);
-        if (!text_of(c, "suite") || !text_of(c, "sweep") || !text_of(c, "status") ||
-            !text_of(c, "note")) {
-            g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                        "%s:%" PRIu64 ": the results are damaged; run the suite again with --force",
-                        path, number);
-            return false;
+    if (!g_str_equal(status, "ok")) {
+        *(g_str_equal(status, "failed") ? &verdict->failed : &verdict->unsound) += 1;
+        if (verdict->notes && verdict->failed + verdict->unsound <= MAX_NOTES) {
+            g_autofree char *label = results_label(s->r, c, NULL);
+            g_string_append_printf(verdict->notes, "\n  %s: %s", label, results_text(c, "note"));
         }
-        judge(s, c, verdict);
-        if (!summary_add(s, c))
-            break;
     }
-    return ferror(in) ? draft_fail(path, "read it", error) : summary_finish(s, error);
+    return summary_add(s->table, c);
 }
 
-bool summary_write(const char *path, FILE *out, table_format format, summary_verdict *verdict,
+bool summary_write(const results *r, FILE *out, table_format format, summary_verdict *verdict,
                    GError **error)
 {
-    g_autoptr(json_t) manifest = folder_read_manifest(path, error);
-    if (!manifest)
-        return false;
-    g_autofree char *file = g_build_filename(path, FOLDER_CONFIGURATIONS, NULL);
-    FILE *in = fopen(file, "re");
-    if (!in)
-        return draft_fail(file, "read it", error);
+    json_t *manifest = results_manifest(r);
+    g_autoptr(summary_table) t =
+        create(out, format, json_object_get(manifest, "parameters"), manifest, results_count(r));
+    summing s = {r, t, verdict};
+    return results_each(r, take_configuration, &s, error) && summary_finish(t, error);
+}
 
-    const json_t *sweeps = json_object_get(manifest, "sweeps");
-    uint64_t count = 0;
-    for (size_t i = 0; i < json_array_size(sweeps); i++)
-        count += (uint64_t)integer_of(json_array_get(sweeps, i), "configurations");
-    g_autoptr(summary_table) s =
-        create(out, format, json_object_get(manifest, "parameters"), sweeps, count);
-    bool written = add_all(s, file, in, verdict, error);
-    fclose(in);
-    return written;
+typedef struct {
+    table *t;
+    GString *notes;
+    uint64_t count;
+} anomaly_list;
+
+static void take_anomaly(void *context, const trend_anomaly *a)
+{
+    anomaly_list *list = context;
+    const char *kind = a->step ? "step" : "outlier";
+    table_unsigned(list->t, a->configuration);
+    table_text(list->t, a->label);
+    table_text(list->t, a->name);
+    table_text(list->t, kind);
+    table_text(list->t, a->axis);
+    table_real(list->t, a->value);
+    table_real(list->t, a->mean_cycles);
+    table_real(list->t, round(a->trend_cycles));
+    table_text(list->t, a->words);
+    table_end_row(list->t);
+    bool named = !g_str_equal(a->name, "benchmarked_code");
+    if (++list->count <= MAX_NOTES)
+        g_string_append_printf(list->notes, "\n  %s%s%s, %s at %s", a->label, named ? " " : "",
+                               named ? a->name : "", kind, a->words);
+}
+
+bool summary_write_anomalies(const results *r, FILE *out, GString *notes, GError **error)
+{
+    static const table_column columns[] = {
+        {.name = "configuration"}, {.name = "curve"},     {.name = "name"},
+        {.name = "kind"},          {.name = "parameter"}, {.name = "value"},
+        {.name = "mean"},          {.name = "trend"},     {.name = "note"}};
+    g_autoptr(table) t = table_new_stream(out, TABLE_CSV, columns, G_N_ELEMENTS(columns));
+    anomaly_list list = {t, notes, 0};
+    if (!trend_find(r, take_anomaly, &list, error))
+        return false;
+    if (list.count > MAX_NOTES)
+        g_string_append_printf(notes, "\n  and %" PRIu64 " more, in " FOLDER_ANOMALIES,
+                               list.count - MAX_NOTES);
+    return table_finish(t, error);
 }

@@ -4,7 +4,7 @@
 
 #include "host/report/table.h"
 
-#include <jansson.h>
+#include "host/results/results.h"
 
 typedef struct summary_table summary_table;
 
@@ -21,10 +21,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(summary_table, summary_free)
 typedef struct {
     uint64_t configurations;
     uint64_t failed;  /* The firmware trapped, hung or exited. */
-    uint64_t unsound; /* A limit was broken, or events were lost. */
+    uint64_t unsound; /* A limit or an expectation was broken, or events were lost. */
     GString *notes;   /* If not NULL, takes a line for each of the first few of those. */
 } summary_verdict;
 
-/* Writes the summary of the result folder at `path`, and adds to `verdict`. */
-G_GNUC_WARN_UNUSED_RESULT bool summary_write(const char *path, FILE *out, table_format format,
+/* Writes the summary of a result folder, and adds to `verdict`. */
+G_GNUC_WARN_UNUSED_RESULT bool summary_write(const results *r, FILE *out, table_format format,
                                              summary_verdict *verdict, GError **error);
+
+/* Writes the steps and outliers as CSV, and appends a line for each of the first few to `notes`. */
+G_GNUC_WARN_UNUSED_RESULT bool summary_write_anomalies(const results *r, FILE *out, GString *notes,
+                                                       GError **error);

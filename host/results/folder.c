@@ -112,6 +112,14 @@ json_t *folder_read_manifest(const char *path, GError **error)
         refuse(path, "holds results of a later version of Bystander; use that version", error);
         return NULL;
     }
+    const json_t *sweeps = json_object_get(manifest, "sweeps");
+    for (size_t i = 0; i < json_array_size(sweeps); i++) {
+        const char *name = json_string_value(json_object_get(json_array_get(sweeps, i), "results"));
+        if (!name || !folder_check_name(name, NULL)) {
+            refuse(file, "is damaged: a sweep has no plain 'results'; run the suite again", error);
+            return NULL;
+        }
+    }
     return g_steal_pointer(&manifest);
 }
 
@@ -141,7 +149,7 @@ static bool claim(folder *f, GError **error)
     if (f->earlier && f->mode == FOLDER_KEEP)
         return refuse(f->path,
                       "holds results already; name another folder with -o, finish them "
-                      "with --resume, or replace them with --force",
+                      "with 'run --resume', or replace them with --force",
                       error);
     g_autofree char *absolute = realpath(f->path, NULL);
     f->staging = g_build_filename(absolute ? absolute : f->path, STAGING, NULL);
@@ -172,14 +180,13 @@ void folder_free(folder *f)
     g_free(f);
 }
 
-/* The sweeps' folders that a manifest names. The strings stay the manifest's. */
-static GPtrArray *sweep_folders(const json_t *manifest)
+GPtrArray *folder_sweep_names(const json_t *manifest)
 {
     GPtrArray *names = g_ptr_array_new();
     const json_t *sweeps = json_object_get(manifest, "sweeps");
     for (size_t i = 0; i < json_array_size(sweeps); i++) {
         const char *name = json_string_value(json_object_get(json_array_get(sweeps, i), "results"));
-        if (name && folder_check_name(name, NULL))
+        if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
             g_ptr_array_add(names, (char *)name);
     }
     return names;
@@ -214,7 +221,7 @@ static bool check_same(const folder *f, json_t *manifest, GError **error)
 /* Removes the earlier run's files, and only those. */
 static bool discard_earlier(const folder *f, const GPtrArray *wanted, GError **error)
 {
-    g_autoptr(GPtrArray) earlier = sweep_folders(f->earlier);
+    g_autoptr(GPtrArray) earlier = folder_sweep_names(f->earlier);
     for (size_t i = 0; i < wanted->len; i++) {
         g_autofree char *path = folder_path(f, wanted->pdata[i]);
         if (g_file_test(path, G_FILE_TEST_EXISTS) &&
@@ -250,7 +257,7 @@ bool folder_commit(folder *f, json_t *description, GError **error)
 {
     g_autoptr(json_t) manifest = json_pack("{ss si}", "format", FORMAT, "version", FOLDER_VERSION);
     json_object_update(manifest, description);
-    g_autoptr(GPtrArray) names = sweep_folders(manifest);
+    g_autoptr(GPtrArray) names = folder_sweep_names(manifest);
     if (f->earlier && !(f->mode == FOLDER_RESUME ? check_same(f, manifest, error)
                                                  : discard_earlier(f, names, error)))
         return false;

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #define FOLDER_VERSION 1
+#define FOLDER_MAX_SHARDS 100000
 #define FOLDER_MANIFEST "result.json"
 #define FOLDER_SUITE "suite.txt"
 #define FOLDER_HOST "host.json"
@@ -35,7 +36,7 @@ G_GNUC_WARN_UNUSED_RESULT folder *folder_open(const char *path, folder_mode mode
 void folder_free(folder *f);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(folder, folder_free)
 
-/* The path of a file in it. The caller frees it. */
+/* The path of a file in it, or its own for NULL. The caller frees it. */
 char *folder_path(const folder *f, const char *name);
 
 /* The path of a file of the boot that starts at `configuration`, in the result folder `path`. */
@@ -57,3 +58,6 @@ G_GNUC_WARN_UNUSED_RESULT json_t *folder_read_manifest(const char *path, GError 
 
 /* The first member in which two manifests differ, or NULL. */
 const char *folder_difference(json_t *manifest, json_t *other);
+
+/* The sweeps' folders that a manifest names, each once. The strings stay the manifest's. */
+GPtrArray *folder_sweep_names(const json_t *manifest);

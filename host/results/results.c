@@ -81,8 +81,7 @@ static bool read_lines(const results *r, FILE *in, results_sink *sink, void *con
             g_autoptr(json_t) c = getline(&line, &room, in) > 0 ? json_loads(line, 0, NULL) : NULL;
             if (!results_text(c, "suite") || !results_text(c, "sweep") ||
                 !results_text(c, "status") || !results_text(c, "note") ||
-                results_integer(c, "configuration") - j != first ||
-                !results_text(entry, "results")) {
+                results_integer(c, "configuration") - j != first) {
                 g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                             "%s:%" PRIu64 ": the results are damaged; run the suite again with "
                             "--resume",

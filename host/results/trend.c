@@ -80,6 +80,20 @@ static bool fits(const point *third, const point *a, const point *b, const point
     return trend > 0 && !departs(p, trend, NEAR);
 }
 
+static double curvature(const point *first)
+{
+    return (slope(first + 1, first + 2) - slope(first, first + 1)) / (first[2].x - first->x);
+}
+
+/* The third from last of the points, unless their curve has only just begun to bend. */
+static const point *third_of(const point *trend, size_t known)
+{
+    if (known < 3)
+        return NULL;
+    const point *third = &trend[known - 3];
+    return known == 3 || fabs(curvature(third)) <= 4 * fabs(curvature(third - 1)) ? third : NULL;
+}
+
 /* `trend` holds the points on the trend so far, and `next` those from the one to judge on. */
 static bool is_outlier(const point *trend, size_t known, const point *next, size_t left)
 {
@@ -88,7 +102,7 @@ static bool is_outlier(const point *trend, size_t known, const point *next, size
     const point *last = &trend[known - 1];
     return departs(next, expect(NULL, last, next + 1, next), FAR) &&
            (known < 2 ? fits(NULL, next + 2, next + 1, last)
-                      : !fits(known > 2 ? last - 2 : NULL, last - 1, last, next) &&
+                      : !fits(third_of(trend, known), last - 1, last, next) &&
                             fits(NULL, last - 1, last, next + 1));
 }
 
@@ -107,7 +121,7 @@ static void judge(const finder *f, const curve *c)
         if (known > 2 ||
             (known == 2 && left > 1 && !fits(left > 2 ? p + 2 : NULL, p + 1, p, &trend[1]))) {
             const point *last = &trend[known - 1];
-            double expected = expect(known > 2 ? last - 2 : NULL, last - 1, last, p);
+            double expected = expect(third_of(trend, known), last - 1, last, p);
             if (departs(p, expected, FAR)) {
                 tell(f, c, p, expected, left > 1);
                 known = 0;

@@ -12,7 +12,15 @@ enum {
 
 static bool is_keyed(const parameter *p)
 {
-    return p->role == ROLE_USER && p->phase != PHASE_COMP;
+    return p->role == ROLE_SEEDS || (p->role == ROLE_USER && p->phase != PHASE_COMP);
+}
+
+uint32_t bind_stepped_register(const sweep *w)
+{
+    const parameter *p = schedule_boot(w, 0).stepped;
+    return p && p->role == ROLE_SETTING
+               ? platform_find_setting(w->target, p->name)->register_address
+               : 0;
 }
 
 /* The parameters of the name space, by key. */
@@ -25,6 +33,8 @@ static GPtrArray *list_keys(const sweep *w)
     for (size_t i = 0; i < w->parameters->len; i++)
         if (is_keyed(w->parameters->pdata[i]))
             g_ptr_array_add(keys, w->parameters->pdata[i]);
+    if (bind_stepped_register(w))
+        g_ptr_array_add(keys, (parameter *)schedule_boot(w, 0).stepped);
     return keys;
 }
 
@@ -59,9 +69,10 @@ char *bind_header(const sweep *w, uint64_t configuration)
     size_t key = BYSTANDER_KEY_USER;
     for (size_t i = 0; i < w->parameters->len; i++) {
         const parameter *p = w->parameters->pdata[i];
-        if (p->role != ROLE_USER)
+        if (p->role != ROLE_USER && p->role != ROLE_SEEDS)
             continue;
-        g_string_append_printf(text, "#define %s ", p->name);
+        g_string_append_printf(text, "#define %s ",
+                               p->role == ROLE_USER ? p->name : "BYSTANDER_SEED");
         /* The cast bars assignment. The #if of an unknown name would quietly be 0, but this text
          * is an error there. */
         const char *type = parameter_type_name(p->type);
@@ -108,6 +119,8 @@ static void set_cell(GByteArray *plan, size_t cell, uint64_t bits)
 /* A value's bits. A string goes to the end of the plan, and its bits are its address. */
 static uint64_t encode(GByteArray *plan, uint32_t address, const parameter *p, uint64_t index)
 {
+    if (p->type == TYPE_STRING && p->role == ROLE_SETTING)
+        return g_str_equal(parameter_string(p, index), "on");
     if (p->type == TYPE_STRING) {
         const char *text = parameter_string(p, index);
         address += plan->len;

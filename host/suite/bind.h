@@ -7,6 +7,9 @@
 /* The text of bystander_parameters.h. Only `comp` values appear in it. */
 char *bind_header(const sweep *w, uint64_t configuration);
 
+/* The register of the setting that the target steps, or 0. */
+uint32_t bind_stepped_register(const sweep *w);
+
 /* The number of keys in the name space. */
 size_t bind_key_count(const sweep *w);
 

@@ -20,7 +20,7 @@ typedef struct {
     const build *b;
     const suite *s;
     const platform *target;
-    const char *place;
+    const char *place, *scratch;
     const char *target_folder; /* Holds bystander.h. */
     GPtrArray *objects;
     GString *messages;
@@ -36,8 +36,11 @@ static json_t *to_json(char **words)
 
 static json_t *describe(const build *b)
 {
-    return json_pack("{so so sI sI}", "sources", to_json(b->sources), "flags", to_json(b->flags),
-                     "keys", (json_int_t)b->key_count, "plan_cells", (json_int_t)b->plan_cells);
+    return json_pack("{so so sI sI sI sb ss*}", "sources", to_json(b->sources), "flags",
+                     to_json(b->flags), "keys", (json_int_t)b->key_count, "plan_cells",
+                     (json_int_t)b->plan_cells, "stepped_register", (json_int_t)b->stepped_register,
+                     "framed_output", b->framed, "platform",
+                     suite_sweep_label(b->sweep, "platform"));
 }
 
 build *build_new(const sweep *w, uint64_t configuration)
@@ -59,6 +62,9 @@ build *build_new(const sweep *w, uint64_t configuration)
     b->header = bind_header(w, configuration);
     b->key_count = bind_key_count(w);
     b->plan_cells = bind_plan_cells(w);
+    b->stepped_register = bind_stepped_register(w);
+    b->framed = w->framed;
+    b->sweep = w;
 
     json_auto_t *description = describe(b);
     json_object_set_new(description, "header", json_string(b->header));
@@ -137,6 +143,8 @@ static GStrvBuilder *start_command(const builder *r)
         add_word(words, "-f%s-prefix-map=%s=.", maps[i], r->s->folder);
         add_word(words, "-f%s-prefix-map=%s=bystander", maps[i], r->target_folder);
         add_word(words, "-f%s-prefix-map=%s=build", maps[i], r->place);
+        if (r->scratch)
+            add_word(words, "-f%s-prefix-map=%s=scratch", maps[i], r->scratch);
     }
     add_word(words, "-I%s", r->target_folder);
     return words;
@@ -170,6 +178,10 @@ static bool compile_support(builder *r, const char *source, GError **error)
             g_strv_builder_add(words, *flag);
     add_word(words, "-DBYSTANDER_KEYS=%zu", r->b->key_count);
     add_word(words, "-DBYSTANDER_PLAN_CELLS=%zu", r->b->plan_cells);
+    if (r->b->stepped_register)
+        add_word(words, "-DBYSTANDER_STEPPED_REGISTER=%#x", r->b->stepped_register);
+    if (r->b->framed)
+        g_strv_builder_add(words, "-DBYSTANDER_FRAMED");
     return compile(r, words, source, error);
 }
 
@@ -183,6 +195,8 @@ static bool compile_all(builder *r, const char *loop, GError **error)
     for (char **source = r->b->sources; *source; source++) {
         g_autoptr(GStrvBuilder) words = start_command(r);
         add_word(words, "-I%s", r->place);
+        if (r->scratch)
+            add_word(words, "-I%s", r->scratch);
         g_strv_builder_addv(words, (const char **)r->b->flags);
         if (!compile(r, words, *source, error))
             return false;
@@ -202,7 +216,7 @@ static bool link_image(builder *r, GError **error)
     return finish_command(r, words, output, error);
 }
 
-bool build_run(const build *b, const suite *s, const platform *p, const char *place,
+bool build_run(const build *b, const suite *s, const char *scratch, const char *place,
                GString *messages, GError **error)
 {
     g_autofree char *loop = platform_data_path(LOOP_SOURCE, error);
@@ -217,7 +231,7 @@ bool build_run(const build *b, const suite *s, const platform *p, const char *pl
 
     g_autofree char *target_folder = g_path_get_dirname(loop);
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free);
-    builder r = {b, s, p, place, target_folder, objects, messages};
+    builder r = {b, s, b->sweep->target, place, scratch, target_folder, objects, messages};
     bool built = draft_save(header, b->header, strlen(b->header), error) &&
                  draft_save_json(record, description, error) && compile_all(&r, loop, error) &&
                  link_image(&r, error);

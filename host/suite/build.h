@@ -8,12 +8,15 @@
 
 #define BUILD_IMAGE "firmware.elf"
 
-/* All that decides an image's bytes, apart from the sources' text and the platform. */
+/* All that decides an image's bytes, apart from the sources' text. */
 typedef struct {
     char *id; /* A hash of the rest: the same for configurations that share an image. */
     char *header;
     char **sources, **flags;
     size_t key_count, plan_cells;
+    uint32_t stepped_register;
+    bool framed;
+    const sweep *sweep;
 } build;
 
 /* The suite must have passed sources_check. */
@@ -25,6 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(build, build_free)
 G_GNUC_WARN_UNUSED_RESULT char *build_compiler_version(const platform *p, GError **error);
 
 /* Makes `place`, an absolute path, and in it BUILD_IMAGE and the record of how that was built.
+ * `scratch`, unless NULL, is searched for headers.
  * Appends the compiler's warnings to `messages`; its errors are in a HOST_ERROR_TARGET. */
-G_GNUC_WARN_UNUSED_RESULT bool build_run(const build *b, const suite *s, const platform *p,
+G_GNUC_WARN_UNUSED_RESULT bool build_run(const build *b, const suite *s, const char *scratch,
                                          const char *place, GString *messages, GError **error);

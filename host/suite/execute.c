@@ -7,107 +7,79 @@
 #include "host/results/draft.h"
 #include "host/suite/bind.h"
 #include "host/suite/build.h"
+#include "host/suite/output.h"
+#include "host/suite/verdict.h"
 
 #include <inttypes.h>
 
 typedef struct {
     boot rest; /* The steps that have no result yet. */
     const firmware *fw;
-    const platform *target;
     const folder *f;
-    GCancellable *cancel;
+    const hooks *hooks;
     FILE *results;
+    uint64_t limit_cycles;
 } execution;
 
 /* How a run of the target ended. */
 typedef struct {
     capture_outcome outcome;
     GError *failure; /* Of the firmware, or NULL. */
-    timeline_summary summary;
+    measure_outcome measured;
+    GMappedFile *console; /* Of a framed sweep. */
 } ending;
+
+static void ending_clear(ending *end)
+{
+    g_clear_error(&end->failure);
+    g_clear_pointer(&end->console, g_mapped_file_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ending, ending_clear)
 
 static char *path_of(const folder *f, const boot *b, const char *suffix)
 {
-    g_autofree char *name = g_strdup_printf("%s/%07" PRIu64 ".%s", b->sweep->results,
-                                            b->sweep->first + b->first, suffix);
-    return folder_path(f, name);
+    g_autofree char *root = folder_path(f, NULL);
+    return folder_boot_path(root, b->sweep->results, b->sweep->first + b->first, suffix);
 }
 
-char *execute_results_path(const folder *f, const boot *b)
+bool execute_is_done(const folder *f, const boot *b)
 {
-    return path_of(f, b, "jsonl");
+    g_autofree char *path = path_of(f, b, "jsonl");
+    return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-static json_t *describe_series(const object *watched, const measure_series *s)
+/* Stores the result of the first step that has none. */
+static void store_step(execution *e, const json_t *line)
 {
-    json_t *row =
-        json_pack("{so sI}", "name", json_string(watched->name), "samples", (json_int_t)s->samples);
-    if (s->samples)
-        json_object_update_new(row, json_pack("{sI sI sI sI}", "min", (json_int_t)s->min_cycles,
-                                              "sum", (json_int_t)s->sum_cycles, "p99",
-                                              (json_int_t)s->p99_cycles, "max",
-                                              (json_int_t)s->max_cycles));
-    if (s->has_cold)
-        json_object_set_new(row, "cold", json_integer((json_int_t)s->cold_cycles));
-    return row;
-}
-
-/* Stores the result of the first step that has none. `m` is NULL if it has no figures. */
-static void store_step(execution *e, uint64_t boot_number, const measurement *m, const char *status,
-                       const char *note)
-{
-    json_auto_t *line = schedule_describe(e->rest.sweep, e->rest.first);
-    g_autofree char *valid = g_utf8_make_valid(note, -1);
-    json_object_update_new(line,
-                           json_pack("{ss sI ss ss}", "build", e->fw->id, "boot",
-                                     (json_int_t)boot_number, "status", status, "note", valid));
-    if (m) {
-        json_t *series = json_array();
-        for (size_t i = MEASURE_CODE; i < e->fw->objects->len; i++)
-            json_array_append_new(series, describe_series(e->fw->objects->pdata[i], &m->series[i]));
-        json_object_update_new(line, json_pack("{sI sI sI so}", "periods", (json_int_t)m->loops,
-                                               "baseline_sum", (json_int_t)m->baseline_sum_cycles,
-                                               "period_sum", (json_int_t)m->period_sum_cycles,
-                                               "series", series));
-    }
-    json_dumpf(line, e->results, JSON_COMPACT);
-    fputc('\n', e->results);
+    g_autofree char *text = json_dumps(line, JSON_COMPACT);
+    fprintf(e->results, "%s\n", text);
     e->rest.first += e->rest.stride;
     e->rest.steps--;
 }
 
-static void store_measured(execution *e, uint64_t boot_number, const measurement *m)
-{
-    const GArray *limits = e->rest.sweep->limits;
-    g_autoptr(GString) note = g_string_new(NULL);
-    for (size_t i = 0; i < limits->len; i++) {
-        g_autofree char *broken = limit_check(&g_array_index(limits, limit, i), m);
-        if (broken)
-            g_string_append_printf(note, "%s%s", note->len ? "; " : "", broken);
-    }
-    store_step(e, boot_number, m, note->len ? "limit" : "ok", note->str);
-}
-
-static void store_failed(execution *e, uint64_t boot_number, const ending *end)
+static void store_failed(execution *e, uint64_t boot_start, const ending *end)
 {
     g_autoptr(GError) loss = NULL;
-    bool whole = timeline_check_complete(&end->summary, &loss);
-    bool clean_exit = end->outcome.ending == CAPTURE_EXITED && !end->failure;
-    g_autofree char *note = NULL;
-    if (!whole && clean_exit)
-        note = g_strdup(loss->message);
-    else if (end->outcome.ending == CAPTURE_LIMIT)
-        note = g_strdup_printf("it was still running after %" PRIu64 " cycles; if that is no "
-                               "hang, raise the suite's timeout",
-                               e->rest.sweep->timeout_cycles);
-    else
-        note = g_strdup(clean_exit ? "the firmware exited before the loop was done"
-                                   : end->failure->message);
-    store_step(e, boot_number, NULL, !whole && clean_exit ? "incomplete" : "failed", note);
+    g_autoptr(json_t) line = verdict_new(e->fw, e->rest.first, boot_start);
+    if (end->measured.overdue || end->outcome.ending == CAPTURE_LIMIT) {
+        g_autofree char *note =
+            g_strdup_printf("it was still running after %" PRIu64 " cycles; if that is no "
+                            "hang, raise the suite's timeout",
+                            e->rest.sweep->timeout_cycles);
+        verdict_set(line, "failed", note);
+    } else if (end->failure) {
+        verdict_set(line, "failed", end->failure->message);
+    } else if (!timeline_check_complete(&end->measured.summary, &loss)) {
+        verdict_set(line, "incomplete", loss->message);
+    } else {
+        verdict_set(line, "failed", "the firmware exited before the loop was done");
+    }
+    store_step(e, line);
 }
 
 /* Runs the target from the first step that has no result. */
-static recording *observe_rest(const execution *e, ending *end, GError **error)
+static recording *observe_rest(const execution *e, const platform *target, ending *end,
+                               GError **error)
 {
     g_autofree char *trace = path_of(e->f, &e->rest, "trace");
     g_autofree char *console_path = path_of(e->f, &e->rest, "console.txt");
@@ -119,21 +91,21 @@ static recording *observe_rest(const execution *e, ending *end, GError **error)
     g_autoptr(GBytes) plan = bind_plan(&e->rest, e->fw->plan_address);
     capture_segment patch = {e->fw->plan_address, plan, (uint32_t)g_bytes_get_size(plan)};
     observe_request request = {
-        .platform = e->target,
+        .platform = target,
         .img = e->fw->img,
         .objects = e->fw->objects,
         .patches = &patch,
         .patch_count = 1,
-        .limit_cycles = e->rest.sweep->timeout_cycles,
+        .limit_cycles = e->limit_cycles,
         .console_fd = fileno(console->file),
-        .cancel = e->cancel,
+        .cancel = e->hooks->cancel,
         .place = {.path = trace, .replace = true, .image_file = image_file},
     };
     /* Only a failure of a tool, or a real cancellation, leaves this ending standing. */
     end->outcome.ending = CAPTURE_CANCELLED;
     g_autoptr(GError) failure = NULL;
     g_autoptr(recording) r = observe_run(&request, &end->outcome, &failure);
-    if (g_cancellable_set_error_if_cancelled(e->cancel, error))
+    if (g_cancellable_set_error_if_cancelled(e->hooks->cancel, error))
         return NULL;
     if (end->outcome.ending == CAPTURE_CANCELLED || (failure && failure->domain != HOST_ERROR)) {
         if (failure)
@@ -142,7 +114,9 @@ static recording *observe_rest(const execution *e, ending *end, GError **error)
             g_set_error(error, G_IO_ERROR, G_IO_ERROR_CANCELLED, "the target was stopped");
         return NULL;
     }
-    if (lseek(request.console_fd, 0, SEEK_END) != 0 && !draft_publish(console, error))
+    if (e->rest.sweep->framed
+            ? !(end->console = g_mapped_file_new(console->draft_path, FALSE, error))
+            : lseek(request.console_fd, 0, SEEK_END) != 0 && !draft_publish(console, error))
         return NULL;
     end->failure = g_steal_pointer(&failure);
     return g_steal_pointer(&r);
@@ -154,10 +128,54 @@ static uint64_t value_of(const sweep *w, const char *name, uint64_t configuratio
     return (uint64_t)parameter_integer(p, schedule_index(w, p, configuration));
 }
 
+/* Stores the finished steps and, of a framed sweep, the console without its frames. */
+static bool store_finished(execution *e, const measurement *steps, const ending *end,
+                           GError **error)
+{
+    uint64_t boot_start = e->rest.first;
+    g_autofree char *path = path_of(e->f, &e->rest, "console.txt");
+    g_autoptr(draft) console = end->console ? draft_new(path, error) : NULL;
+    if (end->console && !console)
+        return false;
+    const char *at = console ? g_mapped_file_get_contents(end->console) : NULL;
+    size_t left = console ? g_mapped_file_get_length(end->console) : 0;
+    for (size_t i = 0; i < end->measured.finished || left > 0; i++) {
+        bool sound = true;
+        g_autoptr(GPtrArray) outputs = console ? output_take(&at, &left, &sound) : NULL;
+        const GByteArray *text = outputs ? ((const output *)outputs->pdata[0])->bytes : NULL;
+        if (text && text->len)
+            fwrite(text->data, 1, text->len, console->file);
+        if (i >= end->measured.finished)
+            continue;
+        g_autoptr(json_t) line = verdict_new(e->fw, e->rest.first, boot_start);
+        if (!sound)
+            verdict_set(
+                line, "invalid",
+                "its output is garbled: stdout must reach the console, a buffer's name must be a "
+                "C name other than console, and no interrupt may print during bystander_output");
+        else if (!verdict_reach(line, e->fw, &steps[i], outputs, e->hooks, error))
+            return false;
+        store_step(e, line);
+    }
+    return !console || ftell(console->file) == 0 || draft_publish(console, error);
+}
+
+/* A limit for another try at the same boot, or 0 if the step that was cut off had all its time.
+ * The steps so far tell how long the rest will take; each try at least doubles the limit. */
+static uint64_t longer_limit(const execution *e, const ending *end)
+{
+    const measure_outcome *m = &end->measured;
+    uint64_t timeout = e->rest.sweep->timeout_cycles;
+    if (end->outcome.ending != CAPTURE_LIMIT || m->overdue || m->summary.gaps > 0 ||
+        m->finished == 0 || e->limit_cycles - m->end_cycle >= timeout)
+        return 0;
+    return MAX(2 * e->limit_cycles, timeout + m->end_cycle / m->finished * e->rest.steps * 2);
+}
+
 static bool store_rest(execution *e, const recording *r, ending *end, GError **error)
 {
     const sweep *w = e->rest.sweep;
-    size_t count = e->rest.steps, objects = e->fw->objects->len, finished = 0;
+    size_t count = e->rest.steps, objects = e->fw->objects->len;
     g_autofree measurement *steps = g_new0(measurement, count);
     g_autofree measure_series *series = g_new0(measure_series, count * objects);
     for (size_t i = 0; i < count; i++) {
@@ -170,43 +188,49 @@ static bool store_rest(execution *e, const recording *r, ending *end, GError **e
     g_autofree char *path = path_of(e->f, &e->rest, "samples.csv");
     g_autoptr(draft) samples = draft_new(path, error);
     if (!samples ||
-        !measure_boot(r, steps, count, samples->file, &finished, &end->summary, error) ||
-        !draft_publish(samples, error))
+        !measure_boot(r, steps, count, w->timeout_cycles, samples->file, &end->measured, error))
         return false;
+    e->limit_cycles = longer_limit(e, end);
+    if (e->limit_cycles)
+        return true;
 
-    for (size_t i = 0; i < finished; i++)
-        store_measured(e, steps[0].configuration, &steps[i]);
-    /* A step that ran out of time only because others ran before it gets a boot of its own. After
-     * lost events, the firmware's ending may be a later step's. */
-    bool retry = finished > 0 && (end->outcome.ending == CAPTURE_LIMIT || end->summary.gaps > 0);
-    if (finished < count && !retry)
-        store_failed(e, steps[0].configuration, end);
+    e->limit_cycles = w->timeout_cycles;
+    uint64_t boot_start = e->rest.first;
+    if (!draft_publish(samples, error) || !store_finished(e, steps, end, error))
+        return false;
+    /* After lost events, the firmware's ending may be a later step's. */
+    bool retry = end->measured.finished > 0 && end->measured.summary.gaps > 0;
+    if (e->rest.steps > 0 && !retry)
+        store_failed(e, boot_start, end);
     return true;
 }
 
-bool execute_boot(const boot *b, const firmware *fw, const platform *p, const folder *f,
-                  GCancellable *cancel, GError **error)
+static bool run_rest(execution *e, GError **error)
 {
-    g_autoptr(platform) target = platform_copy(p);
-    for (size_t i = 0; i < b->sweep->parameters->len; i++) {
-        const parameter *setting = b->sweep->parameters->pdata[i];
+    const sweep *w = e->rest.sweep;
+    g_autoptr(platform) target = platform_copy(w->target);
+    for (size_t i = 0; i < w->parameters->len; i++) {
+        const parameter *setting = w->parameters->pdata[i], *source = schedule_source(w, setting);
         if (setting->role == ROLE_SETTING &&
-            !parameter_apply(setting, schedule_index(b->sweep, setting, b->first), target, error))
+            !parameter_apply(source, schedule_index(w, source, e->rest.first), target,
+                             setting->name, error))
             return false;
     }
-    g_autofree char *path = execute_results_path(f, b);
+    g_auto(ending) end = {0};
+    g_autoptr(recording) r = observe_rest(e, target, &end, error);
+    return r && store_rest(e, r, &end, error);
+}
+
+bool execute_boot(const boot *b, const firmware *fw, const folder *f, const hooks *h,
+                  GError **error)
+{
+    g_autofree char *path = path_of(f, b, "jsonl");
     g_autoptr(draft) results = draft_new(path, error);
     if (!results)
         return false;
-
-    execution e = {*b, fw, target, f, cancel, results->file};
-    while (e.rest.steps > 0) {
-        ending end = {0};
-        g_autoptr(recording) r = observe_rest(&e, &end, error);
-        bool stored = r && store_rest(&e, r, &end, error);
-        g_clear_error(&end.failure);
-        if (!stored)
+    execution e = {*b, fw, f, h, results->file, b->sweep->timeout_cycles};
+    while (e.rest.steps > 0)
+        if (!run_rest(&e, error))
             return false;
-    }
     return draft_publish(results, error);
 }

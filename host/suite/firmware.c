@@ -4,8 +4,9 @@
 
 #include "host/suite/build.h"
 #include "host/suite/fault.h"
+#include "host/suite/measure.h"
 
-static GPtrArray *resolve(image *img, const parameter *watch, GError **error)
+static GPtrArray *resolve(image *img, const sweep *w, const parameter *watch, GError **error)
 {
     g_autoptr(GStrvBuilder) list = g_strv_builder_new();
     g_strv_builder_add_many(list, MEASURE_SELECTORS, NULL);
@@ -13,15 +14,70 @@ static GPtrArray *resolve(image *img, const parameter *watch, GError **error)
     for (char **selector = more; *selector; selector++)
         if (*g_strstrip(*selector))
             g_strv_builder_add(list, *selector);
+    for (size_t i = 0; i < w->subjects->len; i++)
+        g_strv_builder_add(list, g_array_index(w->subjects, sweep_subject, i).selector);
     g_auto(GStrv) selectors = g_strv_builder_end(list);
     return selector_resolve(img, (const char *const *)selectors, error);
 }
 
+static GPtrArray *resolve_subject(image *img, const sweep_subject *subject, GError **error)
+{
+    g_autoptr(GPtrArray) matches =
+        selector_resolve(img, (const char *const[]){subject->selector, NULL}, error);
+    if (matches && subject->single && matches->len != 1) {
+        (void)SUITE_FAULT(error, "'%s' matches %u objects; name one in a formula",
+                          subject->selector, matches->len);
+        return NULL;
+    }
+    for (size_t i = 0; matches && subject->timed && i < matches->len; i++) {
+        const object *o = matches->pdata[i];
+        if (o->kind != OBJECT_FUNCTION && o->kind != OBJECT_SPAN) {
+            (void)SUITE_FAULT(
+                error,
+                "%s is no function and no span, so it has no times; count it with samples(%s), or "
+                "bound its value with 'bystander check'",
+                o->name, subject->selector);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&matches);
+}
+
+static bool place_subject(firmware *f, const char *selector, const GPtrArray *matches,
+                          GError **error)
+{
+    GArray *series = g_array_new(FALSE, FALSE, sizeof(size_t));
+    g_hash_table_insert(f->subjects, (char *)selector, series);
+    for (size_t i = 0; i + MEASURE_CODE < f->objects->len; i++) {
+        const object *watched = f->objects->pdata[i + MEASURE_CODE];
+        for (size_t j = 0; j < matches->len; j++)
+            if (g_str_equal(watched->name, ((const object *)matches->pdata[j])->name))
+                g_array_append_val(series, i);
+    }
+    return series->len ||
+           SUITE_FAULT(error, "%s is part of the benchmark loop; name your own code", selector);
+}
+
+const GArray *firmware_series(const firmware *f, const char *selector)
+{
+    return g_hash_table_lookup(f->subjects, selector);
+}
+
 static bool examine(firmware *f, const suite *s, GError **error)
 {
+    const GArray *subjects = f->sweep->subjects;
+    g_autoptr(GPtrArray) matches =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (size_t i = 0; i < subjects->len; i++) {
+        const sweep_subject *subject = &g_array_index(subjects, sweep_subject, i);
+        GPtrArray *found = resolve_subject(f->img, subject, error);
+        if (!found)
+            return SUITE_PLACE(error, s, subject->line);
+        g_ptr_array_add(matches, found);
+    }
     const parameter *watch = suite_sweep_find(f->sweep, "watch");
     unsigned code_line = suite_sweep_find(f->sweep, "code")->line;
-    f->objects = resolve(f->img, watch, error);
+    f->objects = resolve(f->img, f->sweep, watch, error);
     if (!f->objects)
         return SUITE_PLACE(error, s, watch ? watch->line : code_line);
     uint32_t address;
@@ -32,6 +88,11 @@ static bool examine(firmware *f, const suite *s, GError **error)
         return SUITE_FAULT_AT(error, s, code_line,
                               "the image lacks symbols of the benchmark loop; "
                               "use no flags that strip or merge them");
+    for (size_t i = 0; i < subjects->len; i++) {
+        const sweep_subject *subject = &g_array_index(subjects, sweep_subject, i);
+        if (!place_subject(f, subject->selector, matches->pdata[i], error))
+            return SUITE_PLACE(error, s, subject->line);
+    }
     return true;
 }
 
@@ -40,6 +101,8 @@ firmware *firmware_load(const suite *s, const sweep *w, const char *builds, cons
 {
     g_autoptr(firmware) f = g_new0(firmware, 1);
     f->sweep = w;
+    f->subjects =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
     f->id = g_strdup(id);
     g_autofree char *path = g_build_filename(builds, id, BUILD_IMAGE, NULL);
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
@@ -56,6 +119,7 @@ void firmware_free(firmware *f)
     if (!f)
         return;
     g_clear_pointer(&f->objects, g_ptr_array_unref);
+    g_hash_table_unref(f->subjects);
     image_free(f->img);
     g_free(f->id);
     g_free(f);

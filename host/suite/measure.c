@@ -3,21 +3,24 @@
 #include "host/suite/measure.h"
 
 #include "host/analysis/tally.h"
-#include "host/report/table.h"
+#include "host/results/samples.h"
+
+#define COUNTED (EVENT_BIT(EVENT_HIT) | EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE))
 
 typedef struct {
     const GPtrArray *objects;
     measurement *steps;
     size_t count;
     tally *percentiles;
-    table *samples; /* NULL on a later pass, which only feeds the tally. */
+    FILE *samples; /* NULL on a later pass, which only feeds the tally. */
     size_t step;
-    uint64_t iteration;
-    bool in_iteration, broken;
+    uint64_t iteration, timeout_cycles, step_start_cycle;
+    bool in_iteration, broken, overdue;
 } gatherer;
 
 static void add_sample(measure_series *s, uint64_t cycles)
 {
+    s->timed = true;
     s->min_cycles = s->samples++ ? MIN(s->min_cycles, cycles) : cycles;
     s->max_cycles = MAX(s->max_cycles, cycles);
     s->sum_cycles += cycles;
@@ -47,12 +50,8 @@ static void take_call(gatherer *g, const event *e)
         add_sample(s, e->value);
 
     const object *watched = g->objects->pdata[e->object];
-    table_unsigned(g->samples, m->configuration);
-    table_unsigned(g->samples, number);
-    table_text(g->samples, warm ? "measured" : "warmup");
-    table_text(g->samples, baseline ? "(baseline)" : period ? "(period)" : watched->name);
-    table_unsigned(g->samples, e->value);
-    table_end_row(g->samples);
+    const char *name = baseline ? SAMPLES_BASELINE : period ? SAMPLES_PERIOD : watched->name;
+    samples_write(g->samples, &(sample){m->configuration, number, warm, name, e->value});
 }
 
 static void take(gatherer *g, const event *e)
@@ -60,11 +59,16 @@ static void take(gatherer *g, const event *e)
     measurement *m = &g->steps[g->step];
     if (e->kind == EVENT_ENTER) {
         g->in_iteration |= e->object == MEASURE_ITERATION;
-    } else if (e->kind != EVENT_EXIT) {
+    } else if (e->kind == EVENT_LOST || e->kind == EVENT_UNFINISHED) {
         g->broken = e->kind == EVENT_LOST || e->object <= MEASURE_CODE;
+    } else if (EVENT_BIT(e->kind) & COUNTED) {
+        if (g->samples && g->in_iteration && g->iteration >= 2 * m->warmup + m->loops)
+            m->series[e->object].samples++;
     } else if (e->object == MEASURE_CONFIGURATION) {
-        g->broken = g->iteration != 2 * (m->warmup + m->loops);
+        g->overdue = e->cycle - g->step_start_cycle > g->timeout_cycles;
+        g->broken = g->overdue || g->iteration != 2 * (m->warmup + m->loops);
         g->step += !g->broken;
+        g->step_start_cycle = g->broken ? g->step_start_cycle : e->cycle;
         g->iteration = 0;
     } else if (g->in_iteration) {
         take_call(g, e);
@@ -81,21 +85,17 @@ static bool gather(void *context, const event *events, size_t count)
     return true;
 }
 
-bool measure_boot(const recording *r, measurement *steps, size_t count, FILE *samples,
-                  size_t *finished, timeline_summary *summary, GError **error)
+bool measure_boot(const recording *r, measurement *steps, size_t count, uint64_t timeout_cycles,
+                  FILE *samples, measure_outcome *outcome, GError **error)
 {
     static const unsigned percents[] = {99};
-    static const table_column columns[] = {{.name = "configuration"},
-                                           {.name = "iteration"},
-                                           {.name = "stage"},
-                                           {.name = "name"},
-                                           {.name = "cycles"}};
     const uint32_t wanted = EVENT_BIT(EVENT_ENTER) | EVENT_BIT(EVENT_EXIT) |
-                            EVENT_BIT(EVENT_UNFINISHED) | EVENT_BIT(EVENT_LOST);
+                            EVENT_BIT(EVENT_UNFINISHED) | EVENT_BIT(EVENT_LOST) |
+                            EVENT_BIT(EVENT_SPAN) | COUNTED;
     const GPtrArray *objects = recording_setup(r)->objects;
     g_autoptr(tally) percentiles =
         tally_new(count * objects->len, percents, 1, TALLY_DEFAULT_BUDGET_BYTES);
-    g_autoptr(table) t = table_new_stream(samples, TABLE_CSV, columns, G_N_ELEMENTS(columns));
+    fputs(SAMPLES_HEADER, samples);
 
     bool first = true;
     do {
@@ -103,17 +103,20 @@ bool measure_boot(const recording *r, measurement *steps, size_t count, FILE *sa
                       .steps = steps,
                       .count = count,
                       .percentiles = percentiles,
-                      .samples = first ? t : NULL};
-        if (!recording_play(r, wanted, gather, &g, summary, error))
+                      .timeout_cycles = timeout_cycles,
+                      .samples = first ? samples : NULL};
+        if (!recording_play(r, wanted, gather, &g, &outcome->summary, error))
             return false;
-        *finished = g.step;
+        outcome->finished = g.step;
+        outcome->end_cycle = g.step_start_cycle;
+        outcome->overdue = g.overdue;
         first = false;
     } while (!tally_settle(percentiles));
 
-    for (size_t step = 0; step < *finished; step++)
+    for (size_t step = 0; step < outcome->finished; step++)
         for (size_t i = MEASURE_CODE; i < objects->len; i++)
-            if (steps[step].series[i].samples)
+            if (steps[step].series[i].timed)
                 steps[step].series[i].p99_cycles =
                     tally_percentile(percentiles, step * objects->len + i, 0);
-    return table_finish(t, error);
+    return true;
 }

@@ -4,6 +4,8 @@
 
 #include "host/timeline/recording.h"
 
+#include <stdio.h>
+
 /* A boot's first watched objects. Those of `watch` follow. */
 enum {
     MEASURE_CONFIGURATION,
@@ -12,11 +14,12 @@ enum {
 };
 #define MEASURE_SELECTORS "bystander_configuration", "bystander_iteration", "benchmarked_code"
 
-/* Elapsed times of one object's calls in the measured iterations. */
+/* One object's calls or spans in the measured iterations. Arrivals and accesses are only counted.
+ */
 typedef struct {
     uint64_t samples;
     uint64_t min_cycles, max_cycles, p99_cycles, sum_cycles;
-    bool has_cold;
+    bool timed, has_cold;
     uint64_t cold_cycles; /* Of its first call in any iteration, warm-up included. */
 } measure_series;
 
@@ -28,8 +31,14 @@ typedef struct {
     measure_series *series; /* For each watched object. */
 } measurement;
 
-/* Fills in `steps`, in the order in which the boot runs them, and writes every sample to `samples`
- * as CSV. `finished` is how many steps ran to their end before any event was lost. */
+typedef struct {
+    size_t finished; /* The steps that ran to their end, in time and before any event was lost. */
+    uint64_t end_cycle; /* Of the last of those, or 0. */
+    bool overdue;       /* The next step ended too, but only after the timeout. */
+    timeline_summary summary;
+} measure_outcome;
+
+/* Fills in `steps`, in the order in which the boot runs them, and writes every sample. */
 G_GNUC_WARN_UNUSED_RESULT bool measure_boot(const recording *r, measurement *steps, size_t count,
-                                            FILE *samples, size_t *finished,
-                                            timeline_summary *summary, GError **error);
+                                            uint64_t timeout_cycles, FILE *samples,
+                                            measure_outcome *outcome, GError **error);

@@ -9,8 +9,12 @@
 typedef enum {
     ROLE_USER,    /* A macro in the benchmark's source. */
     ROLE_SETTING, /* Of the platform. */
+    ROLE_LABEL,   /* The name of the sweep's variant, size or platform. */
     ROLE_LOOPS,
     ROLE_WARMUP,
+    ROLE_SEEDS,
+    ROLE_RUNS, /* Becomes ROLE_SEEDS. */
+    ROLE_PLATFORM,
     ROLE_CODE,
     ROLE_SOURCES,
     ROLE_REFERENCE,
@@ -19,6 +23,12 @@ typedef enum {
     ROLE_RESULTS,
     ROLE_TIMEOUT,
     ROLE_DESCRIPTION,
+    ROLE_REQUIRES,
+    ROLE_PREPARE,
+    ROLE_BEFORE_VARIANT,
+    ROLE_PROCESS,
+    ROLE_AFTER_VARIANT,
+    ROLE_CLEANUP,
     ROLE_COUNT,
 } parameter_role;
 
@@ -43,6 +53,8 @@ typedef struct {
     parameter_role role;
     parameter_type type;
     parameter_phase phase;
+    bool appends;      /* It was typed with +=. */
+    bool follows_seed; /* A setting that takes the value of `seed`, and has none of its own. */
     uint64_t count;
     int64_t first, step; /* Of an arithmetic range. */
     json_t *listed;      /* Otherwise, an array of the values. */
@@ -52,6 +64,10 @@ typedef struct {
  * adds the place to an error. */
 G_GNUC_WARN_UNUSED_RESULT parameter *parameter_parse(const char *text, unsigned line,
                                                      const platform *p, GError **error);
+parameter *parameter_new_label(const char *name, const char *value, unsigned line);
+
+/* Each value of `earlier` with that of `more` appended. */
+parameter *parameter_join(const parameter *earlier, const parameter *more);
 parameter *parameter_ref(parameter *p);
 void parameter_unref(parameter *p);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(parameter, parameter_unref)
@@ -63,9 +79,15 @@ json_t *parameter_value(const parameter *p, uint64_t index);
 int64_t parameter_integer(const parameter *p, uint64_t index);
 const char *parameter_string(const parameter *p, uint64_t index);
 
-/* Gives a setting's value at `index` to the platform. */
+/* Gives the value at `index` to the platform's setting `name`. */
 G_GNUC_WARN_UNUSED_RESULT bool parameter_apply(const parameter *p, uint64_t index, platform *target,
-                                               GError **error);
+                                               const char *name, GError **error);
+
+/* Whether a line assigns to `platform`. */
+bool parameter_is_platform(const char *text);
+
+/* Whether summary.csv has such a column, whatever the suite. */
+bool parameter_is_column(const char *name);
 
 /* As C and suites spell it. */
 const char *parameter_type_name(parameter_type type);

@@ -6,19 +6,57 @@
 
 enum {
     MAX_NAME_BYTES = 100,
-    MAX_PARAMETERS = 1000,
-    MAX_SWEEPS = 10000
+    MAX_STATEMENTS = 1000
 };
 
+const char *const block_words[BLOCK_KINDS] = {"file", "suite", "sweep", "variant", "size"};
+
 typedef struct {
-    suite *s;
-    const platform *target;
+    const suite *s;
     unsigned line;
-    sweep *defaults;         /* The open suite's own lines, or NULL. */
-    sweep *open;             /* The open sweep, which `s` owns, or NULL. */
+    block *open;             /* The innermost. */
     unsigned iteration_line; /* Of the open `sweep iteration`, or 0. */
-    unsigned first_sweep;    /* Of the open suite. */
 } parser;
+
+static void statement_free(gpointer data)
+{
+    statement *st = data;
+    g_free(st->text);
+    parameter_unref(st->assignment);
+    g_free(st);
+}
+
+static block *block_new(block_kind kind, const char *name, unsigned line, block *parent)
+{
+    block *b = g_new(block, 1);
+    *b = (block){kind,
+                 g_strdup(name),
+                 line,
+                 parent,
+                 g_ptr_array_new_with_free_func(statement_free),
+                 g_ptr_array_new_with_free_func((GDestroyNotify)parse_free)};
+    return b;
+}
+
+void parse_free(block *b)
+{
+    if (!b)
+        return;
+    g_free(b->name);
+    g_ptr_array_unref(b->statements);
+    g_ptr_array_unref(b->children);
+    g_free(b);
+}
+
+const block *parse_child(const block *parent, block_kind kind, const char *name)
+{
+    for (size_t i = 0; i < parent->children->len; i++) {
+        const block *child = parent->children->pdata[i];
+        if (child->kind == kind && (!name || !g_ascii_strcasecmp(child->name, name)))
+            return child;
+    }
+    return NULL;
+}
 
 static bool is_word(const char *text, const char *word)
 {
@@ -30,10 +68,9 @@ static bool refuse_unclosed(const parser *p, GError **error)
     if (p->iteration_line)
         return SUITE_FAULT_AT(error, p->s, p->iteration_line,
                               "this iteration is not closed; add 'end sweep iteration'");
-    const sweep *block = p->open ? p->open : p->defaults;
-    const char *kind = p->open ? "sweep" : "suite";
-    return SUITE_FAULT_AT(error, p->s, block->line, "%s %s is not closed; add 'end %s %s'", kind,
-                          block->name, kind, block->name);
+    const char *kind = block_words[p->open->kind];
+    return SUITE_FAULT_AT(error, p->s, p->open->line, "%s %s is not closed; add 'end %s %s'", kind,
+                          p->open->name, kind, p->open->name);
 }
 
 static bool check_name(const parser *p, const char *kind, const char *name, GError **error)
@@ -47,36 +84,23 @@ static bool check_name(const parser *p, const char *kind, const char *name, GErr
                           kind, MAX_NAME_BYTES);
 }
 
-static bool begin_suite(parser *p, const char *name, GError **error)
+static bool begin_block(parser *p, block_kind kind, const char *name, GError **error)
 {
-    if (p->defaults)
+    if (p->iteration_line || p->open->kind >= MIN(kind, BLOCK_VARIANT))
         return refuse_unclosed(p, error);
-    if (!check_name(p, "suite", name, error))
+    if (!check_name(p, block_words[kind], name, error))
         return false;
-    p->defaults = suite_sweep_new(name, name, p->line);
-    p->first_sweep = p->s->sweeps->len;
-    return true;
-}
-
-static bool begin_sweep(parser *p, const char *name, GError **error)
-{
-    if (p->open)
-        return refuse_unclosed(p, error);
-    if (!check_name(p, "sweep", name, error))
-        return false;
-    if (p->s->sweeps->len == MAX_SWEEPS)
+    const block *other = parse_child(p->open, kind, name);
+    if (other)
+        return SUITE_FAULT_AT(error, p->s, p->line, "line %u has a %s %s too; rename one",
+                              other->line, block_words[kind], name);
+    if (p->open->children->len == SUITE_MAX_SWEEPS)
         return SUITE_FAULT_AT(error, p->s, p->line,
-                              "more than %d sweeps; use ranges and lists, or "
-                              "split the file",
-                              MAX_SWEEPS);
-    for (size_t i = 0; i < p->s->sweeps->len; i++) {
-        const sweep *other = p->s->sweeps->pdata[i];
-        if (g_str_equal(other->name, name) && g_str_equal(other->suite_name, p->defaults->name))
-            return SUITE_FAULT_AT(error, p->s, p->line, "line %u has a sweep %s too; rename one",
-                                  other->line, name);
-    }
-    p->open = suite_sweep_new(p->defaults->name, name, p->line);
-    g_ptr_array_add(p->s->sweeps, p->open);
+                              "more than %d blocks; use ranges and lists, or split the file",
+                              SUITE_MAX_SWEEPS);
+    block *b = block_new(kind, name, p->line, p->open);
+    g_ptr_array_add(p->open->children, b);
+    p->open = b;
     return true;
 }
 
@@ -84,49 +108,32 @@ static bool begin_iteration(parser *p, GError **error)
 {
     if (p->iteration_line)
         return refuse_unclosed(p, error);
-    if (!p->open)
+    if (p->open->kind == BLOCK_SUITE)
         return SUITE_FAULT_AT(error, p->s, p->line,
                               "an iteration belongs in a sweep; put 'begin sweep NAME' before it");
     p->iteration_line = p->line;
     return true;
 }
 
-/* Defaults come first, so their ranges are the outer ones. */
-static void inherit(sweep *w, const sweep *defaults)
+static bool end_block(parser *p, block_kind kind, const char *name, GError **error)
 {
-    int place = 0;
-    for (size_t i = 0; i < defaults->parameters->len; i++) {
-        parameter *inherited = defaults->parameters->pdata[i];
-        if (!suite_sweep_find(w, inherited->name))
-            g_ptr_array_insert(w->parameters, place++, parameter_ref(inherited));
-    }
-    g_array_prepend_vals(w->limits, defaults->limits->data, defaults->limits->len);
-}
-
-static bool end_block(parser *p, bool is_suite, const char *name, GError **error)
-{
-    const char *kind = is_suite ? "suite" : "sweep";
-    const sweep *block = is_suite ? p->defaults : p->open;
-    if (p->iteration_line || (is_suite && p->open))
+    const char *word = block_words[kind];
+    const block *b = p->open;
+    while (b && b->kind != kind)
+        b = b->parent;
+    if (!b)
+        return SUITE_FAULT_AT(error, p->s, p->line, "no %s is open; remove this line", word);
+    if (p->iteration_line || b != p->open)
         return refuse_unclosed(p, error);
-    if (!block)
-        return SUITE_FAULT_AT(error, p->s, p->line, "no %s is open; remove this line", kind);
-    if (name && !is_word(name, block->name))
+    if (name && !is_word(name, b->name))
         return SUITE_FAULT_AT(error, p->s, p->line,
-                              "the open %s is %s, from line %u; write 'end "
-                              "%s %s'",
-                              kind, block->name, block->line, kind, block->name);
-    p->open = NULL;
-    if (!is_suite)
-        return true;
-    if (p->first_sweep == p->s->sweeps->len)
-        return SUITE_FAULT_AT(error, p->s, block->line,
-                              "suite %s has no sweep; add 'begin sweep "
-                              "1', 'code=NAME' and 'end sweep 1'",
-                              block->name);
-    for (size_t i = p->first_sweep; i < p->s->sweeps->len; i++)
-        inherit(p->s->sweeps->pdata[i], block);
-    g_clear_pointer(&p->defaults, suite_sweep_free);
+                              "the open %s is %s, from line %u; write 'end %s %s'", word, b->name,
+                              b->line, word, b->name);
+    if (kind == BLOCK_SUITE && !parse_child(b, BLOCK_SWEEP, NULL))
+        return SUITE_FAULT_AT(
+            error, p->s, b->line,
+            "suite %s has no sweep; add 'begin sweep 1', 'code=NAME' and 'end sweep 1'", b->name);
+    p->open = b->parent;
     return true;
 }
 
@@ -140,47 +147,25 @@ static bool refuse_outside(const parser *p, GError **error)
 static bool parse_block(parser *p, char **words, GError **error)
 {
     size_t count = g_strv_length(words);
-    bool begins = is_word(words[0], "begin"), is_suite = is_word(words[1], "suite");
-    if (count > 3 || (!is_suite && !is_word(words[1], "sweep")))
+    bool begins = is_word(words[0], "begin");
+    block_kind kind = BLOCK_SUITE;
+    while (kind < BLOCK_KINDS && !is_word(words[1], block_words[kind]))
+        kind++;
+    if (count > 3 || kind == BLOCK_KINDS)
         return SUITE_FAULT_AT(error, p->s, p->line,
-                              "after '%s', write 'suite NAME', 'sweep NAME' "
-                              "or 'sweep iteration'; a name is one word",
+                              "after '%s', write 'suite NAME', 'sweep NAME', 'sweep iteration', "
+                              "'variant NAME' or 'size NAME'; a name is one word",
                               words[0]);
     const char *name = words[2];
-    if (is_suite)
-        return begins ? begin_suite(p, name, error) : end_block(p, true, name, error);
-    if (!p->defaults)
+    if (kind != BLOCK_SUITE && p->open->kind == BLOCK_FILE)
         return refuse_outside(p, error);
-    if (!is_word(name, "iteration"))
-        return begins ? begin_sweep(p, name, error) : end_block(p, false, name, error);
+    if (kind != BLOCK_SWEEP || !is_word(name, "iteration"))
+        return (begins ? begin_block : end_block)(p, kind, name, error);
     if (begins)
         return begin_iteration(p, error);
     if (!p->iteration_line)
         return SUITE_FAULT_AT(error, p->s, p->line, "no iteration is open; remove this line");
     p->iteration_line = 0;
-    return true;
-}
-
-static bool parse_statement(parser *p, const char *text, GError **error)
-{
-    sweep *block = p->open ? p->open : p->defaults;
-    if (limit_is_meant(text)) {
-        limit l;
-        if (!limit_parse(text, p->target->clock_hz, &l, error))
-            return false;
-        g_array_append_val(block->limits, l);
-        return true;
-    }
-    g_autoptr(parameter) added = parameter_parse(text, p->line, p->target, error);
-    if (!added)
-        return false;
-    const parameter *other = suite_sweep_find(block, added->name);
-    if (other)
-        return SUITE_FAULT(error, "line %u sets %s too; remove one, or list the values as {a,b}",
-                           other->line, added->name);
-    if (block->parameters->len == MAX_PARAMETERS)
-        return SUITE_FAULT(error, "more than %d parameters; split the block", MAX_PARAMETERS);
-    g_ptr_array_add(block->parameters, g_steal_pointer(&added));
     return true;
 }
 
@@ -203,9 +188,15 @@ static bool parse_line(parser *p, const char *text, GError **error)
     g_auto(GStrv) words = split_words(text);
     if (is_word(words[0], "begin") || is_word(words[0], "end"))
         return parse_block(p, words, error);
-    if (!p->defaults)
+    if (p->open->kind == BLOCK_FILE)
         return refuse_outside(p, error);
-    return parse_statement(p, text, error) || SUITE_PLACE(error, p->s, p->line);
+    if (p->open->statements->len == MAX_STATEMENTS)
+        return SUITE_FAULT_AT(error, p->s, p->line, "more than %d lines; split the block",
+                              MAX_STATEMENTS);
+    statement *st = g_new(statement, 1);
+    *st = (statement){.text = g_strdup(text), .line = p->line};
+    g_ptr_array_add(p->open->statements, st);
+    return true;
 }
 
 static char *decode(const suite *s, GError **error)
@@ -238,17 +229,16 @@ static bool parse_lines(parser *p, char *text, GError **error)
         if (!parse_line(p, g_strstrip(line), error))
             return false;
     }
-    if (p->defaults)
+    if (p->open->kind != BLOCK_FILE)
         return refuse_unclosed(p, error);
-    return p->s->sweeps->len > 0 ||
+    return p->open->children->len > 0 ||
            SUITE_FAULT_AT(error, p->s, 1, "there is no suite here; start with 'begin suite NAME'");
 }
 
-bool parse_suite(suite *s, const platform *target, GError **error)
+block *parse_suite(const suite *s, GError **error)
 {
     g_autofree char *text = decode(s, error);
-    parser p = {.s = s, .target = target};
-    bool parsed = text && parse_lines(&p, text, error);
-    suite_sweep_free(p.defaults);
-    return parsed;
+    g_autoptr(block) file = block_new(BLOCK_FILE, "", 0, NULL);
+    parser p = {.s = s, .open = file};
+    return text && parse_lines(&p, text, error) ? g_steal_pointer(&file) : NULL;
 }

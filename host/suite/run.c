@@ -2,13 +2,13 @@
 /* Builds and runs a whole suite into a result folder. */
 #include "host/suite/run.h"
 
+#include "host/results/collect.h"
 #include "host/results/draft.h"
 #include "host/suite/build.h"
-#include "host/suite/collect.h"
 #include "host/suite/execute.h"
 #include "host/suite/fault.h"
 #include "host/suite/jobs.h"
-#include "host/version.h"
+#include "host/suite/manifest.h"
 
 /* A sweep, and a configuration of it that stands for one of its builds. */
 typedef struct {
@@ -21,8 +21,11 @@ typedef struct {
     GArray *builds;       /* Of build_use: the first use of each image. */
     char *builds_path;    /* In the result folder. */
     GHashTable *warnings; /* Those already told. */
+    hooks hooks;
     GMutex lock;
     uint64_t done, total;
+    GArray *boot_ends;   /* For each sweep, the boots up to its last. */
+    uint64_t first_boot; /* Of those that the jobs are doing. */
 } runner;
 
 static GArray *list_builds(const suite *s, GError **error)
@@ -84,7 +87,7 @@ static bool do_build(void *context, uint64_t number, void **kept G_GNUC_UNUSED, 
     g_autoptr(build) b = build_new(use->sweep, use->configuration);
     g_autofree char *place = g_build_filename(folder_staging(q->folder), b->id, NULL);
     g_autoptr(GString) messages = g_string_new(NULL);
-    if (!build_run(b, q->suite, q->platform, place, messages, error))
+    if (!build_run(b, q->suite, r->hooks.scratch, place, messages, error))
         return SUITE_PLACE(error, q->suite, suite_sweep_find(use->sweep, "code")->line);
     advance(r, RUN_BUILDING, messages->str);
     return true;
@@ -110,64 +113,53 @@ static char *examine_images(const run_request *q, GError **error)
     return g_strdup(g_checksum_get_string(sum));
 }
 
-static json_t *describe_sweeps(const suite *s)
-{
-    json_t *sweeps = json_array();
-    for (size_t i = 0; i < s->sweeps->len; i++) {
-        const sweep *w = s->sweeps->pdata[i];
-        const parameter *words = suite_sweep_find(w, "description");
-        json_array_append_new(sweeps, json_pack("{ss ss ss ss sI sI}", "suite", w->suite_name,
-                                                "sweep", w->name, "description",
-                                                words ? parameter_string(words, 0) : "", "results",
-                                                w->results, "first", (json_int_t)w->first,
-                                                "configurations", (json_int_t)w->count));
-    }
-    return sweeps;
-}
-
-static bool start_results(const run_request *q, const char *compiler, GError **error)
+static bool start_results(const run_request *q, json_t *manifest, GError **error)
 {
     g_autofree char *images = examine_images(q, error);
     if (!images)
         return false;
-    g_autofree char *suite_hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, q->suite->text);
-    g_autofree char *platform_text = platform_to_text(q->platform);
-    g_autofree char *valid_text = g_utf8_make_valid(platform_text, -1);
-    g_autoptr(json_t) manifest =
-        json_pack("{ss ss ss sI ss so so ss}", "bystander", BYSTANDER_VERSION, "suite_sha256",
-                  suite_hash, "platform", valid_text, "clock_hz", (json_int_t)q->platform->clock_hz,
-                  "compiler", compiler, "sweeps", describe_sweeps(q->suite), "parameters",
-                  schedule_columns(q->suite), "images_sha256", images);
-
+    json_object_set_new(manifest, "images_sha256", json_string(images));
+    if (q->shards)
+        json_object_set_new(manifest, "shard",
+                            json_pack("{si si}", "number", (int)q->shard, "count", (int)q->shards));
     g_autofree char *copy = folder_path(q->folder, FOLDER_SUITE);
     size_t size_bytes;
     const void *text = g_bytes_get_data(q->suite->text, &size_bytes);
     return folder_commit(q->folder, manifest, error) && draft_save(copy, text, size_bytes, error);
 }
 
-static boot find_boot(const suite *s, uint64_t number)
+static uint64_t boots_before(const runner *r, size_t sweep_index)
 {
-    for (size_t i = 0;; i++) {
-        const sweep *w = s->sweeps->pdata[i];
-        uint64_t count = schedule_boot_count(w);
-        if (number < count)
-            return schedule_boot(w, number);
-        number -= count;
-    }
+    return sweep_index ? g_array_index(r->boot_ends, uint64_t, sweep_index - 1) : 0;
 }
 
-static bool is_done(const run_request *q, const boot *b)
+/* Finds a boot by its number in the run, unless it is done or another shard's. */
+static bool find_pending(const runner *r, uint64_t number, boot *b)
 {
-    g_autofree char *path = execute_results_path(q->folder, b);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
+    const run_request *q = r->request;
+    if (q->shards && number % q->shards + 1 != q->shard)
+        return false;
+    size_t i = 0;
+    while (boots_before(r, i + 1) <= number)
+        i++;
+    *b = schedule_boot(q->suite->sweeps->pdata[i], number - boots_before(r, i));
+    return !execute_is_done(q->folder, b);
+}
+
+static uint64_t count_pending(const runner *r, uint64_t first, uint64_t end)
+{
+    uint64_t count = 0;
+    for (boot b; first < end; first++)
+        count += find_pending(r, first, &b);
+    return count;
 }
 
 static bool do_boot(void *context, uint64_t number, void **kept, GError **error)
 {
     runner *r = context;
     const run_request *q = r->request;
-    boot b = find_boot(q->suite, number);
-    if (is_done(q, &b))
+    boot b;
+    if (!find_pending(r, r->first_boot + number, &b))
         return true;
     g_autoptr(build) wanted = build_new(b.sweep, b.first);
     firmware *fw = *kept;
@@ -175,30 +167,69 @@ static bool do_boot(void *context, uint64_t number, void **kept, GError **error)
         firmware_free(fw);
         *kept = fw = firmware_load(q->suite, b.sweep, r->builds_path, wanted->id, error);
     }
-    if (!fw || !execute_boot(&b, fw, q->platform, q->folder, q->cancel, error))
+    if (!fw || !execute_boot(&b, fw, q->folder, &r->hooks, error))
         return false;
     advance(r, RUN_BOOTING, "");
     return true;
 }
 
-static bool run_stages(runner *r, const char *compiler, GError **error)
+static bool has_variant_hooks(const sweep *w)
+{
+    return suite_sweep_find(w, "before_variant") || suite_sweep_find(w, "after_variant");
+}
+
+/* Whether two neighbours' boots may run side by side: no hook stands between them. */
+static bool run_together(const sweep *a, const sweep *b)
+{
+    if (!has_variant_hooks(a) && !has_variant_hooks(b))
+        return true;
+    return a->line == b->line &&
+           !g_strcmp0(suite_sweep_label(a, "variant"), suite_sweep_label(b, "variant")) &&
+           suite_sweep_find(a, "before_variant") == suite_sweep_find(b, "before_variant") &&
+           suite_sweep_find(a, "after_variant") == suite_sweep_find(b, "after_variant");
+}
+
+static bool run_group(runner *r, size_t first_sweep, size_t end_sweep, GError **error)
 {
     const run_request *q = r->request;
+    const sweep *w = q->suite->sweeps->pdata[first_sweep];
+    uint64_t end = boots_before(r, end_sweep);
+    r->first_boot = boots_before(r, first_sweep);
+    if (has_variant_hooks(w) && count_pending(r, r->first_boot, end) == 0)
+        return true;
+    if (!hooks_run(&r->hooks, w, "before_variant", error))
+        return false;
+    bool ran = jobs_run(q->jobs, end - r->first_boot, do_boot, r, (GDestroyNotify)firmware_free,
+                        q->cancel, error);
+    return hooks_run(&r->hooks, w, "after_variant", ran ? error : NULL) && ran;
+}
+
+static bool run_stages(runner *r, json_t *manifest, GError **error)
+{
+    const run_request *q = r->request;
+    const GPtrArray *sweeps = q->suite->sweeps;
     r->total = r->builds->len;
     q->progress(q->context, RUN_BUILDING, 0, r->total);
     if (!jobs_run(q->jobs, r->total, do_build, r, NULL, q->cancel, error) ||
-        !start_results(q, compiler, error))
+        !start_results(q, manifest, error))
         return false;
 
-    uint64_t boots = count_boots(q->suite);
-    r->done = r->total = 0;
-    for (uint64_t number = 0; number < boots; number++) {
-        boot b = find_boot(q->suite, number);
-        r->total += !is_done(q, &b);
+    uint64_t boots = 0;
+    for (size_t i = 0; i < sweeps->len; i++) {
+        boots += schedule_boot_count(sweeps->pdata[i]);
+        g_array_append_val(r->boot_ends, boots);
     }
+    r->done = 0;
+    r->total = count_pending(r, 0, boots);
     q->progress(q->context, RUN_BOOTING, 0, r->total);
-    return jobs_run(q->jobs, boots, do_boot, r, (GDestroyNotify)firmware_free, q->cancel, error) &&
-           collect_results(q->suite, q->folder, error);
+    for (size_t first = 0, end = 1; end <= sweeps->len; end++) {
+        if (end < sweeps->len && run_together(sweeps->pdata[end - 1], sweeps->pdata[end]))
+            continue;
+        if (!run_group(r, first, end, error))
+            return false;
+        first = end;
+    }
+    return q->shards || collect_results(q->folder, manifest, error);
 }
 
 /* All that differs between two runs of one suite. */
@@ -216,16 +247,21 @@ static bool save_host(const run_request *q, GDateTime *start, GError **error)
 bool run_suite(const run_request *request, GError **error)
 {
     g_autoptr(GDateTime) start = g_date_time_new_now_utc();
-    g_autofree char *compiler = build_compiler_version(request->platform, error);
-    g_autoptr(GArray) builds = compiler ? list_builds(request->suite, error) : NULL;
+    g_autoptr(json_t) manifest = manifest_describe(request->suite, error);
+    g_autoptr(GArray) builds = manifest ? list_builds(request->suite, error) : NULL;
     if (!builds)
         return false;
     g_autofree char *builds_path = folder_path(request->folder, FOLDER_BUILDS);
     g_autoptr(GHashTable) warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    runner r = {
-        .request = request, .builds = builds, .builds_path = builds_path, .warnings = warnings};
+    g_autoptr(GArray) boot_ends = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    runner r = {.request = request,
+                .builds = builds,
+                .builds_path = builds_path,
+                .warnings = warnings,
+                .hooks = {.suite = request->suite, .cancel = request->cancel},
+                .boot_ends = boot_ends};
     g_mutex_init(&r.lock);
-    bool ran = run_stages(&r, compiler, error);
+    bool ran = hooks_begin(&r.hooks, error) && run_stages(&r, manifest, error);
     g_mutex_clear(&r.lock);
-    return ran && save_host(request, start, error);
+    return hooks_end(&r.hooks, ran ? error : NULL) && ran && save_host(request, start, error);
 }

@@ -21,9 +21,10 @@ typedef enum {
 
 typedef struct {
     const suite *suite;
-    const platform *platform;
     folder *folder;
     unsigned jobs;
+    unsigned shard,
+        shards; /* Only every `shards`th boot, from number `shard` on; 0 and 0 for all. */
     GCancellable *cancel;
     /* Called from any thread, but from one at a time. `done` and `total` leave out the boots that
      * an earlier run did. */
@@ -36,5 +37,6 @@ typedef struct {
 G_GNUC_WARN_UNUSED_RESULT bool run_count(const suite *s, run_size *size, GError **error);
 
 /* Builds every image before it touches earlier results, then does the boots that the folder lacks,
- * and writes FOLDER_CONFIGURATIONS. A configuration that fails is a result, and no error. */
+ * and, unless it is a shard, writes FOLDER_CONFIGURATIONS. A configuration that fails is a result,
+ * and no error. */
 G_GNUC_WARN_UNUSED_RESULT bool run_suite(const run_request *request, GError **error);

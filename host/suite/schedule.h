@@ -19,11 +19,14 @@ typedef struct {
 /* Which of its values `p` has in a configuration. */
 uint64_t schedule_index(const sweep *w, const parameter *p, uint64_t configuration);
 
+/* The parameter that has the values of `p`: the seed, or else itself. */
+const parameter *schedule_source(const sweep *w, const parameter *p);
+
+/* The innermost range or list of numbers that can show a trend, as the manifest has it, or NULL. */
+json_t *schedule_axis(const sweep *w);
+
 uint64_t schedule_boot_count(const sweep *w);
 boot schedule_boot(const sweep *w, uint64_t number);
-
-/* The boot that runs a configuration. */
-boot schedule_boot_of(const sweep *w, uint64_t configuration);
 
 /* The combinations of `comp` values, and a configuration that has the given one. */
 uint64_t schedule_build_count(const sweep *w);

@@ -132,7 +132,8 @@ static bool read_sources(reading *r, const parameter *p, GError **error)
     return true;
 }
 
-/* Adds the parameters that the sweep's sources use to `used`, and all of them if one is missing. */
+/* Adds the lines of the parameters that the sweep's sources use to `used`, and all of them if one
+ * is missing. */
 static bool find_uses(const suite *s, const sweep *w, GHashTable *used, GError **error)
 {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -147,8 +148,8 @@ static bool find_uses(const suite *s, const sweep *w, GHashTable *used, GError *
     }
     for (size_t i = 0; i < w->parameters->len; i++) {
         parameter *p = w->parameters->pdata[i];
-        if (!read || g_hash_table_contains(names, p->name))
-            g_hash_table_add(used, p);
+        if (p->role == ROLE_USER && (!read || g_hash_table_contains(names, p->name)))
+            g_hash_table_add(used, &p->line);
     }
     if (read && !g_hash_table_contains(names, "benchmarked_code"))
         return SUITE_FAULT_AT(error, s, suite_sweep_find(w, "code")->line,
@@ -174,9 +175,9 @@ static bool refuse_unused(const suite *s, const parameter *p, const platform *ta
                           p->name, hint);
 }
 
-bool sources_check(const suite *s, const platform *target, GError **error)
+bool sources_check(const suite *s, GError **error)
 {
-    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) used = g_hash_table_new(g_int_hash, g_int_equal);
     g_autoptr(GError) missing = NULL;
     for (size_t i = 0; i < s->sweeps->len; i++) {
         g_autoptr(GError) fault = NULL;
@@ -193,8 +194,8 @@ bool sources_check(const suite *s, const platform *target, GError **error)
         const sweep *w = s->sweeps->pdata[i];
         for (size_t j = 0; j < w->parameters->len; j++) {
             const parameter *p = w->parameters->pdata[j];
-            if (p->role == ROLE_USER && !g_hash_table_contains(used, p))
-                return refuse_unused(s, p, target, error);
+            if (p->role == ROLE_USER && !g_hash_table_contains(used, &p->line))
+                return refuse_unused(s, p, w->target, error);
         }
     }
     if (!missing)

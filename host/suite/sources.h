@@ -13,4 +13,4 @@ G_GNUC_WARN_UNUSED_RESULT char **sources_split_flags(const char *value, GError *
 
 /* Refuses a parameter that no source uses, and a sweep with no benchmarked_code. A source that
  * cannot be read is a G_FILE_ERROR, which is reported only if there is no other mistake. */
-G_GNUC_WARN_UNUSED_RESULT bool sources_check(const suite *s, const platform *p, GError **error);
+G_GNUC_WARN_UNUSED_RESULT bool sources_check(const suite *s, GError **error);

@@ -3,8 +3,9 @@
 #include "host/suite/suite.h"
 
 #include "host/results/folder.h"
+#include "host/suite/expand.h"
 #include "host/suite/fault.h"
-#include "host/suite/parse.h"
+#include "host/suite/judge.h"
 #include "host/units.h"
 
 #include <errno.h>
@@ -16,6 +17,11 @@
 #define DEFAULT_TIMEOUT "100000000cycles"
 #define MAX_FILE_BYTES (4 << 20)
 
+static void subject_clear(gpointer data)
+{
+    g_free(((sweep_subject *)data)->selector);
+}
+
 sweep *suite_sweep_new(const char *suite_name, const char *name, unsigned line)
 {
     sweep *w = g_new0(sweep, 1);
@@ -23,7 +29,9 @@ sweep *suite_sweep_new(const char *suite_name, const char *name, unsigned line)
     w->name = g_strdup(name);
     w->line = line;
     w->parameters = g_ptr_array_new_with_free_func((GDestroyNotify)parameter_unref);
-    w->limits = g_array_new(FALSE, FALSE, sizeof(limit));
+    w->clauses = g_ptr_array_new_with_free_func((GDestroyNotify)clause_free);
+    w->subjects = g_array_new(FALSE, FALSE, sizeof(sweep_subject));
+    g_array_set_clear_func(w->subjects, subject_clear);
     return w;
 }
 
@@ -35,7 +43,8 @@ void suite_sweep_free(sweep *w)
     g_free(w->name);
     g_free(w->results);
     g_ptr_array_unref(w->parameters);
-    g_array_unref(w->limits);
+    g_ptr_array_unref(w->clauses);
+    g_array_unref(w->subjects);
     g_free(w);
 }
 
@@ -47,6 +56,12 @@ parameter *suite_sweep_find(const sweep *w, const char *name)
             return p;
     }
     return NULL;
+}
+
+const char *suite_sweep_label(const sweep *w, const char *kind)
+{
+    const parameter *p = suite_sweep_find(w, kind);
+    return p && p->role == ROLE_LABEL ? parameter_string(p, 0) : NULL;
 }
 
 /* Adds what the file leaves unsaid, as line 0, so that every result states it. */
@@ -103,8 +118,27 @@ static bool refuse_no_code(const suite *s, const sweep *w, const platform *targe
                           w->name);
 }
 
-static bool complete(suite *s, sweep *w, const platform *target, GError **error)
+static bool check_seeded_settings(const suite *s, const sweep *w, GError **error)
 {
+    const parameter *seed = suite_sweep_find(w, "seed");
+    for (size_t i = 0; i < w->parameters->len; i++) {
+        const parameter *p = w->parameters->pdata[i];
+        if (!p->follows_seed)
+            continue;
+        if (!seed || seed->role != ROLE_SEEDS)
+            return SUITE_FAULT_AT(error, s, p->line,
+                                  "sweep %s has no seed; add runs=N or seeds=", w->name);
+        g_autoptr(platform) trial = platform_copy(w->target);
+        for (uint64_t j = 0; j < seed->count; j += seed->listed ? 1 : MAX(1, seed->count - 1))
+            if (!parameter_apply(seed, j, trial, p->name, error))
+                return SUITE_PLACE(error, s, p->line);
+    }
+    return true;
+}
+
+static bool complete(suite *s, sweep *w, GError **error)
+{
+    const platform *target = w->target;
     add_all_implied(w, target);
     if (!suite_sweep_find(w, "code"))
         return refuse_no_code(s, w, target, error);
@@ -121,7 +155,8 @@ static bool complete(suite *s, sweep *w, const platform *target, GError **error)
         return SUITE_PLACE(error, s, timeout->line);
     if (w->timeout_cycles == 0)
         return SUITE_FAULT_AT(error, s, timeout->line, "the timeout is zero; raise it");
-    return number_configurations(s, w, error);
+    return number_configurations(s, w, error) && check_seeded_settings(s, w, error) &&
+           judge_prepare(s, w, error);
 }
 
 static GBytes *read_text(const char *path, GError **error)
@@ -140,7 +175,7 @@ static GBytes *read_text(const char *path, GError **error)
     return g_bytes_new(bytes, size);
 }
 
-suite *suite_load(const char *path, const platform *target, GError **error)
+suite *suite_load(const char *path, const suite_targets *targets, GError **error)
 {
     g_autoptr(suite) s = g_new0(suite, 1);
     g_autofree char *folder = g_path_get_dirname(path);
@@ -148,10 +183,13 @@ suite *suite_load(const char *path, const platform *target, GError **error)
     s->folder = realpath(folder, NULL);
     s->sweeps = g_ptr_array_new_with_free_func((GDestroyNotify)suite_sweep_free);
     s->text = read_text(path, error);
-    if (!s->text || !parse_suite(s, target, error))
+    s->platforms =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)platform_free);
+    g_autoptr(block) file = s->text ? parse_suite(s, error) : NULL;
+    if (!file || !expand_suite(s, file, targets, error))
         return NULL;
     for (size_t i = 0; i < s->sweeps->len; i++)
-        if (!complete(s, s->sweeps->pdata[i], target, error))
+        if (!complete(s, s->sweeps->pdata[i], error))
             return NULL;
     return g_steal_pointer(&s);
 }
@@ -164,36 +202,83 @@ void suite_free(suite *s)
     free(s->folder);
     g_bytes_unref(s->text);
     g_ptr_array_unref(s->sweeps);
+    g_hash_table_unref(s->platforms);
     g_free(s);
 }
 
-static bool is_named(const sweep *w, const char *name)
+/* What the sweep is called as a "sweep", a "variant" or a "size"; NULL if it has no such label. */
+static char *name_as(const sweep *w, const char *kind)
 {
-    g_autofree char *full = g_strconcat(w->suite_name, ".", w->name, NULL);
-    return g_str_equal(name, w->name) || g_str_equal(name, full);
+    return g_str_equal(kind, "sweep") ? g_strconcat(w->suite_name, ".", w->name, NULL)
+                                      : g_strdup(suite_sweep_label(w, kind));
 }
 
-bool suite_choose(suite *s, char **names, GError **error)
+static bool is_named(const sweep *w, const char *kind, const char *name)
 {
-    g_autofree bool *chosen = g_new0(bool, s->sweeps->len);
-    for (; *names; names++) {
-        bool found = false;
-        g_autoptr(GString) known = g_string_new(NULL);
-        for (size_t i = 0; i < s->sweeps->len; i++) {
-            const sweep *w = s->sweeps->pdata[i];
-            g_string_append_printf(known, " %s.%s", w->suite_name, w->name);
-            if (is_named(w, *names))
-                found = chosen[i] = true;
-        }
-        if (!found)
-            return SUITE_FAULT(error, "%s has no sweep '%s'; it has%s", s->path, *names,
-                               known->str);
-    }
+    g_autofree char *own = name_as(w, kind);
+    return own && (!g_ascii_strcasecmp(name, own) ||
+                   (g_str_equal(kind, "sweep") && !g_ascii_strcasecmp(name, w->name)) ||
+                   (g_str_equal(kind, "size") && !g_ascii_strcasecmp(name, "all")));
+}
+
+static void drop(suite *s, const bool *kept)
+{
     for (unsigned i = s->sweeps->len; i-- > 0;) {
-        if (!chosen[i]) {
+        if (!kept[i]) {
             s->count -= ((sweep *)s->sweeps->pdata[i])->count;
             g_ptr_array_remove_index(s->sweeps, i);
         }
     }
+}
+
+/* A sweep with no variants, or no sizes, is not subject to a choice among them. */
+static bool keep_named(suite *s, const char *kind, char **names, GError **error)
+{
+    if (!names)
+        return true;
+    g_autofree bool *kept = g_new0(bool, s->sweeps->len);
+    for (; *names; names++) {
+        bool found = false;
+        g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        g_autoptr(GString) known = g_string_new(NULL);
+        for (size_t i = 0; i < s->sweeps->len; i++) {
+            const sweep *w = s->sweeps->pdata[i];
+            g_autofree char *own = name_as(w, kind);
+            if (own && g_hash_table_add(seen, g_strdup(own)))
+                g_string_append_printf(known, " %s", own);
+            bool named = is_named(w, kind, *names);
+            found |= named;
+            kept[i] |= named || !own;
+        }
+        if (!found)
+            return SUITE_FAULT(error, "%s has no %s '%s'; it has%s", s->path, kind, *names,
+                               known->len ? known->str : " none");
+    }
+    drop(s, kept);
     return true;
+}
+
+static void keep_default_sizes(suite *s)
+{
+    g_autoptr(GHashTable) with_default = g_hash_table_new(g_int_hash, g_int_equal);
+    for (size_t i = 0; i < s->sweeps->len; i++) {
+        sweep *w = s->sweeps->pdata[i];
+        if (is_named(w, "size", "default"))
+            g_hash_table_add(with_default, &w->line);
+    }
+    g_autofree bool *kept = g_new0(bool, s->sweeps->len);
+    for (size_t i = 0; i < s->sweeps->len; i++) {
+        const sweep *w = s->sweeps->pdata[i];
+        kept[i] = is_named(w, "size", "default") || !g_hash_table_contains(with_default, &w->line);
+    }
+    drop(s, kept);
+}
+
+bool suite_choose(suite *s, const suite_choice *choice, GError **error)
+{
+    if (!choice->sizes)
+        keep_default_sizes(s);
+    return keep_named(s, "sweep", choice->sweeps, error) &&
+           keep_named(s, "variant", choice->variants, error) &&
+           keep_named(s, "size", choice->sizes, error);
 }

@@ -12,17 +12,13 @@ static unsigned state;
 void initialization(void)
 {
     assert(SIZE <= INPUT_CAPACITY);
-    state = 2463534242U;
+    state = BYSTANDER_SEED;
 }
 
 void before_iteration(void)
 {
-    for (int i = 0; i < SIZE; i++) {
-        state ^= state << 13;
-        state ^= state >> 17;
-        state ^= state << 5;
-        input[i] = state;
-    }
+    for (int i = 0; i < SIZE; i++)
+        input[i] = bystander_random(&state);
 }
 
 void after_iteration(void)
