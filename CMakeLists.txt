@@ -36,7 +36,7 @@ if(BYSTANDER_DATA_FROM)
 endif()
 
 include(CTest)
-foreach(folder extract host target sim tests)
+foreach(folder extract host rtl target sim tests)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder} ${${folder}_exclusion})
   endif()

@@ -339,6 +339,16 @@ begin
   ahb_m2s_o.hwdata <= last_dat_w;
   ahb_s2m_o <= (hrdata => last_dat_r, hready => '1', hresp => '0');
 
-  retire_o <= (valid => valid, pc_rdata => pc, pc_wdata => next_pc, compressed => compressed, trap => trap, intr => intr, rd_addr => rd_addr, rd_wdata => rd_wdata);
+  retire_o <=
+  (
+    valid => valid,
+    pc_rdata => pc,
+    pc_wdata => next_pc,
+    compressed => compressed,
+    trap => trap,
+    intr => intr,
+    rd_addr => rd_addr,
+    rd_wdata => rd_wdata
+  );
 
 end architecture rtl;
