@@ -142,6 +142,8 @@ def test_values(line, values):
         (sweep("expect console"), 4, "sha1=HEX"),
         (sweep("expect console sha1=abc"), 4, "40 hexadecimal"),
         (sweep("expect console bytes="), 4, "expected a number"),
+        (sweep("N=1..9", "max < 9 when N > 9"), 5, "checks nothing"),
+        (sweep("N=\xa05"), 4, "no-break space"),
         (sweep("runs=0"), 4, "1 or more"),
         (sweep("cache_seed=seed"), 4, "runs=N"),
         (sweep("runs=999", "wait_states=seed"), 5, "255"),

@@ -11,6 +11,10 @@
 
 #include <math.h>
 
+enum {
+    MAX_TRIALS = 200000 /* A condition is taken on trust after that many configurations. */
+};
+
 /* What a formula's names stand for. */
 typedef struct {
     const sweep *sweep;
@@ -141,6 +145,47 @@ bool judge_prepare(const suite *s, sweep *w, GError **error)
         }
     }
     w->framed |= suite_sweep_find(w, "process") != NULL;
+    return true;
+}
+
+static bool ever_holds(const sweep *w, const clause *c, uint64_t *trials)
+{
+    for (uint64_t i = 0; i < w->count; i++) {
+        g_autoptr(json_t) line = schedule_describe(w, i);
+        scope in = {.sweep = w, .line = line};
+        double value;
+        if (++*trials > MAX_TRIALS ||
+            !expression_evaluate(c->condition, look_up, &in, &value, NULL) || value != 0)
+            return true;
+    }
+    return false;
+}
+
+bool judge_check_conditions(const suite *s, GError **error)
+{
+    g_autoptr(GHashTable) held = g_hash_table_new(g_int_hash, g_int_equal);
+    g_autoptr(GPtrArray) doubtful = g_ptr_array_new();
+    uint64_t trials = 0;
+    for (size_t i = 0; i < s->sweeps->len; i++) {
+        const sweep *w = s->sweeps->pdata[i];
+        for (size_t j = 0; j < w->clauses->len; j++) {
+            clause *c = w->clauses->pdata[j];
+            if (!c->condition || g_hash_table_contains(held, &c->line))
+                continue;
+            if (ever_holds(w, c, &trials))
+                g_hash_table_add(held, &c->line);
+            else
+                g_ptr_array_add(doubtful, c);
+        }
+    }
+    for (size_t i = 0; i < doubtful->len; i++) {
+        const clause *c = doubtful->pdata[i];
+        if (!g_hash_table_contains(held, &c->line))
+            return SUITE_FAULT_AT(error, s, c->line,
+                                  "'when%s' holds for no configuration, so this checks nothing; "
+                                  "correct it, or remove the line",
+                                  c->condition);
+    }
     return true;
 }
 

@@ -181,10 +181,25 @@ static char **split_words(const char *text)
     return g_strv_builder_end(words);
 }
 
+/* Text that was pasted from a page or a terminal looks right, and would be misread. */
+static bool check_visible(const parser *p, const char *text, GError **error)
+{
+    g_autofree char *code = g_strndup(text, strcspn(text, "\"';"));
+    const char *found = strstr(code, "\xc2\xa0") ? "a no-break space"
+                        : strchr(code, '\033')   ? "a terminal's escape code"
+                                                 : NULL;
+    return !found || !g_ascii_strncasecmp(text, "description", strlen("description")) ||
+           SUITE_FAULT_AT(error, p->s, p->line,
+                          "this line holds %s; type it again, or quote a string that needs one",
+                          found);
+}
+
 static bool parse_line(parser *p, const char *text, GError **error)
 {
     if (*text == '\0' || *text == ';' || *text == '#')
         return true;
+    if (!check_visible(p, text, error))
+        return false;
     g_auto(GStrv) words = split_words(text);
     if (is_word(words[0], "begin") || is_word(words[0], "end"))
         return parse_block(p, words, error);

@@ -191,7 +191,7 @@ suite *suite_load(const char *path, const suite_targets *targets, GError **error
     for (size_t i = 0; i < s->sweeps->len; i++)
         if (!complete(s, s->sweeps->pdata[i], error))
             return NULL;
-    return g_steal_pointer(&s);
+    return judge_check_conditions(s, error) ? g_steal_pointer(&s) : NULL;
 }
 
 void suite_free(suite *s)
