@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
-# Makes the VHDL package, the C header and the manual's tables from format.txt.
+# Makes the VHDL package, the C header and the manual's tables from format.txt, and the FuseSoC
+# core from sources.txt.
 # With -DCHECK=ON it writes nothing, and fails if one of them is out of date.
 cmake_minimum_required(VERSION 3.25)
 
@@ -43,3 +44,12 @@ endfunction()
 deliver(rtl/observer/observer_format_pkg.vhd "${vhdl}")
 deliver(host/trace/wire_format.h "${header}")
 deliver(docs/observer-constants.md "${manual}")
+
+set(core "CAPI=2:\n# ${license}\n# Generated from sources.txt by rtl/observer/generate.cmake.\n")
+string(APPEND core "name: ::bystander\ndescription: Times firmware by watching a bus\n")
+string(APPEND core "filesets:\n  rtl:\n    file_type: vhdlSource-2008\n")
+string(APPEND core "    logical_name: bystander\n    files:\n")
+file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/sources.txt sources)
+list(TRANSFORM sources REPLACE "^rtl/(.*)" "      - \\1\n")
+string(APPEND core ${sources} "targets:\n  default:\n    filesets: [rtl]\n")
+deliver(rtl/bystander.core "${core}")
