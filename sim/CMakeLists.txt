@@ -23,6 +23,7 @@ if(BUILD_TESTING)
 endif()
 
 add_subdirectory(ghdl)
+add_subdirectory(replay)
 if(NOT BYSTANDER_DATA_FROM)
   add_subdirectory(guests)
 endif()

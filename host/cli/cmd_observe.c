@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* bystander observe */
-#include "host/cli/cli.h"
+#include "host/cli/observing.h"
 #include "host/cli/rules.h"
-#include "host/observe/observe.h"
+#include "host/observe/replay.h"
 #include "host/report/calls_table.h"
 #include "host/units.h"
 
@@ -24,6 +24,8 @@ typedef struct {
     gboolean stop;
     rules_options verdicts;
     int console_fd;
+    bool replay;
+    replay_source wave;
 } options;
 
 static void options_clear(options *o)
@@ -33,6 +35,9 @@ static void options_clear(options *o)
     g_free(o->duration);
     g_free(o->console);
     g_free(o->rules);
+    g_free(o->wave.path);
+    g_free(o->wave.scope);
+    g_strfreev(o->wave.choices);
     g_free(o->verdicts.junit);
     if (o->console_fd > STDERR_FILENO)
         close(o->console_fd);
@@ -41,26 +46,54 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(options, options_clear)
 
 static bool parse(cli *c, options *o, GError **error)
 {
+    const GOptionEntry console = {"console",
+                                  0,
+                                  0,
+                                  G_OPTION_ARG_FILENAME,
+                                  (void *)&o->console,
+                                  "Write the firmware's output here, not to standard error",
+                                  "FILE"};
+    const GOptionEntry scope = {"scope",
+                                0,
+                                0,
+                                G_OPTION_ARG_FILENAME,
+                                (void *)&o->wave.scope,
+                                "Look for the signals in this scope of the waveform",
+                                "PATH"};
+    const GOptionEntry signal = {"signal",
+                                 0,
+                                 0,
+                                 G_OPTION_ARG_FILENAME_ARRAY,
+                                 (void *)&o->wave.choices,
+                                 "Name the signal for one of the observer's pins",
+                                 "PIN=PATH"};
     const GOptionEntry entries[] = {
         {"watch", 'w', 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&o->watch,
          "What to watch; more selectors may follow", "SELECTOR"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, (void *)&o->output, "Keep the trace",
          "RUN.trace"},
         {"for", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->duration,
-         "Stop after this much target time (without it, " DEFAULT_LIMIT " counts as a hang)",
+         o->replay ? "Stop after this much target time"
+                   : "Stop after this much target time (without it, " DEFAULT_LIMIT
+                     " counts as a hang)",
          "TIME"},
-        {"console", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->console,
-         "Write the firmware's output here, not to standard error", "FILE"},
         {"flow", 0, 0, G_OPTION_ARG_NONE, &o->flow, "Trace every jump", NULL},
         {"rules", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->rules,
          "Watch what these rules name, and check them", "FILE"},
         {"stop-on-fail", 0, 0, G_OPTION_ARG_NONE, &o->stop, "End the run when a rule fails", NULL},
         RULES_OPTION_ENTRIES(&o->verdicts),
         {"force", 0, 0, G_OPTION_ARG_NONE, &o->force, "Replace files that exist", NULL},
+        o->replay ? scope : console,
+        o->replay ? signal : (GOptionEntry)G_OPTION_ENTRY_NULL,
         G_OPTION_ENTRY_NULL,
     };
     if (!cli_parse(c, entries, error))
         return false;
+    if (o->replay) {
+        o->wave.path = c->arguments[0];
+        memmove((void *)c->arguments, (void *)(c->arguments + 1),
+                c->argument_count-- * sizeof(char *));
+    }
     if (o->rules == NULL && (o->stop || o->verdicts.strict || o->verdicts.junit != NULL)) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "--stop-on-fail, --junit and --fail-vacuous need --rules FILE");
@@ -74,8 +107,8 @@ static bool parse(cli *c, options *o, GError **error)
     return true;
 }
 
-static GPtrArray *resolve(const cli *c, const options *o, const rule_set *rules, image *img,
-                          GError **error)
+static GPtrArray *resolve(const cli *c, const options *o, const rule_set *rules, const platform *p,
+                          image *img, GError **error)
 {
     static const char *const everything[] = {"*", NULL};
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -86,12 +119,22 @@ static GPtrArray *resolve(const cli *c, const options *o, const rule_set *rules,
     g_auto(GStrv) selectors = g_strv_builder_end(builder);
     if (rules != NULL)
         return bind_watch(rules, img, (const char *const *)selectors, error);
-    return selector_resolve(img, (const char *const *)selectors, error);
+    GPtrArray *objects = selector_resolve(img, (const char *const *)selectors, error);
+    g_autofree char *refused =
+        objects ? observe_drop_refused(p, img, (const char *const *)selectors, objects) : NULL;
+    if (refused != NULL)
+        cli_note("refused, because this core's fetches do not show how often they run (use --tap "
+                 "retire): %s",
+                 refused);
+    return objects;
 }
 
 static bool read_limit(const options *o, observe_request *request, GError **error)
 {
     request->limit_is_planned = o->duration != NULL;
+    request->limit_cycles = UINT64_MAX;
+    if (o->replay && o->duration == NULL)
+        return true;
     if (!units_parse_cycles(o->duration != NULL ? o->duration : DEFAULT_LIMIT,
                             request->platform->clock_hz, UNITS_UP, &request->limit_cycles, error)) {
         g_prefix_error(error, "--for: ");
@@ -102,15 +145,16 @@ static bool read_limit(const options *o, observe_request *request, GError **erro
     return request->limit_cycles > 0;
 }
 
-static bool check_spares_image(const char *output, const char *elf, GError **error)
+static bool check_spares_image(const char *output, const char *what, const char *input,
+                               GError **error)
 {
     struct stat a;
     struct stat b;
-    if (output == NULL || stat(output, &a) != 0 || stat(elf, &b) != 0 || a.st_dev != b.st_dev ||
+    if (output == NULL || stat(output, &a) != 0 || stat(input, &b) != 0 || a.st_dev != b.st_dev ||
         a.st_ino != b.st_ino)
         return true;
     g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                "%s is the firmware itself: choose another name for the output", output);
+                "%s is the %s itself: choose another name for the output", output, what);
     return false;
 }
 
@@ -165,7 +209,8 @@ static bool observe(const cli *c, const options *o, const observe_request *reque
 {
     capture_outcome outcome = {.ending = CAPTURE_EXITED};
     g_autoptr(GError) failure = NULL;
-    g_autoptr(recording) r = observe_run(request, &outcome, &failure);
+    g_autoptr(recording) r = o->replay ? replay_run(request, &o->wave, &failure)
+                                       : observe_run(request, &outcome, &failure);
     timeline_summary summary;
     g_autoptr(GError) lesser = NULL;
     bool held = r != NULL && calls_table_write(r, stdout, c->format, &summary, &lesser) &&
@@ -190,9 +235,9 @@ static bool observe(const cli *c, const options *o, const observe_request *reque
     return false;
 }
 
-static bool run(cli *c, GError **error)
+bool observing_run(cli *c, bool replay, GError **error)
 {
-    g_auto(options) o = {.console_fd = STDERR_FILENO};
+    g_auto(options) o = {.replay = replay, .console_fd = STDERR_FILENO};
     g_autoptr(platform) p = parse(c, &o, error) ? cli_platform(c, error) : NULL;
     g_autoptr(image) img = p != NULL ? image_load(c->arguments[0], error) : NULL;
     if (img == NULL || !observe_check_isa(p, img, error))
@@ -200,21 +245,28 @@ static bool run(cli *c, GError **error)
     g_autoptr(rule_set) set = NULL;
     if (!load_rules(c, &o, p, &set, error))
         return false;
-    g_autoptr(GPtrArray) objects = resolve(c, &o, set, img, error);
+    g_autoptr(GPtrArray) objects = resolve(c, &o, set, p, img, error);
     observe_request request = {.platform = p,
                                .img = img,
                                .objects = objects,
                                .flow = o.flow,
                                .place = {.path = o.output, .replace = o.force}};
     if (objects == NULL || !read_limit(&o, &request, error) ||
-        !check_spares_image(o.output, c->arguments[0], error) ||
-        !check_spares_image(o.console, c->arguments[0], error) || !open_console(&o, error))
+        !check_spares_image(o.output, "firmware", c->arguments[0], error) ||
+        (replay && !check_spares_image(o.output, "waveform", o.wave.path, error)) ||
+        !check_spares_image(o.console, "firmware", c->arguments[0], error) ||
+        !open_console(&o, error))
         return false;
     request.console_fd = o.console_fd;
     request.cancel = cli_cancellable(c);
     live_check rules = {.set = set, .stop = o.stop ? request.cancel : NULL};
     request.rules = set != NULL ? &rules : NULL;
     return observe(c, &o, &request, error);
+}
+
+static bool run(cli *c, GError **error)
+{
+    return observing_run(c, false, error);
 }
 
 const cli_command cmd_observe = {

@@ -37,6 +37,8 @@ char *ending_describe(const observe_request *request, const capture_outcome *out
     *failed = false;
     switch (outcome->ending) {
     case CAPTURE_EXITED:
+        if (request->wave_fd > 0)
+            return g_strdup_printf("the waveform ended %s", when);
         *failed = outcome->exit_code != 0;
         return g_strdup_printf("the firmware exited with status %u %s", outcome->exit_code, when);
     case CAPTURE_TRAPPED: {

@@ -5,6 +5,7 @@
 #include "host/error.h"
 #include "host/observe/ending.h"
 #include "host/timeline/plan.h"
+#include "host/timeline/settle/refusals.h"
 
 bool observe_check_isa(const platform *p, const image *img, GError **error)
 {
@@ -29,7 +30,8 @@ static capture *open_target(const observe_request *request, capture_capacity *ca
         segments[count++] = request->patches[i];
     capture_request boot = {.platform = request->platform,
                             .segments = segments,
-                            .segment_count = count,
+                            .segment_count = request->wave_fd > 0 ? 0 : count,
+                            .wave_fd = request->wave_fd,
                             .entry = image_entry(request->img),
                             .limit_cycles = request->limit_cycles,
                             .console_fd = request->console_fd,
@@ -40,12 +42,33 @@ static capture *open_target(const observe_request *request, capture_capacity *ca
     return target;
 }
 
-static recording *start_recording(const observe_request *request, const code *c,
-                                  const capture_capacity *capacity, GError **error)
+static filter_core core_of(const platform *p)
+{
+    bool bus = p->tap == FILTER_TAP_BUS;
+    return (filter_core){.unmarked = bus ? !p->marks_jumps : p->retire_pc_only,
+                         .least_words = bus ? p->least_prefetch_words : 0,
+                         .most_words = bus ? p->prefetch_words : 0,
+                         .speculation_words = bus ? p->speculation_words : 0,
+                         .has_trap_vector = p->has_trap_vector,
+                         .trap_vector = p->trap_vector};
+}
+
+char *observe_drop_refused(const platform *p, image *img, const char *const *selectors,
+                           GPtrArray *objects)
+{
+    filter_core core = core_of(p);
+    return p->tap == FILTER_TAP_BUS && core.unmarked && !p->code_cache
+               ? refusals_drop(img, &core, selectors, objects)
+               : NULL;
+}
+
+/* Fills in all of `setup` but its filter. */
+static filter *plan(const observe_request *request, const code *c, const capture_capacity *capacity,
+                    timeline_setup *setup, GError **error)
 {
     const platform *p = request->platform;
     plan_target offer = {.tap = p->tap,
-                         .marks_jumps = p->marks_jumps,
+                         .core = core_of(p),
                          .code_cache = p->code_cache,
                          .hides_reads = p->data_cache != PLATFORM_CACHE_NONE,
                          .hides_writes = p->data_cache == PLATFORM_CACHE_WRITE_BACK,
@@ -53,14 +76,30 @@ static recording *start_recording(const observe_request *request, const code *c,
                          .ranges = capacity->ranges};
     const platform_setting *first_cycle = platform_find_setting(p, "first_cycle");
     const platform_setting *waits = platform_find_setting(p, "wait_states");
-    timeline_setup setup = {.img = request->img,
-                            .code = c,
-                            .objects = request->objects,
-                            .wait_states =
-                                waits != NULL ? waits->value : TIMELINE_USUAL_WAIT_STATES,
-                            .wait_states_address = waits != NULL ? waits->register_address : 0,
-                            .first_cycle = first_cycle != NULL ? first_cycle->value : 0};
-    filter *f = plan_filter(&setup, &offer, request->flow, error);
+    *setup =
+        (timeline_setup){.img = request->img,
+                         .code = c,
+                         .objects = request->objects,
+                         .wait_states = waits != NULL ? waits->value : TIMELINE_USUAL_WAIT_STATES,
+                         .wait_states_address = waits != NULL ? waits->register_address : 0,
+                         .first_cycle = first_cycle != NULL ? first_cycle->value : 0};
+    return plan_filter(setup, &offer, request->flow, error);
+}
+
+filter *observe_plan(const observe_request *request, const capture_capacity *capacity,
+                     GError **error)
+{
+    timeline_setup setup;
+    const code *c = image_check_code(request->img, error) ? code_of(request->img, error) : NULL;
+    return c != NULL ? plan(request, c, capacity, &setup, error) : NULL;
+}
+
+static recording *start_recording(const observe_request *request, const code *c,
+                                  const capture_capacity *capacity, GError **error)
+{
+    const platform *p = request->platform;
+    timeline_setup setup;
+    filter *f = plan(request, c, capacity, &setup, error);
     if (f == NULL)
         return NULL;
     setup.filter = f;

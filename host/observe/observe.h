@@ -17,6 +17,7 @@ typedef struct {
     uint64_t limit_cycles;
     bool limit_is_planned; /* Reaching the limit is the plan, not a hang. */
     int console_fd;
+    int wave_fd;          /* See capture_request. */
     GCancellable *cancel; /* May be NULL. */
     recording_place place;
     live_check *rules; /* May be NULL. It is started and fed; the caller finishes it. */
@@ -27,6 +28,15 @@ typedef struct {
  * NULL, and is left alone if a tool failed. */
 G_GNUC_WARN_UNUSED_RESULT recording *observe_run(const observe_request *request,
                                                  capture_outcome *outcome, GError **failure);
+
+/* The points that a run would use on an observer of this size. The caller owns the result. */
+G_GNUC_WARN_UNUSED_RESULT filter *observe_plan(const observe_request *request,
+                                               const capture_capacity *capacity, GError **error);
+
+/* Takes out of `objects` the functions that this platform's tap cannot count, unless one of the
+ * selectors that is no glob names them. Returns their names, joined by commas, or NULL for none. */
+char *observe_drop_refused(const platform *p, image *img, const char *const *selectors,
+                           GPtrArray *objects);
 
 /* Refuses an image that was built for another processor than the platform's. */
 G_GNUC_WARN_UNUSED_RESULT bool observe_check_isa(const platform *p, const image *img,

@@ -110,7 +110,7 @@ static bool check_identity(const observer_identity *identity, const platform *p,
 
 capture *capture_open(const capture_request *request, capture_capacity *capacity, GError **error)
 {
-    if (!check_image(request, error))
+    if (request->wave_fd <= 0 && !check_image(request, error))
         return NULL;
     g_autoptr(capture) c = g_new0(capture, 1);
     c->cancel = request->cancel ? g_object_ref(request->cancel) : NULL;

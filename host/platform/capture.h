@@ -22,6 +22,7 @@ typedef struct {
     uint32_t entry;
     uint64_t limit_cycles;
     int console_fd;       /* Takes the firmware's own output. */
+    int wave_fd;          /* If above 0, a replayer reads its rows here, and nothing is loaded. */
     GCancellable *cancel; /* Ends the run early, with a whole stream; may be NULL. */
 } capture_request;
 

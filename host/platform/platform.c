@@ -14,6 +14,7 @@ platform *platform_copy(const platform *p)
     copy->flags = g_strdupv(p->flags);
     copy->linker_script = g_strdup(p->linker_script);
     copy->start_up = g_strdupv(p->start_up);
+    copy->signals = g_strdupv(p->signals);
     copy->ram = g_array_copy(p->ram);
     copy->settings = g_array_copy(p->settings);
     for (guint i = 0; i < copy->settings->len; i++) {
@@ -36,6 +37,7 @@ void platform_free(platform *p)
     g_strfreev(p->flags);
     g_free(p->linker_script);
     g_strfreev(p->start_up);
+    g_strfreev(p->signals);
     g_array_unref(p->ram);
     for (guint i = 0; i < p->settings->len; i++) {
         g_free(g_array_index(p->settings, platform_setting, i).name);

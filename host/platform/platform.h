@@ -48,7 +48,11 @@ typedef struct {
     bool retire_pc_only; /* The retire tap sees only valid and PC. */
     bool marks_jumps;
     uint32_t prefetch_words; /* The most that the core fetches past a jump. */
-    bool code_cache;         /* Caches count only if they stand between the CPU and the bus tap. */
+    uint32_t least_prefetch_words;
+    uint32_t speculation_words; /* The most that it fetches, through jumps, and then takes back. */
+    bool pipelined_wishbone;
+    char **signals;  /* Each PIN=PATH in a waveform; or NULL. */
+    bool code_cache; /* Caches count only if they stand between the CPU and the bus tap. */
     platform_cache data_cache;
     GArray *ram; /* Of platform_region. */
     bool has_trap_vector;

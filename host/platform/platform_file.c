@@ -24,6 +24,9 @@ typedef enum {
     KEY_RETIRE_PORT,
     KEY_MARKS_JUMPS,
     KEY_PREFETCH_WORDS,
+    KEY_SPECULATION_WORDS,
+    KEY_PIPELINED_WISHBONE,
+    KEY_SIGNALS,
     KEY_CODE_CACHE,
     KEY_DATA_CACHE,
     KEY_RAM,
@@ -34,9 +37,27 @@ typedef enum {
 } platform_key;
 
 static const char *const KEYS[] = {
-    "isa",           "clock",    "taps",        "name",        "compiler",       "flags",
-    "linker_script", "start_up", "retire_port", "marks_jumps", "prefetch_words", "code_cache",
-    "data_cache",    "ram",      "trap_vector", "verilator",   "ghdl",           NULL,
+    "isa",
+    "clock",
+    "taps",
+    "name",
+    "compiler",
+    "flags",
+    "linker_script",
+    "start_up",
+    "retire_port",
+    "marks_jumps",
+    "prefetch_words",
+    "speculation_words",
+    "pipelined_wishbone",
+    "signals",
+    "code_cache",
+    "data_cache",
+    "ram",
+    "trap_vector",
+    "verilator",
+    "ghdl",
+    NULL,
 };
 
 enum {
@@ -117,6 +138,15 @@ static bool read_retire_port(platform *p, const char *text, GError **error)
     return true;
 }
 
+static bool read_prefetch(platform *p, const char *text, GError **error)
+{
+    g_auto(GStrv) ends = g_strsplit(text, "..", 2);
+    return (ends[1] == NULL || values_number(g_strstrip(ends[0]), 0, FILTER_MOST_PREFETCH_WORDS,
+                                             &p->least_prefetch_words, error)) &&
+           values_number(g_strstrip(ends[ends[1] != NULL]), p->least_prefetch_words,
+                         FILTER_MOST_PREFETCH_WORDS, &p->prefetch_words, error);
+}
+
 static bool read_start_up(const parser *r, const char *text, GError **error)
 {
     if (!g_shell_parse_argv(text, NULL, &r->p->start_up, error))
@@ -161,7 +191,14 @@ static bool read_key(const parser *r, platform_key key, const char *text, GError
     case KEY_MARKS_JUMPS:
         return values_switch(text, &p->marks_jumps, error);
     case KEY_PREFETCH_WORDS:
-        return values_number(text, 0, 64, &p->prefetch_words, error);
+        return read_prefetch(p, text, error);
+    case KEY_SPECULATION_WORDS:
+        return values_number(text, 0, FILTER_MOST_PREFETCH_WORDS, &p->speculation_words, error);
+    case KEY_PIPELINED_WISHBONE:
+        return values_switch(text, &p->pipelined_wishbone, error);
+    case KEY_SIGNALS:
+        p->signals = g_regex_split_simple("\\s*[,;][,;\\s]*|(?<![=\\s])\\s+(?![=\\s])", text, 0, 0);
+        return true;
     case KEY_CODE_CACHE:
         return values_switch(text, &p->code_cache, error);
     case KEY_DATA_CACHE:
@@ -489,8 +526,11 @@ char *platform_to_text(const platform *p)
     }
     if (p->retire_pc_only)
         g_string_append(out, "\nretire_port = pc");
-    g_string_append_printf(out, "\nmarks_jumps = %s\nprefetch_words = %u\n",
-                           p->marks_jumps ? "yes" : "no", p->prefetch_words);
+    g_string_append_printf(out, "\nmarks_jumps = %s\nprefetch_words = %u..%u\n",
+                           p->marks_jumps ? "yes" : "no", p->least_prefetch_words,
+                           p->prefetch_words);
+    if (p->speculation_words > 0)
+        g_string_append_printf(out, "speculation_words = %u\n", p->speculation_words);
     g_string_append_printf(out,
                            "code_cache = %s\ndata_cache = %s\nram =", p->code_cache ? "yes" : "no",
                            CACHES[p->data_cache]);

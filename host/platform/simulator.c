@@ -111,7 +111,7 @@ static GPtrArray *command_line(const capture_request *request, const child_files
     const platform *p = request->platform;
     GPtrArray *argv = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(argv, g_strdup(p->simulators[p->sim]));
-    for (guint i = 0; i < p->settings->len; i++) {
+    for (guint i = 0; i < p->settings->len && request->wave_fd <= 0; i++) {
         const platform_setting *setting = &g_array_index(p->settings, platform_setting, i);
         if (strcmp(setting->name, TRANSPORT_FIRST_CYCLE) != 0)
             g_ptr_array_add(argv, g_strdup_printf("--set=%s=%u", setting->name, setting->value));
@@ -125,10 +125,13 @@ static GPtrArray *command_line(const capture_request *request, const child_files
 }
 
 /* In a process group of its own, the child gets no signal that is meant for the host. */
-static int spawn(pid_t *pid, char **argv, const child_files *files, int console_fd)
+static int spawn(pid_t *pid, char **argv, const child_files *files, const capture_request *request)
 {
+    int console_fd = request->console_fd;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
+    if (request->wave_fd > 0)
+        posix_spawn_file_actions_adddup2(&actions, request->wave_fd, STDIN_FILENO);
     if (console_fd >= 0)
         posix_spawn_file_actions_adddup2(&actions, console_fd, STDOUT_FILENO);
     else
@@ -290,7 +293,7 @@ static bool start(simulator *s, const capture_request *request, GError **error)
 
     g_autoptr(GPtrArray) argv = command_line(request, &files);
     pid_t pid = 0;
-    int status = spawn(&pid, (char **)argv->pdata, &files, request->console_fd);
+    int status = spawn(&pid, (char **)argv->pdata, &files, request);
     if (status != 0) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_TARGET,
                     "cannot start the simulator %s: %s; `bystander doctor` checks the installation",

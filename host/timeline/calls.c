@@ -337,6 +337,25 @@ static inline void take_jump(calls *c, const record *r)
     }
 }
 
+static void take_doubt(calls *c, const record *r)
+{
+    static const char *const reasons[][2] = {
+        [RECORD_DOUBT_AMBIGUOUS] = {"the tap did not show which way control went in",
+                                    ": use --tap retire, on a port with trap flags"},
+        [RECORD_DOUBT_TRAP] = {"a trap went unseen near",
+                               ": give the handler's address with --set trap_vector"},
+        [RECORD_DOUBT_LONG_TRAP] = {"a trap had not returned after a million records, in", ""},
+    };
+    uint32_t object = r->to != CODE_NONE ? sites_find(&c->sites, r->to)->entry : CODE_NONE;
+    if (object != CODE_NONE)
+        frames_push(&c->stack, FRAME_CALL, FRAMES_NO_ADDRESS, object, r->cycle);
+    refuse(c, r, reasons[r->value][0], reasons[r->value][1]);
+    if (r->to != CODE_NONE && object == CODE_NONE && c->summary->refused_calls++ == 0)
+        g_snprintf(c->summary->refusal, sizeof c->summary->refusal,
+                   "at cycle %" G_GUINT64_FORMAT ", the tap did not show whether 0x%08x ran",
+                   r->cycle, r->to);
+}
+
 static G_GNUC_NO_INLINE void take_rare(calls *c, const record *r)
 {
     if (r->kind == RECORD_STEP && r->from == r->to) {
@@ -352,6 +371,9 @@ static G_GNUC_NO_INLINE void take_rare(calls *c, const record *r)
             take_rare_jump(c, r, here);
     } else if (r->kind == RECORD_INTERRUPT || r->kind == RECORD_EXCEPTION) {
         take_trap(c, r);
+    } else if (r->kind == RECORD_DOUBT) {
+        take_doubt(c, r);
+        return;
     } else if (r->kind == RECORD_LOST) {
         calls_end(c, r->cycle);
         c->beneath = BENEATH_LOST;

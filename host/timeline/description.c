@@ -37,20 +37,62 @@ static bool to_triple(json_t *value, uint32_t *a, uint32_t *b, uint32_t *c)
     return true;
 }
 
-json_t *description_of_filter(const filter *f)
+static json_t *of_points(const GArray *all)
 {
     json_t *points = json_array();
-    for (guint i = 0; i < f->points->len; i++) {
-        const filter_point *p = &g_array_index(f->points, filter_point, i);
+    for (guint i = 0; i < all->len; i++) {
+        const filter_point *p = &g_array_index(all, filter_point, i);
         json_array_append_new(points, of_triple(p->address, p->target, p->flags));
     }
+    return points;
+}
+
+static json_t *of_core(const filter *f)
+{
+    const filter_core *c = &f->core;
+    if (!c->unmarked)
+        return NULL;
+    return json_pack("{so sI so}", "words",
+                     of_triple(c->least_words, c->most_words, c->speculation_words), "trap_vector",
+                     c->has_trap_vector ? (json_int_t)c->trap_vector : -1, "asked",
+                     of_points(f->asked));
+}
+
+static bool to_core(json_t *value, filter *f)
+{
+    filter_core *c = &f->core;
+    json_t *words = NULL;
+    json_t *asked = NULL;
+    json_int_t vector = 0;
+    c->unmarked = value != NULL;
+    if (value == NULL)
+        return true;
+    if (json_unpack(value, "{so sI so}", "words", &words, "trap_vector", &vector, "asked",
+                    &asked) != 0 ||
+        !to_triple(words, &c->least_words, &c->most_words, &c->speculation_words))
+        return false;
+    c->has_trap_vector = vector >= 0;
+    c->trap_vector = (uint32_t)vector;
+    for (size_t i = 0; i < json_array_size(asked); i++) {
+        filter_point p;
+        if (!to_triple(json_array_get(asked, i), &p.address, &p.target, &p.flags))
+            return false;
+        g_array_append_val(f->asked, p);
+    }
+    return c->least_words <= c->most_words &&
+           MAX(c->most_words, c->speculation_words) <= FILTER_MOST_PREFETCH_WORDS;
+}
+
+json_t *description_of_filter(const filter *f)
+{
+    json_t *points = of_points(f->points);
     json_t *ranges = json_array();
     for (guint i = 0; i < f->ranges->len; i++) {
         const filter_range *r = &g_array_index(f->ranges, filter_range, i);
         json_array_append_new(ranges, of_triple(r->first, r->last, r->flags));
     }
-    return json_pack("{ss sb so so}", "tap", TAP_NAMES[f->tap], "flow", f->flow, "points", points,
-                     "ranges", ranges);
+    return json_pack("{ss sb so so so*}", "tap", TAP_NAMES[f->tap], "flow", f->flow, "points",
+                     points, "ranges", ranges, "unmarked", of_core(f));
 }
 
 filter *description_to_filter(json_t *value)
@@ -79,5 +121,5 @@ filter *description_to_filter(json_t *value)
             return NULL;
         g_array_append_val(f->ranges, r);
     }
-    return g_steal_pointer(&f);
+    return to_core(json_object_get(value, "unmarked"), f) ? g_steal_pointer(&f) : NULL;
 }

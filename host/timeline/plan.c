@@ -4,7 +4,8 @@
 #include "host/timeline/plan.h"
 
 #include "host/error.h"
-#include "host/timeline/reach.h"
+#include "host/timeline/settle/aids.h"
+#include "host/timeline/settle/refusals.h"
 #include "host/timeline/spans.h"
 
 typedef enum {
@@ -36,6 +37,17 @@ static filter_point *need(draft *d, uint32_t address, uint32_t flags)
     }
     p->flags |= flags;
     return p;
+}
+
+static GArray *list_points(const draft *d)
+{
+    GArray *points = g_array_new(FALSE, FALSE, sizeof(filter_point));
+    GHashTableIter at;
+    void *point = NULL;
+    for (g_hash_table_iter_init(&at, d->points); g_hash_table_iter_next(&at, NULL, &point);)
+        g_array_append_vals(points, point, 1);
+    g_array_sort(points, filter_point_compare);
+    return points;
 }
 
 /* Adds a point that only lightens the link, if there is room. */
@@ -112,6 +124,21 @@ static void add_code(draft *d, exit_strategy exits)
     }
 }
 
+/* Adds what an unmarked core needs besides, or refuses what nothing can settle. */
+static bool add_aids(draft *d, image *img, const GPtrArray *objects, bool flow, GError **error)
+{
+    g_autoptr(terrain) land = terrain_new(img, d->reach, &d->target->core, d->needs->code);
+    if (d->target->tap == FILTER_TAP_BUS && !refusals_check(land, img, objects, error))
+        return false;
+    g_autoptr(GArray) points = list_points(d);
+    g_autoptr(GArray) aids = g_array_new(FALSE, FALSE, sizeof(filter_point));
+    aids_add(land, img, d->target->tap, flow, points, aids);
+    for (guint i = 0; i < aids->len; i++)
+        need(d, g_array_index(aids, filter_point, i).address,
+             g_array_index(aids, filter_point, i).flags);
+    return true;
+}
+
 /* Gives the data the room that the code has left. */
 static bool add_data(draft *d)
 {
@@ -154,18 +181,19 @@ static filter *finish(const draft *d, exit_strategy exits)
 {
     filter *f = filter_new(d->target->tap);
     f->flow = exits == EXITS_BY_FLOW;
-    GHashTableIter at;
-    void *point = NULL;
-    for (g_hash_table_iter_init(&at, d->points); g_hash_table_iter_next(&at, NULL, &point);)
-        g_array_append_vals(f->points, point, 1);
-    g_array_sort(f->points, filter_point_compare);
+    g_array_unref(f->points);
+    f->points = list_points(d);
+    if (d->target->core.unmarked && d->needs->code_user != NULL) {
+        f->core = d->target->core;
+        g_array_append_vals(f->asked, d->needs->code->data, d->needs->code->len);
+    }
     g_array_append_vals(f->ranges, d->ranges->data, d->ranges->len);
     return f;
 }
 
 static bool sees_code(const plan_target *target)
 {
-    return target->tap != FILTER_TAP_BUS || (target->marks_jumps && !target->code_cache);
+    return target->tap != FILTER_TAP_BUS || !target->code_cache;
 }
 
 static bool gather(const timeline_setup *setup, needs *n, bool flow, GError **error)
@@ -183,9 +211,9 @@ static bool gather(const timeline_setup *setup, needs *n, bool flow, GError **er
     if (n->code_user == NULL || sees_code(n->target))
         return true;
     g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                "%s cannot be timed on this platform's bus tap, because %s: use --tap retire",
-                n->code_user,
-                n->target->code_cache ? "a cache hides fetches" : "its core does not mark jumps");
+                "%s cannot be timed on this platform's bus tap, because a cache hides fetches: use "
+                "--tap retire",
+                n->code_user);
     return false;
 }
 
@@ -205,10 +233,15 @@ filter *plan_filter(const timeline_setup *setup, const plan_target *target, bool
         g_autoptr(reach) r = reach_new(setup->code, objects, exits == EXITS_BY_FLOW);
         draft d = {.reach = r, .target = target, .needs = n, .points = points, .ranges = ranges};
         g_hash_table_remove_all(points);
-        if (sees_code(target))
+        bool unmarked = target->core.unmarked;
+        if (sees_code(target) && (!unmarked || n->code_user != NULL))
             add_code(&d, exits);
+        if (unmarked && n->code_user != NULL &&
+            !add_aids(&d, setup->img, objects, exits == EXITS_BY_FLOW, error))
+            return NULL;
         if (add_data(&d)) {
-            if (sees_code(target))
+            /* Where a trap looks like a jump, a hint could hide it or name the wrong target. */
+            if (sees_code(target) && !unmarked)
                 add_hints(&d, exits);
             return finish(&d, exits);
         }

@@ -7,7 +7,7 @@
 /* What the target offers. */
 typedef struct {
     filter_tap tap;
-    bool marks_jumps;
+    filter_core core;
     bool code_cache;  /* A cache hides fetches from the bus tap. */
     bool hides_reads; /* A data cache does. */
     bool hides_writes;

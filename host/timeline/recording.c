@@ -180,7 +180,7 @@ bool recording_play(const recording *r, uint32_t wanted, event_sink *sink, void 
     }
     timeline_finish(t, summary);
     summary->ending_missing = recording_ending(r, NULL) == NULL;
-    return true;
+    return summary->mismatch[0] == '\0' || timeline_check_complete(summary, error);
 }
 
 const roster *recording_roster(const recording *r, GError **error)

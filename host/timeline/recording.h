@@ -45,8 +45,8 @@ const timeline_setup *recording_setup(const recording *r);
 /* How the run ended, or NULL if the trace does not say. `failed` may be NULL. */
 const char *recording_ending(const recording *r, bool *failed);
 
-/* Streams the events into `sink`, in flat memory. It fails only if the file cannot be read: loss
- * and damage are events, and are counted in `summary`. */
+/* Streams the events into `sink`, in flat memory. It fails only if the file cannot be read, or its
+ * records do not follow the code: loss and damage are events, and are counted in `summary`. */
 G_GNUC_WARN_UNUSED_RESULT bool recording_play(const recording *r, uint32_t wanted, event_sink *sink,
                                               void *context, timeline_summary *summary,
                                               GError **error);

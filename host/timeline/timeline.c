@@ -5,6 +5,7 @@
 #include "host/error.h"
 #include "host/timeline/calls.h"
 #include "host/timeline/passes.h"
+#include "host/timeline/settle/settle.h"
 #include "host/timeline/spans.h"
 #include "host/trace/wire.h"
 
@@ -13,7 +14,8 @@ struct timeline {
     GPtrArray *objects; /* Those of `setup`. */
     GByteArray *undecoded;
     wire_decoder *decoder;
-    passes *passes; /* NULL if there is nothing to settle. */
+    settle *settle; /* NULL on a core whose jumps are exact. */
+    passes *passes; /* NULL if there is nothing to settle, or `settle` does it. */
     calls *calls;
     stage_set *stages;
     timeline_summary summary;
@@ -32,7 +34,8 @@ timeline *timeline_new(const timeline_setup *setup, uint32_t wanted, event_sink 
     t->stages = stage_set_new(setup, &t->out, &t->summary);
     t->undecoded = g_byte_array_new();
     t->decoder = wire_decoder_new(setup->filter);
-    t->passes = passes_new(setup->filter);
+    t->settle = settle_new(setup, &t->summary);
+    t->passes = t->settle == NULL ? passes_new(setup->filter) : NULL;
     t->calls = calls_new(setup, &t->out, &t->summary);
     return t;
 }
@@ -44,6 +47,7 @@ void timeline_free(timeline *t)
     calls_free(t->calls);
     stage_set_free(t->stages);
     passes_free(t->passes);
+    settle_free(t->settle);
     wire_decoder_free(t->decoder);
     g_byte_array_unref(t->undecoded);
     g_ptr_array_unref(t->objects);
@@ -64,6 +68,8 @@ static void decode(timeline *t, bool at_end)
         done_bytes += used_bytes;
         if (count > 0)
             t->summary.end_cycle = MAX(t->summary.end_cycle, records[count - 1].cycle);
+        if (t->settle != NULL)
+            records = settle_take(t->settle, records, count, &count);
         if (t->passes != NULL)
             records = passes_settle(t->passes, records, count, &count);
         if (count > 0)
@@ -95,6 +101,10 @@ void timeline_finish(timeline *t, timeline_summary *summary)
 
 bool timeline_check_complete(const timeline_summary *summary, GError **error)
 {
+    if (summary->mismatch[0] != '\0') {
+        g_set_error_literal(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, summary->mismatch);
+        return false;
+    }
     g_autoptr(GString) text = g_string_new(NULL);
     if (summary->lost_records > 0)
         g_string_append_printf(text,

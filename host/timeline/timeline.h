@@ -35,6 +35,8 @@ typedef struct {
     bool ending_missing;                 /* The file does not say how the run ended. */
     uint64_t lost_frames; /* How often the places of watched locals could not be told. */
     char frame_refusal[TIMELINE_REASON_BYTES];
+    /* Why the records cannot have come from this code on this platform, or "". */
+    char mismatch[TIMELINE_REASON_BYTES];
 } timeline_summary;
 
 typedef struct timeline timeline;

@@ -10,6 +10,7 @@ filter *filter_new(filter_tap tap)
     f->tap = tap;
     f->points = g_array_new(FALSE, FALSE, sizeof(filter_point));
     f->ranges = g_array_new(FALSE, FALSE, sizeof(filter_range));
+    f->asked = g_array_new(FALSE, FALSE, sizeof(filter_point));
     return f;
 }
 
@@ -19,6 +20,7 @@ void filter_free(filter *f)
         return;
     g_array_unref(f->points);
     g_array_unref(f->ranges);
+    g_array_unref(f->asked);
     g_free(f);
 }
 

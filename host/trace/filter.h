@@ -37,11 +37,25 @@ typedef enum {
     FILTER_TAP_RETIRE,
 } filter_tap;
 
+/* What the host must know of a core whose code records are not exact as they come. */
+typedef struct {
+    bool
+        unmarked; /* On the bus, it does not mark jumps; on the retire tap, it gives only the PC. */
+    uint32_t least_words, most_words; /* That it fetches past a jump. */
+    uint32_t speculation_words;       /* That it fetches, through jumps, and then takes back. */
+    bool has_trap_vector;
+    uint32_t trap_vector;
+} filter_core;
+
+#define FILTER_MOST_PREFETCH_WORDS 64
+
 typedef struct {
     filter_tap tap; /* The source of code records. Data always comes from the bus. */
     bool flow;      /* Report every jump. */
     GArray *points; /* Of filter_point, sorted by address. */
     GArray *ranges; /* Of filter_range. */
+    filter_core core;
+    GArray *asked; /* Of filter_point, on an unmarked core: what the timeline's stages need. */
 } filter;
 
 filter *filter_new(filter_tap tap);

@@ -14,7 +14,16 @@ typedef enum {
     RECORD_WRITE,     /* `size_bytes` at address `to` were written with `value`. */
     RECORD_LOST,      /* `value` records were dropped here; 0 if damage hides how many. */
     RECORD_END,       /* The capture stopped at `cycle`. Nothing follows. */
+    /* From the host's settling alone: what ran near `from` is not known, for the record_doubt in
+     * `value`. Unless `to` is UINT32_MAX, control may have arrived there. */
+    RECORD_DOUBT,
 } record_kind;
+
+typedef enum {
+    RECORD_DOUBT_AMBIGUOUS,
+    RECORD_DOUBT_TRAP,      /* One began that was not seen. */
+    RECORD_DOUBT_LONG_TRAP, /* One did not end in time. */
+} record_doubt;
 
 /* Records come in order of `cycle`, counted from the release of reset. A bus tap stamps the cycle
  * in which the bus accepts the address `to`. The retire tap stamps the last retirement before `to`.

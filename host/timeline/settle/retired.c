@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Settles a retirement port that gives only the PC. */
+#include "host/timeline/settle/retired.h"
+
+#include "host/timeline/settle/vectors.h"
+
+#define LONGEST_INSTRUCTION_BYTES 4U
+
+/* An annulled delay slot is passed over. */
+static bool follows(const terrain *land, uint32_t from, uint32_t to)
+{
+    return to - from - 1 < (land->delay_slots ? 2 : 1) * LONGEST_INSTRUCTION_BYTES;
+}
+
+/* Whether the code itself can lead from `from`, where `t` is or NULL, to `to`. */
+static bool leads_to(const terrain *land, const code_transfer *t, uint32_t from, uint32_t to)
+{
+    if (t == NULL)
+        return follows(land, from, to);
+    if (to == t->target || (to == t->next && (t->conditional || t->kind == TRANSFER_TRAP)))
+        return true;
+    landing found[2];
+    unsigned count = terrain_landings(land, t, TERRAIN_WORD(to), NULL, found);
+    for (unsigned i = 0; i < count; i++)
+        if (found[i].address == to && found[i].rank < RANK_WILD)
+            return true;
+    return false;
+}
+
+static bool is_trap(const ledger *l, const code_transfer *t, const record *r)
+{
+    if (vectors_at(l->land->vectors, r->to) == VECTOR_NONE)
+        return false;
+    if (t == NULL)
+        return r->kind == RECORD_JUMP;
+    if (t->kind == TRANSFER_INDIRECT && l->traps->len > 0) {
+        /* A vector's own code may dispatch to a handler through a register. */
+        uint32_t vector = g_array_index(l->traps, ledger_trap, l->traps->len - 1).entry.to;
+        return code_function_at(l->land->code, vector) != t->function || r->to == vector;
+    }
+    return r->to != t->target && !(t->conditional && r->to == t->next);
+}
+
+/* Writes the step that the trap hid, as a full port would have reported it. */
+static void put_step(ledger *l, const code_transfer *t, const record *entry, uint32_t to)
+{
+    if (t != NULL && to != t->next)
+        ledger_put(l, RECORD_JUMP, entry->cycle, entry->from, to);
+    else if ((filter_flags_at(l->filter, to) & FILTER_PASS) != 0)
+        ledger_put(l, RECORD_STEP, entry->cycle, entry->from, to);
+}
+
+/* The trap resumed elsewhere, so only the code can say where it was taken. */
+static void close_unresumed(ledger *l, const code_transfer *t, const record *entry, uint32_t resume)
+{
+    uint32_t origin = t != NULL ? t->next : entry->from + LONGEST_INSTRUCTION_BYTES;
+    if (t != NULL && t->target != CODE_NONE && !t->conditional) {
+        origin = t->target;
+        put_step(l, t, entry, origin);
+    } else if (t != NULL && t->kind != TRANSFER_TRAP &&
+               (t->target == CODE_NONE || terrain_meaning(l->land, t, t->target) != MEANING_NONE)) {
+        ledger_doubt(l, RECORD_DOUBT_AMBIGUOUS, entry->cycle, entry->from, CODE_NONE);
+    }
+    const code_transfer *next = code_transfer_at(l->land->code, origin);
+    bool raised = t != NULL && t->kind == TRANSFER_TRAP;
+    ledger_close_trap(l, entry, raised || (next != NULL && next->kind == TRANSFER_TRAP),
+                      raised ? entry->from : origin, resume);
+}
+
+/* Closes the latest trap. Returns false if it came straight after a return from another. */
+static bool close_trap(ledger *l, uint32_t resume, bool trusted)
+{
+    const terrain *land = l->land;
+    record entry = ledger_reopen(l);
+    const code_transfer *t = code_transfer_at(land->code, entry.from);
+    if (t != NULL && t->kind == TRANSFER_TRAP_RETURN && l->traps->len > 0) {
+        ledger_put(l, RECORD_JUMP, entry.cycle, entry.from, LEDGER_RESUME);
+        ledger_close_trap(l, &entry, false, LEDGER_RESUME, LEDGER_RESUME);
+        return false;
+    }
+    const code_transfer *skipped = terrain_transfer_from(land, resume) - 1;
+    bool skips = skipped >= land->code->transfers && skipped->kind == TRANSFER_TRAP &&
+                 skipped->next == resume && leads_to(land, t, entry.from, skipped->address) &&
+                 (t == NULL || t->target != resume);
+    bool again = resume == entry.from && vectors_at(land->vectors, entry.to) == VECTOR_EXCEPTION;
+    if (resume == CODE_NONE || (!trusted && t != NULL && t->target == CODE_NONE)) {
+        close_unresumed(l, t, &entry, resume);
+    } else if (again || (t != NULL && t->kind == TRANSFER_TRAP)) {
+        /* Some ports report the instruction that traps. */
+        ledger_close_trap(l, &entry, true, entry.from, resume);
+    } else if (skips || leads_to(land, t, entry.from, resume)) {
+        uint32_t origin = skips ? skipped->address : resume;
+        put_step(l, t, &entry, origin);
+        ledger_close_trap(l, &entry, skips, origin, resume);
+    } else if (t == NULL && follows(land, entry.from, resume - LONGEST_INSTRUCTION_BYTES)) {
+        /* The handler did the work of an instruction that the core lacks. */
+        put_step(l, t, &entry, resume - LONGEST_INSTRUCTION_BYTES);
+        ledger_close_trap(l, &entry, true, resume - LONGEST_INSTRUCTION_BYTES, resume);
+    } else {
+        close_unresumed(l, t, &entry, resume);
+    }
+    return true;
+}
+
+void retired_take(ledger *l, const record *r)
+{
+    const terrain *land = l->land;
+    const code_transfer *t = code_transfer_at(land->code, r->from);
+    if (r->from != 0 && is_trap(l, t, r)) {
+        ledger_open_trap(l, r);
+    } else if (t != NULL && t->kind == TRANSFER_TRAP_RETURN && l->traps->len == 0) {
+        ledger_stray_return(l, t, r->cycle, r->to);
+    } else if (t != NULL && t->kind == TRANSFER_TRAP_RETURN) {
+        ledger_put(l, RECORD_JUMP, r->cycle, r->from, LEDGER_RESUME);
+        while (!close_trap(l, r->to, !reach_may_switch(land->reach, t)))
+            continue;
+    } else if (r->kind == RECORD_STEP) {
+        /* A jump of four bytes from a two-byte instruction looks like a step. */
+        ledger_put(l, t != NULL && r->to != t->next ? RECORD_JUMP : RECORD_STEP, r->cycle, r->from,
+                   r->to);
+    } else if (r->from == 0 || code_function_at(land->code, r->from) == CODE_NONE ||
+               code_function_at(land->code, r->to) == CODE_NONE ||
+               (t != NULL && t->kind == TRANSFER_INDIRECT) || leads_to(land, t, r->from, r->to)) {
+        if (t != NULL || !follows(land, r->from, r->to))
+            ledger_put(l, RECORD_JUMP, r->cycle, r->from, r->to);
+    } else {
+        bool watched = reach_entry_at(land->reach, r->to) != CODE_NONE;
+        ledger_doubt(l, RECORD_DOUBT_TRAP, r->cycle, r->from, watched ? r->to : CODE_NONE);
+    }
+}
+
+void retired_abandon(ledger *l)
+{
+    while (l->traps->len > 0)
+        close_trap(l, CODE_NONE, false);
+}

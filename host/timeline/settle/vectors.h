@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Finds where traps may enter an image. */
+#pragma once
+
+#include "host/timeline/reach.h"
+#include "host/trace/filter.h"
+
+typedef enum {
+    VECTOR_NONE,
+    VECTOR_ANY, /* The code that it interrupts tells the kind of trap. */
+    VECTOR_INTERRUPT,
+    VECTOR_EXCEPTION,
+} vector_kind;
+
+/* A table of vector_kind, by address. The caller owns it. */
+GHashTable *vectors_find(image *img, const reach *r, const filter_core *core);
+
+static inline vector_kind vectors_at(GHashTable *vectors, uint32_t address)
+{
+    return (vector_kind)GPOINTER_TO_UINT(g_hash_table_lookup(vectors, GUINT_TO_POINTER(address)));
+}
