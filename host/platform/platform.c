@@ -11,6 +11,7 @@ platform *platform_copy(const platform *p)
     copy->name = g_strdup(p->name);
     copy->isa = g_strdup(p->isa);
     copy->compiler = g_strdup(p->compiler);
+    copy->varying_setting = g_strdup(p->varying_setting);
     copy->flags = g_strdupv(p->flags);
     copy->linker_script = g_strdup(p->linker_script);
     copy->start_up = g_strdupv(p->start_up);
@@ -34,6 +35,7 @@ void platform_free(platform *p)
     g_free(p->name);
     g_free(p->isa);
     g_free(p->compiler);
+    g_free(p->varying_setting);
     g_strfreev(p->flags);
     g_free(p->linker_script);
     g_strfreev(p->start_up);
@@ -151,4 +153,15 @@ char *platform_data_path(const char *relative, GError **error)
         return NULL;
     }
     return g_steal_pointer(&path);
+}
+
+bool platform_timing_is_fixed(const platform *p, const char **setting)
+{
+    if (!p->varying_setting)
+        return p->fixed_timing;
+    const platform_setting *found = platform_find_setting(p, p->varying_setting);
+    if (found && found->value == 0)
+        return true;
+    *setting = p->varying_setting;
+    return false;
 }

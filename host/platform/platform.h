@@ -54,7 +54,9 @@ typedef struct {
     char **signals;  /* Each PIN=PATH in a waveform; or NULL. */
     bool code_cache; /* Caches count only if they stand between the CPU and the bus tap. */
     platform_cache data_cache;
-    GArray *ram; /* Of platform_region. */
+    bool fixed_timing;     /* The time of a path is the sum of the times of its edges, */
+    char *varying_setting; /* while this setting, if there is one, is off. */
+    GArray *ram;           /* Of platform_region. */
     bool has_trap_vector;
     uint32_t trap_vector;
     GArray *settings;    /* Of platform_setting, in the file's order. */
@@ -82,6 +84,9 @@ G_GNUC_WARN_UNUSED_RESULT bool platform_apply(platform *p, const char *assignmen
 
 /* Ignores letter case. NULL if there is no such setting. */
 const platform_setting *platform_find_setting(const platform *p, const char *name);
+
+/* Whether time depends on the path alone. If a setting is why not, `*setting` gets its name. */
+bool platform_timing_is_fixed(const platform *p, const char **setting);
 
 /* The canonical text of the platform with its tap and settings, for traces and results. It holds
  * no folder of this machine and no choice of simulator, and is itself a platform file. */

@@ -10,6 +10,7 @@
 
 #define EXTENSION ".platform"
 #define DATA_PREFIX "bystander:"
+#define UNLESS "unless "
 #define MAX_FILE_BYTES (1 << 20)
 
 typedef enum {
@@ -29,6 +30,7 @@ typedef enum {
     KEY_SIGNALS,
     KEY_CODE_CACHE,
     KEY_DATA_CACHE,
+    KEY_FIXED_TIMING,
     KEY_RAM,
     KEY_TRAP_VECTOR,
     KEY_VERILATOR,
@@ -53,6 +55,7 @@ static const char *const KEYS[] = {
     "signals",
     "code_cache",
     "data_cache",
+    "fixed_timing",
     "ram",
     "trap_vector",
     "verilator",
@@ -161,6 +164,15 @@ static bool read_start_up(const parser *r, const char *text, GError **error)
     return true;
 }
 
+static bool read_fixed_timing(platform *p, const char *text, GError **error)
+{
+    if (g_ascii_strncasecmp(text, UNLESS, strlen(UNLESS)) != 0)
+        return values_switch(text, &p->fixed_timing, error);
+    p->fixed_timing = true;
+    p->varying_setting = g_strchug(g_strdup(text + strlen(UNLESS)));
+    return true;
+}
+
 static bool read_key(const parser *r, platform_key key, const char *text, GError **error)
 {
     platform *p = r->p;
@@ -206,6 +218,8 @@ static bool read_key(const parser *r, platform_key key, const char *text, GError
             return false;
         p->data_cache = (platform_cache)cache;
         return true;
+    case KEY_FIXED_TIMING:
+        return read_fixed_timing(p, text, error);
     case KEY_RAM:
         return read_ram(p, text, error);
     case KEY_TRAP_VECTOR:
@@ -531,6 +545,10 @@ char *platform_to_text(const platform *p)
                            p->prefetch_words);
     if (p->speculation_words > 0)
         g_string_append_printf(out, "speculation_words = %u\n", p->speculation_words);
+    if (p->varying_setting)
+        g_string_append_printf(out, "fixed_timing = " UNLESS "%s\n", p->varying_setting);
+    else if (p->fixed_timing)
+        g_string_append(out, "fixed_timing = yes\n");
     g_string_append_printf(out,
                            "code_cache = %s\ndata_cache = %s\nram =", p->code_cache ? "yes" : "no",
                            CACHES[p->data_cache]);
