@@ -15,6 +15,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0 gio-unix-2.0 jansson libzstd zlib)
 # Few of its functions are used, and loading all of it would slow the start of every command.
 find_library(GSL_LIBRARY NAMES libgsl.a gsl REQUIRED)
+find_library(GSL_BLAS_LIBRARY NAMES libgslcblas.a gslcblas REQUIRED)
 find_library(GLPK_LIBRARY glpk REQUIRED)
 
 # What all of our host-side C is compiled with.
@@ -23,7 +24,8 @@ target_compile_definitions(bystander_options INTERFACE _GNU_SOURCE)
 target_compile_options(bystander_options INTERFACE -Wall -Wextra -Wconversion -Werror)
 target_include_directories(bystander_options INTERFACE
   ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(bystander_options INTERFACE PkgConfig::LIBS ${GSL_LIBRARY} ${GLPK_LIBRARY} m)
+target_link_libraries(bystander_options INTERFACE PkgConfig::LIBS
+  ${GSL_LIBRARY} ${GSL_BLAS_LIBRARY} ${GLPK_LIBRARY} m)
 if(BYSTANDER_SANITIZE)
   set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_compile_options(bystander_options INTERFACE ${sanitizers})
