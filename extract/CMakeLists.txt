@@ -1,16 +1,13 @@
 # SPDX-License-Identifier: Apache-2.0
 # ELF and DWARF to objects, addresses and control flow.
-pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
-find_path(LIBDWARF_INCLUDE libdwarf.h PATH_SUFFIXES libdwarf libdwarf-0 libdwarf-2 REQUIRED)
-find_library(LIBDWARF dwarf REQUIRED)
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf libdw)
 find_library(LIBIBERTY iberty REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(bystander_extract STATIC ${sources})
-target_include_directories(bystander_extract SYSTEM PRIVATE ${LIBDWARF_INCLUDE})
 target_link_libraries(bystander_extract
   PUBLIC bystander_options
-  PRIVATE PkgConfig::LIBELF ${LIBDWARF} ${LIBIBERTY})
+  PRIVATE PkgConfig::LIBELF ${LIBIBERTY})
 
 if(BUILD_TESTING)
   add_executable(extract_dump ${PROJECT_SOURCE_DIR}/tests/tools/extract_dump.c)

@@ -5,10 +5,11 @@
 
 static code_store *build(image *img, GError **error)
 {
-    g_autoptr(sweep) s = sweep_new(img, error);
+    sweep *s = sweep_new(img, error);
     if (!s)
         return NULL;
     code_store *store = g_new0(code_store, 1);
+    store->sweep = s;
     store->functions = g_array_new(false, false, sizeof(code_function));
     store->transfers = g_array_ref(s->transfers);
     store->ranges = g_array_new(false, false, sizeof(code_range));
@@ -25,6 +26,7 @@ static code_store *build(image *img, GError **error)
         t->function = code_function_at(&store->code, t->address);
     }
     indirect_resolve(store, s);
+    store->returns = fall_through_returning(&store->code, s);
     fall_through_find(store, s);
     stack_switches_find(store, s);
     names_assign(store, img);
@@ -51,6 +53,8 @@ void code_store_free(code_store *store)
     g_array_unref(store->spans);
     g_array_unref(store->names);
     g_ptr_array_unref(store->tables);
+    sweep_free(store->sweep);
+    g_free(store->returns);
     g_free(store);
 }
 
@@ -66,6 +70,22 @@ const code_transfer *code_transfer_at(const code *c, uint32_t last)
 {
     uint32_t n = COUNT_BELOW(c->transfers, c->transfer_count, last, last);
     return n < c->transfer_count && c->transfers[n].last == last ? &c->transfers[n] : NULL;
+}
+
+bool code_instruction_at(const code *c, uint32_t address, isa_insn *insn)
+{
+    return sweep_insn_at(((const code_store *)c)->sweep, address, insn);
+}
+
+bool code_starts_instruction(const code *c, uint32_t address)
+{
+    return address % 2 == 0 && (sweep_marks(((const code_store *)c)->sweep, address) & MARK_START);
+}
+
+bool code_call_returns(const code *c, const code_transfer *call)
+{
+    uint32_t callee = code_function_at(c, call->target);
+    return callee == CODE_NONE || ((const code_store *)c)->returns[callee];
 }
 
 char *image_describe(image *img, uint32_t address)

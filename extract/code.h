@@ -59,3 +59,8 @@ uint32_t code_function_at(const code *c, uint32_t address);
 
 /* The transfer whose `last` is this address, or NULL. */
 const code_transfer *code_transfer_at(const code *c, uint32_t last);
+
+bool code_starts_instruction(const code *c, uint32_t address);
+
+/* Whether control may come back from a call or a trap. */
+bool code_call_returns(const code *c, const code_transfer *call);

@@ -28,9 +28,13 @@ struct code_store {
     GArray *spans;
     GArray *names; /* Of function_name, by function. */
     GPtrArray *tables;
+    sweep *sweep;
+    bool *returns; /* For each function: whether a call to it may come back. */
 };
 
 void code_store_free(code_store *store);
+
+bool code_instruction_at(const code *c, uint32_t address, isa_insn *insn);
 
 /* In the order in which they run. */
 void references_mark(sweep *s);

@@ -1,25 +1,107 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* What DWARF says of an image. Each part is read on first use, and counts as absent if damaged. */
+/* What DWARF says of an image. Each part is read on first use. */
 #pragma once
 
+#include "extract/debug_child.h"
 #include "extract/image_private.h"
 #include "extract/source.h"
+
+#include <dwarf.h>
 
 typedef struct {
     const char *name; /* Mangled, where the language does that. */
     const char *file; /* That holds its source, or NULL. */
     const char *unit; /* The file that was compiled, or NULL. */
-    uint32_t address; /* Of a definition in one piece, else CODE_NONE. Discarded code is at 0. */
+    const dwarf_entry *entry;
+    uint32_t line;
+    uint32_t address; /* Where it is entered, or CODE_NONE. Discarded code is at 0. */
     bool external;
     bool inlined; /* A copy, inside a function that the image holds. */
 } debug_function;
 
+typedef struct {
+    const char *file;
+    uint32_t address;
+    uint32_t line;
+    uint16_t column;
+    bool marked; /* It starts a statement; otherwise it is any change of line. */
+} debug_statement;
+
+typedef struct {
+    const dwarf_place *at, *end;
+} debug_places;
+
+struct debug_info {
+    GPtrArray *answers; /* Owns all tables. */
+    bool asked_entries, asked_frames;
+    bool has_skeletons, lines_damaged;
+    const debug_tables *entries, *frames;
+    GArray *functions;
+    GHashTable *by_address; /* From an entry address to a debug_function. */
+    GHashTable *by_name;    /* From a name to the index of the first variable or type with it. */
+    uint32_t *namesakes;    /* For each entry, the next of its name. */
+    GHashTable *frame_places;
+    GArray *lines, *statements; /* By address; made by source_lines. */
+};
+
+debug_info *debug_new(void);
 void debug_free(debug_info *debug);
+
+/* Runs the reader, under the image's lock. The image owns the result, which may be NULL. */
+const debug_tables *debug_ask(image *img, const dwarf_request *request);
+
+/* NULL without readable DWARF. */
+const debug_tables *debug_entries(image *img);
+
+/* Why DWARF is missing or incomplete, and the remedy; or NULL. */
+const char *debug_problem(image *img);
+
+static inline const char *debug_text(const debug_tables *t, uint32_t text)
+{
+    return text ? t->texts + text : NULL;
+}
+
+static inline debug_places debug_places_of(const debug_tables *t, const dwarf_entry *e)
+{
+    return (debug_places){t->places + e->first_place, t->places + e->first_place + e->place_count};
+}
+
+#define FOR_CHILDREN(child, t, e)                                                                  \
+    for (const dwarf_entry *(child) = (e) + 1; (child) < (t)->entries + (e)->end;                  \
+         (child) = (t)->entries + (child)->end)
+
+/* The entry that this one completes or copies, in the end; or itself. */
+const dwarf_entry *debug_declaration(const debug_tables *t, const dwarf_entry *e);
+
+/* The entry with the names, type and source position that it leaves to its origins. */
+dwarf_entry debug_complete(const debug_tables *t, const dwarf_entry *e);
+
+/* The nearest ancestor with this tag, or NULL. */
+const dwarf_entry *debug_enclosing(const debug_tables *t, const dwarf_entry *e, unsigned tag);
+const char *debug_unit_file(const debug_tables *t, const dwarf_entry *e);
+
+/* The variables, parameters and types of one name, until NULL. */
+const dwarf_entry *debug_first_named(image *img, const char *name);
+const dwarf_entry *debug_next_named(const image *img, const dwarf_entry *e);
+
+/* Reads, in one go, where locals are and the frame bases of functions. Afterwards
+ * debug_frame_places has them, or NULL if they are damaged. */
+void debug_read_frame_places(image *img, const GPtrArray *entries);
+const debug_places *debug_frame_places(image *img, const dwarf_entry *e);
+
+/* Whether an entry at address 0 is really there, and was not discarded. */
+bool debug_is_at_zero(image *img, const dwarf_entry *e);
+bool debug_has_code(image *img, const dwarf_entry *function);
 
 /* Of debug_function, by name; NULL if there is no readable DWARF. */
 const GArray *debug_functions(image *img);
 
+/* The run of functions with this name. */
+const debug_function *debug_named(const GArray *all, const char *name, uint32_t *count);
+const debug_function *debug_function_at(image *img, uint32_t entry);
+
+/* Whether two of one name are the same function. */
+bool debug_same_function(const debug_function *a, const debug_function *b);
+
 /* The definition behind a symbol whose name, without a clone's suffix, is `stem`; or NULL. */
 const debug_function *debug_definition(image *img, const char *stem, const symbol *sym);
-
-uint32_t debug_inlined_copies(image *img, const debug_function *definition);

@@ -2,9 +2,13 @@
 /* Runs the DWARF reader in a child process, where its faults and its appetite do no harm. */
 #include "extract/debug_child.h"
 
+#include "extract/dwarf_reader.h"
+#include "extract/image_private.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -20,7 +24,7 @@ static void limit(int resource, rlim_t most)
     setrlimit((__rlimit_resource_t)resource, &(struct rlimit){most, most});
 }
 
-static _Noreturn void run_child(const void *data, size_t size_bytes, dwarf_part part, int rows)
+static _Noreturn void run_child(const void *data, size_t size_bytes, const dwarf_request *request, int rows)
 {
     /* Ctrl-C is for the parent, which still wants source lines for its last message. */
     for (int number = 1; number < NSIG; number++)
@@ -48,13 +52,13 @@ static _Noreturn void run_child(const void *data, size_t size_bytes, dwarf_part 
     }
     FILE *out = fdopen(ROWS_FD, "w");
     if (out && pwrite(IMAGE_FD, data, size_bytes, 0) == (ssize_t)size_bytes) {
-        dwarf_rows_write(IMAGE_FD, part, out);
+        reader_run(IMAGE_FD, request, out);
         fflush(out);
     }
     _exit(0);
 }
 
-GBytes *debug_child_read(GBytes *elf, dwarf_part part)
+static GBytes *ask_child(GBytes *elf, const dwarf_request *request)
 {
     size_t size_bytes = 0;
     const void *data = g_bytes_get_data(elf, &size_bytes);
@@ -63,10 +67,82 @@ GBytes *debug_child_read(GBytes *elf, dwarf_part part)
         return NULL;
     pid_t child = fork();
     if (child == 0)
-        run_child(data, size_bytes, part, rows);
+        run_child(data, size_bytes, request, rows);
     while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
         continue;
     g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(rows, false, NULL);
     close(rows);
     return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
+}
+
+static bool split(debug_tables *t)
+{
+    size_t size_bytes = 0;
+    const char *at = g_bytes_get_data(t->bytes, &size_bytes);
+    uint64_t sizes[TABLE_COUNT];
+    const size_t item_bytes[TABLE_COUNT] = {sizeof *t->entries, sizeof *t->places, sizeof *t->rows,
+                                            1};
+    const void *starts[TABLE_COUNT];
+    uint32_t counts[TABLE_COUNT];
+    if (size_bytes < sizeof sizes)
+        return false;
+    size_bytes -= sizeof sizes;
+    memcpy(sizes, at + size_bytes, sizeof sizes);
+    for (int i = 0; i < TABLE_COUNT; i++) {
+        if (sizes[i] > MIN(size_bytes, UINT32_MAX) || sizes[i] % item_bytes[i] != 0)
+            return false;
+        starts[i] = at;
+        counts[i] = (uint32_t)(sizes[i] / item_bytes[i]);
+        at += sizes[i];
+        size_bytes -= sizes[i];
+    }
+    t->entries = starts[TABLE_OF_ENTRIES];
+    t->entry_count = counts[TABLE_OF_ENTRIES];
+    t->places = starts[TABLE_OF_PLACES];
+    t->place_count = counts[TABLE_OF_PLACES];
+    t->rows = starts[TABLE_OF_ROWS];
+    t->row_count = counts[TABLE_OF_ROWS];
+    t->text_bytes = counts[TABLE_OF_TEXTS];
+    t->texts = g_memdup2(starts[TABLE_OF_TEXTS], t->text_bytes);
+    return size_bytes == 0 && t->entry_count > 0 && t->text_bytes > 0 &&
+           t->texts[t->text_bytes - 1] == '\0';
+}
+
+/* The child may have gone wrong in any way, so no index is trusted. */
+static bool check(const debug_tables *t)
+{
+    for (uint32_t i = 0; i < t->entry_count; i++) {
+        const dwarf_entry *e = &t->entries[i];
+        if (e->parent >= MAX(i, 1) || e->end <= i || e->end > t->entries[e->parent].end ||
+            MAX(MAX(e->type, e->origin), e->end - 1) >= t->entry_count ||
+            MAX(MAX(e->name, e->linkage_name), e->file) >= t->text_bytes ||
+            (uint64_t)e->first_place + e->place_count > t->place_count)
+            return false;
+    }
+    for (uint32_t i = 0; i < t->row_count; i++)
+        if (t->rows[i].file >= t->text_bytes)
+            return false;
+    return t->entries[0].tag == 0 && t->entries[0].type == 0 && t->entries[0].origin == 0;
+}
+
+debug_tables *debug_child_read(GBytes *elf, const dwarf_request *request)
+{
+    debug_tables *t = g_new0(debug_tables, 1);
+    t->bytes = ask_child(elf, request);
+    if (!t->bytes || !split(t) || !check(t)) {
+        debug_tables_free(t);
+        return NULL;
+    }
+    for (char *text = t->texts; text < t->texts + t->text_bytes; text += strlen(text) + 1)
+        image_clean_text(text);
+    return t;
+}
+
+void debug_tables_free(debug_tables *t)
+{
+    if (!t)
+        return;
+    g_clear_pointer(&t->bytes, g_bytes_unref);
+    g_free(t->texts);
+    g_free(t);
 }

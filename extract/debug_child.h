@@ -2,9 +2,20 @@
 /* The DWARF reader, at arm's length. */
 #pragma once
 
-#include "extract/dwarf_rows.h"
+#include "extract/dwarf_tables.h"
 
 #include <glib.h>
 
-/* Whatever rows the reader wrote before it ended, unchecked; or NULL. Any thread may call this. */
-G_GNUC_WARN_UNUSED_RESULT GBytes *debug_child_read(GBytes *elf, dwarf_part part);
+/* Every index in these tables is in range, and every text is printable. */
+typedef struct {
+    GBytes *bytes;
+    const dwarf_entry *entries;
+    const dwarf_place *places;
+    const dwarf_row *rows;
+    char *texts;
+    uint32_t entry_count, place_count, row_count, text_bytes;
+} debug_tables;
+
+/* NULL if the reader failed in any way. Any thread may call this. */
+G_GNUC_WARN_UNUSED_RESULT debug_tables *debug_child_read(GBytes *elf, const dwarf_request *request);
+void debug_tables_free(debug_tables *t);

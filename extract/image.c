@@ -105,6 +105,7 @@ static void note_dwarf(image *img, Elf *elf, Elf_Scn *scn, const GElf_Shdr *head
     size_t names = 0;
     const char *name =
         elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL;
+    img->links_dwarf |= name && g_str_has_prefix(name, ".gnu_debug");
     if (!name || (strcmp(name, ".debug_info") != 0 && strcmp(name, ".zdebug_info") != 0))
         return;
     GElf_Chdr compression;
@@ -268,13 +269,20 @@ static bool read_symbols(image *img, Elf *elf, Elf_Scn *table, GError **error)
     return true;
 }
 
+void image_clean_text(char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    bool valid = !*text || g_utf8_validate(text, -1, NULL);
+    for (char *c = text; *c; c++)
+        if (g_ascii_iscntrl(*c) || (!valid && (*c & 0x80)))
+            *c = '?';
+}
+
 const char *image_keep_text(image *img, const char *text)
 {
     char *kept = g_string_chunk_insert_len(img->strings, text, (gssize)strnlen(text, 4096));
-    bool valid = g_utf8_validate(kept, -1, NULL);
-    for (char *c = kept; *c; c++)
-        if (g_ascii_iscntrl(*c) || (!valid && (*c & 0x80)))
-            *c = '?';
+    image_clean_text(kept);
     return kept;
 }
 
@@ -293,6 +301,7 @@ image *image_from_bytes(GBytes *bytes, const char *name, GError **error)
     g_array_set_clear_func(img->segments, clear_segment);
     img->sections = g_array_new(false, false, sizeof(image_section));
     img->zeroed = g_array_new(false, false, sizeof(image_section));
+    img->debug = debug_new();
     img->shown_symbols = g_hash_table_new(NULL, NULL);
     img->frame_sizes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     img->symbols = g_array_new(false, false, sizeof(symbol));

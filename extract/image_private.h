@@ -51,6 +51,7 @@ struct image {
     GStringChunk *strings;
     bool has_dwarf;
     bool zstd_dwarf;
+    bool links_dwarf; /* It names another file that holds debug information. */
 
     /* Made on first use, under the lock. */
     GRecMutex lock;
@@ -62,6 +63,9 @@ struct image {
 
 /* Sets an error that begins with the image's name, and returns false. */
 G_GNUC_PRINTF(3, 4) bool image_fail(const image *img, GError **error, const char *format, ...);
+
+/* Replaces whatever is not printable UTF-8. */
+void image_clean_text(char *text);
 
 /* Copies text from the file into the image: printable UTF-8, of at most 4,096 bytes. */
 const char *image_keep_text(image *img, const char *text);

@@ -27,3 +27,12 @@ typedef struct {
 /* The parameters of the function with this entry, in the source's order. The array owns its
  * layout_parameter items. */
 G_GNUC_WARN_UNUSED_RESULT GPtrArray *layout_parameters(image *img, uint32_t entry, GError **error);
+
+typedef struct {
+    char *name; /* "threads[2]", "kernel.idle". */
+    uint32_t address;
+} layout_instance;
+
+/* Every structure of `root`'s type in static storage, elements and members too, by address. The
+ * array owns its layout_instance items. */
+G_GNUC_WARN_UNUSED_RESULT GArray *layout_instances(image *img, const char *root, GError **error);

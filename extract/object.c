@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The life of an object. */
-#include "extract/selector.h"
+#include "extract/resolver.h"
 
 void object_free(object *o)
 {
@@ -14,6 +14,39 @@ void object_free(object *o)
     g_free(o->addresses);
     g_clear_pointer(&o->from, g_ptr_array_unref);
     g_clear_pointer(&o->to, g_ptr_array_unref);
+    g_free(o->caveat);
     g_free(o->name);
     g_free(o);
+}
+
+object *object_new(object_kind kind, const char *name)
+{
+    object *o = g_new0(object, 1);
+    o->kind = kind;
+    o->name = g_strdup(name);
+    return o;
+}
+
+void object_take_layout(object *o, const image *img, layout *l)
+{
+    o->big_endian = img->isa->big_endian;
+    o->size_bytes = l->size_bytes;
+    o->fields = g_steal_pointer(&l->fields);
+    o->field_count = l->field_count;
+    l->field_count = 0;
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+void object_set_addresses(object *o, GArray *addresses)
+{
+    g_array_sort(addresses, compare_addresses);
+    o->addresses = g_new0(uint32_t, addresses->len + 1);
+    for (uint32_t i = 0; i < addresses->len; i++)
+        if (i == 0 || ITEMS(addresses, uint32_t)[i] != o->addresses[o->address_count - 1])
+            o->addresses[o->address_count++] = ITEMS(addresses, uint32_t)[i];
+    o->address = o->addresses[0];
 }

@@ -1,371 +1,275 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Matches selectors against the names of functions. */
-#include "extract/selector.h"
+/* The grammar of selectors: what kind of object each one asks for. */
+#include "extract/resolver.h"
 
-#include "extract/code_private.h"
-#include "extract/spelling.h"
-
-#include <fnmatch.h>
 #include <string.h>
 
-#define MAX_LISTED 12
+#define MAX_SELECTOR_BYTES 8192
 
-typedef struct {
-    image *img;
-    const code *c;
-    const function_name *names;
-    uint32_t name_count;
-    GHashTable *index; /* From each spelling, without spaces, to a GSList of function_name. */
-} resolver;
-
-typedef struct {
-    const char *text;
-    const char *file; /* Or NULL. */
-    const char *name;
-} query;
-
-/* C++ names can be typed with any spacing. */
-static char *squeeze(const char *text)
+static GPtrArray *new_objects(void)
 {
-    char *key = g_strdup(text);
-    char *out = key;
-    for (; *text; text++)
-        if (*text != ' ')
-            *out++ = *text;
-    *out = '\0';
-    return key;
+    return g_ptr_array_new_with_free_func((GDestroyNotify)object_free);
 }
 
-static void index_spelling(resolver *r, const char *spelling, const function_name *name)
+/* The ".." of a span, as opposed to those of "../adc.c" and "printf(char*, ...)"; or NULL. */
+static char *span_dots(char *text)
 {
-    char *key = squeeze(spelling);
-    GSList *list = g_hash_table_lookup(r->index, key);
-    if (!list) {
-        g_hash_table_insert(r->index, key, g_slist_prepend(NULL, (void *)name));
-        return;
-    }
-    list->next = g_slist_prepend(list->next, (void *)name);
-    g_free(key);
-}
-
-static void index_names(resolver *r)
-{
-    for (const function_name *n = r->names; n < r->names + r->name_count; n++) {
-        const char *spellings[] = {n->source, n->signature, n->symbol->name, n->shown,
-                                   r->c->functions[n->function].name};
-        for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
-            bool later_alias = i == 4 && n > r->names && n[-1].function == n->function;
-            if (i == 0 || (!later_alias && strcmp(spellings[i], spellings[i - 1]) != 0))
-                index_spelling(r, spellings[i], n);
-        }
-    }
-}
-
-/* Whether `pattern` matches the path, or its last components. */
-static bool file_matches(const char *pattern, const char *path)
-{
-    while (g_str_has_prefix(pattern, "./"))
-        pattern += 2;
-    while (path) {
-        if (strcmp(pattern, path) == 0 || fnmatch(pattern, path, FNM_PATHNAME) == 0)
-            return true;
-        path = strchr(path, '/');
-        path = path ? path + 1 : NULL;
-    }
-    return false;
-}
-
-static bool in_file(const resolver *r, const query *q, const function_name *name)
-{
-    if (!q->file || file_matches(q->file, name->symbol->file))
-        return true;
-    const debug_function *f = names_definition(r->img, name);
-    return f && (file_matches(q->file, f->unit) || file_matches(q->file, f->file));
-}
-
-static void match_exact(const resolver *r, const query *q, GPtrArray *found)
-{
-    g_autofree char *key = squeeze(q->name);
-    for (GSList *l = g_hash_table_lookup(r->index, key); l; l = l->next)
-        if (in_file(r, q, l->data))
-            g_ptr_array_add(found, l->data);
-}
-
-/* A C++ name without its outer scopes, template arguments or ABI tags. */
-static bool is_short_for(const char *typed, const char *full)
-{
-    for (const char *at = strstr(full, typed); at; at = strstr(at + 1, typed)) {
-        const char *rest = at + strlen(typed);
-        int depth = 0;
-        for (const char *c = full; c < at; c++)
-            depth += (*c == '<' || *c == '(') - (*c == '>' || *c == ')');
-        if (depth != 0 || (at != full && at[-1] != ':'))
-            continue;
-        for (; *rest && (depth > 0 || *rest == '<' || *rest == '['); rest++)
-            depth += (*rest == '<' || *rest == '[') - (*rest == '>' || *rest == ']');
-        if (!*rest)
-            return true;
-    }
-    return false;
-}
-
-static bool matches_glob(const char *pattern, const function_name *n)
-{
-    return fnmatch(pattern, n->source, 0) == 0 ||
-           (n->signature != n->source && strchr(pattern, '(') &&
-            fnmatch(pattern, n->signature, 0) == 0) ||
-           (*n->suffix && strchr(pattern, '.') && fnmatch(pattern, n->symbol->name, 0) == 0);
-}
-
-static bool is_short_for_name(const char *typed, const function_name *n)
-{
-    if (n->signature == n->source)
-        return false;
-    g_autofree char *tight = squeeze(typed);
-    g_autofree char *signature = squeeze(n->signature);
-    return is_short_for(typed, n->source) || is_short_for(tight, signature);
-}
-
-static void match_all(const resolver *r, const query *q, bool glob, GPtrArray *found)
-{
-    for (const function_name *n = r->names; n < r->names + r->name_count; n++)
-        if ((glob ? matches_glob(q->name, n) : is_short_for_name(q->name, n)) && in_file(r, q, n))
-            g_ptr_array_add(found, (void *)n);
-}
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp((*(const function_name *const *)a)->shown,
-                  (*(const function_name *const *)b)->shown);
-}
-
-/* Whether two symbols are the same function of the source: clones, or a destructor's variants. */
-static bool same_source(const resolver *r, const function_name *a, const function_name *b)
-{
-    if (a->function == b->function)
-        return true;
-    if (strcmp(a->signature, b->signature) != 0 || strcmp(a->symbol->name, b->symbol->name) == 0)
-        return false;
-    if (a->symbol->file == b->symbol->file && !strstr(a->suffix, ".lto_priv.") &&
-        !strstr(b->suffix, ".lto_priv."))
-        return true;
-    const char *file_a = names_file(r->img, a);
-    const char *file_b = names_file(r->img, b);
-    if (file_a && file_b)
-        return file_matches(file_a, file_b) || file_matches(file_b, file_a);
-    /* Without DWARF: a global function's clones are local, and only they have a file. */
-    return (a->symbol->binding != BINDING_LOCAL && *b->suffix &&
-            !strstr(b->suffix, ".lto_priv.")) ||
-           (b->symbol->binding != BINDING_LOCAL && *a->suffix && !strstr(a->suffix, ".lto_priv."));
-}
-
-static bool check_unambiguous(const resolver *r, const query *q, const GPtrArray *found,
-                              GError **error)
-{
-    bool same = true;
-    for (uint32_t i = 1; i < found->len && same; i++)
-        same = same_source(r, found->pdata[0], found->pdata[i]) &&
-               same_source(r, found->pdata[i - 1], found->pdata[i]);
-    if (same)
-        return true;
-    g_autoptr(GString) list = g_string_new(NULL);
-    const char *last = "";
-    for (uint32_t i = 0, listed = 0; i < found->len && listed <= MAX_LISTED; i++) {
-        const char *shown = ((const function_name *)found->pdata[i])->shown;
-        if (strcmp(shown, last) != 0)
-            g_string_append_printf(list, "%s%s", i ? ", " : "",
-                                   listed++ < MAX_LISTED ? shown : "...");
-        last = shown;
-    }
-    return image_fail(r->img, error, "'%s' is ambiguous; choose from %s", q->text, list->str);
-}
-
-/* A `.part` is the tail of a call that began in the function's head, and so no new call. */
-static void drop_parts(GPtrArray *found)
-{
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < found->len; i++)
-        if (!strstr(((const function_name *)found->pdata[i])->suffix, ".part."))
-            found->pdata[kept++] = found->pdata[i];
-    if (kept > 0)
-        g_ptr_array_set_size(found, (int)kept);
-}
-
-static const function_name *nearest(const resolver *r, const char *typed)
-{
-    const function_name *best = NULL;
-    size_t least = SIZE_MAX;
-    for (const function_name *n = r->names; n < r->names + r->name_count; n++) {
-        const char *scope = strchr(typed, ':') ? NULL : g_strrstr(n->source, "::");
-        size_t d = spelling_distance(typed, scope ? scope + 2 : n->source);
-        /* The beginning of a name is nearer than its count of missing letters says. */
-        if (strlen(typed) >= 3 && g_str_has_prefix(n->source, typed))
-            d = MIN(d, 2);
-        if (d < least || (d == least && *best->suffix && !*n->suffix)) {
-            least = d;
-            best = n;
-        }
-    }
-    return best;
-}
-
-/* Sets an error if DWARF knows the name, though no symbol has it. */
-static bool explain_by_dwarf(const resolver *r, const query *q, GError **error)
-{
-    const GArray *all = debug_functions(r->img);
-    const debug_function *defined = NULL;
-    uint32_t copies = 0;
-    for (uint32_t i = 0; all && i < all->len; i++) {
-        const debug_function *f = &ITEMS(all, debug_function)[i];
-        if ((q->file && !file_matches(q->file, f->unit) && !file_matches(q->file, f->file)) ||
-            (!strstr(q->name, "::") && !strstr(f->name, q->name)) ||
-            !is_short_for(q->name, names_demangle(r->img, f->name, false)))
-            continue;
-        copies += f->inlined;
-        defined = f->inlined ? defined : f;
-    }
-    uint32_t holder =
-        defined && defined->address != 0 ? code_function_at(r->c, defined->address) : CODE_NONE;
-    if (copies > 0)
-        image_fail(r->img, error,
-                   "'%s' exists only inlined (%u %s), so it is never called; watch its caller, or "
-                   "mark it __attribute__((noinline))",
-                   q->text, copies, copies == 1 ? "copy" : "copies");
-    else if (holder != CODE_NONE)
-        image_fail(r->img, error, "'%s' has no symbol of its own; its code is in %s", q->text,
-                   r->c->functions[holder].name);
-    else if (defined)
-        image_fail(r->img, error,
-                   "'%s' has no symbol: it was discarded as unused, or optimised away; call it, or "
-                   "mark it __attribute__((used, retain, noinline))",
-                   q->text);
-    return copies > 0 || defined;
-}
-
-static bool explain_absence(const resolver *r, const query *q, bool glob, GError **error)
-{
-    for (uint32_t i = 0; i < r->img->symbols->len; i++) {
-        const symbol *sym = &ITEMS(r->img->symbols, symbol)[i];
-        if (q->file || strcmp(sym->name, q->name) != 0)
-            continue;
-        uint32_t holder = code_function_at(r->c, sym->address);
-        if (sym->kind == SYMBOL_LABEL && sym->in_code && holder != CODE_NONE)
-            return image_fail(r->img, error, "'%s' is a label inside %s, not a function", q->text,
-                              r->c->functions[holder].name);
-        return image_fail(r->img, error, "'%s' is %s, not a function in the image's code", q->text,
-                          sym->kind == SYMBOL_OBJECT ? "a variable" : "an address");
-    }
-    if (!glob && explain_by_dwarf(r, q, error))
-        return false;
-    const function_name *near = nearest(r, q->name);
-    if (!near)
-        return image_fail(r->img, error, "'%s' matches nothing: no symbol names a function",
-                          q->text);
-    const char *file = q->file ? names_file(r->img, near) : NULL;
-    if (q->file && !file && strcmp(near->source, q->name) == 0)
-        return image_fail(r->img, error,
-                          "'%s': the file of %s is not recorded; build with -g, or leave it out",
-                          q->text, near->shown);
-    g_autofree char *base = file && !strstr(near->shown, ".c:") ? g_path_get_basename(file) : NULL;
-    return image_fail(r->img, error, "no function %s '%s'; the nearest is '%s%s%s'",
-                      glob ? "matches" : "is named", q->text, base ? base : "", base ? ":" : "",
-                      base ? near->source : near->shown);
-}
-
-/* The colon that ends a file's name, as opposed to those of C++. */
-static char *file_colon(char *text)
-{
-    for (char *c = text; *c && *c != '(' && *c != '<'; c++) {
-        if (c[0] == ':' && c[1] == ':')
-            return NULL;
-        if (c[0] == ':' && !g_str_has_prefix(c - MIN(c - text, 4), "[abi:"))
+    int depth = 0;
+    for (char *c = text; *c; c++) {
+        depth += (*c == '(') - (*c == ')');
+        if (depth == 0 && c[0] == '.' && c[1] == '.' && c[2] != '/')
             return c;
     }
     return NULL;
 }
 
-static bool match(const resolver *r, const char *selector, GPtrArray *found, GError **error)
+/* Cuts `text` into the query's parts. */
+static bool parse(resolver *r, const char *selector, char *text, query *q, GError **error)
 {
-    g_autofree char *text = g_strstrip(g_strdup(selector));
-    query q = {.text = selector, .name = text};
-    match_exact(r, &q, found);
-    char *colon = found->len == 0 ? file_colon(text) : NULL;
-    bool whole_files = false;
-    if (colon) {
-        *colon = '\0';
-        q = (query){selector, g_strchomp(text), g_strchug(colon + 1)};
-        whole_files = strpbrk(q.file, "*?[");
-        match_exact(r, &q, found);
+    static const struct {
+        const char *name;
+        unsigned access;
+    } suffixes[] = {{"w", OBJECT_WRITES},
+                    {"r", OBJECT_READS},
+                    {"rw", OBJECT_READS | OBJECT_WRITES},
+                    {"wr", OBJECT_READS | OBJECT_WRITES},
+                    {"exit", OBJECT_EXITS}};
+    *q = (query){.text = selector, .name = g_strstrip(text)};
+    char *at = strrchr(text, '@');
+    if (at && !strchr(at, ':')) {
+        for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
+            if (g_ascii_strcasecmp(at + 1, suffixes[i].name) == 0)
+                q->access = suffixes[i].access;
+        if (!q->access)
+            return image_fail(r->img, error,
+                              "'%s': after @ write r, w or rw, or in a span also exit", selector);
+        *at = '\0';
+        g_strchomp(text);
     }
-    if (!*q.name || (q.file && !*q.file))
-        return image_fail(r->img, error, "'%s' is no selector; write NAME or FILE:NAME", selector);
-    bool glob = found->len == 0 && strpbrk(q.name, "*?[");
-    if (found->len == 0)
-        match_all(r, &q, false, found);
-    glob = glob && found->len == 0;
-    if (glob)
-        match_all(r, &q, true, found);
-    if (found->len == 0)
-        return explain_absence(r, &q, glob, error);
-    g_ptr_array_sort(found, compare_names);
-    if (glob || whole_files)
-        return true;
-    if (!check_unambiguous(r, &q, found, error))
-        return false;
-    drop_parts(found);
+    /* Results name some functions "adc.c:read~2" or "a.c:f=b.c:g". */
+    char *colon = resolver_file_colon(text);
+    if (colon && !select_is_function(r, q)) {
+        *colon = '\0';
+        q->file = g_strchomp(text);
+        q->name = g_strchug(colon + 1);
+    }
+    if (!*q->name || (q->file && !*q->file))
+        return image_fail(r->img, error,
+                          "'%s' is no selector; write NAME, FILE:NAME, FILE:LINE or FROM..TO",
+                          selector);
     return true;
 }
 
-static object *function_object(const code_function *f)
+static object *raw_object(image *img, object_kind kind, const char *name, uint32_t size_bytes,
+                          unsigned access)
 {
-    object *o = g_new0(object, 1);
-    o->kind = OBJECT_FUNCTION;
-    o->name = g_strdup(f->name);
-    o->address = f->entry;
-    o->size_bytes = f->ranges[0].end - f->ranges[0].first;
+    object *o = object_new(kind, name);
+    g_autoptr(layout) l = type_raw_layout(size_bytes);
+    object_take_layout(o, img, l);
+    o->access = access;
     return o;
+}
+
+object *selector_slot(image *img, code_range range, int32_t offset_bytes, uint32_t size_bytes,
+                      unsigned access)
+{
+    uint32_t inside = 0;
+    const char *function = image_symbol_at(img, range.first, &inside);
+    g_autofree char *name = g_strdup_printf("%s::frame%+d", function ? function : "", offset_bytes);
+    object *o = raw_object(img, OBJECT_LOCAL, name, size_bytes, access);
+    object_slot slot = {range.first, range.first, range.end, OBJECT_BASE_CFA, offset_bytes};
+    o->address = range.first;
+    o->slots = g_memdup2(&slot, sizeof slot);
+    o->slot_count = 1;
+    return o;
+}
+
+object *selector_address(image *img, uint32_t address, uint32_t size_bytes, unsigned access,
+                         GError **error)
+{
+    g_autofree char *name = size_bytes > 1 ? g_strdup_printf("0x%08x/%u", address, size_bytes)
+                                           : g_strdup_printf("0x%08x", address);
+    if (access) {
+        if (size_bytes == 0 || size_bytes - 1 > UINT32_MAX - address) {
+            image_fail(img, error, "%u bytes do not fit at 0x%08x", size_bytes, address);
+            return NULL;
+        }
+        object *o = raw_object(img, OBJECT_VARIABLE, name, size_bytes, access);
+        o->address = address;
+        o->pieces = g_memdup2(&(object_piece){0, size_bytes, address}, sizeof(object_piece));
+        o->piece_count = 1;
+        return o;
+    }
+    const code *c = code_of(img, error);
+    if (!c)
+        return NULL;
+    address &= ~img->isa->mode_bit;
+    uint32_t holder = code_function_at(c, address);
+    if (holder == CODE_NONE || !code_starts_instruction(c, address)) {
+        image_fail(img, error, "no instruction starts at %s; for data there, write %s@w or %s@r",
+                   name, name, name);
+        return NULL;
+    }
+    const code_function *f = &c->functions[holder];
+    bool entry = f->entry == address;
+    object *o = object_new(entry ? OBJECT_FUNCTION : OBJECT_LINE, entry ? f->name : name);
+    o->address = address;
+    o->size_bytes = entry ? f->ranges[0].end - address : 0;
+    o->addresses = entry ? NULL : g_memdup2(&address, sizeof address);
+    o->address_count = !entry;
+    return o;
+}
+
+static bool select_address(const resolver *r, const query *q, GPtrArray *found, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(q->name + 2, "/", 2);
+    guint64 address = 0;
+    guint64 size_bytes = 1;
+    if (!parts[0] || !g_ascii_string_to_unsigned(parts[0], 16, 0, UINT32_MAX, &address, NULL) ||
+        (parts[1] && !g_ascii_string_to_unsigned(parts[1], 10, 1, UINT32_MAX, &size_bytes, NULL)))
+        return image_fail(r->img, error,
+                          "'%s' is no 32-bit address; write 0x10000000@w, or 0x10000000/4@w for "
+                          "four bytes",
+                          q->text);
+    object *o = selector_address(r->img, (uint32_t)address, (uint32_t)size_bytes,
+                                 parts[1] && !q->access ? OBJECT_WRITES : q->access, error);
+    if (o)
+        g_ptr_array_add(found, o);
+    return o != NULL;
+}
+
+static bool check_no_variable(resolver *r, const query *q, const GPtrArray *found, GError **error)
+{
+    g_autoptr(GPtrArray) variables = variables_find_symbols(r, q->file, q->name);
+    if (variables->len == 0)
+        return true;
+    g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(choices, g_strconcat(q->text, "@w", NULL));
+    g_ptr_array_add(choices, g_strdup_printf("0x%08x (the function)",
+                                             ((const object *)found->pdata[0])->address));
+    return resolver_refuse_ambiguous(r, q, choices, error);
+}
+
+static bool select_named(resolver *r, const query *q, GPtrArray *found, GError **error)
+{
+    bool data = q->access != 0;
+    bool glob = strpbrk(q->name, "*?[");
+    match m = data ? MATCH_NONE : select_functions(r, q, NAMES_EXACT, found, error);
+    if (m == MATCH_FOUND)
+        return check_no_variable(r, q, found, error);
+    if (m == MATCH_NONE)
+        m = select_variables(r, q, found, error);
+    if (m == MATCH_NONE && !data)
+        m = select_functions(r, q, NAMES_SHORT, found, error);
+    if (m == MATCH_NONE && !data)
+        m = glob ? select_functions(r, q, NAMES_GLOB, found, error)
+                 : select_absent_function(r, q, found, error);
+    if (m == MATCH_NONE && glob)
+        m = select_variables_by_glob(r, q, found, error);
+    if (m != MATCH_NONE)
+        return m == MATCH_FOUND;
+    if (data && select_is_function(r, q))
+        return image_fail(r->img, error, "'%s': %s is a function; leave out the @ to time its calls",
+                          q->text, q->name);
+    return select_explain_local(r, q, error) && select_explain_absence(r, q, error);
+}
+
+static bool select_one(resolver *r, const char *selector, bool in_span, GPtrArray *found,
+                       GError **error)
+{
+    g_autofree char *text = g_strdup(selector);
+    query q;
+    if (!parse(r, selector, text, &q, error))
+        return false;
+    bool exits = q.access == OBJECT_EXITS;
+    q.access &= ~(unsigned)OBJECT_EXITS;
+    bool ok = false;
+    if (q.file && g_ascii_isdigit(q.name[0]))
+        ok = select_lines(r, &q, found, error);
+    else if (g_ascii_strncasecmp(q.name, "0x", 2) == 0)
+        ok = select_address(r, &q, found, error);
+    else
+        ok = select_named(r, &q, found, error);
+    for (uint32_t i = 0; ok && exits && i < found->len; i++) {
+        object *o = found->pdata[i];
+        if (!in_span)
+            return image_fail(r->img, error, "'%s': @exit is for the ends of a span", selector);
+        if (o->kind != OBJECT_FUNCTION)
+            return image_fail(r->img, error, "'%s': %s is never called, so it has no exit%s",
+                              selector, o->name,
+                              o->kind == OBJECT_INLINED ? "; mark it __attribute__((noinline))" : "");
+        o->access = OBJECT_EXITS;
+    }
+    return ok;
+}
+
+static bool select_any(resolver *r, const char *selector, GPtrArray *found, GError **error)
+{
+    g_autofree char *text = g_strstrip(g_utf8_make_valid(selector, -1));
+    if (strlen(text) > MAX_SELECTOR_BYTES)
+        return image_fail(r->img, error, "a selector is longer than the limit of %d bytes",
+                          MAX_SELECTOR_BYTES);
+    if (strcmp(text, "@stack") == 0) {
+        g_ptr_array_add(found, object_new(OBJECT_STACK, "stack"));
+        return true;
+    }
+    char *dots = span_dots(text);
+    if (!dots)
+        return select_one(r, text, false, found, error);
+    *dots = '\0';
+    char *to = g_strchug(dots + 2);
+    if (!*g_strchomp(text) || !*to || span_dots(to))
+        return image_fail(r->img, error, "'%s': a span has two ends, as in adc_isr..pwm@w",
+                          selector);
+    g_autofree char *name = g_strconcat(text, "..", to, NULL);
+    object *span = object_new(OBJECT_SPAN, name);
+    span->from = new_objects();
+    span->to = new_objects();
+    g_ptr_array_add(found, span);
+    return select_one(r, text, true, span->from, error) && select_one(r, to, true, span->to, error);
+}
+
+/* One run of the DWARF reader serves all the locals. */
+static void prepare_locals(resolver *r, const char *const *selectors)
+{
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    for (; *selectors; selectors++) {
+        g_autofree char *text = strstr(*selectors, "::") ? g_strdup(*selectors) : NULL;
+        query q;
+        const char *path = NULL;
+        if (!text || !parse(r, *selectors, text, &q, NULL) || select_is_function(r, &q))
+            continue;
+        g_autoptr(GPtrArray) variables = variables_of(r, &q, &path);
+        for (uint32_t i = 0; i < variables->len; i++)
+            locals_list_entries(r, variables->pdata[i], entries);
+    }
+    debug_read_frame_places(r->img, entries);
 }
 
 GPtrArray *selector_resolve(image *img, const char *const *selectors, GError **error)
 {
-    const code *c = code_of(img, error);
-    if (!c)
+    g_auto(resolver) r = {.img = img, .c = code_of(img, error)};
+    if (!r.c)
         return NULL;
-    g_autoptr(GHashTable) index =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_slist_free);
-    resolver r = {img, c, ITEMS(img->code->names, function_name), img->code->names->len, index};
-    index_names(&r);
-    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func((GDestroyNotify)object_free);
-    g_autofree bool *chosen = g_new0(bool, c->function_count + 1);
+    prepare_locals(&r, selectors);
+    g_autoptr(GPtrArray) objects = new_objects();
+    g_autoptr(GHashTable) chosen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (; *selectors; selectors++) {
-        g_autoptr(GPtrArray) found = g_ptr_array_new();
-        if (!match(&r, *selectors, found, error))
+        g_autoptr(GPtrArray) found = new_objects();
+        if (!select_any(&r, *selectors, found, error))
             return NULL;
         for (uint32_t i = 0; i < found->len; i++) {
-            uint32_t function = ((const function_name *)found->pdata[i])->function;
-            if (!chosen[function])
-                g_ptr_array_add(objects, function_object(&c->functions[function]));
-            chosen[function] = true;
+            object *o = found->pdata[i];
+            char *key = g_strdup_printf("%d %x %s", o->kind, o->address, o->name);
+            object *earlier = g_hash_table_lookup(chosen, key);
+            g_hash_table_insert(chosen, key, earlier ? earlier : o);
+            if (!earlier)
+                g_ptr_array_add(objects, g_steal_pointer(&found->pdata[i]));
+            else if (!o->caveat)
+                g_clear_pointer(&earlier->caveat, g_free);
+            if (earlier)
+                earlier->access |= o->access;
         }
     }
     return g_steal_pointer(&objects);
-}
-
-bool selector_inlined_copies(image *img, const object *o, uint32_t *count)
-{
-    if (!code_of(img, NULL) || !debug_functions(img))
-        return false;
-    const function_name *names = ITEMS(img->code->names, function_name);
-    uint32_t function = code_function_at(&img->code->code, o->address);
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    uint32_t total = 0;
-    for (uint32_t i = COUNT_BELOW(names, img->code->names->len, function, function);
-         i < img->code->names->len && names[i].function == function; i++) {
-        const debug_function *f = names_definition(img, &names[i]);
-        if (f && g_hash_table_add(seen, (void *)f))
-            total += debug_inlined_copies(img, f);
-    }
-    if (g_hash_table_size(seen) > 0)
-        *count = total;
-    return g_hash_table_size(seen) > 0;
 }

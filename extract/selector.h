@@ -13,11 +13,13 @@ typedef enum {
     OBJECT_LINE,     /* Arrivals at any of `addresses`: a source line, or a raw code address. */
     OBJECT_INLINED,  /* The same, for the first instruction of each inlined copy of a function. */
     OBJECT_SPAN,     /* From an event of any of `from` to the next of any of `to`. */
+    OBJECT_STACK,    /* `@stack`: the deepest address that the stack reaches. */
 } object_kind;
 
 enum {
     OBJECT_READS = 1 << 0,
     OBJECT_WRITES = 1 << 1,
+    OBJECT_EXITS = 1 << 2, /* Of a function at a span's end: its exit, not its entry. */
 };
 
 /* The object's bytes from `offset_bytes` on lie at `address`. Most variables are one piece. Bytes
@@ -56,12 +58,15 @@ struct object {
     uint32_t piece_count;
     object_slot *slots; /* By `first`; they do not overlap. */
     uint32_t slot_count;
+    bool partial; /* Outside its slots the local lives on in registers, where it may change. */
 
     uint32_t *addresses; /* Ascending. */
     uint32_t address_count;
 
     /* Each owns its objects, none of them a span. A function stands for its entry. */
     GPtrArray *from, *to;
+
+    char *caveat; /* What the user must know to read its results rightly, or NULL. */
 };
 
 void object_free(object *o);
@@ -72,6 +77,16 @@ void object_free(object *o);
  * its candidates. */
 G_GNUC_WARN_UNUSED_RESULT GPtrArray *selector_resolve(image *img, const char *const *selectors,
                                                       GError **error);
+
+/* What a raw address stands for: memory of no known type, or with `access` 0 the function or the
+ * instruction there. */
+G_GNUC_WARN_UNUSED_RESULT object *selector_address(image *img, uint32_t address,
+                                                   uint32_t size_bytes, unsigned access,
+                                                   GError **error);
+
+/* A local of no known type, at an offset from the CFA while the code in `range` runs. */
+object *selector_slot(image *img, code_range range, int32_t offset_bytes, uint32_t size_bytes,
+                      unsigned access);
 
 /* How many copies of a function the compiler inlined. Those run without a call, so counts of calls
  * leave them out. Fails if DWARF does not describe the function. */

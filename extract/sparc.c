@@ -127,6 +127,8 @@ static void decode_arithmetic(uint32_t w, const isa_insn *before, isa_insn *insn
         insn->imm = op3 == SUB ? -insn->imm : insn->imm;
     } else if (op3 == SAVE || op3 == RESTORE || op3 == RETT) {
         insn->writes |= 0xffffff00;
+        insn->opens_window = op3 == SAVE;
+        insn->closes_window = op3 == RESTORE;
     } else if (op3 == TICC && isa_bits(w, 28, 25) != NEVER) {
         isa_set_transfer(insn, TRANSFER_TRAP, CODE_NONE);
         insn->conditional = isa_bits(w, 28, 25) != ALWAYS;

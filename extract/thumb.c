@@ -270,8 +270,34 @@ static void decode_long(uint32_t h, uint32_t l, isa_insn *insn)
         insn->stores = true;
     } else {
         unknown(insn);
-        insn->writes |= rn == SP && (loads_several || h >> 9 == 0x76) ? isa_mask(SP) : 0;
     }
+}
+
+static int32_t listed_bytes(uint32_t list)
+{
+    return 4 * __builtin_popcount(list);
+}
+
+/* Pushes, pops and their kin. */
+static void decode_stack(uint32_t h, uint32_t l, isa_insn *insn)
+{
+    int32_t words = (int32_t)(l & 0xff) * 4;
+    bool on_stack = insn->size_bytes == 4 && reg(h, 3, 0) == SP;
+    if (h >> 8 == 0xb0)
+        insn->stack_bytes = (int32_t)(h & 0x7f) * (h & 0x80 ? -4 : 4);
+    else if ((h & 0xf600) == 0xb400)
+        insn->stack_bytes = listed_bytes(h & 0x1ff) * (h & 0x800 ? 1 : -1);
+    else if (on_stack && (h & 0xfe60) == 0xe820) /* Several registers, with write-back. */
+        insn->stack_bytes = listed_bytes(l) * (h & 0x80 ? 1 : -1);
+    else if (on_stack && ((h & 0xfe60) == 0xe860 || (h & 0xfe20) == 0xec20)) /* Two, or floats. */
+        insn->stack_bytes = h & 0x80 ? words : -words;
+    else if (on_stack && (h & 0xfe80) == 0xf800 && (l & 0x900) == 0x900) /* One. */
+        insn->stack_bytes = l & 0x200 ? words / 4 : -words / 4;
+    else if ((h >> 9 == 0x75 && reg(l, 11, 8) == SP) ||
+             (h >> 4 == 0xf38 && (l & 0xfffe) == 0x8808)) /* Arithmetic, or msr to msp or psp. */
+        insn->writes |= isa_mask(SP);
+    if (insn->stack_bytes != 0)
+        insn->writes |= isa_mask(SP);
 }
 
 static void decode(const isa *self, const uint8_t *bytes, const isa_insn *before, isa_insn *insn)
@@ -283,6 +309,7 @@ static void decode(const isa *self, const uint8_t *bytes, const isa_insn *before
         decode_long(h, bytes[2] | (uint32_t)bytes[3] << 8, insn);
     else
         decode_short(h, before, insn);
+    decode_stack(h, bytes[2] | (uint32_t)bytes[3] << 8, insn);
     unsigned left = before ? before->carry & BLOCK_MASK : 0;
     if (left == 0)
         return;

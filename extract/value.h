@@ -36,6 +36,7 @@ typedef struct {
     uint32_t width_bits;
     value_kind kind;
     bool is_signed;
+    bool packed; /* It lies in a record that breaks alignment, so it may be stored bytewise. */
     int64_t scale, bias; /* Unless scale is 0, memory holds n for the value n * scale + bias. */
     value_dimension *dimensions; /* Outermost first. */
     uint32_t dimension_count;

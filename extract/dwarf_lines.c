@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Runs DWARF's line programs. libdwarf 20210528 starts a version 5 program at file 0 instead of 1,
- * and afterwards its rows cannot be told from those that Clang really sets to file 0. */
-#include "extract/dwarf_rows.h"
+/* Runs DWARF's line programs. libdw sorts a unit's rows by address, and after that the sequences of
+ * discarded code cannot be told from the live code that they overlap. */
+#include "extract/dwarf_reader.h"
 
-#include <dwarf.h>
-#include <gelf.h>
 #include <string.h>
 
 typedef struct {
@@ -18,11 +16,13 @@ typedef struct {
     int64_t line_base;
     uint64_t line_range;
     uint64_t opcode_base;
+    bool is_statement;
     const uint8_t *operand_counts; /* From opcode 1. */
 } header;
 
 typedef struct {
-    uint64_t address, line, file;
+    uint64_t address, line, column, file;
+    bool is_statement;
 } registers;
 
 static cursor take(cursor *c, uint64_t size_bytes)
@@ -58,7 +58,7 @@ static uint64_t read_leb(cursor *c, bool is_signed)
 }
 
 /* Leaves the cursor on the program alone. */
-static bool read_header(cursor *c, header *h, dwarf_files *files)
+static bool read_header(cursor *c, header *h)
 {
     uint64_t length = read_fixed(c, 4);
     unsigned offset_bytes = length == 0xffffffff ? 8 : 4;
@@ -67,24 +67,21 @@ static bool read_header(cursor *c, header *h, dwarf_files *files)
     take(c, version >= 5 ? 2 : 0);
     cursor fields = take(c, read_fixed(c, offset_bytes));
     h->instruction_bytes = read_fixed(&fields, 1);
-    take(&fields, version >= 4 ? 2 : 1);
+    take(&fields, version >= 4 ? 1 : 0);
+    h->is_statement = read_fixed(&fields, 1) != 0;
     h->line_base = (int64_t)(read_fixed(&fields, 1) ^ 0x80) - 0x80;
     h->line_range = read_fixed(&fields, 1);
     h->opcode_base = read_fixed(&fields, 1);
     h->operand_counts = take(&fields, h->opcode_base - 1).at;
-    files->first_index = version < 5;
     return !fields.overrun && version >= 2 && version <= 5 && h->line_range > 0;
 }
 
-static void write_row(FILE *out, row_kind kind, const registers *r, const dwarf_files *files)
+static void add_row(dwarf_reader *reader, const registers *r, unsigned flags)
 {
-    dwarf_row row = {kind,
-                     r->address < ROW_NONE ? (uint32_t)r->address : ROW_NONE,
-                     (uint32_t)r->line,
-                     ROW_NONE,
-                     dwarf_file_text(files, r->file),
-                     ROW_NONE};
-    fwrite(&row, sizeof row, 1, out);
+    dwarf_row *row = reader_add(&reader->tables[TABLE_OF_ROWS], sizeof *row);
+    *row = (dwarf_row){r->address < DWARF_NO_ADDRESS ? (uint32_t)r->address : DWARF_NO_ADDRESS,
+                       reader_file(reader, r->file), (uint32_t)r->line, (uint16_t)r->column,
+                       (uint16_t)(flags | (r->is_statement ? ROW_STATEMENT : 0))};
 }
 
 static void run_standard(cursor *c, const header *h, uint64_t opcode, registers *r)
@@ -95,6 +92,10 @@ static void run_standard(cursor *c, const header *h, uint64_t opcode, registers 
         r->line += read_leb(c, true);
     else if (opcode == DW_LNS_set_file)
         r->file = read_leb(c, false);
+    else if (opcode == DW_LNS_set_column)
+        r->column = read_leb(c, false);
+    else if (opcode == DW_LNS_negate_stmt)
+        r->is_statement = !r->is_statement;
     else if (opcode == DW_LNS_const_add_pc)
         r->address += (255 - h->opcode_base) / h->line_range * h->instruction_bytes;
     else if (opcode == DW_LNS_fixed_advance_pc)
@@ -104,23 +105,24 @@ static void run_standard(cursor *c, const header *h, uint64_t opcode, registers 
             read_leb(c, false);
 }
 
-bool line_program_write(const line_section *section, uint64_t offset, dwarf_files *files, FILE *out)
+static bool run_program(dwarf_reader *reader, const Elf_Data *section, uint64_t offset)
 {
-    cursor c = {section->bytes, section->bytes + section->size_bytes, section->big_endian, false};
+    const uint8_t *bytes = section->d_buf;
+    cursor c = {bytes, bytes + section->d_size, reader->big_endian, false};
     take(&c, offset);
     header h;
-    if (!read_header(&c, &h, files))
+    if (!read_header(&c, &h))
         return false;
-    const registers initial = {.line = 1, .file = 1};
+    const registers initial = {.line = 1, .file = 1, .is_statement = h.is_statement};
     registers r = initial;
     while (c.at < c.end) {
         uint64_t opcode = read_fixed(&c, 1);
         if (opcode >= h.opcode_base) {
             r.address += (opcode - h.opcode_base) / h.line_range * h.instruction_bytes;
             r.line += (uint64_t)h.line_base + (opcode - h.opcode_base) % h.line_range;
-            write_row(out, ROW_LINE, &r, files);
+            add_row(reader, &r, 0);
         } else if (opcode == DW_LNS_copy) {
-            write_row(out, ROW_LINE, &r, files);
+            add_row(reader, &r, 0);
         } else if (opcode != 0) {
             run_standard(&c, &h, opcode, &r);
         } else {
@@ -129,7 +131,7 @@ bool line_program_write(const line_section *section, uint64_t offset, dwarf_file
             if (opcode == DW_LNE_set_address) {
                 r.address = read_fixed(&operands, (uint64_t)(operands.end - operands.at));
             } else if (opcode == DW_LNE_end_sequence) {
-                write_row(out, ROW_SEQUENCE_END, &r, files);
+                add_row(reader, &r, ROW_SEQUENCE_END);
                 r = initial;
             }
         }
@@ -137,27 +139,25 @@ bool line_program_write(const line_section *section, uint64_t offset, dwarf_file
     return !c.overrun;
 }
 
-bool line_section_read(int fd, line_section *section)
+void reader_add_lines(dwarf_reader *r, Dwarf_Die *unit)
 {
-    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-    size_t names = 0;
-    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
-        return false;
-    for (Elf_Scn *scn = elf_nextscn(elf, NULL); scn; scn = elf_nextscn(elf, scn)) {
-        GElf_Shdr h;
-        const char *name = gelf_getshdr(scn, &h) ? elf_strptr(elf, names, h.sh_name) : NULL;
-        bool gnu = name && strcmp(name, ".zdebug_line") == 0;
-        if (!gnu && (!name || strcmp(name, ".debug_line") != 0))
-            continue;
-        if ((gnu && elf_compress_gnu(scn, 0, 0) < 0) ||
-            ((h.sh_flags & SHF_COMPRESSED) && elf_compress(scn, 0, 0) < 0))
-            return false;
-        const Elf_Data *data = elf_getdata(scn, NULL);
-        if (!data || !data->d_buf)
-            return false;
-        *section = (line_section){data->d_buf, data->d_size,
-                                  elf_getident(elf, NULL)[EI_DATA] == ELFDATA2MSB};
-        return true;
-    }
-    return false;
+    Dwarf_Attribute attribute;
+    Dwarf_Word offset = 0;
+    if (!dwarf_attr(unit, DW_AT_stmt_list, &attribute))
+        return;
+    const Elf_Data *section = reader_section(r, "line");
+    const dwarf_buffer *table = &r->tables[TABLE_OF_ROWS];
+    size_t first = table->size_bytes / sizeof(dwarf_row);
+    if (!section || dwarf_formudata(&attribute, &offset) != 0 || !run_program(r, section, offset))
+        reader_give_up();
+
+    /* GCC marks statements when it optimises, and only then has rows that are none. */
+    const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
+    dwarf_row *rows = (void *)table->bytes;
+    size_t end = table->size_bytes / sizeof *rows;
+    bool marked = false;
+    for (size_t i = first; i < end && producer && strncmp(producer, "GNU ", 4) == 0; i++)
+        marked |= !(rows[i].flags & ROW_STATEMENT);
+    for (size_t i = first; i < end && marked; i++)
+        rows[i].flags |= ROW_MARKED;
 }

@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Keeps the rows of the line table that belong to live code. */
+#include "extract/debug.h"
+
+/* Rows from `first` to `last`, which ends the sequence. */
+typedef struct {
+    const dwarf_row *first, *last;
+} sequence;
+
+static int compare_sequences(const void *a, const void *b)
+{
+    return COMPARE(((const sequence *)a)->first->address, ((const sequence *)b)->first->address);
+}
+
+/* Linkers leave the lines of discarded code at address 0, where real code may lie too. The real
+ * sequence ends where a function does, before any other begins. Of several, none is trusted. */
+static const sequence *real_at_zero(const image *img, const sequence *all, uint32_t count,
+                                    uint32_t limit)
+{
+    const symbol *symbols = ITEMS(img->symbols, symbol);
+    const sequence *real = NULL;
+    for (uint32_t i = 0; i < count && img->symbols->len > 0; i++) {
+        uint32_t end = all[i].last->address;
+        uint32_t n = COUNT_BELOW(symbols, img->symbols->len, address, end);
+        while (n > 0 && !(symbols[n - 1].in_code && symbols[n - 1].kind == SYMBOL_FUNCTION))
+            n--;
+        bool fits = n > 0 ? symbols[n - 1].address + symbols[n - 1].size_bytes == end
+                          : count == 1 && image_section_at(img, 0);
+        if (fits && end <= limit && real)
+            return NULL;
+        real = fits && end <= limit ? &all[i] : real;
+    }
+    return real;
+}
+
+static void keep(debug_info *debug, const debug_tables *t, const sequence *s)
+{
+    for (const dwarf_row *row = s->first; row < s->last; row++) {
+        const GArray *kept = debug->lines;
+        uint32_t covered = kept->len > 0 ? ITEMS(kept, source_line)[kept->len - 1].end : 0;
+        if (row->line == 0 || row->file == 0 || row->address < covered ||
+            row->address >= s->last->address)
+            continue;
+        source_line line = {row->address, row[1].address, row->line, debug_text(t, row->file)};
+        if (line.first < line.end)
+            g_array_append_val(debug->lines, line);
+        debug_statement statement = {line.file, line.first, line.number, row->column,
+                                     row->flags & ROW_MARKED};
+        if ((row->flags & ROW_STATEMENT) && (statement.marked || line.first < line.end))
+            g_array_append_val(debug->statements, statement);
+    }
+}
+
+static void read_lines(image *img)
+{
+    debug_info *debug = img->debug;
+    debug->lines = g_array_new(false, false, sizeof(source_line));
+    debug->statements = g_array_new(false, false, sizeof(debug_statement));
+    const debug_tables *t = debug_ask(img, &(dwarf_request){.part = DWARF_LINES});
+    debug->lines_damaged = !t;
+    g_autoptr(GArray) sequences = g_array_new(false, false, sizeof(sequence));
+    for (uint32_t i = 0, first = 0; t && i < t->row_count; i++) {
+        if (!(t->rows[i].flags & ROW_SEQUENCE_END))
+            continue;
+        if (t->rows[first].address < t->rows[i].address)
+            g_array_append_vals(sequences, &(sequence){&t->rows[first], &t->rows[i]}, 1);
+        first = i + 1;
+    }
+    g_array_sort(sequences, compare_sequences);
+    const sequence *all = ITEMS(sequences, sequence);
+    uint32_t zeros = 0;
+    while (zeros < sequences->len && all[zeros].first->address == 0)
+        zeros++;
+    const sequence *real = real_at_zero(
+        img, all, zeros, zeros < sequences->len ? all[zeros].first->address : CODE_NONE);
+    if (real)
+        keep(debug, t, real);
+    for (uint32_t i = zeros; i < sequences->len; i++)
+        keep(debug, t, &all[i]);
+}
+
+const source_line *source_lines(image *img, uint32_t *count)
+{
+    g_rec_mutex_lock(&img->lock);
+    if (!img->debug->lines)
+        read_lines(img);
+    g_rec_mutex_unlock(&img->lock);
+    *count = img->debug->lines->len;
+    return ITEMS(img->debug->lines, source_line);
+}
+
+const source_line *source_line_at(image *img, uint32_t address)
+{
+    uint32_t count = 0;
+    const source_line *lines = source_lines(img, &count);
+    uint32_t n = COUNT_BELOW(lines, count, first, address + 1ULL);
+    return n > 0 && address < lines[n - 1].end ? &lines[n - 1] : NULL;
+}
