@@ -181,6 +181,10 @@ static void decode_full(uint32_t w, bool wide, const isa_insn *before, isa_insn 
     case 0x0f: /* Fences. */
         break;
     default:
+        if (w == 0x0400000b) { /* PicoRV32's retirq. */
+            isa_set_transfer(insn, TRANSFER_TRAP_RETURN, CODE_NONE);
+            break;
+        }
         insn->writes = isa_mask(rd);
         insn->stores = true;
         insn->unlikely = (w & 0x7f) != 0x2f && (w & 0x7f) != 0x53; /* Atomics, floating point. */

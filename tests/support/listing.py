@@ -11,6 +11,7 @@ from .tool import execute
 
 INSTRUCTION = re.compile(r"^ *(\w+):\t(\w+) *\t(\S+)\t?(\S*)", re.MULTILINE)
 SYMBOL = re.compile(r"^ *\d+: (\w+) +(\w+) (\w+) +\w+ +\w+ +\w+ (\S+)$", re.MULTILINE)
+PICORV32_RETIRQ = "0400000b"
 
 
 class Flow(Enum):
@@ -30,10 +31,10 @@ class Instruction(NamedTuple):
     mnemonic: str  # Never an alias, so `c.addi` and `addi` differ.
 
 
-def risc_v_flow(mnemonic, operands):
+def risc_v_flow(bits, mnemonic, operands):
     """Classes an instruction by the ISA manual's rule: ra and t0 are the link registers."""
     words = re.split(r"[,()]", operands)
-    if mnemonic == "mret":
+    if mnemonic == "mret" or bits == PICORV32_RETIRQ:
         return Flow.TRAP_RETURN
     if mnemonic in ("c.jal", "c.jalr") or (mnemonic in ("jal", "jalr") and words[0] != "zero"):
         return Flow.CALL
@@ -51,7 +52,9 @@ class Listing:
     def __init__(self, elf):
         text = execute(f"{PREFIX}objdump", "-d", "-Mno-aliases", elf).stdout
         self.code = {
-            int(address, 16): Instruction(len(bits) // 2, risc_v_flow(mnemonic, operands), mnemonic)
+            int(address, 16): Instruction(
+                len(bits) // 2, risc_v_flow(bits, mnemonic, operands), mnemonic
+            )
             for address, bits, mnemonic, operands in INSTRUCTION.findall(text)
         }
         text = execute(f"{PREFIX}readelf", "-hsW", elf).stdout
