@@ -4,6 +4,7 @@
 
 #include "host/analysis/stats.h"
 #include "host/report/value_cell.h"
+#include "host/timeline/depth.h"
 #include "host/timeline/description.h"
 #include "host/units.h"
 
@@ -74,10 +75,17 @@ static void put_values(table *t, const object *o, const stats_row *row, image *i
     } else {
         put_empty(t, 2);
     }
+    uint32_t bottom = 0;
+    uint32_t top = 0;
     if (row->values.any) {
         value_cell(t, o->fields, row->values.lowest, img);
         value_cell(t, o->fields, row->values.highest, img);
         table_empty(t);
+    } else if (o->kind == OBJECT_STACK && depth_find_stack(img, &bottom, &top, NULL)) {
+        uint32_t deepest = row->deepest != 0 ? row->deepest : top;
+        table_address(t, deepest);
+        table_address(t, top);
+        table_unsigned(t, top - deepest);
     } else {
         put_empty(t, 3);
     }

@@ -2,13 +2,11 @@
 /* The watched objects as a trace stores them. Whatever is read back is safe to use. */
 #include "host/timeline/description.h"
 
-static const char *const KIND_NAMES[] = {[OBJECT_FUNCTION] = "function",
-                                         [OBJECT_VARIABLE] = "variable",
-                                         [OBJECT_LOCAL] = "local",
-                                         [OBJECT_LINE] = "line",
-                                         [OBJECT_INLINED] = "inlined",
-                                         [OBJECT_SPAN] = "span",
-                                         NULL};
+static const char *const KIND_NAMES[] = {
+    [OBJECT_FUNCTION] = "function", [OBJECT_VARIABLE] = "variable",
+    [OBJECT_LOCAL] = "local",       [OBJECT_LINE] = "line",
+    [OBJECT_INLINED] = "inlined",   [OBJECT_SPAN] = "span",
+    [OBJECT_STACK] = "stack",       NULL};
 static const char *const TYPE_NAMES[] = {
     [VALUE_UNSIGNED] = "unsigned", [VALUE_SIGNED] = "signed",   [VALUE_BOOL] = "bool",
     [VALUE_CHAR] = "char",         [VALUE_FLOAT] = "float",     [VALUE_DOUBLE] = "double",
@@ -48,7 +46,7 @@ static json_t *of_field(const value_field *f)
 {
     json_t *value =
         json_pack("{so ss sb sb s[IIII] s[II]}", "path", description_of_text(f->path), "type",
-                  TYPE_NAMES[f->kind], "signed", f->is_signed, "packed", false, "place",
+                  TYPE_NAMES[f->kind], "signed", f->is_signed, "packed", f->packed, "place",
                   (json_int_t)f->offset_bytes, (json_int_t)f->size_bytes, (json_int_t)f->shift_bits,
                   (json_int_t)f->width_bits, "coding", (json_int_t)f->scale, (json_int_t)f->bias);
     set_words(value, "dimensions", f->dimensions, f->dimension_count * sizeof *f->dimensions);
@@ -108,6 +106,7 @@ static bool to_field(json_t *value, const object *o, value_field *f)
                        .width_bits = (uint32_t)n[3],
                        .kind = (value_kind)description_index_of(TYPE_NAMES, type),
                        .is_signed = is_signed != 0,
+                       .packed = packed != 0,
                        .scale = n[4],
                        .bias = n[5]};
     f->dimensions = get_words(value, "dimensions", sizeof *f->dimensions, &f->dimension_count);

@@ -34,14 +34,16 @@ struct slots {
 bool slots_plan(const timeline_setup *setup, const object *local, needs *n, GError **error)
 {
     const char *obstacle = NULL;
-    if (!machine_can_follow(setup->img))
+    if (local->partial)
+        obstacle = "it spends part of its life in a register, which no bus shows";
+    else if (!machine_can_follow(setup->img))
         obstacle = "the stack pointer can be followed only in RV32 code";
     else if (n->target->hides_reads)
         obstacle = "the platform's data cache hides the loads that restore the stack pointer";
     if (obstacle != NULL) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                    "%s is on the stack and cannot be watched, because %s: make it static",
-                    local->name, obstacle);
+                    "the local %s cannot be watched, because %s: make it %s", local->name, obstacle,
+                    local->partial ? "volatile" : "static");
         return false;
     }
     needs_flow(n, local->name);

@@ -59,7 +59,7 @@ GPtrArray *spans_add_ends(const timeline_setup *setup, timeline_setup *wider)
 static uint32_t kinds_of(const object *end)
 {
     if (end->kind == OBJECT_FUNCTION)
-        return EVENT_BIT(EVENT_ENTER);
+        return EVENT_BIT((end->access & OBJECT_EXITS) != 0 ? EVENT_EXIT : EVENT_ENTER);
     if (end->field_count > 0)
         return EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE);
     return EVENT_BIT(end->address_count > 0 ? EVENT_HIT : EVENT_DEEPER);

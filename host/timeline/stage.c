@@ -2,6 +2,7 @@
 /* The list of stages, and the plumbing between them. */
 #include "host/timeline/stage.h"
 
+#include "host/timeline/depth.h"
 #include "host/timeline/flow.h"
 #include "host/timeline/lines.h"
 #include "host/timeline/spans.h"
@@ -12,6 +13,7 @@ const stage *const stages[] = {
     &flow_stage,   /* Jumps. */
     &lines_stage,  /* Hits. */
     &values_stage, /* Reads and writes. */
+    &depth_stage,  /* The depth of the stack. */
     &spans_stage,  /* Pairs of the events above. */
     NULL,
 };

@@ -39,7 +39,8 @@ static bool is_bit_field(const value_field *f)
 /* Whether the code may have no single transfer for one of the field's elements. */
 static bool is_spread(const value_field *f, uint32_t address)
 {
-    return f->size_bytes > SHADOW_WORD_BYTES || f->size_bytes == 3 || address % f->size_bytes != 0;
+    return f->size_bytes > SHADOW_WORD_BYTES || f->size_bytes == 3 ||
+           address % f->size_bytes != 0 || (f->packed && f->size_bytes > 1);
 }
 
 static bool has_spread_field(const object *o)
@@ -119,7 +120,7 @@ static void touch_element(values *v, const transfer *t, const object_piece *piec
         if (moved)
             own[address % SHADOW_WORD_BYTES] = byte_bits;
     }
-    bool shares = is_bit_field(f) || part.address % MIN(f->size_bytes, 4) != 0;
+    bool shares = is_bit_field(f) || f->packed || part.address % MIN(f->size_bytes, 4) != 0;
     if (part.moved != 0 && !(shares && access.kind == EVENT_WRITE && is_for_neighbour(t, own)))
         joins_add(v->joins, &part, !is_bit_field(f) && !is_spread(f, part.address));
 }
