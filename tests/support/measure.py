@@ -76,6 +76,8 @@ WORKLOADS = {
 }
 
 
-def workload(folder, name):
+def workload(folder, name, platform="reference"):
     """Builds one of WORKLOADS."""
-    return firmware.build(folder / name, {"main.c": PRELUDE + WORKLOADS[name]}, "-O1")
+    return firmware.build(
+        folder / platform / name, {"main.c": PRELUDE + WORKLOADS[name]}, "-O1", platform=platform
+    )
