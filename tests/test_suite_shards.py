@@ -97,6 +97,7 @@ def slurm(monkeypatch):
             ProctrackType=proctrack/linuxproc
             TaskPlugin=task/none
             SelectType=select/cons_tres
+            SelectTypeParameters=CR_CPU
             SchedulerParameters=batch_sched_delay=0,sched_interval=1
             SlurmdParameters=config_overrides
             NodeName={host} NodeAddr=127.0.0.1 CPUs=3
