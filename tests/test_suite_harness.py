@@ -164,6 +164,23 @@ def test_limits_name_watched_functions():
     assert "s.suite:6: " in bystander("run", "s.suite", status=2).stderr
 
 
+def test_every_kind_of_selector_is_watched():
+    source = SPIN + WATCHED
+    line = source[: source.index("flag = 1")].count("\n") + 5  # After four includes.
+    limits = "max(helper..flag@w) <= 4us|samples(flag) >= 6"
+    write(source, f"N={{10,200}}|warmup=2|watch=b.c:{line}, helper|{limits}")
+    rows = run(status=1)
+    assert [row["status"] for row in rows] == ["ok"] * 5 + ["limit"] * 5
+    assert [row["samples"] for row in rows] == ["3", "3", "3", "3", "6"] * 2
+    for code, arrival, helper, span, flag in rows[:5], rows[5:]:
+        assert 0 < int(span["max"]) - int(helper["max"]) < 10 and int(span["max"]) < int(
+            code["max"]
+        )
+        assert arrival["max"] == flag["max"] == ""
+    write(source, "N=1|max(flag) < 9")
+    assert "has no times" in bystander("run", "s.suite", status=2).stderr
+
+
 def test_steps_and_outliers_are_named():
     shapes = {
         "50 + N * 10": [],

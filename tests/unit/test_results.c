@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Reading a result folder that is written out here by hand. */
+#include "host/results/samples.h"
+
+#include <glib/gstdio.h>
+
+#define LINE(number)                                                                               \
+    "{\"configuration\":" #number                                                                  \
+    ",\"suite\":\"s\",\"sweep\":\"1\",\"boot\":4,\"status\":\"ok\",\"note\":\"\"}\n"
+#define MANIFEST(version)                                                                          \
+    "{\"format\":\"bystander-results\",\"version\":" #version                                      \
+    ",\"sweeps\":[{\"results\":\"r\",\"first\":4,\"configurations\":2}]}"
+
+static const char *const names[] = {"plain", "f<a,b>", "operator\"\"_x", "=odd", "'quoted"};
+
+typedef struct {
+    const results *r;
+    size_t samples;
+} reading;
+
+static void save(const char *root, const char *name, const char *text)
+{
+    g_autofree char *path = g_build_filename(root, name, NULL);
+    g_assert_true(g_file_set_contents(path, text, -1, NULL));
+}
+
+static void save_samples(const char *root)
+{
+    g_autofree char *place = g_build_filename(root, "r", NULL);
+    g_autofree char *path = g_build_filename(place, "0000004.samples.csv", NULL);
+    g_assert_cmpint(g_mkdir(place, 0700), ==, 0);
+    FILE *out = fopen(path, "we");
+    fputs(SAMPLES_HEADER, out);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        samples_write(out, &(sample){i < 2 ? 4 : 5, i, i % 2, names[i], UINT64_MAX - i});
+    fclose(out);
+}
+
+static bool take_sample(void *context, const sample *s)
+{
+    size_t i = ((reading *)context)->samples++;
+    g_assert_cmpuint(s->iteration, ==, i);
+    g_assert_cmpstr(s->name, ==, names[i]);
+    g_assert_cmpuint(s->measured, ==, i % 2);
+    g_assert_cmpuint(s->cycles, ==, UINT64_MAX - i);
+    return true;
+}
+
+static bool take_configuration(void *context, json_t *configuration, json_t *entry)
+{
+    const reading *in = context;
+    g_assert_true(samples_each(in->r, configuration, entry, false, take_sample, context, NULL));
+    return true;
+}
+
+static void test_folder(void)
+{
+    g_autofree char *root = g_dir_make_tmp(NULL, NULL);
+    save(root, FOLDER_MANIFEST, MANIFEST(1));
+    g_assert_null(results_open(root, NULL));
+    save(root, FOLDER_CONFIGURATIONS, LINE(4) LINE(5));
+    save_samples(root);
+    g_autoptr(results) r = results_open(root, NULL);
+    reading in = {r, 0};
+    g_assert_true(results_each(r, take_configuration, &in, NULL));
+    g_assert_cmpuint(in.samples, ==, G_N_ELEMENTS(names));
+
+    g_autoptr(GError) error = NULL;
+    in.samples = 0;
+    save(root, FOLDER_CONFIGURATIONS, LINE(4));
+    g_assert_false(results_each(r, take_configuration, &in, &error));
+    g_assert_nonnull(strstr(error->message, FOLDER_CONFIGURATIONS ":2: "));
+    save(root, FOLDER_MANIFEST, MANIFEST(2));
+    g_assert_null(results_open(root, NULL));
+    folder_remove_tree(root, NULL);
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/results/folder", test_folder);
+    return g_test_run();
+}
