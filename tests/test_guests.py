@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: Apache-2.0
 """The platforms with other people's cores: their start-up, traps, witness log and tools."""
 
+import shutil
+
 import numpy as np
 import pytest
 
-from support import firmware, qemu, simulator
-from support.tool import table
+from support import ROOT, firmware, qemu, simulator
+from support.tool import BYSTANDER, bystander, execute, parse_csv, table
 
 GUESTS = ["picorv32", "vexriscv-min", "vexriscv"]
 VECTOR = 0x80000010
@@ -115,3 +117,36 @@ def test_doctor_passes_on_each_tap(platform):
     for tap in ["retire"] if platform == "vexriscv" else ["bus", "retire"]:
         rows = table("doctor", "--platform", platform, "--tap", tap)
         assert {row["result"] for row in rows} == {"ok"}
+
+
+def test_a_suite_runs(tmp_path, platform):
+    (tmp_path / "spin.c").write_text(
+        "#include <bystander.h>\n"
+        'void benchmarked_code(void) { for (int i = 0; i < N; i++) __asm__ volatile("nop"); }\n'
+    )
+    (tmp_path / "spin.suite").write_text(
+        "begin suite spin\nloops=3\ncode=spin\nbegin sweep all\nbegin sweep iteration\n"
+        "wait_states={0,4}\nN=10..30,10:exe\nend sweep iteration\nend sweep all\nend suite spin\n"
+    )
+    bystander("run", tmp_path / "spin.suite", "--platform", platform, "-o", tmp_path / "out")
+    rows = parse_csv((tmp_path / "out" / "summary.csv").read_text())
+    least = {(int(row["wait_states"]), int(row["N"])): int(row["min"]) for row in rows}
+    assert {row["samples"] for row in rows} == {"3"}
+    for waits in (0, 4):
+        assert least[waits, 30] - least[waits, 20] == least[waits, 20] - least[waits, 10] > 0
+    # Once its cache is warm, the cached core does not wait for code.
+    assert (least[4, 30] - least[4, 20] > least[0, 30] - least[0, 20]) == (platform != "vexriscv")
+
+
+def test_a_build_without_the_cores_says_how_to_get_them(tmp_path):
+    """Configures a second build, in which Python finds only packages that fail to import."""
+    for core in ("picorv32", "vexriscv"):
+        (tmp_path / f"pythondata_cpu_{core}.py").write_text("raise ImportError")
+    build = tmp_path / "build"
+    execute("cmake", "-S", ROOT, "-B", build, "-DBUILD_TESTING=OFF", env={"PYTHONPATH": tmp_path})
+    shutil.copy(BYSTANDER, build)
+    elf = firmware.build(tmp_path, {"main.c": "int main(void) {}"}, platform="vexriscv")
+    done = execute(
+        build / "bystander", "observe", elf, "-w", "main", "--platform", "vexriscv", status=3
+    )
+    assert "./bootstrap cores" in done.stderr and "pythondata-cpu-vexriscv" in done.stderr

@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: Apache-2.0
+"""`bystander rtl`: its VHDL at work, its templates, FuseSoC cores and refusals."""
+
+import re
+import sys
+
+import pytest
+
+from support import ROOT, benches
+from support.benches import Record
+from support.tool import bystander, execute
+
+BUSES = ["ahb", "ahb-lite", "wishbone", "wishbone-pipelined", "axi-lite"]
+
+
+@pytest.mark.parametrize(("language", "standard"), [("vhdl", "08"), ("vhdl93", "93")])
+def test_the_vhdl_works_inside_a_design_of_its_standard(tmp_path, language, standard):
+    bystander("rtl", "--language", language, *benches.SMALL, "-o", tmp_path)
+    benches.write_commands(tmp_path, "bus")
+    for command, *rest in (
+        ("-a", "--work=bystander", "bystander_observer.vhd"),
+        ("-a", ROOT / "tests" / "taps" / "vhdl_bench.vhd"),
+        ("--elab-run", "vhdl_bench", "--stop-time=100us", "--ieee-asserts=disable"),
+    ):
+        execute("ghdl", command, f"--std={standard}", *rest, cwd=tmp_path)
+    expected = [Record("jump", 1, 0, 4)]
+    for cycle in range(4, 41, 4):
+        expected += [
+            Record("write", cycle, 0, 0x1000, 4, cycle + 1),
+            Record("jump", cycle + 1, 12, 4),
+        ]
+    assert benches.read_records(tmp_path, "bus") == expected
+
+
+@pytest.mark.parametrize("bus", BUSES)
+@pytest.mark.parametrize("options", [(), ("--separate-fetch", "--retire", "full", "--ranges", 0)])
+def test_the_vhdl_instance_fits_its_observer(tmp_path, bus, options):
+    bystander("rtl", "--bus", bus, *options, "-o", tmp_path)
+    instance = (tmp_path / "instance.vhd.txt").read_text()
+    signals = [
+        f"signal {name} : std_logic{f'_vector({int(bits) - 1} downto 0)' if bits else ''};\n"
+        for name, bits in re.findall(r"=> (\w+)(?:.*-- (\d+) bits)?", instance)
+    ]
+    (tmp_path / "top.vhd").write_text(
+        "library ieee, bystander; use ieee.std_logic_1164.all; entity top is end;\n"
+        f"architecture a of top is {''.join(signals)} begin\n{instance}end;"
+    )
+    execute("ghdl", "-a", "--std=08", "--work=bystander", "bystander_observer.vhd", cwd=tmp_path)
+    execute("ghdl", "-a", "--std=08", "top.vhd", cwd=tmp_path)
+    execute("ghdl", "--elab-run", "--std=08", "top", "--stop-time=1ns", cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("core", "top"), [("bystander", "observer_wishbone"), ("bystander_observer",) * 2]
+)
+def test_fusesoc_builds_a_design_that_depends_on_a_core(tmp_path, core, top):
+    bystander("rtl", "-o", tmp_path / "observer")
+    (tmp_path / "user.core").write_text(
+        f"CAPI=2:\nname: ::user\nfilesets:\n  rtl:\n    depend: ['::{core}']\n"
+        f"targets:\n  default:\n    filesets: [rtl]\n    toplevel: bystander.{top}\n"
+    )
+    homes = dict.fromkeys(["XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"], tmp_path / "home")
+    fusesoc = (sys.executable, "-m", "fusesoc.main", "--cores-root=.", f"--cores-root={ROOT}/rtl")
+    execute(*fusesoc, "run", "--tool=ghdl", "--build", "user", cwd=tmp_path, env=homes)
+    (library,) = tmp_path.glob("build/**/bystander-obj08.cf")
+    assert f"entity {top} " in library.read_text()
+
+
+def test_nothing_is_replaced_unasked_and_a_platform_file_never(tmp_path):
+    bystander("rtl", cwd=tmp_path)
+    source, platform = (
+        tmp_path / "bystander-rtl" / n for n in ("bystander_observer.vhd", "soc.platform")
+    )
+    before = source.read_text()
+    platform.write_text("mine")
+    assert "--force" in bystander("rtl", "--bus", "axi-lite", cwd=tmp_path, status=2).stderr
+    assert source.read_text() == before
+    bystander("rtl", "--bus", "axi-lite", "--force", cwd=tmp_path)
+    assert source.read_text() != before and platform.read_text() == "mine"
+
+
+@pytest.mark.parametrize("retire", ["none", "pc", "full"])
+def test_the_platform_file_is_refused_until_it_is_filled_in(tmp_path, retire):
+    bystander("rtl", "--retire", retire, "-o", tmp_path)
+    platform = tmp_path / "soc.platform"
+    for key in ("isa", "clock", "prefetch_words"):
+        assert key in bystander("doctor", "--platform", platform, status=2).stderr
+        platform.write_text(platform.read_text().replace(f"#{key}", key))
+    bystander("doctor", "--platform", platform)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (("--bus", "avalon"), "wishbone-pipelined"),
+        (("--points", "16385"), "--points"),
+        (("--ranges", "many"), "--ranges"),
+        (("--bus", "wishbone", "--outstanding", "8"), "only for --bus"),
+        (("--bus", "ahb-lite", "--cpu-master", "1"), "only for --bus ahb"),
+    ],
+)
+def test_a_bad_option_is_refused_and_nothing_is_written(tmp_path, options, words):
+    assert words in bystander("rtl", *options, "-o", tmp_path / "out", status=2).stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_missing_tool_is_named(tmp_path):
+    done = bystander(
+        "rtl", "--language", "vhdl93", "-o", tmp_path, env={"PATH": tmp_path}, status=3
+    )
+    assert "apt install ghdl" in done.stderr
