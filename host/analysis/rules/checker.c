@@ -201,6 +201,8 @@ static inline void take_duration(checker *c, monitor *m, const event *e)
 {
     monitor_advance(m, e->cycle);
     monitor_remember(m, e);
+    if (G_UNLIKELY(c->now.task == ROSTER_NONE) && e->kind == EVENT_ENTER)
+        c->now.task = e->task;
     durations_take(m, e);
     if (m->form == RULE_EXEC && !m->enlisted) {
         m->enlisted = true;
@@ -295,6 +297,7 @@ static void break_off(checker *c, const event *e)
             durations_abandon(m, reason);
     }
     c->now.interrupts.count = 0;
+    c->now.task = ROSTER_NONE;
     c->in_gap = true;
 }
 
