@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* rules_speed RULE COPIES: prints the millions of events checked in a CPU second, and the peak
- * memory in KiB. Each copy of the rule has objects of its own, and every event is some copy's. In
+/* rules_speed RULE COPIES: prints the millions of events checked in a CPU second.
+ * Each copy of the rule has objects of its own, and every event is some copy's. In
  * the rule, F stands for a function and V for a variable. */
 #include "tests/rules/synthetic.h"
 
 #include <stdio.h>
-#include <sys/resource.h>
 #include <time.h>
 
 #define ROUND_EVENTS 6000
@@ -63,8 +62,6 @@ int main(int argc, char **argv)
     double seconds = (double)(clock() - start) / CLOCKS_PER_SEC;
     synthetic_finish(&s, NULL, 0, events[0].cycle);
     g_assert_cmpint(checker_verdict(s.checker, 0)->kind, ==, VERDICT_PASS);
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    printf("%f %ld\n", ROUND_EVENTS * ROUNDS / seconds / 1e6, usage.ru_maxrss);
+    printf("%f\n", ROUND_EVENTS * ROUNDS / seconds / 1e6);
     return 0;
 }

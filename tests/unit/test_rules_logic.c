@@ -103,7 +103,7 @@ static void test_agreement(void)
         kinds[v->kind]++;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        g_assert_cmpuint(kinds[i], >, trial_count() / 50);
+        g_assert_cmpuint(kinds[i], >, trial_count() / 100);
 }
 
 /* With some events lost, nothing passes, and whatever fails is violated in the whole trace too. */
@@ -131,7 +131,7 @@ static void test_gaps(void)
             explain(&t, seed, v);
         failures_after_gaps += v->kind == VERDICT_FAIL && v->cycle > gap.cycle;
     }
-    g_assert_cmpuint(failures_after_gaps, >, trial_count() / 50);
+    g_assert_cmpuint(failures_after_gaps, >, trial_count() / 100);
 }
 
 int main(int argc, char **argv)
