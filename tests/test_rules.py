@@ -15,6 +15,7 @@ volatile float gain = 0.1f;
 volatile enum { PARKED, FLYING } mode;
 volatile struct { short id; signed char state; } motors[3];
 volatile unsigned spins;
+volatile unsigned long long big = -2;
 CALL void spin(int n) { while (n--) spins++; }
 CALL void init(void) { mode = FLYING; }
 CALL void send(void) { motors[2].state = -2; }
@@ -22,7 +23,7 @@ CALL void panic(void) { for (;;) {} }
 CALL void control(int i) {
     spin(i % 4 == 3 ? 60 : 20);
     altitude += 15;
-    thrust = altitude >= 150 ? 0 : 100 * i; // line 15
+    thrust = altitude >= 150 ? 0 : 100 * i; // line 16
     pwm = i;
 }
 int main(void) {
@@ -41,7 +42,7 @@ def run_fixture(tmp_path_factory):
     elf = firmware.build(folder, {"main.c": SOURCE}, "-O1", "-DROUNDS=12")
     trace = folder / "run.trace"
     options = ["--set", "interrupts=50000", "-o", trace]
-    bystander("observe", elf, *options, "-w", *WATCHED, "motors", "main.c:15", "control..pwm@w")
+    bystander("observe", elf, *options, "-w", *WATCHED, "big", "motors", "main.c:16", "control..pwm@w")
     return elf, trace
 
 
@@ -75,8 +76,9 @@ def test_each_form(run):
         "never enter send before exit init": "pass",
         "never enter init before exit send": "fail",
         "enter send -> (not enter control) since[0,5ms] write pwm": "pass",
-        "hit main.c:15 -> previous write altitude": "pass",
+        "hit main.c:16 -> previous write altitude": "pass",
         "enter panic -> false": "vacuous",
+        "always 18446744073709551613 < big < 0xffffffffffffffff": "pass",
         "never enter panic": "pass",
         "always idle == -3 and gain == 0.1": "pass",
         "enter control -> mode == FLYING": "pass",

@@ -2,7 +2,6 @@
 /* A finished check of rules, for people and for programs. */
 #include "host/report/verdicts.h"
 
-#include "host/analysis/rules/logic.h"
 #include "host/report/junit.h"
 #include "host/units.h"
 
@@ -42,7 +41,7 @@ static void append_event(GString *text, const event *e, const timeline_setup *se
         value_append_path(text, field, e->element);
         g_string_append(text, e->unknown ? " = unknown" : " = ");
         if (!e->unknown)
-            value_append(text, field, logic_value_of(field, e), setup->img);
+            value_append(text, field, e->value, setup->img);
     } else if (e->kind == EVENT_EXIT || e->kind == EVENT_COMPLETE) {
         g_string_append_printf(text, " after %" PRIu64 " cycles (exec %" PRIu64 ")", e->value,
                                e->exec_cycles);

@@ -36,7 +36,7 @@ static void make_trial(trial *t, GRand *random)
             break;
         uint32_t o = g_rand_int(random) % NAIVE_OBJECTS;
         t->events[t->count++] = (event){.cycle = cycle,
-                                        .value = (uint32_t)g_rand_int_range(random, -1, 3),
+                                        .value = (uint64_t)g_rand_int_range(random, -1, 3),
                                         .object = o,
                                         .kind = o < NAIVE_FUNCTIONS ? EVENT_ENTER : EVENT_WRITE};
     }

@@ -2,11 +2,14 @@
 /* Past-time metric temporal logic, at a cost that follows events and never cycles. */
 #include "host/analysis/rules/logic.h"
 
+#include <float.h>
+
 /* A two-valued `since`. Each moment at which its right side held makes it true for a stretch of
  * later cycles; stretches that touch are one, so few are kept. */
 typedef struct {
     ring stretches;               /* First and last cycle. */
     bool right_rests, left_rests; /* The last step was a rest, at which that side held. */
+    uint64_t step_cycle;
 } history;
 
 struct logic_operator {
@@ -36,12 +39,13 @@ static inline bool history_step(history *h, rule_window w, uint64_t cycle, bool 
                                 bool rest)
 {
     ring *s = &h->stretches;
-    if (h->right_rests) {
+    if (h->right_rests && cycle > h->step_cycle) {
         pair *last = ring_at(s, s->count - 1);
         last->second = cycle - 1 + w.high_cycles;
         if (!h->left_rests)
             last->first = cycle - 1 + w.low_cycles;
     }
+    h->step_cycle = cycle;
     h->right_rests = rest && right;
     h->left_rests = rest && left;
     if (!left)
@@ -127,9 +131,33 @@ uint64_t logic_step(logic *l, uint64_t cycle, moment_kind kind)
     return next;
 }
 
+static inline bool is_real(const value_field *type)
+{
+    return type->kind == VALUE_FLOAT || type->kind == VALUE_DOUBLE;
+}
+
+static long double exact_number(const logic_atom *atom, size_t side)
+{
+    const logic_operand *o = &atom->sides[side];
+    if (!atom->wide || (o->type != NULL && is_real(o->type)))
+        return o->number;
+    if (o->type == NULL)
+        return atom->source->number;
+    return o->type->is_signed ? (long double)(int64_t)o->bits : (long double)o->bits;
+}
+
+long double logic_difference(const logic_atom *atom)
+{
+    return exact_number(atom, 1) - exact_number(atom, 0);
+}
+
 static inline void compare(logic_atom *atom)
 {
-    long double a = atom->sides[0].number, b = atom->sides[1].number;
+    double a = atom->sides[0].number, b = atom->sides[1].number;
+    if (G_UNLIKELY(atom->wide)) {
+        a = 0;
+        b = (double)logic_difference(atom);
+    }
     unsigned outcome = (unsigned)(a < b) * RULE_LESS | (unsigned)(a > b) * RULE_GREATER;
     if (outcome == 0)
         outcome = a == b ? RULE_EQUAL : RULE_UNORDERED;
@@ -142,22 +170,16 @@ static inline void operand_set(logic_operand *o, uint64_t bits, bool known)
 {
     o->bits = bits;
     o->known = known;
-    if (o->type->kind == VALUE_FLOAT || o->type->kind == VALUE_DOUBLE)
-        o->number = value_as_double(o->type, bits);
+    if (G_LIKELY(!is_real(o->type) && o->type->width_bits < 64))
+        o->number = (double)(int64_t)bits;
     else
-        o->number = o->type->is_signed ? (long double)(int64_t)bits : (long double)bits;
-}
-
-uint64_t logic_value_of(const value_field *type, const event *e)
-{
-    uint64_t sign = type->is_signed && type->scale == 0 ? UINT64_C(1) << (type->width_bits - 1) : 0;
-    return e->value & sign ? e->value | ~(sign - 1) : e->value;
+        o->number = value_as_double(o->type, bits);
 }
 
 void logic_assign(logic_atom *atom, size_t side, const event *e)
 {
     logic_operand *o = &atom->sides[side];
-    operand_set(o, logic_value_of(o->type, e), !e->unknown);
+    operand_set(o, e->value, !e->unknown);
     compare(atom);
 }
 
@@ -192,12 +214,13 @@ static void init_comparison(logic_atom *atom, const binding *bindings)
     atom->relation = f->relation;
     atom->sides[0] = operand_of(f->name, bindings);
     /* So that a float that was given 0.1 equals 0.1. */
-    value_kind kind = atom->sides[0].type->kind;
-    long double number = kind == VALUE_FLOAT    ? (float)f->number
-                         : kind == VALUE_DOUBLE ? (double)f->number
-                                                : f->number;
+    double number = atom->sides[0].type->kind == VALUE_FLOAT ? (float)f->number : (double)f->number;
     atom->sides[1] = f->other != NULL ? operand_of(f->other, bindings)
                                       : (logic_operand){.number = number, .known = true};
+    for (size_t i = 0; i < 2; i++) {
+        const value_field *type = atom->sides[i].type;
+        atom->wide |= type != NULL && !is_real(type) && type->width_bits > DBL_MANT_DIG;
+    }
     compare(atom);
 }
 
@@ -210,6 +233,12 @@ bool logic_is_timeless(const formula *f)
 {
     return f == NULL || (f->kind != FORMULA_EVENT && f->kind < FORMULA_PREVIOUS &&
                          logic_is_timeless(f->left) && logic_is_timeless(f->right));
+}
+
+bool logic_is_eventless(const formula *f)
+{
+    return f == NULL || (f->kind != FORMULA_EVENT && f->kind != FORMULA_PREVIOUS &&
+                         logic_is_eventless(f->left) && logic_is_eventless(f->right));
 }
 
 static bool remembers_rests(const formula *f)
@@ -240,6 +269,7 @@ static const uint8_t *compile(logic *l, const formula *f, const binding *binding
                                                          .left = from_true ? &yes : left,
                                                          .right = from_true ? left : right,
                                                          .window = f->window};
+    l->remembers_events |= f->kind >= FORMULA_PREVIOUS && !logic_is_eventless(f);
     l->rests_matter |= remembers_rests(f);
     return truth;
 }

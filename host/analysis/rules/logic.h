@@ -24,7 +24,7 @@ typedef enum {
 typedef struct {
     const rule_name *name; /* NULL for a number. */
     const value_field *type;
-    long double number;
+    double number; /* Rounded, if the atom is wide. */
     uint64_t bits;
     bool known, is_variable;
 } logic_operand;
@@ -34,6 +34,7 @@ typedef struct {
     const formula *source;
     uint8_t *truth;
     unsigned relation;
+    bool wide; /* It compares integers that a double may not hold. */
     logic_operand sides[2];
 } logic_atom;
 
@@ -45,6 +46,7 @@ typedef struct {
     logic_operator *operators; /* Operands first. */
     size_t node_count, atom_count, operator_count;
     bool rests_matter; /* Else no operator remembers anything from the end of a cycle. */
+    bool remembers_events; /* Some temporal operator is not eventless. */
 } logic;
 
 /* Either formula may be NULL. `roots` takes the places of their values. */
@@ -54,6 +56,13 @@ void logic_clear(logic *l);
 
 /* Whether it speaks of nothing but the variables' present values. */
 bool logic_is_timeless(const formula *f);
+
+/* Whether it names no event and has no `previous`, so that it is the same at the end of a cycle as
+ * at the moment before. A step at such a moment may then be a MOMENT_REST. */
+bool logic_is_eventless(const formula *f);
+
+/* The right side of a comparison, less its left. */
+long double logic_difference(const logic_atom *atom);
 
 /* Gives one side of a comparison the value that was written. */
 void logic_assign(logic_atom *atom, size_t side, const event *e);
@@ -67,6 +76,3 @@ void logic_forget(logic *l, uint64_t cycle);
 
 /* Appends "altitude = 120, thrust = 5". */
 void logic_describe(const logic *l, GString *text);
-
-/* The value of an access, as value_decode would give it. */
-uint64_t logic_value_of(const value_field *type, const event *e);

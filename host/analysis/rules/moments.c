@@ -3,6 +3,7 @@
 #include "host/analysis/rules/monitor.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #define UNKNOWN_VALUE "it depends on a value that was not seen"
 
@@ -16,6 +17,7 @@ void moments_init(monitor *m, const binding *bindings)
     m->trigger_is_event = r->trigger != NULL && formula_is_event(r->trigger);
     m->claim_is_event = r->claim != NULL && formula_is_event(r->claim);
     m->rest_cycle = LOGIC_NEVER;
+    m->margin_rounded = HUGE_VAL;
 
     bool quiet = logic_is_timeless(r->trigger) && logic_is_timeless(r->claim);
     if (r->trigger == NULL)
@@ -25,6 +27,7 @@ void moments_init(monitor *m, const binding *bindings)
                 (m->claim_is_event || logic_is_timeless(r->claim));
     else
         quiet |= m->trigger_is_event;
+    m->settles = (quiet && !m->formulas.remembers_events) || (logic_is_eventless(r->trigger) && logic_is_eventless(r->claim));
     m->needs_rests = !quiet || m->formulas.rests_matter;
 }
 
@@ -95,15 +98,24 @@ static inline void judge_claim(monitor *m, uint64_t cycle, bool fires)
                                            : "it does not hold");
 }
 
+static void lower_margin(monitor *m, const logic_atom *a, int sign)
+{
+    long double margin = sign * logic_difference(a) + 0; /* Never minus zero. */
+    if (margin < m->margin_value) {
+        m->margin_value = margin;
+        m->margin_rounded = (double)margin;
+    }
+}
+
 static inline void measure_range(monitor *m)
 {
     const logic *l = &m->formulas;
     for (const logic_atom *a = l->atoms; a < l->atoms + l->atom_count && a->sides[0].known; a++) {
-        long double below = a->sides[1].number - a->sides[0].number;
-        if (!(a->relation & RULE_GREATER) && below < m->margin_value)
-            m->margin_value = below;
-        if (!(a->relation & RULE_LESS) && -below < m->margin_value)
-            m->margin_value = 0 - below;
+        double below = a->sides[1].number - a->sides[0].number;
+        if (!(a->relation & RULE_GREATER) && G_UNLIKELY(below < m->margin_rounded || a->wide))
+            lower_margin(m, a, 1);
+        if (!(a->relation & RULE_LESS) && G_UNLIKELY(-below < m->margin_rounded || a->wide))
+            lower_margin(m, a, -1);
     }
 }
 
@@ -135,8 +147,9 @@ static inline void judge_triggered(monitor *m, uint64_t cycle, moment_kind kind)
 
 void moments_step(monitor *m, uint64_t cycle, moment_kind kind)
 {
+    moment_kind as = m->settles ? MOMENT_REST : kind;
     uint64_t change =
-        m->formulas.operator_count > 0 ? logic_step(&m->formulas, cycle, kind) : LOGIC_NEVER;
+        m->formulas.operator_count > 0 ? logic_step(&m->formulas, cycle, as) : LOGIC_NEVER;
     if (m->form == RULE_RANGE)
         measure_range(m);
     if (m->form != RULE_RANGE && m->form != RULE_ALWAYS)
@@ -144,7 +157,7 @@ void moments_step(monitor *m, uint64_t cycle, moment_kind kind)
     else if (kind == MOMENT_EVENT || *m->claim != LOGIC_MAYBE || m->event_count > 0)
         judge_claim(m, cycle, kind != MOMENT_REST);
     if (m->needs_rests)
-        m->rest_cycle = kind == MOMENT_REST ? MAX(change, cycle + 1) : cycle;
+        m->rest_cycle = as == MOMENT_REST ? MAX(change, cycle + 1) : cycle;
     m->due_cycle = MIN(m->rest_cycle + 1, timeout_cycle(m));
 }
 

@@ -38,12 +38,14 @@ struct monitor {
     logic formulas;
     const uint8_t *trigger, *claim;
     bool trigger_is_event, claim_is_event, needs_rests;
+    bool settles; /* The end of an event's cycle has nothing to add to that event. */
     uint8_t last_trigger, last_claim;
     bool trigger_failed; /* The latest trigger has been counted as a failure. */
     uint64_t rest_cycle; /* The next cycle whose end must be looked at. */
     /* Open requests: cycle and number of the trigger. Of a quota: its base's recent failures. */
     ring open;
     long double margin_value; /* Of a range or a quota; infinite for none. */
+    double margin_rounded;
 
     lane *lanes; /* Those past `lane_count` are spare. */
     size_t lane_count, lane_room;
