@@ -5,6 +5,7 @@ import xml.etree.ElementTree as ET
 from pathlib import Path
 
 import pytest
+
 from support import firmware
 from support.tool import by_name, bystander, table
 
@@ -42,7 +43,9 @@ def run_fixture(tmp_path_factory):
     elf = firmware.build(folder, {"main.c": SOURCE}, "-O1", "-DROUNDS=12")
     trace = folder / "run.trace"
     options = ["--set", "interrupts=50000", "-o", trace]
-    bystander("observe", elf, *options, "-w", *WATCHED, "big", "motors", "main.c:16", "control..pwm@w")
+    bystander(
+        "observe", elf, *options, "-w", *WATCHED, "big", "motors", "main.c:16", "control..pwm@w"
+    )
     return elf, trace
 
 
@@ -86,7 +89,7 @@ def test_each_form(run):
         "exit send -> enter control within 1s": "inconclusive",
     }
     rows = check(run[1], "".join(f"r{i}: {text}\n" for i, text in enumerate(expected)), 1)
-    assert dict(zip(expected, (row["verdict"] for row in rows.values()))) == expected
+    assert dict(zip(expected, (row["verdict"] for row in rows.values()), strict=True)) == expected
 
 
 def test_bounds_at_the_limit(run):
@@ -102,7 +105,7 @@ def test_bounds_at_the_limit(run):
     verdicts = [(row["verdict"], row["margin"]) for row in rows.values()]
     assert verdicts[:6] == [("fail", "-1")] * 2 + [("pass", "0")] * 2 + [("pass", "1")] * 2
     assert (rows["one"]["verdict"], rows["two"]["verdict"]) == ("pass", "fail")
-    calls = zip(cycles(trace, "enter", "control"), cycles(trace, "exit", "control"))
+    calls = zip(cycles(trace, "enter", "control"), cycles(trace, "exit", "control"), strict=True)
     assert int(rows["e-1"]["cycle"]) == next(b for a, b in calls if b - a == longest)
     assert rows["x0"]["triggers"] == "12"
 
@@ -133,7 +136,9 @@ def test_a_cut_trace_never_passes(run):
 
 @pytest.mark.parametrize("tap", ["bus", "retire"])
 def test_live_agrees_with_offline(run, tap):
-    path = rules("a: exec(control) < 300\nb: always thrust < 800\nc: never enter send before exit init")
+    path = rules(
+        "a: exec(control) < 300\nb: always thrust < 800\nc: never enter send before exit init"
+    )
     options = ["--rules", path, "--tap", tap, "-o", "live.trace", "--junit", "live.xml"]
     live = bystander("observe", run[0], *options, status=1).stdout
     assert live.endswith(bystander("check", path, "live.trace", status=1).stdout)

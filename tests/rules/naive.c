@@ -9,11 +9,29 @@
 #define NO_END 1000
 
 typedef enum {
-    ENTER, WRITE, AT_MOST, EQUAL, BELOW_OTHER, NOT, PREVIOUS, ONCE, HISTORICALLY, AND, OR, IMPLIES, SINCE, OPERATORS
+    ENTER,
+    WRITE,
+    AT_MOST,
+    EQUAL,
+    BELOW_OTHER,
+    NOT,
+    PREVIOUS,
+    ONCE,
+    HISTORICALLY,
+    AND,
+    OR,
+    IMPLIES,
+    SINCE,
+    OPERATORS
 } term_kind;
 
 typedef enum {
-    ALWAYS, NEVER_BEFORE, WHENEVER, WITHIN, PERIOD, FORMS
+    ALWAYS,
+    NEVER_BEFORE,
+    WHENEVER,
+    WITHIN,
+    PERIOD,
+    FORMS
 } rule_shape;
 
 typedef struct {
@@ -55,10 +73,12 @@ static void random_atom(naive_rule *r, term *t, GRand *random, GString *text)
 
 static int random_term(naive_rule *r, GRand *random, int depth, GString *text)
 {
-    static const char *const words[] = {
-        [NOT] = "not", [PREVIOUS] = "previous", [ONCE] = "once", [HISTORICALLY] = "historically",
-        [AND] = "and", [OR] = "or", [IMPLIES] = "->", [SINCE] = "since"};
-    int pick = g_rand_int_range(random, depth > 0 ? BELOW_OTHER : -3, depth > 0 ? OPERATORS + 1 : NOT);
+    static const char *const words[] = {[NOT] = "not",    [PREVIOUS] = "previous",
+                                        [ONCE] = "once",  [HISTORICALLY] = "historically",
+                                        [AND] = "and",    [OR] = "or",
+                                        [IMPLIES] = "->", [SINCE] = "since"};
+    int pick =
+        g_rand_int_range(random, depth > 0 ? BELOW_OTHER : -3, depth > 0 ? OPERATORS + 1 : NOT);
     term t = {.kind = (term_kind)CLAMP(pick, ENTER, SINCE), .high = NO_END};
     g_string_append_c(text, '(');
     if (t.kind < NOT) {
@@ -87,6 +107,18 @@ naive_rule *naive_random(GRand *random, GString *text)
     r->shape = (rule_shape)g_rand_int_range(random, 0, FORMS);
     r->low = g_rand_boolean(random) ? 0 : g_rand_int_range(random, 0, 4);
     r->high = r->low + g_rand_int_range(random, 0, 16);
+    if (r->shape == ALWAYS && g_rand_int_range(random, 0, 5) == 0) {
+        term *t = r->terms;
+        t[0] = (term){.kind = AT_MOST, .object = 3, .number = g_rand_int_range(random, -2, 1)};
+        t[1] = (term){.kind = NOT, .right = 0};
+        t[2] = (term){.kind = AT_MOST, .object = 3, .number = g_rand_int_range(random, 0, 3)};
+        t[3] = (term){.kind = AND, .left = 1, .right = 2};
+        r->named[3] = true;
+        r->claim = 3;
+        r->count = 4;
+        g_string_append_printf(text, "always %d < v3 <= %d", t[0].number, t[2].number);
+        return r;
+    }
     g_string_append(text, starts[r->shape]);
     if (r->shape != ALWAYS)
         r->trigger = random_term(r, random, g_rand_int_range(random, 0, 3), text);

@@ -35,7 +35,11 @@ static uint64_t make_round(event *events, uint32_t copies, uint32_t wanted)
         const event call[] = {
             {.cycle = cycle, .object = f, .kind = EVENT_ENTER},
             {.cycle = cycle + cycles / 2, .value = cycles, .object = f + 1, .kind = EVENT_WRITE},
-            {.cycle = cycle + cycles, .value = cycles, .exec_cycles = cycles, .object = f, .kind = EVENT_EXIT}};
+            {.cycle = cycle + cycles,
+             .value = cycles,
+             .exec_cycles = cycles,
+             .object = f,
+             .kind = EVENT_EXIT}};
         for (size_t i = 0; i < G_N_ELEMENTS(call); i++)
             if (wanted & EVENT_BIT(call[i].kind))
                 events[count++] = call[i];

@@ -31,7 +31,8 @@ static void make_trial(trial *t, GRand *random)
     t->end_cycle = (uint64_t)g_rand_int_range(random, 1, NAIVE_MAX_CYCLES);
     int spacing = g_rand_int_range(random, 2, 14);
     for (uint64_t cycle = 0; t->count < NAIVE_MAX_EVENTS;) {
-        cycle += g_rand_int_range(random, 0, 4) ? (uint64_t)g_rand_int_range(random, 0, spacing) : 0;
+        cycle +=
+            g_rand_int_range(random, 0, 4) ? (uint64_t)g_rand_int_range(random, 0, spacing) : 0;
         if (cycle >= t->end_cycle)
             break;
         uint32_t o = g_rand_int(random) % NAIVE_OBJECTS;
@@ -69,7 +70,8 @@ static bool agrees(const naive_result *expected, const verdict *v, const verdict
                 : quota->kind != unfailed))
         return false;
     if (failures->len > 0)
-        return v->kind == VERDICT_FAIL && v->cycle == g_array_index(failures, naive_failure, 0).cycle;
+        return v->kind == VERDICT_FAIL &&
+               v->cycle == g_array_index(failures, naive_failure, 0).cycle;
     return v->kind == unfailed && (!expected->has_margin || v->margin == expected->margin_cycles);
 }
 
@@ -78,9 +80,10 @@ static void explain(const trial *t, uint32_t seed, const verdict *v)
     for (size_t i = 0; i < t->count; i++)
         g_printerr("%d: kind %d, object %u, value %d\n", (int)t->events[i].cycle, t->events[i].kind,
                    t->events[i].object, (int)t->events[i].value);
-    g_error("seed %u, end %d: %s\ngot verdict %d at %d, %d triggers, %d failures; naive has %d and %u",
-            seed, (int)t->end_cycle, t->text->str, v->kind, (int)v->cycle, (int)v->triggers,
-            (int)v->failures, (int)t->expected.triggers, t->expected.failures->len);
+    g_error(
+        "seed %u, end %d: %s\ngot verdict %d at %d, %d triggers, %d failures; naive has %d and %u",
+        seed, (int)t->end_cycle, t->text->str, v->kind, (int)v->cycle, (int)v->triggers,
+        (int)v->failures, (int)t->expected.triggers, t->expected.failures->len);
 }
 
 static void test_agreement(void)

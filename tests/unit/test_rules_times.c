@@ -160,8 +160,8 @@ static void test_random_calls(void)
         for (uint64_t cycle = 0; cycle < end; tick(&m, ++cycle))
             while (g_rand_int_range(random, 0, 3) == 0)
                 act(&m, cycle, g_rand_int_range(random, 0, 8));
-        g_autofree char *text = g_strdup_printf("a: elapsed(f0) <= %d\nb: exec(f0) <= %d",
-                                                (int)m.limit, (int)m.limit);
+        g_autofree char *text =
+            g_strdup_printf("a: elapsed(f0) <= %d\nb: exec(f0) <= %d", (int)m.limit, (int)m.limit);
         g_auto(synthetic) s = synthetic_new(text);
         synthetic_finish(&s, (event *)(void *)events->data, events->len, end);
         for (size_t k = 0; k < 2; k++) {

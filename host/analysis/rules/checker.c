@@ -210,15 +210,22 @@ static inline void take_duration(checker *c, monitor *m, const event *e)
     }
 }
 
+static inline bool concerns(const hook *h, const event *e)
+{
+    return h->field == BIND_ANY || (h->field == e->field && h->element == e->element);
+}
+
 /* Applies one monitor's hooks, and returns the next monitor's. */
 static inline const hook *take_moment(const hook *first, const hook *end, const event *e)
 {
     monitor *m = first->m;
     bool named = false;
     monitor_advance(m, e->cycle);
+    if (m->form == RULE_RANGE && concerns(first, e) && moments_take_familiar(m, e))
+        return first + m->formulas.atom_count;
     const hook *h = first;
     for (; h < end && h->m == m; h++) {
-        if (h->field != BIND_ANY && (h->field != e->field || h->element != e->element))
+        if (!concerns(h, e))
             continue;
         named = true;
         if (h->assigns)

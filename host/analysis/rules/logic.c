@@ -131,15 +131,10 @@ uint64_t logic_step(logic *l, uint64_t cycle, moment_kind kind)
     return next;
 }
 
-static inline bool is_real(const value_field *type)
-{
-    return type->kind == VALUE_FLOAT || type->kind == VALUE_DOUBLE;
-}
-
 static long double exact_number(const logic_atom *atom, size_t side)
 {
     const logic_operand *o = &atom->sides[side];
-    if (!atom->wide || (o->type != NULL && is_real(o->type)))
+    if (!atom->wide || (o->type != NULL && logic_is_real(o->type)))
         return o->number;
     if (o->type == NULL)
         return atom->source->number;
@@ -170,10 +165,7 @@ static inline void operand_set(logic_operand *o, uint64_t bits, bool known)
 {
     o->bits = bits;
     o->known = known;
-    if (G_LIKELY(!is_real(o->type) && o->type->width_bits < 64))
-        o->number = (double)(int64_t)bits;
-    else
-        o->number = value_as_double(o->type, bits);
+    o->number = logic_number(o->type, bits);
 }
 
 void logic_assign(logic_atom *atom, size_t side, const event *e)
@@ -219,7 +211,7 @@ static void init_comparison(logic_atom *atom, const binding *bindings)
                                       : (logic_operand){.number = number, .known = true};
     for (size_t i = 0; i < 2; i++) {
         const value_field *type = atom->sides[i].type;
-        atom->wide |= type != NULL && !is_real(type) && type->width_bits > DBL_MANT_DIG;
+        atom->wide |= type != NULL && !logic_is_real(type) && type->width_bits > DBL_MANT_DIG;
     }
     compare(atom);
 }

@@ -45,7 +45,7 @@ typedef struct {
     logic_atom *atoms;
     logic_operator *operators; /* Operands first. */
     size_t node_count, atom_count, operator_count;
-    bool rests_matter; /* Else no operator remembers anything from the end of a cycle. */
+    bool rests_matter;     /* Else no operator remembers anything from the end of a cycle. */
     bool remembers_events; /* Some temporal operator is not eventless. */
 } logic;
 
@@ -76,3 +76,14 @@ void logic_forget(logic *l, uint64_t cycle);
 
 /* Appends "altitude = 120, thrust = 5". */
 void logic_describe(const logic *l, GString *text);
+
+static inline bool logic_is_real(const value_field *type)
+{
+    return type->kind == VALUE_FLOAT || type->kind == VALUE_DOUBLE;
+}
+
+static inline double logic_number(const value_field *type, uint64_t bits)
+{
+    return G_LIKELY(!logic_is_real(type) && type->width_bits < 64) ? (double)(int64_t)bits
+                                                                   : value_as_double(type, bits);
+}

@@ -17,7 +17,8 @@ void moments_init(monitor *m, const binding *bindings)
     m->trigger_is_event = r->trigger != NULL && formula_is_event(r->trigger);
     m->claim_is_event = r->claim != NULL && formula_is_event(r->claim);
     m->rest_cycle = LOGIC_NEVER;
-    m->margin_rounded = HUGE_VAL;
+    m->least_held = HUGE_VAL;
+    m->most_held = -HUGE_VAL;
 
     bool quiet = logic_is_timeless(r->trigger) && logic_is_timeless(r->claim);
     if (r->trigger == NULL)
@@ -27,7 +28,8 @@ void moments_init(monitor *m, const binding *bindings)
                 (m->claim_is_event || logic_is_timeless(r->claim));
     else
         quiet |= m->trigger_is_event;
-    m->settles = (quiet && !m->formulas.remembers_events) || (logic_is_eventless(r->trigger) && logic_is_eventless(r->claim));
+    m->settles = (quiet && !m->formulas.remembers_events) ||
+                 (logic_is_eventless(r->trigger) && logic_is_eventless(r->claim));
     m->needs_rests = !quiet || m->formulas.rests_matter;
 }
 
@@ -98,24 +100,19 @@ static inline void judge_claim(monitor *m, uint64_t cycle, bool fires)
                                            : "it does not hold");
 }
 
-static void lower_margin(monitor *m, const logic_atom *a, int sign)
-{
-    long double margin = sign * logic_difference(a) + 0; /* Never minus zero. */
-    if (margin < m->margin_value) {
-        m->margin_value = margin;
-        m->margin_rounded = (double)margin;
-    }
-}
-
-static inline void measure_range(monitor *m)
+static void measure_range(monitor *m)
 {
     const logic *l = &m->formulas;
     for (const logic_atom *a = l->atoms; a < l->atoms + l->atom_count && a->sides[0].known; a++) {
-        double below = a->sides[1].number - a->sides[0].number;
-        if (!(a->relation & RULE_GREATER) && G_UNLIKELY(below < m->margin_rounded || a->wide))
-            lower_margin(m, a, 1);
-        if (!(a->relation & RULE_LESS) && G_UNLIKELY(-below < m->margin_rounded || a->wide))
-            lower_margin(m, a, -1);
+        long double below = logic_difference(a);
+        if (!(a->relation & RULE_GREATER) && below < m->margin_value)
+            m->margin_value = below;
+        if (!(a->relation & RULE_LESS) && -below < m->margin_value)
+            m->margin_value = 0 - below;
+    }
+    if (*m->claim == LOGIC_YES && !l->atoms->wide) {
+        m->least_held = MIN(m->least_held, l->atoms->sides[0].number);
+        m->most_held = MAX(m->most_held, l->atoms->sides[0].number);
     }
 }
 

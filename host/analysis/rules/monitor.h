@@ -44,8 +44,8 @@ struct monitor {
     uint64_t rest_cycle; /* The next cycle whose end must be looked at. */
     /* Open requests: cycle and number of the trigger. Of a quota: its base's recent failures. */
     ring open;
-    long double margin_value; /* Of a range or a quota; infinite for none. */
-    double margin_rounded;
+    long double margin_value;     /* Of a range or a quota; infinite for none. */
+    double least_held, most_held; /* Of a range: the extremes of the values that were inside it. */
 
     lane *lanes; /* Those past `lane_count` are spare. */
     size_t lane_count, lane_room;
@@ -92,6 +92,18 @@ void moments_init(monitor *m, const binding *bindings);
 /* Each `advance` does all that happens before the events of this cycle. */
 void moments_advance(monitor *m, uint64_t cycle);
 void moments_step(monitor *m, uint64_t cycle, moment_kind kind);
+
+/* A write between two values that were in range changes neither the verdict nor the margin. Takes
+ * such a write, and returns false for any other. */
+static inline bool moments_take_familiar(monitor *m, const event *e)
+{
+    double number = logic_number(m->formulas.atoms->sides[0].type, e->value);
+    if (!(number >= m->least_held && number <= m->most_held) || e->unknown)
+        return false;
+    monitor_remember(m, e);
+    m->triggers++;
+    return true;
+}
 
 /* Gives up the open requests, and waits. */
 void moments_abandon(monitor *m, const char *reason);
