@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from support import firmware
-from support.tool import by_name, bystander, table
+from support import firmware, suites
+from support.tool import by_name, bystander, parse_csv, table
 
 SOURCE = r"""
 #define CALL __attribute__((noipa))
@@ -164,6 +164,22 @@ def test_a_call_that_never_returns_times_out(tmp_path):
     late, waiting = table("check", path, "run.trace", status=1)
     assert int(late["cycle"]) == cycles("run.trace", "enter", "panic")[0] + 1001
     assert waiting["verdict"] == "inconclusive"
+
+
+def test_rules_in_a_suite():
+    source = "volatile int level; void benchmarked_code(void) { level = N; }"
+    suites.write(source, "rules=test.rules|N=1..4")
+    rules("low: always level < 3\nquick: exec(benchmarked_code) < 1ms")
+    rows = [row for row in suites.run(status=1) if row["name"] == "benchmarked_code"]
+    assert [row["status"] for row in rows] == ["ok", "ok", "limit", "limit"]
+    assert "rule low failed" in rows[2]["note"]
+    stored = max(Path("out").glob("*/*.rules.csv"))
+    trace = stored.with_suffix("").with_suffix(".trace")
+    assert parse_csv(stored.read_text()) == table("check", "test.rules", trace, status=1)
+    done = bystander("run", "s.suite", "-o", "short", "-j1", "--stop-on-fail", status=1)
+    assert "rule low failed" in done.stderr and len(list(Path("short").glob("*/*.trace"))) == 3
+    rules("low: always level < 9")
+    bystander("run", "s.suite", "-o", "short", "--resume", status=2)
 
 
 def test_files_as_people_save_them(run):

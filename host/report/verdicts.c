@@ -100,6 +100,7 @@ static void put_row(table *t, const verdict *v, const timeline_setup *setup)
         append_event(events, &v->leading[i], setup);
     }
     table_text(t, events->len > 0 ? events->str : NULL);
+    table_text(t, v->rule->text);
     table_end_row(t);
 }
 
@@ -113,7 +114,8 @@ bool verdicts_write(const checker *c, const timeline_setup *setup, FILE *out, ta
                                            {.name = "failures", .flags = TABLE_OPTIONAL},
                                            {.name = "margin"},
                                            {.name = "reason", .flags = TABLE_DATA_ONLY},
-                                           {.name = "events", .flags = TABLE_DATA_ONLY}};
+                                           {.name = "events", .flags = TABLE_DATA_ONLY},
+{.name = "text", .flags = TABLE_DATA_ONLY}};
     const rule_set *set = checker_rules(c);
     g_autoptr(table) t = table_new(out, format, columns, G_N_ELEMENTS(columns));
     g_autoptr(GString) notes = g_string_new(NULL);
