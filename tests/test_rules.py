@@ -72,8 +72,8 @@ def test_each_form(run):
         "period(enter control) = 30us +- 29us": "pass",
         "enter control -> write pwm within 1us..200us": "pass",
         "enter control -> write pwm within 100us..200us": "fail",
-        "always 0 <= thrust <= 900": "pass",
-        "always 0 <= thrust < 900": "fail",
+        "always 0 <= thrust <= 800": "pass",
+        "always 0 <= thrust < 800": "fail",
         "altitude >= 120 -> thrust == 0 within 10ms": "pass",
         "altitude >= 120 -> thrust == 0 within 1us": "fail",
         "never enter send before exit init": "pass",
@@ -101,7 +101,8 @@ def test_bounds_at_the_limit(run):
         f"e{d}: elapsed(control) <= {longest + d}\nx{d}: exec(control) <= {most + d}\n"
         for d in (-1, 0, 1)
     )
-    rows = check(trace, text + "one: at most 1 of 4 x-1 fail\ntwo: at most 1 of 5 x-1 fail", 1)
+    text += f"slow: exec(control) < {most * 3 // 4}\n"  # Every fourth call is.
+    rows = check(trace, text + "one: at most 1 of 4 slow fail\ntwo: at most 1 of 5 slow fail", 1)
     verdicts = [(row["verdict"], row["margin"]) for row in rows.values()]
     assert verdicts[:6] == [("fail", "-1")] * 2 + [("pass", "0")] * 2 + [("pass", "1")] * 2
     assert (rows["one"]["verdict"], rows["two"]["verdict"]) == ("pass", "fail")
@@ -111,12 +112,12 @@ def test_bounds_at_the_limit(run):
 
 
 def test_a_failure_is_explained_and_saved(run):
-    path = rules("range: always thrust < 900\nok: exec(init) < 1ms\nidle: exec(panic) < 1\n")
+    path = rules("range: always thrust < 800\nok: exec(init) < 1ms\nidle: exec(panic) < 1\n")
     text = bystander("check", path, run[1], "--junit", "out.xml", status=1).stdout
-    assert "thrust = 900" in text and "write thrust = 800" in text and "test.rules:1" in text
+    assert "thrust = 800" in text and "write thrust = 700" in text and "test.rules:1" in text
     suite = ET.parse("out.xml").getroot().find("testsuite")
     assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["3", "1", "1"]
-    assert suite.find("testcase/failure").text.startswith("  test.rules:1: always thrust < 900")
+    assert suite.find("testcase/failure").text.startswith("  test.rules:1: always thrust < 800")
     assert "--force" in bystander("check", path, run[1], "--junit", "out.xml", status=2).stderr
     bystander("check", path, run[1], "--junit", path, "--force", status=2)
     assert path.read_text().startswith("range")
@@ -137,7 +138,7 @@ def test_a_cut_trace_never_passes(run):
 @pytest.mark.parametrize("tap", ["bus", "retire"])
 def test_live_agrees_with_offline(run, tap):
     path = rules(
-        "a: exec(control) < 300\nb: always thrust < 800\nc: never enter send before exit init"
+        "a: exec(control) < 300\nb: always thrust < 700\nc: never enter send before exit init"
     )
     options = ["--rules", path, "--tap", tap, "-o", "live.trace", "--junit", "live.xml"]
     live = bystander("observe", run[0], *options, status=1).stdout
@@ -183,9 +184,9 @@ def test_rules_in_a_suite():
 
 
 def test_files_as_people_save_them(run):
-    text = "# limits\na: exec(control) <= 800us\n\nb: always thrust <= 900\n"
+    text = "# limits\na: exec(control) <= 800us\n\nb: always thrust <= 800\n"
     clean = bystander("check", rules(text), run[1]).stdout
-    typed = "# µs\n\ta :EXEC (control)≤ 800\u00a0µs  # x\n\nb: Always thrust <= 0x384"
+    typed = "# µs\n\ta :EXEC (control)≤ 800\u00a0µs  # x\n\nb: Always thrust <= 0x320"
     for encoding in ("utf-8-sig", "utf-16"):
         Path("saved.rules").write_bytes(typed.replace("\n", "\r\n").encode(encoding))
         assert bystander("check", "saved.rules", run[1]).stdout == clean

@@ -22,7 +22,7 @@ enum {
 typedef struct {
     char *output, *shard_text;
     suite_choice choice;
-    gboolean dry_run, force, resume, slurm;
+    gboolean dry_run, force, resume, slurm, stop_on_fail;
     int jobs;
     unsigned shard, shards;
 } options;
@@ -60,6 +60,8 @@ static bool parse_options(cli *c, options *o, GError **error)
         {"dry-run", 'n', 0, G_OPTION_ARG_NONE, &o->dry_run,
          "Check the suite and list its configurations", NULL},
         {"resume", 0, 0, G_OPTION_ARG_NONE, &o->resume, "Finish the results in DIR", NULL},
+        {"stop-on-fail", 0, 0, G_OPTION_ARG_NONE, &o->stop_on_fail, "End the run when a rule fails",
+         NULL},
         {"force", 0, 0, G_OPTION_ARG_NONE, &o->force, "Replace the results in DIR", NULL},
         {"sweep", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &o->choice.sweeps,
          "Run only this sweep; may be repeated", "NAME"},
@@ -82,6 +84,8 @@ static bool parse_options(cli *c, options *o, GError **error)
     int most = o->slurm ? FOLDER_MAX_SHARDS : MAX_JOBS;
     if (o->jobs < 1 || o->jobs > most)
         return SUITE_FAULT(error, "-j takes a number from 1 to %d", most);
+    if (o->stop_on_fail && o->slurm)
+        return SUITE_FAULT(error, "--stop-on-fail cannot stop the tasks of --slurm; choose one");
     if (o->force && o->resume)
         return SUITE_FAULT(error, "--force replaces results and --resume keeps them; choose one");
     if (!o->output) {
@@ -183,8 +187,16 @@ static bool run_here(cli *c, const options *o, const suite *s, GError **error)
     if (!f)
         return false;
     progress bar = {0};
-    run_request request = {
-        s, f, (unsigned)o->jobs, o->shard, o->shards, cancel, show_progress, show_warning, &bar};
+    run_request request = {s,
+                           f,
+                           (unsigned)o->jobs,
+                           o->shard,
+                           o->shards,
+                           cancel,
+                           show_progress,
+                           show_warning,
+                           &bar,
+                           o->stop_on_fail};
     bool ran = run_suite(&request, error);
     progress_hide(&bar);
     if (ran && o->shards)

@@ -115,7 +115,7 @@ bool verdicts_write(const checker *c, const timeline_setup *setup, FILE *out, ta
                                            {.name = "margin"},
                                            {.name = "reason", .flags = TABLE_DATA_ONLY},
                                            {.name = "events", .flags = TABLE_DATA_ONLY},
-{.name = "text", .flags = TABLE_DATA_ONLY}};
+                                           {.name = "text", .flags = TABLE_DATA_ONLY}};
     const rule_set *set = checker_rules(c);
     g_autoptr(table) t = table_new(out, format, columns, G_N_ELEMENTS(columns));
     g_autoptr(GString) notes = g_string_new(NULL);

@@ -6,6 +6,7 @@
 #include "host/observe/observe.h"
 #include "host/results/draft.h"
 #include "host/suite/bind.h"
+#include "host/suite/boot_rules.h"
 #include "host/suite/build.h"
 #include "host/suite/output.h"
 #include "host/suite/verdict.h"
@@ -19,6 +20,7 @@ typedef struct {
     const hooks *hooks;
     FILE *results;
     uint64_t limit_cycles;
+    bool stop_on_fail;
 } execution;
 
 /* How a run of the target ended. */
@@ -27,11 +29,13 @@ typedef struct {
     GError *failure; /* Of the firmware, or NULL. */
     measure_outcome measured;
     GMappedFile *console; /* Of a framed sweep. */
+    boot_rules rules;
 } ending;
 
 static void ending_clear(ending *end)
 {
     g_clear_error(&end->failure);
+    boot_rules_clear(&end->rules);
     g_clear_pointer(&end->console, g_mapped_file_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ending, ending_clear)
@@ -98,14 +102,17 @@ static recording *observe_rest(const execution *e, const platform *target, endin
         .patch_count = 1,
         .limit_cycles = e->limit_cycles,
         .console_fd = fileno(console->file),
-        .cancel = e->hooks->cancel,
+        .cancel = end->rules.cancel,
+        .rules = e->fw->rules ? &end->rules.live : NULL,
         .place = {.path = trace, .replace = true, .image_file = image_file},
     };
     /* Only a failure of a tool, or a real cancellation, leaves this ending standing. */
     end->outcome.ending = CAPTURE_CANCELLED;
     g_autoptr(GError) failure = NULL;
     g_autoptr(recording) r = observe_run(&request, &end->outcome, &failure);
-    if (g_cancellable_set_error_if_cancelled(e->hooks->cancel, error))
+    g_autofree char *verdicts = path_of(e->f, &e->rest, "rules.csv");
+    if (!boot_rules_finish(&end->rules, r, verdicts, error) ||
+        g_cancellable_set_error_if_cancelled(e->hooks->cancel, error))
         return NULL;
     if (end->outcome.ending == CAPTURE_CANCELLED || (failure && failure->domain != HOST_ERROR)) {
         if (failure)
@@ -155,6 +162,7 @@ static bool store_finished(execution *e, const measurement *steps, const ending 
                 "C name other than console, and no interrupt may print during bystander_output");
         else if (!verdict_reach(line, e->fw, &steps[i], outputs, e->hooks, error))
             return false;
+        boot_rules_mark(&end->rules, line);
         store_step(e, line);
     }
     return !console || ftell(console->file) == 0 || draft_publish(console, error);
@@ -217,18 +225,19 @@ static bool run_rest(execution *e, GError **error)
             return false;
     }
     g_auto(ending) end = {0};
+    boot_rules_init(&end.rules, e->fw->rules, e->stop_on_fail, e->hooks->cancel);
     g_autoptr(recording) r = observe_rest(e, target, &end, error);
     return r && store_rest(e, r, &end, error);
 }
 
 bool execute_boot(const boot *b, const firmware *fw, const folder *f, const hooks *h,
-                  GError **error)
+                  bool stop_on_fail, GError **error)
 {
     g_autofree char *path = path_of(f, b, "jsonl");
     g_autoptr(draft) results = draft_new(path, error);
     if (!results)
         return false;
-    execution e = {*b, fw, f, h, results->file, b->sweep->timeout_cycles};
+    execution e = {*b, fw, f, h, results->file, b->sweep->timeout_cycles, stop_on_fail};
     while (e.rest.steps > 0)
         if (!run_rest(&e, error))
             return false;

@@ -14,4 +14,4 @@ bool execute_is_done(const folder *f, const boot *b);
 /* A configuration whose firmware fails is a result like any other, and the target reboots at the
  * next. Fails only when a tool or the disk does, or when `h->cancel` fires. */
 G_GNUC_WARN_UNUSED_RESULT bool execute_boot(const boot *b, const firmware *fw, const folder *f,
-                                            const hooks *h, GError **error);
+                                            const hooks *h, bool stop_on_fail, GError **error);

@@ -2,11 +2,13 @@
 /* A built image, with what a sweep watches in it. */
 #include "host/suite/firmware.h"
 
+#include "host/analysis/rules/bind.h"
 #include "host/suite/build.h"
 #include "host/suite/fault.h"
 #include "host/suite/measure.h"
 
-static GPtrArray *resolve(image *img, const sweep *w, const parameter *watch, GError **error)
+static GPtrArray *resolve(image *img, const sweep *w, const parameter *watch, const rule_set *rules,
+                          GError **error)
 {
     g_autoptr(GStrvBuilder) list = g_strv_builder_new();
     g_strv_builder_add_many(list, MEASURE_SELECTORS, NULL);
@@ -17,6 +19,8 @@ static GPtrArray *resolve(image *img, const sweep *w, const parameter *watch, GE
     for (size_t i = 0; i < w->subjects->len; i++)
         g_strv_builder_add(list, g_array_index(w->subjects, sweep_subject, i).selector);
     g_auto(GStrv) selectors = g_strv_builder_end(list);
+    if (rules)
+        return bind_watch(rules, img, (const char *const *)selectors, error);
     return selector_resolve(img, (const char *const *)selectors, error);
 }
 
@@ -63,6 +67,12 @@ const GArray *firmware_series(const firmware *f, const char *selector)
     return g_hash_table_lookup(f->subjects, selector);
 }
 
+static rule_set *load_rules(const suite *s, const sweep *w, const parameter *p, GError **error)
+{
+    g_autofree char *path = g_canonicalize_filename(parameter_string(p, 0), s->folder);
+    return rule_set_load(path, w->target->clock_hz, error);
+}
+
 static bool examine(firmware *f, const suite *s, GError **error)
 {
     const GArray *subjects = f->sweep->subjects;
@@ -77,9 +87,12 @@ static bool examine(firmware *f, const suite *s, GError **error)
     }
     const parameter *watch = suite_sweep_find(f->sweep, "watch");
     unsigned code_line = suite_sweep_find(f->sweep, "code")->line;
-    f->objects = resolve(f->img, f->sweep, watch, error);
+    const parameter *rules = suite_sweep_find(f->sweep, "rules");
+    if (rules && !(f->rules = load_rules(s, f->sweep, rules, error)))
+        return SUITE_PLACE(error, s, rules->line);
+    f->objects = resolve(f->img, f->sweep, watch, f->rules, error);
     if (!f->objects)
-        return SUITE_PLACE(error, s, watch ? watch->line : code_line);
+        return SUITE_PLACE(error, s, watch ? watch->line : rules ? rules->line : code_line);
     uint32_t address;
     if (f->objects->len <= MEASURE_CODE ||
         !image_symbol(f->img, "benchmarked_code", &address, NULL) ||
@@ -120,6 +133,7 @@ void firmware_free(firmware *f)
         return;
     g_clear_pointer(&f->objects, g_ptr_array_unref);
     g_hash_table_unref(f->subjects);
+    rule_set_free(f->rules);
     image_free(f->img);
     g_free(f->id);
     g_free(f);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "extract/selector.h"
+#include "host/analysis/rules/syntax.h"
 #include "host/suite/suite.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     image *img;
     GPtrArray *objects;   /* As measure.h orders them. */
     GHashTable *subjects; /* See firmware_series. */
+    rule_set *rules;      /* Or NULL. */
     uint32_t plan_address;
 } firmware;
 

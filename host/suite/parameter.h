@@ -20,6 +20,7 @@ typedef enum {
     ROLE_REFERENCE,
     ROLE_FLAGS,
     ROLE_WATCH, /* From here on, roles have one value and no column. */
+    ROLE_RULES,
     ROLE_RESULTS,
     ROLE_TIMEOUT,
     ROLE_DESCRIPTION,

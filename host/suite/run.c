@@ -93,7 +93,8 @@ static bool do_build(void *context, uint64_t number, void **kept G_GNUC_UNUSED, 
     return true;
 }
 
-/* Checks that each sweep finds what it watches in each of its images, and hashes those. */
+/* Checks that each sweep finds what it watches in each of its images, and hashes those
+ * with its rules. */
 static char *examine_images(const run_request *q, GError **error)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
@@ -108,6 +109,11 @@ static char *examine_images(const run_request *q, GError **error)
             size_t size_bytes;
             const uint8_t *bytes = g_bytes_get_data(image_bytes(fw->img), &size_bytes);
             g_checksum_update(sum, bytes, (gssize)size_bytes);
+            for (size_t j = 0; fw->rules && j < fw->rules->rules->len; j++) {
+                const rule *r = fw->rules->rules->pdata[j];
+                g_autofree char *line = g_strconcat(r->text, ":", r->name, "\n", NULL);
+                g_checksum_update(sum, (const guchar *)line, -1);
+            }
         }
     }
     return g_strdup(g_checksum_get_string(sum));
@@ -167,7 +173,7 @@ static bool do_boot(void *context, uint64_t number, void **kept, GError **error)
         firmware_free(fw);
         *kept = fw = firmware_load(q->suite, b.sweep, r->builds_path, wanted->id, error);
     }
-    if (!fw || !execute_boot(&b, fw, q->folder, &r->hooks, error))
+    if (!fw || !execute_boot(&b, fw, q->folder, &r->hooks, q->stop_on_fail, error))
         return false;
     advance(r, RUN_BOOTING, "");
     return true;

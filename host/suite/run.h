@@ -31,6 +31,7 @@ typedef struct {
     void (*progress)(void *context, run_stage stage, uint64_t done, uint64_t total);
     void (*warn)(void *context, const char *compiler_output);
     void *context;
+    bool stop_on_fail; /* A rule's failure ends the run, with HOST_ERROR_INCOMPLETE. */
 } run_request;
 
 /* Counts an image once, however many sweeps share it. Refuses more than RUN_MAX_BUILDS. */

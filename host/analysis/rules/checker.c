@@ -132,8 +132,11 @@ static void wire_new_tasks(checker *c)
     for (; c->tasks != NULL && c->tasks_seen < c->tasks->entries->len; c->tasks_seen++) {
         for (guint i = 0; i < c->pending->len; i++) {
             pending *p = &g_array_index(c->pending, pending, i);
-            if (names_entry(p->name, roster_at(c->tasks, c->tasks_seen))) {
-                p->found = true;
+            const roster_entry *entry = roster_at(c->tasks, c->tasks_seen);
+            bool fits = names_entry(p->name, entry);
+            p->found |= fits;
+            /* An interrupt with no entry of its own is still an interrupt. */
+            if (fits || p->name->text == NULL) {
                 add_route(c, p->kind, c->tasks_seen, p->action);
             }
         }
