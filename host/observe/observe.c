@@ -48,6 +48,7 @@ static filter_core core_of(const platform *p)
     return (filter_core){.unmarked = bus ? !p->marks_jumps : p->retire_pc_only,
                          .least_words = bus ? p->least_prefetch_words : 0,
                          .most_words = bus ? p->prefetch_words : 0,
+                         .most_jump_words = bus ? p->jump_prefetch_words : 0,
                          .speculation_words = bus ? p->speculation_words : 0,
                          .has_trap_vector = p->has_trap_vector,
                          .trap_vector = p->trap_vector};

@@ -49,6 +49,7 @@ typedef struct {
     bool marks_jumps;
     uint32_t prefetch_words; /* The most that the core fetches past a jump. */
     uint32_t least_prefetch_words;
+    uint32_t jump_prefetch_words; /* The most past a jump that has no condition. */
     uint32_t speculation_words; /* The most that it fetches, through jumps, and then takes back. */
     bool pipelined_wishbone;
     char **signals;  /* Each PIN=PATH in a waveform; or NULL. */

@@ -25,6 +25,7 @@ typedef enum {
     KEY_RETIRE_PORT,
     KEY_MARKS_JUMPS,
     KEY_PREFETCH_WORDS,
+    KEY_JUMP_PREFETCH_WORDS,
     KEY_SPECULATION_WORDS,
     KEY_PIPELINED_WISHBONE,
     KEY_SIGNALS,
@@ -50,6 +51,7 @@ static const char *const KEYS[] = {
     "retire_port",
     "marks_jumps",
     "prefetch_words",
+    "jump_prefetch_words",
     "speculation_words",
     "pipelined_wishbone",
     "signals",
@@ -204,6 +206,9 @@ static bool read_key(const parser *r, platform_key key, const char *text, GError
         return values_switch(text, &p->marks_jumps, error);
     case KEY_PREFETCH_WORDS:
         return read_prefetch(p, text, error);
+    case KEY_JUMP_PREFETCH_WORDS:
+        return values_number(text, p->least_prefetch_words, p->prefetch_words,
+                             &p->jump_prefetch_words, error);
     case KEY_SPECULATION_WORDS:
         return values_number(text, 0, FILTER_MOST_PREFETCH_WORDS, &p->speculation_words, error);
     case KEY_PIPELINED_WISHBONE:
@@ -254,6 +259,8 @@ static bool finish_head(parser *r, GError **error)
             return false;
         }
     }
+    if (!r->section.values[KEY_JUMP_PREFETCH_WORDS])
+        p->jump_prefetch_words = p->prefetch_words;
     if (!p->simulators[PLATFORM_SIM_VERILATOR] && p->simulators[PLATFORM_SIM_GHDL])
         p->sim = PLATFORM_SIM_GHDL;
     /* No guess at the depth is safe where it is what settles the counts. */
@@ -543,6 +550,8 @@ char *platform_to_text(const platform *p)
     g_string_append_printf(out, "\nmarks_jumps = %s\nprefetch_words = %u..%u\n",
                            p->marks_jumps ? "yes" : "no", p->least_prefetch_words,
                            p->prefetch_words);
+    if (p->jump_prefetch_words != p->prefetch_words)
+        g_string_append_printf(out, "jump_prefetch_words = %u\n", p->jump_prefetch_words);
     if (p->speculation_words > 0)
         g_string_append_printf(out, "speculation_words = %u\n", p->speculation_words);
     if (p->varying_setting)

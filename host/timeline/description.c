@@ -52,7 +52,7 @@ static json_t *of_core(const filter *f)
     const filter_core *c = &f->core;
     if (!c->unmarked)
         return NULL;
-    return json_pack("{so sI so}", "words",
+    return json_pack("{sI so sI so}", "jump_words", (json_int_t)c->most_jump_words, "words",
                      of_triple(c->least_words, c->most_words, c->speculation_words), "trap_vector",
                      c->has_trap_vector ? (json_int_t)c->trap_vector : -1, "asked",
                      of_points(f->asked));
@@ -64,13 +64,15 @@ static bool to_core(json_t *value, filter *f)
     json_t *words = NULL;
     json_t *asked = NULL;
     json_int_t vector = 0;
+    json_int_t jump_words = 0;
     c->unmarked = value != NULL;
     if (value == NULL)
         return true;
-    if (json_unpack(value, "{so sI so}", "words", &words, "trap_vector", &vector, "asked",
-                    &asked) != 0 ||
+    if (json_unpack(value, "{sI so sI so}", "jump_words", &jump_words, "words", &words,
+                    "trap_vector", &vector, "asked", &asked) != 0 ||
         !to_triple(words, &c->least_words, &c->most_words, &c->speculation_words))
         return false;
+    c->most_jump_words = (uint32_t)CLAMP(jump_words, c->least_words, c->most_words);
     c->has_trap_vector = vector >= 0;
     c->trap_vector = (uint32_t)vector;
     for (size_t i = 0; i < json_array_size(asked); i++) {

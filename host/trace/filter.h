@@ -42,6 +42,7 @@ typedef struct {
     bool
         unmarked; /* On the bus, it does not mark jumps; on the retire tap, it gives only the PC. */
     uint32_t least_words, most_words; /* That it fetches past a jump. */
+    uint32_t most_jump_words;         /* The same, past one that has no condition. */
     uint32_t speculation_words;       /* That it fetches, through jumps, and then takes back. */
     bool has_trap_vector;
     uint32_t trap_vector;

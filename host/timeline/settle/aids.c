@@ -36,7 +36,7 @@ static void widen(aid_list *a, const filter_point *p)
     const code_transfer *t = code_transfer_at(land->code, p->address);
     if ((p->flags & FILTER_FROM) == 0 || t == NULL)
         return;
-    for (uint32_t n = land->core->least_words; n <= land->core->most_words; n++)
+    for (uint32_t n = land->core->least_words; n <= terrain_most_words(land, t); n++)
         aid(a, terrain_tail(land, t) + 4 * n, FILTER_FROM);
 }
 
@@ -74,11 +74,14 @@ static void pin_transfer(aid_list *a, const code_transfer *t)
     const terrain *land = a->land;
     const filter_core *core = land->core;
     uint32_t tail = terrain_tail(land, t);
+    /* An interrupt at the next instruction resumes where this one's handler does. */
+    if (t->kind == TRANSFER_TRAP && !land->delay_slots && g_hash_table_size(land->vectors) > 0)
+        pin(a, t->address, t->next);
     for (const code_transfer *u = terrain_transfer_near(land, tail, core->most_words); u < t; u++)
-        if (tail - terrain_tail(land, u) <= 4 * (core->most_words - core->least_words) &&
+        if (tail - terrain_tail(land, u) <= 4 * (terrain_most_words(land, u) - core->least_words) &&
             are_rivals(land, t, u))
             pin(a, u->address, tail);
-    for (uint32_t n = core->least_words + 1; n <= core->most_words + 1; n++) {
+    for (uint32_t n = core->least_words + 1; n <= terrain_most_words(land, t) + 1; n++) {
         bool matters = false;
         if (lands(land, t, tail + 4 * n, &matters) && matters) {
             pin(a, t->address, tail + 4 * n);

@@ -461,6 +461,23 @@ void fetched_take(fetched *f, const record *r)
     f->begun = true;
 }
 
+void fetched_end(fetched *f)
+{
+    stretch *s = &f->current;
+    settle_pending(f, top(f)->pending_count);
+    if (!f->begun || s->fetches == NULL)
+        return;
+    for (guint i = s->fetches->len; i-- > 0;) {
+        s->last = g_array_index(s->fetches, fetch, i).word;
+        run_walk(f, s, (walk_span){s->last, s->last});
+        if (f->walk.ways->len == 0 || walk_way_at(&f->walk, 0)->rank != RANK_USUAL)
+            continue;
+        if (walk_agrees(&f->walk))
+            put_steps(f, s, walk_way_at(&f->walk, 0)->steps);
+        return;
+    }
+}
+
 void fetched_abandon(fetched *f, bool gap)
 {
     while (f->levels->len > 1)

@@ -13,6 +13,9 @@ void fetched_free(fetched *f);
 /* Takes a RECORD_JUMP or a RECORD_FETCH. */
 void fetched_take(fetched *f, const record *r);
 
+/* Takes the end of the capture: the stretch that it cuts off may hold a call that left no break. */
+void fetched_end(fetched *f);
+
 /* Writes all that is sure, the open traps included, and starts afresh. With `gap`, records are
  * missing here. */
 void fetched_abandon(fetched *f, bool gap);

@@ -76,7 +76,7 @@ static void try_place(trial *x, uint32_t place)
     for (const code_transfer *t =
              terrain_transfer_near(land, TERRAIN_WORD(place), land->core->most_words + 1);
          t < terrain_transfers_end(land) && t->address <= place; t++)
-        if (t->conditional || t->target == CODE_NONE)
+        if (t->conditional || land->compressed)
             try_start(x, t, place);
 }
 
@@ -114,8 +114,12 @@ static GHashTable *find_refused(const terrain *land)
     trial x = {land, .first = first, .other = other, .refused = g_hash_table_new(NULL, NULL)};
     walk_init(&x.walk, land);
     for (const code_transfer *t = land->code->transfers; t < terrain_transfers_end(land); t++) {
-        if (t->target == CODE_NONE ? t->kind == TRANSFER_CALL || t->kind == TRANSFER_INDIRECT
-                                   : reach_entry_at(land->reach, t->target) != CODE_NONE)
+        bool may_enter = t->target == CODE_NONE
+                             ? t->kind == TRANSFER_CALL || t->kind == TRANSFER_INDIRECT
+                             : reach_entry_at(land->reach, t->target) != CODE_NONE;
+        /* With whole words, a jump's ways part only at some depths, which the run may never have.
+         */
+        if (may_enter && land->compressed)
             try_place(&x, t->address);
         if (t->conditional && t->target != CODE_NONE && land->core->speculation_words > 0)
             try_prediction(&x, t);
@@ -210,7 +214,7 @@ static bool edge_is_seen(const terrain *land, const code_transfer *t)
     const filter_core *core = land->core;
     uint32_t tail = terrain_tail(land, t);
     landing found[2];
-    for (uint32_t n = core->least_words + 1; n <= core->most_words + 1; n++)
+    for (uint32_t n = core->least_words + 1; n <= terrain_most_words(land, t) + 1; n++)
         for (unsigned i = terrain_landings(land, t, tail + 4 * n, NULL, found); i-- > 0;)
             if (found[i].rank == RANK_USUAL &&
                 terrain_meaning(land, t, found[i].address) == MEANING_NONE)

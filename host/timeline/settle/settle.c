@@ -103,6 +103,8 @@ const record *settle_take(settle *s, const record *records, size_t count, size_t
     g_array_set_size(s->settled, 0);
     for (const record *r = records; r < records + count && l->summary->mismatch[0] == '\0'; r++) {
         if (r->kind == RECORD_LOST || r->kind == RECORD_END) {
+            if (r->kind == RECORD_END && s->fetched != NULL)
+                fetched_end(s->fetched);
             abandon(s, true);
             deliver(s, true);
             g_array_append_vals(s->settled, r, 1);

@@ -82,6 +82,12 @@ static inline uint32_t terrain_tail(const terrain *land, const code_transfer *t)
     return TERRAIN_WORD(land->delay_slots ? t->last : t->next - 1);
 }
 
+/* The most words that the core fetches past the tail. */
+static inline uint32_t terrain_most_words(const terrain *land, const code_transfer *t)
+{
+    return t->conditional ? land->core->most_words : land->core->most_jump_words;
+}
+
 /* The first transfer whose tail is at most `words` before `word`. */
 const code_transfer *terrain_transfer_near(const terrain *land, uint32_t word, uint32_t words);
 

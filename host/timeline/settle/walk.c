@@ -139,19 +139,20 @@ static void take_transfer(walk *w, const path *p, const code_transfer *t)
     const filter_core *core = w->land->core;
     uint32_t tail = terrain_tail(w->land, t);
     uint32_t past_words = (g->last - tail) / 4;
+    uint32_t most_words = terrain_most_words(w->land, t);
     if (g->stop.first <= g->stop.last) {
         if (t->kind == TRANSFER_TRAP && walk_holds(g->stop, t->next) && !w->land->delay_slots)
             add_way(w, (walk_way){p->steps, t, t->next, MEANING_NONE, p->rank, false});
         /* The trap may have come before the jump's target was fetched. */
-        if (past_words <= core->most_words && g->stop.last - g->stop.first < 4)
+        if (past_words <= most_words && g->stop.last - g->stop.first < 4)
             end_by_jump(w, p, t, TERRAIN_WORD(g->stop.first), RANK_REFETCH);
-    } else if (past_words >= core->least_words && past_words <= core->most_words) {
+    } else if (past_words >= core->least_words && past_words <= most_words) {
         if (g->target != WALK_ANYWHERE)
             end_by_jump(w, p, t, g->target, RANK_USUAL);
         else if (t->target == CODE_NONE && t->kind != TRANSFER_TRAP)
             add_way(w, (walk_way){p->steps, t, CODE_NONE, MEANING_NONE, p->rank, false});
     }
-    for (uint32_t n = core->least_words + 1; n <= MIN(core->most_words + 1, past_words); n++)
+    for (uint32_t n = core->least_words + 1; n <= MIN(most_words + 1, past_words); n++)
         jump_unseen(w, p, t, tail + 4 * n);
     if (t->conditional)
         add_path(w, (path){t->next, p->steps, p->rank, false});
