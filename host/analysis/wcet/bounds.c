@@ -1,0 +1,384 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Loop bounds: which source loop a machine loop came from, and what was declared of it. */
+#include "host/analysis/wcet/model.h"
+
+#include "extract/source.h"
+#include "host/analysis/wcet/source_loops.h"
+#include "host/error.h"
+
+#include <inttypes.h>
+
+#define BODY_LINES_TRIED 16
+
+/* Every loop has one, declared or not. */
+typedef struct declaration {
+    const char *file; /* With `source`, if its `first` is not 0: where the loop came from. */
+    source_loop source;
+    bool unread;         /* The source file is missing, and `source` is only its test's line. */
+    const char *unclear; /* Why `source` is only a guess, or NULL. */
+    char origin[256];    /* Of the bound; empty if there is none. */
+    uint64_t min, max;
+    bool by_header; /* The bound counts runs of the header, not of a source loop's body. */
+} declaration;
+
+typedef struct {
+    model *m;
+    GHashTable *files; /* By path: a GArray of source_loop, or NULL. */
+} mapper;
+
+static declaration *declaration_of(const model *m, uint32_t index)
+{
+    return m->declarations->pdata[index];
+}
+
+static const GArray *loops_in(mapper *p, const char *file)
+{
+    if (!g_hash_table_contains(p->files, file))
+        g_hash_table_insert(p->files, (char *)file,
+                            source_loops_load(file, p->m->request->source_folder));
+    return g_hash_table_lookup(p->files, file);
+}
+
+static bool is_source(const declaration *d, const char *file, const source_loop *s)
+{
+    return d->source.first == s->first && d->source.last == s->last &&
+           d->source.test_first == s->test_first && g_strcmp0(d->file, file) == 0;
+}
+
+static void propose(declaration *d, const char *file, const source_loop *s)
+{
+    if (d->source.first != 0 && !is_source(d, file, s))
+        d->unclear = "the tests of several source loops control this one";
+    if (d->source.first == 0 || d->source.pragma_line == 0) {
+        d->file = file;
+        d->source = *s;
+    }
+}
+
+static const source_loop *innermost(const GArray *all, uint32_t number)
+{
+    const source_loop *found = NULL;
+    for (guint i = 0; all != NULL && i < all->len; i++)
+        if (number >= MODEL_AT(all, source_loop, i)->first &&
+            number <= MODEL_AT(all, source_loop, i)->last)
+            found = MODEL_AT(all, source_loop, i);
+    return found;
+}
+
+static void propose_by_test(mapper *p, declaration *d, const source_line *line)
+{
+    const GArray *all = loops_in(p, line->file);
+    if (all == NULL) {
+        source_loop guess = {.first = line->number,
+                             .last = line->number,
+                             .test_first = line->number,
+                             .test_last = line->number};
+        d->unread = true;
+        propose(d, line->file, &guess);
+    }
+    unsigned count = 0;
+    for (guint i = 0; all != NULL && i < all->len; i++) {
+        const source_loop *s = MODEL_AT(all, source_loop, i);
+        if (line->number < s->test_first || line->number > s->test_last)
+            continue;
+        propose(d, line->file, s);
+        if (++count > 1)
+            d->unclear = "several source loops share a line";
+    }
+}
+
+/* Only a loop that has no test of its own can be told by its body. */
+static void propose_by_body(mapper *p, declaration *d, const source_line *line)
+{
+    const source_loop *s = innermost(loops_in(p, line->file), line->number);
+    if (s != NULL && s->endless)
+        propose(d, line->file, s);
+}
+
+/* The lines of the jumps that close the loop, and of the branches in it that leave it. */
+static void find_controls(const model *m, GPtrArray **closing, GPtrArray **leaving)
+{
+    for (const edge *e = m->edges; e < m->edges + m->edge_count; e++) {
+        const block *from = &m->blocks[e->from];
+        const source_line *line =
+            from->loop != NONE ? source_line_at(m->img, graph_decision(from)) : NULL;
+        if (line == NULL)
+            continue;
+        if (e->back && m->blocks[e->to].loop == from->loop)
+            g_ptr_array_add(closing[from->loop], (void *)line);
+        else if (e->kind != EDGE_CALL && !loops_hold(m, from->loop, e->to))
+            g_ptr_array_add(leaving[from->loop], (void *)line);
+    }
+}
+
+static void map_loop(mapper *p, declaration *d, const GPtrArray *closing, const GPtrArray *leaving)
+{
+    for (guint i = 0; i < closing->len + leaving->len; i++)
+        propose_by_test(p, d,
+                        i < closing->len ? closing->pdata[i] : leaving->pdata[i - closing->len]);
+    bool tested = d->source.first != 0;
+    for (guint i = 0; i < closing->len + leaving->len && !tested; i++)
+        propose_by_body(p, d,
+                        i < closing->len ? closing->pdata[i] : leaving->pdata[i - closing->len]);
+    for (guint i = 0; i < closing->len && closing->len > 1 && d->source.first != 0; i++) {
+        const source_line *line = closing->pdata[i];
+        const source_loop *s = innermost(loops_in(p, line->file), line->number);
+        if (s != NULL && !is_source(d, line->file, s) &&
+            (!g_str_equal(line->file, d->file) ||
+             (s->first >= d->source.first && s->last <= d->source.last)))
+            d->unclear = "an inner source loop may share its first block";
+    }
+}
+
+static bool has_code_of_body(const model *m, const declaration *d, const block *b)
+{
+    for (uint32_t at = b->first; at < b->end;) {
+        const source_line *line = source_line_at(m->img, at);
+        if (line == NULL)
+            return false;
+        if (!g_str_equal(line->file, d->file) || line->number < d->source.test_first ||
+            line->number > d->source.test_last)
+            return true;
+        at = line->end;
+    }
+    return false;
+}
+
+/* A compiler moves instructions of the body above the test, but not the marks that say where its
+ * statements begin. So the body has been entered if one of those lies in the header. */
+static bool header_is_in_body(const model *m, const declaration *d, const block *header)
+{
+    if (d->source.body_first)
+        return true;
+    uint32_t last = MIN(d->source.last, d->source.test_last + BODY_LINES_TRIED);
+    for (uint32_t n = d->source.test_last + 1; n <= last && has_code_of_body(m, d, header); n++) {
+        g_autofree char *line = g_strdup_printf("%s:%u", d->file, n);
+        g_autoptr(GPtrArray) found = selector_resolve(m->img, (const char *[]){line, NULL}, NULL);
+        const object *o = found != NULL && found->len == 1 ? found->pdata[0] : NULL;
+        for (uint32_t i = 0; o != NULL && o->kind == OBJECT_LINE && i < o->address_count; i++)
+            if (o->addresses[i] >= header->first && o->addresses[i] < header->end)
+                return true;
+    }
+    return false;
+}
+
+static void free_loops(void *loops)
+{
+    if (loops != NULL)
+        g_array_unref(loops);
+}
+
+static void map_loops(model *m)
+{
+    g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_loops);
+    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    mapper p = {m, files};
+    guint count = m->loops->len;
+    for (guint i = 0; i < 2 * count + 1; i++)
+        g_ptr_array_add(lists, g_ptr_array_new());
+    GPtrArray **closing = (GPtrArray **)lists->pdata;
+    find_controls(m, closing, closing + count);
+    for (guint i = 0; i < count; i++) {
+        g_ptr_array_add(m->declarations, g_new0(declaration, 1));
+        map_loop(&p, declaration_of(m, i), closing[i], closing[count + i]);
+    }
+    for (guint i = 0; i < count; i++) {
+        loop *l = MODEL_AT(m->loops, loop, i);
+        declaration *d = declaration_of(m, i);
+        l->tests_first = d->source.first == 0 || !header_is_in_body(m, d, &m->blocks[l->header]);
+        for (uint32_t up = l->parent; up != NONE && d->source.first != 0;
+             up = MODEL_AT(m->loops, loop, up)->parent)
+            if (is_source(declaration_of(m, up), d->file, &d->source))
+                d->unclear = declaration_of(m, up)->unclear =
+                    "the compiler made nested loops of one source loop";
+    }
+}
+
+static bool is_end_of_path(const char *path, const char *end)
+{
+    size_t extra = strlen(path) - strlen(end);
+    return g_str_has_suffix(path, end) && (extra == 0 || path[extra - 1] == '/');
+}
+
+static bool image_has_file(const model *m, const char *file)
+{
+    uint32_t count = 0;
+    const source_line *lines = source_lines(m->img, &count);
+    for (uint32_t i = 0; i < count; i++)
+        if (is_end_of_path(lines[i].file, file))
+            return true;
+    return false;
+}
+
+static uint32_t line_of_place(const char *place)
+{
+    const char *colon = strrchr(place, ':');
+    guint64 number = 0;
+    return colon != NULL && g_ascii_string_to_unsigned(colon + 1, 10, 1, UINT32_MAX, &number, NULL)
+               ? (uint32_t)number
+               : 0;
+}
+
+static bool find_by_line(const model *m, const fact *f, const char *place, GArray *found,
+                         GError **error)
+{
+    uint32_t number = line_of_place(place);
+    g_autofree char *file = g_strndup(place, (size_t)(strrchr(place, ':') - place));
+    for (guint i = 0; i < m->loops->len; i++) {
+        const declaration *d = declaration_of(m, i);
+        if (d->source.first == 0 || !is_end_of_path(d->file, file) ||
+            (number != d->source.first &&
+             (number < d->source.test_first || number > d->source.test_last)))
+            continue;
+        if (d->unclear != NULL) {
+            g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                        "%s: it is unclear which loop %s is, because %s: name the loop at 0x%08x "
+                        "by its address",
+                        f->origin, place, d->unclear,
+                        m->blocks[MODEL_AT(m->loops, loop, i)->header].first);
+            return false;
+        }
+        g_array_append_val(found, i);
+    }
+    if (found->len == 0 && !image_has_file(m, file)) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s: the image has no code from a file %s", f->origin, file);
+        return false;
+    }
+    return true;
+}
+
+GArray *bounds_loops_at(model *m, const fact *f, guint index, GError **error)
+{
+    const char *place = fact_place(f, index);
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    if (line_of_place(place) != 0)
+        return find_by_line(m, f, place, found, error) ? g_steal_pointer(&found) : NULL;
+    g_autoptr(GArray) addresses = places_resolve(m, f, index, error);
+    if (addresses == NULL)
+        return NULL;
+    uint32_t address = g_array_index(addresses, uint32_t, 0);
+    for (guint i = 0; i < m->loops->len; i++) {
+        loop *l = MODEL_AT(m->loops, loop, i);
+        uint32_t header = m->blocks[l->header].first;
+        if (g_ascii_isdigit(*place)
+                ? header == address
+                : code_function_at(m->code, header) == code_function_at(m->code, address))
+            g_array_append_val(found, i);
+    }
+    if (found->len <= 1)
+        return g_steal_pointer(&found);
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "%s: %s has %u loops: name one by FILE:LINE, or by an address from --show loops",
+                f->origin, place, found->len);
+    return NULL;
+}
+
+static void declare_pragmas(model *m)
+{
+    for (guint i = 0; i < m->loops->len; i++) {
+        loop *l = MODEL_AT(m->loops, loop, i);
+        declaration *d = declaration_of(m, i);
+        if (d->unread)
+            l->note = g_strdup_printf("%s cannot be read for pragmas: use --sources", d->file);
+        if (d->source.pragma_line == 0)
+            continue;
+        g_autofree char *file = g_path_get_basename(d->file);
+        if (d->unclear != NULL || !d->source.pragma_sound) {
+            l->note =
+                g_strdup_printf("the pragma at %s:%u is refused: %s", file, d->source.pragma_line,
+                                d->unclear != NULL ? d->unclear : "expected loopbound min A max B");
+            continue;
+        }
+        g_snprintf(d->origin, sizeof d->origin, "the pragma at %s:%u", file, d->source.pragma_line);
+        d->min = d->source.min;
+        d->max = d->source.max;
+    }
+}
+
+bool bounds_declare(model *m, GError **error)
+{
+    map_loops(m);
+    declare_pragmas(m);
+    for (guint i = 0; m->request->facts != NULL && i < m->request->facts->len; i++) {
+        const fact *f = m->request->facts->pdata[i];
+        if (f->kind != FACT_LOOP)
+            continue;
+        g_autoptr(GArray) found = bounds_loops_at(m, f, 0, error);
+        if (found == NULL)
+            return false;
+        for (guint j = 0; j < found->len; j++) {
+            declaration *d = declaration_of(m, g_array_index(found, uint32_t, j));
+            g_strlcpy(d->origin, f->origin, sizeof d->origin);
+            d->min = f->min;
+            d->max = f->max;
+            d->by_header = line_of_place(fact_place(f, 0)) == 0;
+        }
+    }
+    return true;
+}
+
+static void settle_loop(model *m, const loop *l, const declaration *d, wcet_loop *row)
+{
+    g_autofree char *place = model_place(m, row->address);
+    if (!row->declared) {
+        row->note = g_strdup(l->note);
+        model_doubt(m, "the loop in %s has only an observed bound%s%s%s", place,
+                    l->note != NULL ? " (" : "", l->note != NULL ? l->note : "",
+                    l->note != NULL ? ")" : "");
+        return;
+    }
+    /* If a loop has one way out, and its header once ran only the declared least, then it does not
+     * run an extra time. */
+    bool extra = l->tests_first && !d->by_header && (l->several_exits || l->least != d->min);
+    row->bound = d->max + extra;
+    row->note = g_strdup_printf("max %" PRIu64 ", by %s%s", d->max, d->origin,
+                                extra ? ", and once more for its test" : "");
+    if (l->most > row->bound)
+        model_violate(m, "the loop in %s ran %" PRIu64 " times, and %s declares at most %" PRIu64,
+                      place, l->most - extra, d->origin, d->max);
+}
+
+static void settle_recursion(model *m, uint32_t entry, uint64_t most)
+{
+    const fact *f = g_hash_table_lookup(m->recursions, GUINT_TO_POINTER(entry));
+    wcet_loop row = {m->blocks[entry].first,
+                     true,
+                     f != NULL,
+                     most,
+                     f != NULL ? f->max : most,
+                     f != NULL ? g_strdup_printf("by %s", f->origin) : NULL};
+    g_array_append_val(m->result->loops, row);
+    g_autofree char *place = model_place(m, row.address);
+    if (f == NULL)
+        model_doubt(m, "the recursion of %s has only an observed bound", place);
+    else if (most > f->max)
+        model_violate(m,
+                      "%s was called %" PRIu64 " times in one recursion, and %s declares at "
+                      "most %" PRIu64,
+                      place, most, f->origin, f->max);
+    for (guint i = 0; i < m->instances->len; i++)
+        if (((instance *)m->instances->pdata[i])->entry == entry)
+            ((instance *)m->instances->pdata[i])->bound = row.bound;
+}
+
+void bounds_settle(model *m)
+{
+    g_autofree uint64_t *most = g_new0(uint64_t, m->block_count);
+    for (guint i = 0; i < m->instances->len; i++) {
+        const instance *in = m->instances->pdata[i];
+        most[in->entry] = MAX(most[in->entry], in->most);
+    }
+    for (uint32_t b = 0; b < m->block_count; b++) {
+        if (most[b] > 1)
+            settle_recursion(m, b, most[b]);
+        loop *l = m->blocks[b].loop != NONE ? MODEL_AT(m->loops, loop, m->blocks[b].loop) : NULL;
+        if (l == NULL || l->header != b)
+            continue;
+        const declaration *d = declaration_of(m, m->blocks[b].loop);
+        wcet_loop row = {m->blocks[b].first, false, *d->origin != '\0', l->most, l->most, NULL};
+        settle_loop(m, l, d, &row);
+        l->bound = row.bound;
+        g_array_append_val(m->result->loops, row);
+    }
+}
