@@ -150,3 +150,17 @@ def test_a_build_without_the_cores_says_how_to_get_them(tmp_path):
         build / "bystander", "observe", elf, "-w", "main", "--platform", "vexriscv", status=3
     )
     assert "./bootstrap cores" in done.stderr and "pythondata-cpu-vexriscv" in done.stderr
+
+
+def test_accesses_are_seen_and_reads_that_a_neighbour_would_confuse_are_refused(tmp_path, platform):
+    source = """struct { volatile char a, b; volatile short c; volatile int d; } s;
+    int main(void) { s.a = 1; s.b = -2; s.c = 300; s.d = s.b + s.c; return s.d != 554; }"""
+    elf = firmware.build(tmp_path, {"main.c": source}, "-O1", platform=platform)
+    target = ("--platform", platform)
+    bystander("observe", elf, "-w", "s", *target, "-o", tmp_path / "run.trace")
+    written = [(row["name"], row["value"]) for row in table("events", tmp_path / "run.trace")]
+    assert written[-4:] == [("s.a", "1"), ("s.b", "254"), ("s.c", "300"), ("s.d", "554")]
+    said = bystander("observe", elf, "-w", "s.a@r", *target, status=2).stderr
+    assert "s.a" in said and "whole words" in said
+    if platform != "vexriscv":
+        assert table("observe", elf, "-w", "s.d@r", *target)[0]["reads"] == "1"

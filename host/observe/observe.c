@@ -73,6 +73,7 @@ static filter *plan(const observe_request *request, const code *c, const capture
                          .code_cache = p->code_cache,
                          .hides_reads = p->data_cache != PLATFORM_CACHE_NONE,
                          .hides_writes = p->data_cache == PLATFORM_CACHE_WRITE_BACK,
+                         .word_reads = !p->sized_reads && !p->marks_jumps,
                          .points = capacity->points,
                          .ranges = capacity->ranges};
     const platform_setting *first_cycle = platform_find_setting(p, "first_cycle");

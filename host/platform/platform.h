@@ -46,6 +46,7 @@ typedef struct {
     bool has_tap[2];     /* By filter_tap. */
     filter_tap tap;      /* The default, until platform_choose_tap. */
     bool retire_pc_only; /* The retire tap sees only valid and PC. */
+    bool sized_reads;    /* The bus shows which bytes of a word a load wants. */
     bool marks_jumps;
     uint32_t prefetch_words; /* The most that the core fetches past a jump. */
     uint32_t least_prefetch_words;

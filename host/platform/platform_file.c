@@ -23,6 +23,7 @@ typedef enum {
     KEY_LINKER_SCRIPT,
     KEY_START_UP,
     KEY_RETIRE_PORT,
+    KEY_SIZED_READS,
     KEY_MARKS_JUMPS,
     KEY_PREFETCH_WORDS,
     KEY_JUMP_PREFETCH_WORDS,
@@ -49,6 +50,7 @@ static const char *const KEYS[] = {
     "linker_script",
     "start_up",
     "retire_port",
+    "sized_reads",
     "marks_jumps",
     "prefetch_words",
     "jump_prefetch_words",
@@ -202,6 +204,8 @@ static bool read_key(const parser *r, platform_key key, const char *text, GError
         return read_start_up(r, text, error);
     case KEY_RETIRE_PORT:
         return read_retire_port(p, text, error);
+    case KEY_SIZED_READS:
+        return values_switch(text, &p->sized_reads, error);
     case KEY_MARKS_JUMPS:
         return values_switch(text, &p->marks_jumps, error);
     case KEY_PREFETCH_WORDS:
@@ -545,6 +549,8 @@ char *platform_to_text(const platform *p)
         if (p->has_tap[tap] && tap != p->tap)
             g_string_append_printf(out, ", %s", VALUES_TAPS[tap]);
     }
+    if (p->sized_reads)
+        g_string_append(out, "\nsized_reads = yes");
     if (p->retire_pc_only)
         g_string_append(out, "\nretire_port = pc");
     g_string_append_printf(out, "\nmarks_jumps = %s\nprefetch_words = %u..%u\n",

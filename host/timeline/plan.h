@@ -11,6 +11,7 @@ typedef struct {
     bool code_cache;  /* A cache hides fetches from the bus tap. */
     bool hides_reads; /* A data cache does. */
     bool hides_writes;
+    bool word_reads; /* Every load shows as a read of its whole word. */
     uint32_t points;
     uint32_t ranges;
 } plan_target;

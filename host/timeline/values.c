@@ -2,6 +2,7 @@
 /* Turns each transfer on the bus into events of the scalars that it touches. */
 #include "host/timeline/values.h"
 
+#include "host/error.h"
 #include "host/timeline/joins.h"
 #include "host/timeline/shadow.h"
 #include "host/timeline/slots.h"
@@ -51,10 +52,32 @@ static bool has_spread_field(const object *o)
     return false;
 }
 
+/* Where loads fetch whole words, one of a neighbour would count as a read of a narrow scalar. */
+static bool check_reads(const object *o, const plan_target *target, GError **error)
+{
+    if (!target->word_reads || (o->access & OBJECT_READS) == 0 || values_is_raw(o))
+        return true;
+    for (const value_field *f = o->fields; f < o->fields + o->field_count; f++) {
+        if ((f->size_bytes | (o->address + f->offset_bytes)) % SHADOW_WORD_BYTES != 0 ||
+            f->packed) {
+            g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                        "reads of %s%s cannot be watched on this platform, because its bus reads "
+                        "whole words, and so cannot tell them from reads of its neighbours: watch "
+                        "only writes, make it 32 bits wide, or say sized_reads = yes in the "
+                        "platform file if the bus does show sizes",
+                        o->name, f->path);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool plan(const timeline_setup *setup, needs *n, GError **error)
 {
     for (guint i = 0; i < setup->objects->len; i++) {
         const object *o = setup->objects->pdata[i];
+        if (!check_reads(o, n->target, error))
+            return false;
         if (o->kind == OBJECT_LOCAL && !slots_plan(setup, o, n, error))
             return false;
         if (o->kind != OBJECT_VARIABLE)

@@ -13,7 +13,11 @@ string(REPLACE "`include \"ports.vh\"" "${ports}" wrapper "${wrapper}")
 string(REGEX REPLACE "(_isIoAccess = )([A-Za-z_]+_physicalAddress\\[31\\])" "\\1!\\2" core "${core}")
 
 # The harness makes one edge of the clock a cycle.
-string(REGEX REPLACE "@\\(posedge ([^)]*)\\)" "@(posedge \\1 or negedge \\1)" guest
+if(core MATCHES "@[ \t\n]*\\([ \t\n]*negedge")
+  message(FATAL_ERROR "${CORE} has a falling-edge clock, or names its reset before its clock")
+endif()
+string(REGEX REPLACE "@[ \t\n]*\\([ \t\n]*posedge([^)]*)\\)" "@(posedge \\1 or negedge \\1)"
+  guest
   "${wrapper}\n/* verilator lint_off WIDTH */ /* verilator lint_off CASEINCOMPLETE */\n${core}")
 
 # GHDL writes an empty module for a component that nothing binds.
