@@ -2,13 +2,12 @@
 /* Loop bounds: which source loop a machine loop came from, and what was declared of it. */
 #include "host/analysis/wcet/model.h"
 
+#include "extract/instructions.h"
 #include "extract/source.h"
 #include "host/analysis/wcet/source_loops.h"
 #include "host/error.h"
 
 #include <inttypes.h>
-
-#define BODY_LINES_TRIED 16
 
 /* Every loop has one, declared or not. */
 typedef struct declaration {
@@ -130,36 +129,60 @@ static void map_loop(mapper *p, declaration *d, const GPtrArray *closing, const 
     }
 }
 
-static bool has_code_of_body(const model *m, const declaration *d, const block *b)
+static bool is_on_lines(const model *m, const declaration *d, uint32_t address, bool of_test)
 {
-    for (uint32_t at = b->first; at < b->end;) {
-        const source_line *line = source_line_at(m->img, at);
-        if (line == NULL)
-            return false;
-        if (!g_str_equal(line->file, d->file) || line->number < d->source.test_first ||
-            line->number > d->source.test_last)
+    const source_line *line = source_line_at(m->img, address);
+    return line != NULL && g_str_equal(line->file, d->file) &&
+           line->number >= (of_test ? d->source.test_first : d->source.test_last + 1) &&
+           line->number <= (of_test ? d->source.test_last : d->source.last);
+}
+
+static bool ends_in_test(const model *m, const declaration *d, const block *b)
+{
+    return b->transfer != NULL && b->transfer->kind == TRANSFER_BRANCH &&
+           is_on_lines(m, d, b->transfer->address, true);
+}
+
+/* Whether a block leads to the loop's header, at once or through one other block outside it. */
+static bool leads_to(const model *m, const block *b, uint32_t index, bool at_once)
+{
+    for (const edge *e = m->edges + b->first_edge; e < m->edges + b->first_edge + b->edge_count;
+         e++)
+        if (e->to == MODEL_AT(m->loops, loop, index)->header ||
+            (!at_once && e->to != NONE && m->blocks[e->to].edge_count == 1 &&
+             leads_to(m, &m->blocks[e->to], index, true)))
             return true;
-        at = line->end;
-    }
     return false;
 }
 
-/* A compiler moves instructions of the body above the test, but not the marks that say where its
- * statements begin. So the body has been entered if one of those lies in the header. */
-static bool header_is_in_body(const model *m, const declaration *d, const block *header)
+/* A compiler may move instructions of the body above the test, and their lines with them. The
+ * header is known to run only for an iteration if it does something of the body that cannot be done
+ * on speculation, or if the test stands at the bottom and has a copy ahead of the loop. */
+static bool header_is_in_body(const model *m, const declaration *d, uint32_t index)
 {
-    if (d->source.body_first)
-        return true;
-    uint32_t last = MIN(d->source.last, d->source.test_last + BODY_LINES_TRIED);
-    for (uint32_t n = d->source.test_last + 1; n <= last && has_code_of_body(m, d, header); n++) {
-        g_autofree char *line = g_strdup_printf("%s:%u", d->file, n);
-        g_autoptr(GPtrArray) found = selector_resolve(m->img, (const char *[]){line, NULL}, NULL);
-        const object *o = found != NULL && found->len == 1 ? found->pdata[0] : NULL;
-        for (uint32_t i = 0; o != NULL && o->kind == OBJECT_LINE && i < o->address_count; i++)
-            if (o->addresses[i] >= header->first && o->addresses[i] < header->end)
-                return true;
+    const block *header = &m->blocks[MODEL_AT(m->loops, loop, index)->header];
+    bool loads = false;
+    instruction insn;
+    for (uint32_t at = header->first; at < header->end && instructions_at(m->img, at, &insn);
+         at += insn.size_bytes) {
+        if (!is_on_lines(m, d, at, false))
+            continue;
+        loads = loads || insn.loads;
+        if (insn.stores || (header->transfer != NULL && at == header->transfer->address &&
+                            header->transfer->kind != TRANSFER_JUMP))
+            return true;
     }
-    return false;
+    bool guarded = false;
+    for (uint32_t i = 0; i < m->block_count; i++) {
+        const block *b = &m->blocks[i];
+        if (!b->covered || b->edge_count != 2 || !ends_in_test(m, d, b))
+            continue;
+        if (!loops_hold(m, index, i))
+            guarded = guarded || leads_to(m, b, index, false);
+        else if (!leads_to(m, b, index, true))
+            return false;
+    }
+    return guarded || loads;
 }
 
 static void free_loops(void *loops)
@@ -185,7 +208,8 @@ static void map_loops(model *m)
     for (guint i = 0; i < count; i++) {
         loop *l = MODEL_AT(m->loops, loop, i);
         declaration *d = declaration_of(m, i);
-        l->tests_first = d->source.first == 0 || !header_is_in_body(m, d, &m->blocks[l->header]);
+        l->tests_first =
+            d->source.first == 0 || !(d->source.body_first || header_is_in_body(m, d, i));
         for (uint32_t up = l->parent; up != NONE && d->source.first != 0;
              up = MODEL_AT(m->loops, loop, up)->parent)
             if (is_source(declaration_of(m, up), d->file, &d->source))

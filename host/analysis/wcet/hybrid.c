@@ -4,6 +4,7 @@
 
 #include "host/analysis/wcet/model.h"
 #include "host/platform/platform.h"
+#include "host/timeline/settle/refusals.h"
 
 #include <inttypes.h>
 
@@ -91,6 +92,21 @@ static void check_traces(model *m)
     }
 }
 
+/* On a core that does not mark its jumps, some edges cannot be told from fetches. */
+static void check_visible(model *m)
+{
+    uint32_t checked = NONE;
+    for (uint32_t b = 0; b < m->block_count && m->refusal == NULL; b++) {
+        uint32_t function = code_function_at(m->code, m->blocks[b].first);
+        g_autoptr(GError) why = NULL;
+        if (!m->blocks[b].covered || function == checked || function == NONE)
+            continue;
+        checked = function;
+        if (!refusals_check_edges(recording_setup(m->request->recordings[0]), function, &why))
+            model_refuse(m, "%s", why->message);
+    }
+}
+
 static void check_indirect(model *m)
 {
     for (const block *b = m->blocks; b < m->blocks + m->block_count; b++) {
@@ -155,6 +171,7 @@ static bool cover(model *m, GError **error)
         return false;
     if (m->refusal == NULL)
         graph_build(m);
+    check_visible(m);
     if (m->refusal != NULL)
         return true;
     g_autofree bool *excluded = g_new0(bool, m->edge_count);

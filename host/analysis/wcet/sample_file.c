@@ -47,10 +47,13 @@ static bool is_heading(reader *r)
         numbers += is_number(r->cells->pdata[i], &value);
     if (r->separator != ' ' || numbers == 0)
         r->column = text_column(r->cells, r->column_name != NULL ? chosen : usual);
-    /* Words that only blanks part may as well be a title; the first row tells. */
-    return r->column >= 0 || !g_ascii_isdigit(*(char *)r->cells->pdata[0])
-               ? numbers < r->cells->len
-               : r->separator == ' ' && numbers > 0 && numbers < r->cells->len - 1;
+    /* "2026 results" is a title, but "12us" and "12 us" are meant as times. */
+    const char *first = r->cells->pdata[0];
+    return numbers < r->cells->len &&
+           (r->column >= 0 || !g_ascii_isdigit(*first) ||
+            (r->separator == ' ' && r->cells->len > 1 &&
+             !g_regex_match_simple("^(cycles?|[nuµm]?s)$", r->cells->pdata[1], G_REGEX_CASELESS,
+                                   0)));
 }
 
 static bool read_line(reader *r, char *line, GError **error)

@@ -2,6 +2,7 @@
 /* Gathers a function's calls, runs the three methods, and judges claims. */
 #include "host/analysis/wcet/wcet.h"
 
+#include "extract/instructions.h"
 #include "host/analysis/wcet/hybrid.h"
 #include "host/error.h"
 
@@ -250,8 +251,8 @@ bool wcet_check_pool(const wcet_request *request, GError **error)
         const recording *r = request->recordings[i];
         const timeline_setup *b = recording_setup(r);
         const char *difference =
-            !g_bytes_equal(image_bytes(a->img), image_bytes(b->img))                   ? "images"
-            : a->filter->tap != b->filter->tap                                         ? "taps"
+            !instructions_equal(a->img, b->img) ? "images' instructions"
+            : a->filter->tap != b->filter->tap  ? "taps"
             : recording_origin_of(first)->clock_hz != recording_origin_of(r)->clock_hz ? "clocks"
                                                                                        : NULL;
         if (difference != NULL) {

@@ -88,7 +88,7 @@ typedef struct {
     extremes *extremes; /* NULL if `incomplete`. */
 } wcet;
 
-/* Fails unless the traces are of one image and tap, and none is there twice. */
+/* Fails unless the traces are of the same code and tap, and none is there twice. */
 G_GNUC_WARN_UNUSED_RESULT bool wcet_check_pool(const wcet_request *request, GError **error);
 
 /* A method that does not apply is no failure: its figure's note says why. `function` is a selector
