@@ -36,8 +36,8 @@ bool rules_check_junit_place(const rules_options *o, bool force, const char *con
 bool rules_report(const checker *c, const timeline_setup *setup, const rules_options *o, FILE *out,
                   table_format format, GError **error)
 {
-    if ((o->junit != NULL && !verdicts_save_junit(c, setup, o->strict, o->junit, error)) ||
-        !verdicts_write(c, setup, out, format, error))
+    if (!verdicts_write(c, setup, out, format, error) ||
+        (o->junit != NULL && !verdicts_save_junit(c, setup, o->strict, o->junit, error)))
         return false;
     g_autofree char *faults = checker_faults(c, o->strict);
     if (faults != NULL)

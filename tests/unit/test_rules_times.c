@@ -187,6 +187,18 @@ static void test_job_exec(void)
     g_assert_cmpuint(checker_verdict(s.checker, 0)->cycle, ==, 106);
 }
 
+static void test_unfollowed_calls(void)
+{
+    const event events[] = {{.cycle = 10, .kind = EVENT_ENTER},
+                            {.cycle = 500, .kind = EVENT_UNFINISHED},
+                            {.cycle = 600, .kind = EVENT_END}};
+    g_auto(synthetic) s = synthetic_new("a: exec(f0) <= 20\nb: at most 0 of 1 a fail");
+    checker_take(s.checker, events, G_N_ELEMENTS(events));
+    g_assert_true(checker_finish(s.checker, &(timeline_summary){.refused_calls = 1}, NULL));
+    for (size_t i = 0; i < 2; i++)
+        g_assert_cmpint(checker_verdict(s.checker, i)->kind, ==, VERDICT_INCONCLUSIVE);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -195,5 +207,6 @@ int main(int argc, char **argv)
     g_test_add_func("/rules/limits", test_limits);
     g_test_add_func("/rules/random-calls", test_random_calls);
     g_test_add_func("/rules/job-exec", test_job_exec);
+    g_test_add_func("/rules/unfollowed-calls", test_unfollowed_calls);
     return g_test_run();
 }

@@ -70,6 +70,7 @@ static void add_route(checker *c, event_kind kind, size_t key, hook action)
 static void listen_to(checker *c, const rule_name *name, event_kind kind, hook action)
 {
     c->wanted |= EVENT_BIT(kind);
+    action.m->names_calls |= kind == EVENT_ENTER || kind == EVENT_EXIT;
     action.field = action.element = BIND_ANY;
     if (EVENT_BIT(kind) & ROSTER_EVENTS) {
         pending later = {name, kind, action, .found = name->text == NULL};
@@ -391,6 +392,9 @@ bool checker_finish(checker *c, const timeline_summary *summary, GError **error)
             continue;
         if (summary->refused_calls > 0 || summary->ending_missing)
             monitor_doubt(m, "the trace is incomplete");
+        /* Such a call may have returned unseen, long before it seemed to run late. */
+        if (summary->refused_calls > 0 && m->names_calls)
+            monitor_retract(m, "some calls could not be followed to their end");
         monitor_conclude(m);
     }
     return true;

@@ -80,6 +80,15 @@ void monitor_doubt(monitor *m, const char *reason)
     }
 }
 
+void monitor_retract(monitor *m, const char *reason)
+{
+    for (monitor *q = m->quotas; q != NULL; q = q->next_quota)
+        monitor_retract(q, reason);
+    g_free(m->result.reason);
+    m->result = (verdict){.rule = m->result.rule};
+    m->doubt = reason;
+}
+
 void monitor_conclude(monitor *m)
 {
     for (monitor *q = m->quotas; q != NULL; q = q->next_quota) {

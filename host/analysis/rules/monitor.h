@@ -55,6 +55,7 @@ struct monitor {
     monitor *quotas, *next_quota; /* A list of those that count this one's failures. */
     const char *doubt;            /* Why it cannot pass, or NULL. */
     bool after_gap;
+    bool names_calls;
     event recent[VERDICT_LEADING_EVENTS];
     verdict result;
 };
@@ -67,7 +68,10 @@ G_GNUC_PRINTF(4, 5)
 void monitor_fail(monitor *m, uint64_t cycle, uint64_t number, const char *format, ...);
 void monitor_doubt(monitor *m, const char *reason);
 
-/* Gives the verdict its kind and figures. Quotas come after their bases. */
+/* Takes back its failures, and those of its quotas: its events cannot be trusted. */
+void monitor_retract(monitor *m, const char *reason);
+
+/* Gives the verdict its kind and figures, and likewise its quotas' verdicts. */
 void monitor_conclude(monitor *m);
 
 static inline void monitor_remember(monitor *m, const event *e)
