@@ -128,7 +128,8 @@ static void index_names(debug_info *debug, const debug_tables *t)
         uint32_t name = is_indexed(e->tag) ? debug_complete(t, e).name : 0;
         if (name == 0)
             continue;
-        debug->namesakes[i] = GPOINTER_TO_UINT(g_hash_table_lookup(debug->by_name, t->texts + name));
+        debug->namesakes[i] =
+            GPOINTER_TO_UINT(g_hash_table_lookup(debug->by_name, t->texts + name));
         g_hash_table_insert(debug->by_name, t->texts + name, GUINT_TO_POINTER(i));
     }
 }

@@ -24,7 +24,8 @@ static void limit(int resource, rlim_t most)
     setrlimit((__rlimit_resource_t)resource, &(struct rlimit){most, most});
 }
 
-static _Noreturn void run_child(const void *data, size_t size_bytes, const dwarf_request *request, int rows)
+static _Noreturn void run_child(const void *data, size_t size_bytes, const dwarf_request *request,
+                                int rows)
 {
     /* Ctrl-C is for the parent, which still wants source lines for its last message. */
     for (int number = 1; number < NSIG; number++)

@@ -43,7 +43,8 @@ static void execute(const image *img, const isa_insn *insn, state *s)
     const isa *arch = img->isa;
     state old = *s;
     uint32_t inputs = isa_mask(insn->rs1) | isa_mask(insn->rs2);
-    uint32_t sum = (old.values[insn->rs1] << (insn->shift & 31)) + old.values[insn->rs2] + insn->imm;
+    uint32_t sum =
+        (old.values[insn->rs1] << (insn->shift & 31)) + old.values[insn->rs2] + insn->imm;
     bool known = (old.known & inputs) == inputs && insn->shift < 32;
     bool on_stack = old.on_stack & inputs;
     s->known &= ~insn->writes;
@@ -57,7 +58,8 @@ static void execute(const image *img, const isa_insn *insn, state *s)
     if (insn->stack_bytes != 0)
         set(s, arch->stack, old.known & isa_mask(arch->stack), true,
             old.values[arch->stack] + (uint32_t)insn->stack_bytes);
-    else if (insn->op == OP_ADD || insn->op == OP_CONST || insn->op == OP_UPPER || insn->opens_window)
+    else if (insn->op == OP_ADD || insn->op == OP_CONST || insn->op == OP_UPPER ||
+             insn->opens_window)
         set(s, insn->rd, known, on_stack, sum);
     else if (insn->op == OP_OR)
         set(s, insn->rd, known && !on_stack, false, old.values[insn->rs1] | insn->imm);
@@ -238,7 +240,8 @@ bool frame_register_depth(image *img, uint32_t reg, code_range range, int32_t *b
     bool known = false;
     for (; count > 0 && at->address < range.end; count--, at++) {
         frame_rule rule = {reg, 0};
-        if (reg == img->isa->stack && !frame_size_at(img, at->address, (uint32_t *)&rule.offset_bytes))
+        if (reg == img->isa->stack &&
+            !frame_size_at(img, at->address, (uint32_t *)&rule.offset_bytes))
             return false;
         if (reg != img->isa->stack && (!frame_rule_at(img, at->address, &rule) || rule.base != reg))
             continue;

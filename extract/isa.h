@@ -36,7 +36,7 @@ typedef struct {
     uint32_t size_bytes;
     uint32_t target; /* Of a transfer, or CODE_NONE: then it is (rs1 << shift) + rs2 + imm. */
     uint32_t imm;
-    uint32_t writes; /* A mask of registers. */
+    uint32_t writes;     /* A mask of registers. */
     int32_t stack_bytes; /* What it adds to the stack pointer, where `op` does not say. */
     transfer_kind kind;
     isa_op op;
@@ -47,9 +47,9 @@ typedef struct {
     uint8_t carry;      /* The decoder's own, for the next instruction. */
     bool is_transfer;
     bool conditional;
-    bool annuls;     /* The slot runs only if the branch is taken. */
-    bool predicated; /* It runs only if a condition holds. */
-    bool lower_half; /* A constant whose upper 16 bits may be set later. */
+    bool annuls;        /* The slot runs only if the branch is taken. */
+    bool predicated;    /* It runs only if a condition holds. */
+    bool lower_half;    /* A constant whose upper 16 bits may be set later. */
     bool opens_window;  /* The stack pointer becomes the frame pointer, and rd the sum. */
     bool closes_window; /* The reverse. */
     bool sets_flags;

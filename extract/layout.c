@@ -22,7 +22,8 @@ static bool find_type(image *img, const char *root, type_part *part)
 static bool find_root(image *img, const char *root, type_part *part, GError **error)
 {
     if (!debug_entries(img))
-        return image_fail(img, error, "the type of '%s' is not known: %s", root, debug_problem(img));
+        return image_fail(img, error, "the type of '%s' is not known: %s", root,
+                          debug_problem(img));
     bool pointed = root[0] == '*';
     if (!pointed && find_type(img, root, part))
         return true;
@@ -76,7 +77,8 @@ GPtrArray *layout_parameters(image *img, uint32_t entry, GError **error)
     if (source->origin && !(t->entries[source->origin].flags & ENTRY_DECLARATION))
         source = &t->entries[source->origin];
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)parameter_free);
-    FOR_CHILDREN (child, t, source) {
+    FOR_CHILDREN(child, t, source)
+    {
         if (child->tag != DW_TAG_formal_parameter)
             continue;
         dwarf_entry whole = debug_complete(t, child);

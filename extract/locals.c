@@ -70,7 +70,8 @@ static void add_in_scope(placing *p, const dwarf_place *place, const dwarf_place
 static void add_place(placing *p, const dwarf_place *place, const dwarf_entry *scope,
                       const dwarf_entry *host)
 {
-    uint64_t end = place->size_bytes ? (uint64_t)place->offset_bytes + place->size_bytes : UINT64_MAX;
+    uint64_t end =
+        place->size_bytes ? (uint64_t)place->offset_bytes + place->size_bytes : UINT64_MAX;
     uint64_t wanted_end = (uint64_t)p->offset_bytes + p->size_bytes;
     if (wanted_end <= place->offset_bytes || p->offset_bytes >= end)
         return;
@@ -105,7 +106,8 @@ static void add_copy(placing *p, const dwarf_entry *e)
     }
     const debug_places *places = debug_frame_places(p->r->img, e);
     p->damaged |= !places;
-    for (const dwarf_place *place = places ? places->at : NULL; places && place < places->end; place++)
+    for (const dwarf_place *place = places ? places->at : NULL; places && place < places->end;
+         place++)
         add_place(p, place, scope, host);
 }
 

@@ -48,8 +48,9 @@ const char *image_source_name(image *img, const symbol *sym)
     const char *name = g_hash_table_lookup(img->shown_symbols, sym);
     if (!name) {
         size_t length = names_stem_length(sym->name);
-        name = sym->name[length] ? g_string_chunk_insert_len(img->strings, sym->name, (gssize)length)
-                                 : sym->name;
+        name = sym->name[length]
+                   ? g_string_chunk_insert_len(img->strings, sym->name, (gssize)length)
+                   : sym->name;
         name = names_demangle(img, name, false);
         g_hash_table_insert(img->shown_symbols, (void *)sym, (void *)name);
     }

@@ -31,14 +31,14 @@ typedef enum {
 
 /* One variable of the source. */
 typedef struct {
-    char *name;                /* With its scopes: "ctl::Pid::step::calls". */
-    char *signed_name;         /* The same, with the parameters of a C++ function. */
-    const char *file, *unit;   /* Either may be NULL. */
-    const symbol *symbol;      /* Or NULL. */
-    const dwarf_entry *entry;  /* The one that says most, or NULL. */
-    GPtrArray *copies;         /* Of a local: its entry in each copy of its function. */
-    uint32_t address;          /* CODE_NONE without static storage. */
-    uint32_t ordinal;          /* From 1, among its function's variables of this name; or 0. */
+    char *name;               /* With its scopes: "ctl::Pid::step::calls". */
+    char *signed_name;        /* The same, with the parameters of a C++ function. */
+    const char *file, *unit;  /* Either may be NULL. */
+    const symbol *symbol;     /* Or NULL. */
+    const dwarf_entry *entry; /* The one that says most, or NULL. */
+    GPtrArray *copies;        /* Of a local: its entry in each copy of its function. */
+    uint32_t address;         /* CODE_NONE without static storage. */
+    uint32_t ordinal;         /* From 1, among its function's variables of this name; or 0. */
     bool in_function, is_local;
     bool by_symbol; /* Its address is its symbol's, where DWARF has none or another. */
 } variable;

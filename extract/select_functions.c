@@ -15,7 +15,8 @@ static const function_name *names_first(const resolver *r)
 
 static const function_name *names_end(const resolver *r)
 {
-    return r->img->code->names->len > 0 ? names_first(r) + r->img->code->names->len : names_first(r);
+    return r->img->code->names->len > 0 ? names_first(r) + r->img->code->names->len
+                                        : names_first(r);
 }
 
 static void index_spelling(resolver *r, const char *spelling, const function_name *name)
@@ -50,7 +51,8 @@ static bool in_file(const resolver *r, const query *q, const function_name *name
     if (!q->file || resolver_file_matches(q->file, name->symbol->file))
         return true;
     const debug_function *f = names_definition(r->img, name);
-    return f && (resolver_file_matches(q->file, f->unit) || resolver_file_matches(q->file, f->file));
+    return f &&
+           (resolver_file_matches(q->file, f->unit) || resolver_file_matches(q->file, f->file));
 }
 
 static void match_exact(resolver *r, const query *q, GPtrArray *found)
@@ -145,8 +147,9 @@ static void add_copies(image *img, const debug_function *definition, GArray *add
     uint32_t count = 0;
     const debug_function *f = debug_named(debug_functions(img), definition->name, &count);
     for (; count > 0; count--, f++)
-        if (f->inlined && (debug_same_function(definition, f) ||
-                           (f->line == definition->line && g_strcmp0(f->file, definition->file) == 0)))
+        if (f->inlined &&
+            (debug_same_function(definition, f) ||
+             (f->line == definition->line && g_strcmp0(f->file, definition->file) == 0)))
             g_array_append_val(addresses, f->address);
 }
 
@@ -160,8 +163,8 @@ static object *inlined_object(image *img, const function_name *name)
     if (addresses->len == 0)
         return NULL;
     const char *suffix = *name->suffix ? strstr(name->shown, name->suffix) : NULL;
-    g_autofree char *stem = g_strndup(name->shown, suffix ? (size_t)(suffix - name->shown)
-                                                          : strlen(name->shown));
+    g_autofree char *stem =
+        g_strndup(name->shown, suffix ? (size_t)(suffix - name->shown) : strlen(name->shown));
     g_autofree char *shown = g_strconcat(stem, INLINED, NULL);
     object *o = object_new(OBJECT_INLINED, shown);
     object_set_addresses(o, addresses);

@@ -20,7 +20,8 @@ typedef struct {
     uint32_t line;
     uint32_t first_line, end_line; /* Of the source's function that holds the line. */
     uint32_t function;
-    GHashTable *starts; /* From each debug_statement that may start the line to how it is reached. */
+    GHashTable
+        *starts; /* From each debug_statement that may start the line to how it is reached. */
     GHashTable *visited[2];
     GArray *queue; /* Of pairs: an address, and whether control is inside the line there. */
 } line_walk;
@@ -53,7 +54,8 @@ static void find_source_function(line_walk *w)
     resolver *r = w->r;
     const GArray *all = debug_functions(r->img);
     if (!r->heads) {
-        r->heads = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
+        r->heads =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
         for (uint32_t i = 0; all && i < all->len; i++) {
             const debug_function *f = &ITEMS(all, debug_function)[i];
             GArray *heads = f->file ? g_hash_table_lookup(r->heads, f->file) : NULL;
@@ -165,7 +167,8 @@ static const void *copy_of(const resolver *r, const debug_statement *s, const co
     const debug_function *host = s->marked ? NULL : debug_function_at(r->img, f->entry);
     const debug_tables *t = r->img->debug->entries;
     const void *innermost = f;
-    for (const dwarf_entry *e = host ? host->entry : NULL; host && e < t->entries + host->entry->end; e++) {
+    for (const dwarf_entry *e = host ? host->entry : NULL;
+         host && e < t->entries + host->entry->end; e++) {
         debug_places ranges = debug_places_of(t, e);
         for (; e->tag == DW_TAG_inlined_subroutine && ranges.at < ranges.end; ranges.at++)
             if (s->address >= ranges.at->first && s->address < ranges.at->end)
@@ -212,7 +215,8 @@ static bool add_file(resolver *r, const GPtrArray *statements, GArray *addresses
     bool doubtful = false;
     GHashTableIter each;
     GPtrArray *copy = NULL;
-    for (g_hash_table_iter_init(&each, copies); g_hash_table_iter_next(&each, NULL, (void **)&copy);) {
+    for (g_hash_table_iter_init(&each, copies);
+         g_hash_table_iter_next(&each, NULL, (void **)&copy);) {
         keep_first_column(&w, copy, leftmost);
         doubtful |= copy->len > 0 && add_arrivals(&w, copy, addresses);
     }
@@ -285,8 +289,9 @@ bool select_lines(resolver *r, const query *q, GPtrArray *found, GError **error)
     object *o = object_new(OBJECT_LINE, name);
     object_set_addresses(o, addresses);
     if (doubtful)
-        o->caveat = g_strdup("the compiler has not recorded whether all its instructions begin the "
-                             "line or continue it; the count is of the addresses that `points` shows");
+        o->caveat =
+            g_strdup("the compiler has not recorded whether all its instructions begin the "
+                     "line or continue it; the count is of the addresses that `points` shows");
     g_ptr_array_add(found, o);
     return true;
 }

@@ -55,8 +55,8 @@ static bool place_scalar(debug_places places, uint32_t start_bytes, value_field 
     uint64_t offset_bytes = (uint64_t)start_bytes + field->offset_bytes;
     for (const dwarf_place *p = places.at; p < places.end; p++) {
         if (p->unlinked || offset_bytes < p->offset_bytes ||
-            (p->size_bytes > 0 && offset_bytes + field->size_bytes >
-                                      (uint64_t)p->offset_bytes + p->size_bytes))
+            (p->size_bytes > 0 &&
+             offset_bytes + field->size_bytes > (uint64_t)p->offset_bytes + p->size_bytes))
             continue;
         if (p->kind == PLACE_FLAG && offset_bytes == p->offset_bytes) {
             uint64_t cleared = as_field(field, p->bias);
@@ -77,7 +77,8 @@ static bool place_scalar(debug_places places, uint32_t start_bytes, value_field 
 
 static int compare_pieces(const void *a, const void *b)
 {
-    return COMPARE(((const object_piece *)a)->offset_bytes, ((const object_piece *)b)->offset_bytes);
+    return COMPARE(((const object_piece *)a)->offset_bytes,
+                   ((const object_piece *)b)->offset_bytes);
 }
 
 /* Bit-fields and the members of unions share bytes. */
@@ -279,7 +280,8 @@ match select_variables_by_glob(resolver *r, const query *q, GPtrArray *found, GE
             const variable *v = variables->pdata[k];
             if (v->address == CODE_NONE || (scoped && fnmatch(q->name, v->name, 0) != 0))
                 continue;
-            object *o = variable_object(r, &(query){v->name, NULL, v->name, q->access}, v, "", error);
+            object *o =
+                variable_object(r, &(query){v->name, NULL, v->name, q->access}, v, "", error);
             if (!o)
                 return MATCH_FAILED;
             g_ptr_array_add(found, o);

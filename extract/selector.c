@@ -169,8 +169,9 @@ static bool select_named(resolver *r, const query *q, GPtrArray *found, GError *
     if (m != MATCH_NONE)
         return m == MATCH_FOUND;
     if (data && select_is_function(r, q))
-        return image_fail(r->img, error, "'%s': %s is a function; leave out the @ to time its calls",
-                          q->text, q->name);
+        return image_fail(r->img, error,
+                          "'%s': %s is a function; leave out the @ to time its calls", q->text,
+                          q->name);
     return select_explain_local(r, q, error) && select_explain_absence(r, q, error);
 }
 
@@ -195,9 +196,9 @@ static bool select_one(resolver *r, const char *selector, bool in_span, GPtrArra
         if (!in_span)
             return image_fail(r->img, error, "'%s': @exit is for the ends of a span", selector);
         if (o->kind != OBJECT_FUNCTION)
-            return image_fail(r->img, error, "'%s': %s is never called, so it has no exit%s",
-                              selector, o->name,
-                              o->kind == OBJECT_INLINED ? "; mark it __attribute__((noinline))" : "");
+            return image_fail(
+                r->img, error, "'%s': %s is never called, so it has no exit%s", selector, o->name,
+                o->kind == OBJECT_INLINED ? "; mark it __attribute__((noinline))" : "");
         o->access = OBJECT_EXITS;
     }
     return ok;

@@ -153,7 +153,8 @@ static bool find_member(type_part *p, member_search *search, int depth)
     const debug_tables *t = tables(p);
     type_part member;
     for (int pass = 0; pass < 2 && is_record(p->type) && depth < MAX_DEPTH; pass++) {
-        FOR_CHILDREN (child, t, p->type) {
+        FOR_CHILDREN(child, t, p->type)
+        {
             const char *name = debug_text(t, child->name);
             if (++search->steps > MAX_STEPS)
                 return false;
@@ -164,7 +165,8 @@ static bool find_member(type_part *p, member_search *search, int depth)
                 return true;
             }
             if (name && search->seen->len <= MAX_LISTED)
-                g_ptr_array_add(search->seen, search->seen->len < MAX_LISTED ? (char *)name : "...");
+                g_ptr_array_add(search->seen,
+                                search->seen->len < MAX_LISTED ? (char *)name : "...");
         }
     }
     return false;
@@ -283,7 +285,8 @@ static void set_enumerators(flattener *f, const type_part *p, value_field *field
     uint64_t encoding = base ? base->value : p->type->value;
     field->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(value_enumerator));
-    FOR_CHILDREN (child, t, p->type) {
+    FOR_CHILDREN(child, t, p->type)
+    {
         if (child->tag != DW_TAG_enumerator || !child->name)
             continue;
         value_enumerator one = {g_strdup(debug_text(t, child->name)), (int64_t)child->value};
@@ -359,7 +362,8 @@ static void add_scalar(flattener *f, const type_part *p, uint64_t size_bytes)
 static bool is_packed(const type_part *record)
 {
     type_part member;
-    FOR_CHILDREN (child, tables(record), record->type) {
+    FOR_CHILDREN(child, tables(record), record->type)
+    {
         if (!member_of(record, child, &member))
             continue;
         for (int depth = 0; is_array(member.type) && depth < MAX_DEPTH; depth++)
@@ -398,7 +402,8 @@ static void flatten(flattener *f, const type_part *p, int depth)
     } else if (is_record(p->type)) {
         f->packed = packed || is_packed(p);
         f->steps += p->type->end - (uint32_t)(p->type - tables(p)->entries);
-        FOR_CHILDREN (child, tables(p), p->type) {
+        FOR_CHILDREN(child, tables(p), p->type)
+        {
             if (f->problem || !member_of(p, child, &inner))
                 continue;
             if (child->name)
@@ -471,7 +476,8 @@ static bool search_in(type_search *search, const type_part *p, int depth)
             inner.offset_bits += 8 * stride;
         }
     } else if (is_record(p->type) && p->type->size_bytes >= search->wanted.type->size_bytes) {
-        FOR_CHILDREN (child, tables(p), p->type) {
+        FOR_CHILDREN(child, tables(p), p->type)
+        {
             if (child->name)
                 g_string_append_printf(search->name, ".%s", debug_text(tables(p), child->name));
             any |= member_of(p, child, &inner) && search_in(search, &inner, depth + 1);

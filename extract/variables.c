@@ -82,7 +82,8 @@ static void name_entry(image *img, const dwarf_entry *e, const char *word, varia
         const char *mangled = function ? debug_text(t, all.linkage_name) : NULL;
         v->in_function |= function;
         if (mangled && g_str_has_prefix(mangled, "_Z")) {
-            v->signed_name = g_strconcat(names_demangle(img, mangled, true), "::", plain->str, NULL);
+            v->signed_name =
+                g_strconcat(names_demangle(img, mangled, true), "::", plain->str, NULL);
             g_string_prepend(g_string_prepend(plain, "::"), names_demangle(img, mangled, false));
             break;
         }
@@ -157,7 +158,7 @@ static char *identity(const resolver *r, const variable *v)
 
 static int rank(const variable *v)
 {
-    return v->address != CODE_NONE ? 3
+    return v->address != CODE_NONE     ? 3
            : v->entry->place_count > 0 ? 2
                                        : !(v->entry->flags & ENTRY_DECLARATION);
 }
@@ -192,7 +193,8 @@ static void add_entries(resolver *r, const char *typed, GPtrArray *all)
 {
     const char *word = last_part(typed);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const dwarf_entry *e = debug_first_named(r->img, word); e; e = debug_next_named(r->img, e)) {
+    for (const dwarf_entry *e = debug_first_named(r->img, word); e;
+         e = debug_next_named(r->img, e)) {
         if ((e->tag != DW_TAG_variable && e->tag != DW_TAG_formal_parameter) ||
             !may_lie_in(r->img->debug->entries, e, typed))
             continue;
@@ -281,7 +283,8 @@ static int fit(const variable *v, const char *typed)
     return 4 * whole + 2 * !v->is_local + (v->address != CODE_NONE);
 }
 
-static GPtrArray *keep_called(GPtrArray *all, const char *file, const char *name, uint32_t ordinal, bool best_only)
+static GPtrArray *keep_called(GPtrArray *all, const char *file, const char *name, uint32_t ordinal,
+                              bool best_only)
 {
     int best = 0;
     g_autofree int *fits = g_new(int, all->len + 1);

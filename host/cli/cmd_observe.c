@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* bystander observe */
+#include "host/cli/caveats.h"
 #include "host/cli/observing.h"
 #include "host/cli/rules.h"
+#include "host/observe/point_file.h"
 #include "host/observe/replay.h"
 #include "host/report/calls_table.h"
 #include "host/units.h"
@@ -15,6 +17,7 @@
 
 typedef struct {
     char **watch;
+    char *points;
     char *output;
     char *duration;
     char *console;
@@ -31,6 +34,7 @@ typedef struct {
 static void options_clear(options *o)
 {
     g_strfreev(o->watch);
+    g_free(o->points);
     g_free(o->output);
     g_free(o->duration);
     g_free(o->console);
@@ -70,6 +74,8 @@ static bool parse(cli *c, options *o, GError **error)
     const GOptionEntry entries[] = {
         {"watch", 'w', 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&o->watch,
          "What to watch; more selectors may follow", "SELECTOR"},
+        {"points", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->points,
+         "Watch the points in this file", "FILE"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, (void *)&o->output, "Keep the trace",
          "RUN.trace"},
         {"for", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->duration,
@@ -99,7 +105,7 @@ static bool parse(cli *c, options *o, GError **error)
                     "--stop-on-fail, --junit and --fail-vacuous need --rules FILE");
         return false;
     }
-    if (o->watch == NULL && !o->flow && o->rules == NULL) {
+    if (o->watch == NULL && o->points == NULL && !o->flow && o->rules == NULL) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "nothing to watch: name functions with -w, as in -w main or -w '*'");
         return false;
@@ -112,7 +118,7 @@ static GPtrArray *resolve(const cli *c, const options *o, const rule_set *rules,
 {
     static const char *const everything[] = {"*", NULL};
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    if (o->watch != NULL || o->flow)
+    if (o->watch != NULL || (o->flow && o->points == NULL))
         g_strv_builder_addv(builder,
                             o->watch != NULL ? (const char **)o->watch : (const char **)everything);
     g_strv_builder_addv(builder, (const char **)c->arguments + 1);
@@ -156,6 +162,13 @@ static bool check_spares_image(const char *output, const char *what, const char 
     g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                 "%s is the %s itself: choose another name for the output", output, what);
     return false;
+}
+
+static bool add_points(const options *o, image *img, GPtrArray *objects, GError **error)
+{
+    return o->points == NULL || (check_spares_image(o->output, "point file", o->points, error) &&
+                                 check_spares_image(o->console, "point file", o->points, error) &&
+                                 point_file_load(o->points, img, objects, error));
 }
 
 static bool open_console(options *o, GError **error)
@@ -251,12 +264,14 @@ bool observing_run(cli *c, bool replay, GError **error)
                                .objects = objects,
                                .flow = o.flow,
                                .place = {.path = o.output, .replace = o.force}};
-    if (objects == NULL || !read_limit(&o, &request, error) ||
+    if (objects == NULL || !add_points(&o, img, objects, error) ||
+        !read_limit(&o, &request, error) ||
         !check_spares_image(o.output, "firmware", c->arguments[0], error) ||
         (replay && !check_spares_image(o.output, "waveform", o.wave.path, error)) ||
         !check_spares_image(o.console, "firmware", c->arguments[0], error) ||
         !open_console(&o, error))
         return false;
+    caveats_note(objects);
     request.console_fd = o.console_fd;
     request.cancel = cli_cancellable(c);
     live_check rules = {.set = set, .stop = o.stop ? request.cancel : NULL};

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Gathers the objects that share a caveat. */
+#include "host/cli/caveats.h"
+
+#include "extract/selector.h"
+#include "host/cli/cli.h"
+
+#define MAX_NAMED 5
+
+static void gather(const GPtrArray *objects, GPtrArray *all)
+{
+    for (guint i = 0; objects != NULL && i < objects->len; i++) {
+        const object *o = objects->pdata[i];
+        if (o->caveat != NULL)
+            g_ptr_array_add(all, objects->pdata[i]);
+        gather(o->from, all);
+        gather(o->to, all);
+    }
+}
+
+void caveats_note(const GPtrArray *objects)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
+    gather(objects, all);
+    for (guint i = 0; i < all->len; i++) {
+        char *caveat = ((object *)all->pdata[i])->caveat;
+        if (!g_hash_table_add(said, caveat))
+            continue;
+        g_autoptr(GString) names = g_string_new(NULL);
+        guint count = 0;
+        for (guint k = i; k < all->len; k++) {
+            const object *o = all->pdata[k];
+            if (g_str_equal(o->caveat, caveat) && count++ < MAX_NAMED)
+                g_string_append_printf(names, "%s%s", count > 1 ? ", " : "", o->name);
+        }
+        if (count > MAX_NAMED)
+            g_string_append_printf(names, " and %u more", count - MAX_NAMED);
+        cli_note("%s: %s", names->str, caveat);
+    }
+}
