@@ -26,6 +26,21 @@ if(version MATCHES "^GHDL 2\\.")
   repair_ghdl2(verilog "${netlist}")
 endif()
 
+# GHDL calls a signal `b` of a generate block `a` "a_b", even if that name is taken, and Verilator
+# then joins the two nets without a word.
+string(REGEX MATCHALL "\nendmodule|\n  (wire|reg) (\\[[0-9:]+\\] ?)?[A-Za-z0-9_]+" nets "${verilog}")
+list(TRANSFORM nets REPLACE ".*[^A-Za-z0-9_]" "")
+set(module 0)
+foreach(net IN LISTS nets)
+  if(net STREQUAL endmodule)
+    math(EXPR module "${module} + 1")
+  elseif(DEFINED seen_${module}_${net})
+    message(FATAL_ERROR "Two signals in ${TOP} both become the Verilog net ${net}: rename one")
+  else()
+    set(seen_${module}_${net} 1)
+  endif()
+endforeach()
+
 if(BOTH_EDGES)
   if(verilog MATCHES "negedge|posedge [^)]* ")
     message(FATAL_ERROR "${TOP} has a falling-edge clock or an asynchronous reset")
