@@ -229,7 +229,11 @@ def test_a_cold_cache_is_charged_once():
 
 def test_recursion():
     source = """
-    APART unsigned f(unsigned n) { if (n < 2) return n; sink = f(n - 1); return sink + f(n - 2) / 3; }
+    APART unsigned f(unsigned n) {
+        if (n < 2) return n;
+        sink = f(n - 1);
+        return sink + f(n - 2) / 3;
+    }
     int main(void) { f(%d); }"""
     truth = int(figures(observe(source % 8), "f")["observed"]["cycles"])
     trace = observe(source % 4)
@@ -239,3 +243,14 @@ def test_recursion():
         "called 9 times"
         in bystander("wcet", trace, "f", *facts("recursion f max 8"), status=1).stderr
     )
+
+
+def test_recursion_under_a_call_site_that_no_run_used():
+    source = """
+    APART void down(unsigned n) { if (n > 0) down(n - 1); sink = n; }
+    APART void maybe(unsigned n) { if (n > 0) down(n); sink = n; }
+    APART void f(unsigned a, unsigned b) { maybe(a); maybe(b); sink = a; }
+    int main(void) { f(5, %d); }"""
+    truth = figures(observe(source % 5), "f")["observed"]["cycles"]
+    row = figures(observe(source % 0), "f", *facts("recursion down max 6"))["hybrid"]
+    assert (row["status"], row["cycles"]) == ("bound", truth)

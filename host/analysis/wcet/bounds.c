@@ -119,13 +119,31 @@ static void map_loop(mapper *p, declaration *d, const GPtrArray *closing, const 
     for (guint i = 0; i < closing->len + leaving->len && !tested; i++)
         propose_by_body(p, d,
                         i < closing->len ? closing->pdata[i] : leaving->pdata[i - closing->len]);
-    for (guint i = 0; i < closing->len && closing->len > 1 && d->source.first != 0; i++) {
-        const source_line *line = closing->pdata[i];
+}
+
+/* A second way back to the header may belong to another loop, or to a call in tail position. */
+static void check_back_edges(mapper *p)
+{
+    const model *m = p->m;
+    g_autofree unsigned *counts = g_new0(unsigned, m->loops->len);
+    for (const edge *e = m->edges; e < m->edges + m->edge_count; e++)
+        if (e->back)
+            counts[m->blocks[e->to].loop]++;
+    for (const edge *e = m->edges; e < m->edges + m->edge_count; e++) {
+        uint32_t index = e->back ? m->blocks[e->to].loop : NONE;
+        const source_line *line =
+            index != NONE && counts[index] > 1 && declaration_of(m, index)->source.first != 0
+                ? source_line_at(m->img, graph_decision(&m->blocks[e->from]))
+                : NULL;
+        if (line == NULL)
+            continue;
+        declaration *d = declaration_of(m, index);
         const source_loop *s = innermost(loops_in(p, line->file), line->number);
-        if (s != NULL && !is_source(d, line->file, s) &&
-            (!g_str_equal(line->file, d->file) ||
-             (s->first >= d->source.first && s->last <= d->source.last)))
-            d->unclear = "an inner source loop may share its first block";
+        bool inside = g_str_equal(line->file, d->file) && line->number >= d->source.first &&
+                      line->number <= d->source.last;
+        if (!inside ||
+            (s != NULL && !is_source(d, line->file, s) && m->blocks[e->from].loop == index))
+            d->unclear = "another loop may share its first block";
     }
 }
 
@@ -205,6 +223,7 @@ static void map_loops(model *m)
         g_ptr_array_add(m->declarations, g_new0(declaration, 1));
         map_loop(&p, declaration_of(m, i), closing[i], closing[count + i]);
     }
+    check_back_edges(&p);
     for (guint i = 0; i < count; i++) {
         loop *l = MODEL_AT(m->loops, loop, i);
         declaration *d = declaration_of(m, i);
@@ -381,20 +400,20 @@ static void settle_recursion(model *m, uint32_t entry, uint64_t most)
                       "%s was called %" PRIu64 " times in one recursion, and %s declares at "
                       "most %" PRIu64,
                       place, most, f->origin, f->max);
-    for (guint i = 0; i < m->instances->len; i++)
-        if (((instance *)m->instances->pdata[i])->entry == entry)
-            ((instance *)m->instances->pdata[i])->bound = row.bound;
+    m->call_bounds[entry] = row.bound;
 }
 
 void bounds_settle(model *m)
 {
+    m->call_bounds = g_new0(uint64_t, m->block_count);
     g_autofree uint64_t *most = g_new0(uint64_t, m->block_count);
     for (guint i = 0; i < m->instances->len; i++) {
         const instance *in = m->instances->pdata[i];
         most[in->entry] = MAX(most[in->entry], in->most);
     }
     for (uint32_t b = 0; b < m->block_count; b++) {
-        if (most[b] > 1)
+        if (most[b] > 1 ||
+            (m->blocks[b].covered && g_hash_table_contains(m->recursions, GUINT_TO_POINTER(b))))
             settle_recursion(m, b, most[b]);
         loop *l = m->blocks[b].loop != NONE ? MODEL_AT(m->loops, loop, m->blocks[b].loop) : NULL;
         if (l == NULL || l->header != b)

@@ -94,7 +94,7 @@ node *contexts_follow(model *m, node *n, uint32_t edge_index)
 static instance *add_instance(model *m, instance *caller, uint32_t entry)
 {
     instance *in = g_new(instance, 1);
-    *in = (instance){caller, entry, 1, 1};
+    *in = (instance){caller, entry, 1};
     g_ptr_array_add(m->instances, in);
     return in;
 }

@@ -158,27 +158,33 @@ static extremes_test test_variation(const extremes *x, size_t start)
     return (extremes_test){variation, gsl_cdf_ugaussian_Q((variation - 1) * sqrt((double)k))};
 }
 
-/* Takes the widest tail that is not heavier than exponential, and has no narrower one that is. */
+/* Takes the widest tail that is not shown to be heavier than exponential, and has no narrower one
+ * that is. A narrow tail shows little, so after a wider one has failed it must look no heavier. */
 static char *choose_tail(extremes *x)
 {
     size_t widest = MIN(x->count / TAIL_SHARE, MOST_TAIL);
     size_t chosen = 0;
-    for (int halvings = TAIL_HALVINGS; halvings >= 0; halvings--) {
+    g_autofree char *heavy = NULL;
+    for (int halvings = 0; halvings <= TAIL_HALVINGS; halvings++) {
         size_t start = tail_start(x, MAX(widest >> halvings, LEAST_TAIL));
-        if (start < x->count / 2 || (distinct_from(x, start) < LEAST_DISTINCT && halvings == 0))
+        if (start < x->count / 2 || distinct_from(x, start) < LEAST_DISTINCT)
             break;
         extremes_test variation = test_variation(x, start);
-        if (variation.p_value < VARIATION_LEVEL && chosen == 0)
-            return g_strdup_printf("the tail is heavier than exponential (the longest %zu runs "
-                                   "vary by %.2f times their mean excess); a rare path can do that",
-                                   x->count - start, variation.statistic);
-        if (variation.p_value < VARIATION_LEVEL)
-            break;
-        chosen = start;
-        x->variation = variation;
+        if (variation.p_value < VARIATION_LEVEL) {
+            chosen = 0;
+            g_free(heavy);
+            heavy =
+                g_strdup_printf("the tail is heavier than exponential (the longest %zu runs "
+                                "vary by %.2f times their mean excess); a rare path can do that",
+                                x->count - start, variation.statistic);
+        } else if (chosen == 0 && (heavy == NULL || variation.statistic <= 1)) {
+            chosen = start;
+            x->variation = variation;
+        }
     }
-    if (chosen == 0 || distinct_from(x, chosen) < LEAST_DISTINCT)
-        return g_strdup("the longest runs take too few distinct times to have a tail");
+    if (chosen == 0)
+        return g_strdup(
+            heavy != NULL ? heavy : "the longest runs take too few distinct times to have a tail");
     x->tail_count = fit_above(x->sorted, x->count, x->sorted[chosen - 1], &x->fit, &x->limit);
     return NULL;
 }

@@ -63,6 +63,7 @@ static void model_clear(model *m)
     g_ptr_array_unref(m->declarations);
     g_array_unref(m->constraints);
     g_hash_table_unref(m->recursions);
+    g_free(m->call_bounds);
     g_free(m->times);
     g_array_unref(m->groups);
     g_clear_pointer(&m->instances, g_ptr_array_unref);
@@ -153,11 +154,9 @@ static void word_figure(model *m, uint64_t cycles)
     w->is_bound = m->doubts->len == 0;
     GString *note = g_string_new(w->is_bound ? "bound: " : "estimate: ");
     if (w->is_bound)
-        g_string_append_printf(note,
-                               "%s, and the timing is fixed; it assumes that untried inputs "
-                               "misalign no access and start no DMA",
-                               w->loops->len > 0 ? "every loop bound is declared"
-                                                 : "there are no loops");
+        g_string_append_printf(
+            note, "%s, and the timing is fixed; it assumes no trap, DMA or newly misaligned access",
+            w->loops->len > 0 ? "every loop bound is declared" : "there are no loops");
     for (guint i = 0; i < MIN(m->doubts->len, ITEMS_IN_NOTE); i++)
         g_string_append_printf(note, "%s%s", i > 0 ? "; " : "", (char *)m->doubts->pdata[i]);
     if (m->doubts->len > ITEMS_IN_NOTE)

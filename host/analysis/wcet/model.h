@@ -71,7 +71,6 @@ typedef struct instance {
     struct instance *caller;
     uint32_t entry;
     uint64_t most; /* Seen: its calls for one from outside, that one included. */
-    uint64_t bound;
 } instance;
 
 /* A block in one context. */
@@ -130,6 +129,8 @@ typedef struct {
     GPtrArray *declarations; /* For each loop; bounds.c has their type. */
     GArray *constraints;
     GHashTable *recursions; /* By entry block: its fact. */
+
+    uint64_t *call_bounds; /* By entry block: calls in one recursion, or 0 if none is known. */
 
     block_time *times;
     GArray *groups;

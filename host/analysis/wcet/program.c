@@ -148,8 +148,15 @@ static int finish_step(builder *b, const step *s)
 
 static int64_t land_call(builder *b, node *callee, bool recurs)
 {
-    if (callee->instance->bound > 1 || recurs)
-        limit(b, callee->instance, recurs, callee->instance->bound - 1);
+    uint64_t bound = b->m->call_bounds[callee->block];
+    if (bound > 0) {
+        limit(b, callee->instance, recurs, bound - 1);
+    } else if (recurs) {
+        g_autofree char *place = model_place(b->m, b->m->blocks[callee->block].first);
+        model_refuse(
+            b->m, "%s can recur in a way that no run did: declare 'recursion FUNCTION max CALLS'",
+            place);
+    }
     return land(b, callee, NULL, false);
 }
 
