@@ -167,6 +167,29 @@ def test_a_call_that_never_returns_times_out(tmp_path):
     assert waiting["verdict"] == "inconclusive"
 
 
+def test_lost_events_never_pass(tmp_path):
+    elf = firmware.build(tmp_path, {"main.c": SOURCE}, "-O1", "-DROUNDS=300")
+    path = rules("a: exec(control) < 1ms\nb: always spins < 100000\nc: never enter panic")
+    bystander("observe", elf, "--rules", path)
+    slow = ["--set", "slow_link=64", "-o", "run.trace"]
+    assert "were lost" in bystander("observe", elf, "--rules", path, *slow, status=1).stdout
+    assert {row["verdict"] for row in table("check", path, "run.trace", status=1)} == {
+        "inconclusive"
+    }
+
+
+def test_locals_and_raw_addresses(tmp_path):
+    source = """
+    __attribute__((noipa)) int step(int n) { volatile int gain = 2 * n; return gain; }
+    int main(void) { for (int i = 0; i < 5; i++) *(volatile char *)0x10000000 = 'a' + step(i); }
+    """
+    elf = firmware.build(tmp_path, {"main.c": source}, "-O1")
+    path = rules("a: always step::gain <= 9\nb: exit step -> write 0x10000000 within 1us")
+    bystander("observe", elf, "--rules", path, "-o", "run.trace")
+    local, raw = table("check", path, "run.trace")
+    assert (local["triggers"], local["margin"], raw["triggers"]) == ("5", "1", "5")
+
+
 def test_rules_in_a_suite():
     source = "volatile int level; void benchmarked_code(void) { level = N; }"
     suites.write(source, "rules=test.rules|N=1..4")

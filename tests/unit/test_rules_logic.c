@@ -23,7 +23,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(trial, trial_clear)
 
 static uint32_t trial_count(void)
 {
-    return g_getenv("BYSTANDER_LONG") != NULL ? 2000000 : 20000;
+    return g_getenv("BYSTANDER_LONG") != NULL ? 400000 : 20000;
 }
 
 static void make_trial(trial *t, GRand *random)

@@ -90,8 +90,9 @@ static inline void begin(monitor *m, const event *e)
     m->due_cycle = MIN(m->due_cycle, deadline_cycle(m, l));
 }
 
-/* Takes off the task's latest, and returns whether that has failed already. */
-static inline bool end(monitor *m, uint16_t task)
+/* Takes off the task's latest, and returns whether that has failed already. The monitor may now
+ * be due too early, which does no harm. */
+G_ALWAYS_INLINE static inline bool end(monitor *m, uint16_t task)
 {
     lane *l = find_lane(m, task);
     if (l == NULL)
@@ -103,7 +104,6 @@ static inline bool end(monitor *m, uint16_t task)
         *l = m->lanes[m->lane_count];
         m->lanes[m->lane_count] = spare;
     }
-    find_due(m);
     return overdue;
 }
 

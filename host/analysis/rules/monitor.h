@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct monitor monitor;
 struct monitor {
-    uint64_t due_cycle; /* From this cycle on, monitor_advance has work. */
+    uint64_t due_cycle; /* From this cycle on, monitor_advance may have work. */
     rule_form form;
     rule_window window;
     uint64_t triggers;
