@@ -96,14 +96,18 @@ static void check_traces(model *m)
 /* On a core that does not mark its jumps, some edges cannot be told from fetches. */
 static void check_visible(model *m)
 {
-    uint32_t checked = NONE;
-    for (uint32_t b = 0; b < m->block_count && m->refusal == NULL; b++) {
-        uint32_t function = code_function_at(m->code, m->blocks[b].first);
+    g_autofree bool *ran = g_new0(bool, m->code->function_count);
+    for (guint i = 0; i < m->busiest->len; i++) {
+        const timed_run *r = m->busiest->pdata[i];
+        uint32_t last = code_function_at(m->code, r->origin);
+        uint32_t first = code_function_at(m->code, r->start);
+        /* A run may go on through several functions. */
+        for (uint32_t f = MIN(first, last); f <= MAX(first, last) && MAX(first, last) != NONE; f++)
+            ran[f] = true;
+    }
+    for (uint32_t f = 0; f < m->code->function_count && m->refusal == NULL; f++) {
         g_autoptr(GError) why = NULL;
-        if (!m->blocks[b].covered || function == checked || function == NONE)
-            continue;
-        checked = function;
-        if (!refusals_check_edges(recording_setup(m->request->recordings[0]), function, &why))
+        if (ran[f] && !refusals_check_edges(recording_setup(m->request->recordings[0]), f, &why))
             model_refuse(m, "%s", why->message);
     }
 }
@@ -168,9 +172,9 @@ static bool cover(model *m, GError **error)
 {
     if (!places_bind_targets(m, error) || !survey_take(m, error))
         return false;
+    check_visible(m);
     if (m->refusal == NULL)
         graph_build(m);
-    check_visible(m);
     if (m->refusal != NULL)
         return true;
     g_autofree bool *excluded = g_new0(bool, m->edge_count);

@@ -8,6 +8,7 @@
 #define RUNS 0
 #endif
 #define LINE_BYTES 16
+#define WAY_BYTES 2048
 
 #define ROW(name, inputs) {name##_trial, inputs},
 static const struct {
@@ -31,13 +32,15 @@ static unsigned random_below(unsigned limit)
     return (state >> 8) % limit;
 }
 
-/* Stands for the rest of an application. With random replacement it evicts a random half of what
- * the last run left in the cache. */
+/* Stands for the rest of an application. It misses once in each set, so with random replacement it
+ * evicts a random half of what the last run left in the cache. */
 static void disturb_cache(void)
 {
-    static volatile char other_data[2048];
-    for (unsigned i = 0; i < sizeof other_data; i += LINE_BYTES)
-        (void)other_data[i];
+    static volatile char other_data[16][WAY_BYTES];
+    static unsigned turn;
+    turn = (turn + 1) % 16;
+    for (unsigned i = 0; i < WAY_BYTES; i += LINE_BYTES)
+        (void)other_data[turn][i];
 }
 
 int main(void)
