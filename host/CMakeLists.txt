@@ -19,6 +19,8 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/host/cli/commands.h
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/host/version.h
   CONTENT "#define BYSTANDER_VERSION \"${PROJECT_VERSION}\"\n")
 
+include(timeline/profiles.cmake)
+
 add_executable(bystander ${cli_sources})
 target_link_libraries(bystander PRIVATE bystander_host)
 set_target_properties(bystander PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

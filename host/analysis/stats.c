@@ -17,13 +17,6 @@ typedef struct {
     tally *elapsed;
 } gatherer;
 
-static inline void widen(stats_spread *s, uint64_t cycles)
-{
-    s->min_cycles = MIN(s->min_cycles, cycles);
-    s->max_cycles = MAX(s->max_cycles, cycles);
-    s->sum_cycles += cycles;
-}
-
 static bool is_below(const value_field *f, uint64_t a, uint64_t b)
 {
     if (f->kind == VALUE_FLOAT || f->kind == VALUE_DOUBLE)
@@ -67,8 +60,8 @@ static bool gather(void *context, const event *events, size_t count)
             continue;
         }
         row->finished++;
-        widen(&row->elapsed, e->value);
-        widen(&row->exec, e->exec_cycles);
+        stats_widen(&row->elapsed, e->value);
+        stats_widen(&row->exec, e->exec_cycles);
         row->total_cycles += e->outermost ? e->value : 0;
         row->self_cycles += e->self_cycles;
         tally_add(g->elapsed, e->object, e->value);

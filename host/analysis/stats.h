@@ -20,6 +20,13 @@ typedef struct {
     uint64_t highest;
 } stats_values;
 
+static inline void stats_widen(stats_spread *s, uint64_t cycles)
+{
+    s->min_cycles = MIN(s->min_cycles, cycles);
+    s->max_cycles = MAX(s->max_cycles, cycles);
+    s->sum_cycles += cycles;
+}
+
 typedef struct {
     uint64_t finished; /* Calls or spans. */
     uint64_t unfinished;

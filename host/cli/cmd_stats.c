@@ -4,13 +4,34 @@
 #include "host/cli/traces.h"
 #include "host/report/calls_table.h"
 
+static bool write_tasks(const cli *c, const recording *r, const char *deadlines,
+                        timeline_summary *summary, GError **error)
+{
+    taskset_options options = traces_task_options(r);
+    g_autoptr(taskset) set =
+        deadlines != NULL ? traces_load_tasks(deadlines, &options, error) : NULL;
+    return (deadlines == NULL || set != NULL) &&
+           traces_write_tasks(r, set, c->format, summary, error);
+}
+
 static bool run(cli *c, GError **error)
 {
-    if (!cli_parse(c, NULL, error))
+    gboolean tasks = FALSE;
+    g_autofree char *deadlines = NULL;
+    const GOptionEntry entries[] = {
+        {"tasks", 0, 0, G_OPTION_ARG_NONE, &tasks, "Print each task's and interrupt's jobs", NULL},
+        {"deadlines", 0, 0, G_OPTION_ARG_FILENAME, (void *)&deadlines,
+         "The same, and count the misses of this task file's deadlines", "TASKS.csv"},
+        G_OPTION_ENTRY_NULL,
+    };
+    if (!cli_parse(c, entries, error))
         return false;
     g_autoptr(recording) r = recording_open(c->arguments[0], error);
     timeline_summary summary;
-    return r != NULL && calls_table_write(r, stdout, c->format, &summary, error) &&
+    return r != NULL &&
+           (tasks || deadlines != NULL
+                ? write_tasks(c, r, deadlines, &summary, error)
+                : calls_table_write(r, stdout, c->format, &summary, error)) &&
            traces_conclude(r, &summary, error);
 }
 

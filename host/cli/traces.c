@@ -3,6 +3,8 @@
 #include "host/cli/traces.h"
 
 #include "host/cli/cli.h"
+#include "host/report/tasks_table.h"
+#include "host/timeline/kernel.h"
 
 bool traces_conclude(const recording *r, const timeline_summary *summary, GError **error)
 {
@@ -15,4 +17,33 @@ bool traces_conclude(const recording *r, const timeline_summary *summary, GError
         return true;
     g_prefix_error(error, "%s is ", name);
     return false;
+}
+
+taskset_options traces_task_options(const recording *r)
+{
+    const kernel *k = recording_setup(r)->kernel;
+    return (taskset_options){.clock_hz = recording_origin_of(r)->clock_hz,
+                             .unit_cycles = 1,
+                             .low_is_urgent = k != NULL && k->low_is_urgent,
+                             .partial = true};
+}
+
+taskset *traces_load_tasks(const char *path, const taskset_options *options, GError **error)
+{
+    taskset *set = taskset_load(path, options, error);
+    for (guint i = 0; set != NULL && i < set->notes->len; i++)
+        cli_note("%s: %s", path, (const char *)set->notes->pdata[i]);
+    return set;
+}
+
+bool traces_write_tasks(const recording *r, const taskset *set, table_format format,
+                        timeline_summary *summary, GError **error)
+{
+    uint64_t misses = 0;
+    if (!tasks_table_write(r, set, stdout, format, summary, &misses, error))
+        return false;
+    if (misses > 0)
+        g_set_error(error, HOST_ERROR, HOST_ERROR_INCOMPLETE, "%" G_GUINT64_FORMAT " %s", misses,
+                    misses == 1 ? "job missed its deadline" : "jobs missed their deadlines");
+    return misses == 0;
 }

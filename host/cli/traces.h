@@ -2,9 +2,23 @@
 /* What the commands that read a stored trace share. */
 #pragma once
 
+#include "host/analysis/taskset.h"
+#include "host/report/table.h"
 #include "host/timeline/recording.h"
 
 /* Ends such a command: says so if the traced run had failed, and fails unless the trace is whole.
  */
 G_GNUC_WARN_UNUSED_RESULT bool traces_conclude(const recording *r, const timeline_summary *summary,
                                                GError **error);
+
+/* How to read a task file that goes with this trace. */
+taskset_options traces_task_options(const recording *r);
+
+/* As taskset_load, and says what in the file is not used. */
+G_GNUC_WARN_UNUSED_RESULT taskset *
+traces_load_tasks(const char *path, const taskset_options *options, GError **error);
+
+/* Prints the table of tasks, and fails if any missed a deadline of `set`, which may be NULL. */
+G_GNUC_WARN_UNUSED_RESULT bool traces_write_tasks(const recording *r, const taskset *set,
+                                                  table_format format, timeline_summary *summary,
+                                                  GError **error);

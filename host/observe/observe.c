@@ -3,6 +3,7 @@
 #include "host/observe/observe.h"
 
 #include "host/error.h"
+#include "host/observe/awareness.h"
 #include "host/observe/ending.h"
 #include "host/timeline/plan.h"
 #include "host/timeline/settle/refusals.h"
@@ -65,7 +66,7 @@ char *observe_drop_refused(const platform *p, image *img, const char *const *sel
 
 /* Fills in all of `setup` but its filter. */
 static filter *plan(const observe_request *request, const code *c, const capture_capacity *capacity,
-                    timeline_setup *setup, GError **error)
+                    timeline_setup *setup, kernel **found, GError **error)
 {
     const platform *p = request->platform;
     plan_target offer = {.tap = p->tap,
@@ -85,15 +86,16 @@ static filter *plan(const observe_request *request, const code *c, const capture
                          .wait_states = waits != NULL ? waits->value : TIMELINE_USUAL_WAIT_STATES,
                          .wait_states_address = waits != NULL ? waits->register_address : 0,
                          .first_cycle = first_cycle != NULL ? first_cycle->value : 0};
-    return plan_filter(setup, &offer, request->flow, error);
+    return awareness_plan(request, &offer, true, setup, found, error);
 }
 
 filter *observe_plan(const observe_request *request, const capture_capacity *capacity,
                      GError **error)
 {
     timeline_setup setup;
+    g_autoptr(kernel) found = NULL;
     const code *c = image_check_code(request->img, error) ? code_of(request->img, error) : NULL;
-    return c != NULL ? plan(request, c, capacity, &setup, error) : NULL;
+    return c != NULL ? plan(request, c, capacity, &setup, &found, error) : NULL;
 }
 
 static recording *start_recording(const observe_request *request, const code *c,
@@ -101,7 +103,8 @@ static recording *start_recording(const observe_request *request, const code *c,
 {
     const platform *p = request->platform;
     timeline_setup setup;
-    filter *f = plan(request, c, capacity, &setup, error);
+    g_autoptr(kernel) found = NULL;
+    filter *f = plan(request, c, capacity, &setup, &found, error);
     if (f == NULL)
         return NULL;
     setup.filter = f;

@@ -12,6 +12,8 @@ typedef struct {
     image *img;
     const GPtrArray *objects;
     bool flow;
+    const char *kernel;             /* As for profile_resolve: NULL picks it by the symbols. */
+    bool tasks;                     /* Follow tasks and interrupts in full, or refuse. */
     const capture_segment *patches; /* Loaded over the image. */
     size_t patch_count;
     uint64_t limit_cycles;

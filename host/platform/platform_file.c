@@ -35,6 +35,7 @@ typedef enum {
     KEY_FIXED_TIMING,
     KEY_RAM,
     KEY_TRAP_VECTOR,
+    KEY_CLAIM,
     KEY_VERILATOR,
     KEY_GHDL,
     KEY_COUNT,
@@ -62,6 +63,7 @@ static const char *const KEYS[] = {
     "fixed_timing",
     "ram",
     "trap_vector",
+    "claim",
     "verilator",
     "ghdl",
     NULL,
@@ -231,6 +233,8 @@ static bool read_key(const parser *r, platform_key key, const char *text, GError
         return read_fixed_timing(p, text, error);
     case KEY_RAM:
         return read_ram(p, text, error);
+    case KEY_CLAIM:
+        return values_number(text, 0, UINT32_MAX, &p->claim_address, error);
     case KEY_TRAP_VECTOR:
         p->has_trap_vector = true;
         return values_number(text, 0, UINT32_MAX, &p->trap_vector, error);
@@ -572,6 +576,8 @@ char *platform_to_text(const platform *p)
         g_string_append_printf(out, "%s 0x%08x..0x%08x", i ? "," : "", region.first, region.last);
     }
     g_string_append_c(out, '\n');
+    if (p->claim_address != 0)
+        g_string_append_printf(out, "claim = 0x%08x\n", p->claim_address);
     if (p->has_trap_vector)
         g_string_append_printf(out, "trap_vector = 0x%08x\n", p->trap_vector);
     for (guint i = 0; i < p->settings->len; i++)

@@ -11,13 +11,14 @@ typedef struct {
     const GPtrArray *objects;
     image *img;
     GString *name;
+    const roster *roster;
 } writer;
 
 /* The kinds that are listed. */
 static const char *const KINDS[] = {
     [EVENT_ENTER] = "enter",   [EVENT_EXIT] = "exit",   [EVENT_HIT] = "hit",
     [EVENT_READ] = "read",     [EVENT_WRITE] = "write", [EVENT_SPAN] = "span",
-    [EVENT_DEEPER] = "deeper", [EVENT_LOST] = "lost",
+    [EVENT_DEEPER] = "deeper", [EVENT_LOST] = "lost",   [EVENT_SWITCH] = "switch",
 };
 
 static void put_access(const writer *w, const object *o, const event *e)
@@ -36,7 +37,9 @@ static void put_access(const writer *w, const object *o, const event *e)
 
 static void put_other(const writer *w, const event *e)
 {
-    if (e->object != EVENT_NO_OBJECT)
+    if (e->kind == EVENT_SWITCH)
+        table_text(w->rows, roster_at(w->roster, e->task)->name);
+    else if (e->object != EVENT_NO_OBJECT)
         table_text(w->rows, ((const object *)w->objects->pdata[e->object])->name);
     else
         table_empty(w->rows);
@@ -91,7 +94,7 @@ bool events_table_write(const recording *r, FILE *out, table_format format,
     };
     g_autoptr(table) rows = table_new_stream(out, format, columns, G_N_ELEMENTS(columns));
     g_autoptr(GString) name = g_string_new(NULL);
-    writer w = {rows, objects, recording_setup(r)->img, name};
+    writer w = {rows, objects, recording_setup(r)->img, name, recording_setup(r)->roster};
     uint32_t wanted = 0;
     for (unsigned kind = 0; kind < G_N_ELEMENTS(KINDS); kind++)
         wanted |= KINDS[kind] != NULL ? EVENT_BIT(kind) : 0;

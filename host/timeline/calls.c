@@ -2,8 +2,10 @@
 /* The call tracker. docs/architecture.md explains why its rules are exact. */
 #include "host/timeline/calls.h"
 
-#include "host/timeline/frames.h"
+#include "host/timeline/causes.h"
+#include "host/timeline/parking.h"
 #include "host/timeline/sites.h"
+#include "host/timeline/tasks.h"
 
 #define MOST_FRAMES_A_RECORD 2
 #define LONGEST_INSTRUCTION_BYTES 4U
@@ -35,7 +37,34 @@ struct calls {
     uint32_t owed; /* An entry that was run on to and resumed at, but has not run; or CODE_NONE. */
     uint32_t *suspended; /* By object: traps taken at its entry, to be resumed on another stack. */
     GArray *marks;       /* Of jump_mark, by depth. */
+    size_t object_count;
+    roster *own_roster; /* If the setup has none. */
+    causes *causes;
+    uint32_t claim_address;
+    tasks *tasks; /* NULL without a kernel. */
+    parking *parking;
 };
+
+static void end_stack(calls *c, uint64_t cycle)
+{
+    frames_unwind(&c->stack, c->stack.bottom, cycle);
+    g_array_set_size(c->marks, 0);
+}
+
+/* Whether a stack that changes is known to change only with the kernel's choice. */
+static bool knows_task(const calls *c)
+{
+    return c->tasks != NULL && tasks_sure(c->tasks);
+}
+
+static void forget_tasks(calls *c, uint64_t cycle)
+{
+    if (c->tasks == NULL)
+        return;
+    parking_drop_all(c->parking, cycle);
+    tasks_lose(c->tasks, cycle);
+    c->beneath = BENEATH_LOST;
+}
 
 static void remember_suspended(calls *c, const frame *trap)
 {
@@ -63,7 +92,7 @@ static G_GNUC_NO_INLINE void refuse(calls *c, const record *r, const char *befor
                    "at cycle %" G_GUINT64_FORMAT ", %s %s%s", r->cycle, before, place, after);
     }
     c->summary->refused_calls += count;
-    calls_end(c, r->cycle);
+    end_stack(c, r->cycle);
     c->beneath = MAX(c->beneath, BENEATH_UNFOLLOWED);
 }
 
@@ -118,6 +147,8 @@ static void start_or_resume(calls *c, const record *r, bool from_trap)
     }
 }
 
+static void switch_task(calls *c, const record *r, const frame *trap);
+
 static bool mark_holds(const calls *c, const jump_mark *m)
 {
     return c->stack.bottom + m->depth <= c->stack.top &&
@@ -150,6 +181,10 @@ static G_GNUC_NO_INLINE void take_switch(calls *c, const record *r)
     }
     if (count == 1) {
         frames_unwind(&c->stack, c->stack.bottom + found->depth, r->cycle);
+        return;
+    }
+    if (c->tasks != NULL && tasks_pending(c->tasks)) {
+        switch_task(c, r, NULL);
         return;
     }
     if (count > 1)
@@ -208,14 +243,17 @@ static void take_indirect(calls *c, const record *r)
 static void take_trap(calls *c, const record *r)
 {
     bool interrupt = r->kind == RECORD_INTERRUPT;
+    uint16_t cause = interrupt ? causes_of_code(c->causes, r->to) : ROSTER_NONE;
     if (interrupt)
-        outlet_put(c->stack.out, (event){.cycle = r->cycle,
-                                         .value = r->to,
-                                         .object = EVENT_NO_OBJECT,
-                                         .kind = EVENT_INTERRUPT});
+        outlet_put_as_is(c->stack.out, (event){.cycle = r->cycle,
+                                               .value = r->to,
+                                               .object = EVENT_NO_OBJECT,
+                                               .task = cause,
+                                               .kind = EVENT_INTERRUPT});
     frame *trap = frames_push(&c->stack, interrupt ? FRAME_INTERRUPT : FRAME_EXCEPTION,
                               FRAMES_NO_ADDRESS, EVENT_NO_OBJECT, r->cycle);
     trap->resume = r->from;
+    trap->cause = cause;
     /* An interrupt can come between running on to an entry and the fetch that shows it. */
     trap->arrived = !interrupt || !sites_find(&c->sites, r->from)->falls_in ||
                     (c->position == r->from && c->owed != r->from) || c->position == CODE_NONE;
@@ -226,8 +264,12 @@ static void take_trap(calls *c, const record *r)
 /* Start-up code and kernels use a return from a trap as a jump. */
 static void return_from_no_trap(calls *c, const record *r, const site *here)
 {
+    if (c->tasks != NULL && tasks_pending(c->tasks)) {
+        switch_task(c, r, NULL);
+        return;
+    }
     if (c->beneath == BENEATH_LOST) {
-        calls_end(c, r->cycle);
+        end_stack(c, r->cycle);
     } else if (here->may_switch || c->beneath == BENEATH_UNFOLLOWED) {
         refuse(c, r, "the firmware changed stacks in", "");
     } else if (c->stack.top->back == r->to) {
@@ -244,19 +286,93 @@ static bool may_hold_another_task(const calls *c, uint32_t address)
 {
     if (c->beneath != BENEATH_NOTHING)
         return true;
-    for (const frame *fr = c->stack.top; fr > c->stack.bottom; fr--)
-        if (frames_is_trap(fr))
-            return true;
+    if (frames_trap(&c->stack) != NULL)
+        return true;
     const code_function *f = reach_function_entered_at(c->sites.reach, address);
     return f != NULL && f->address_taken;
 }
 
+static bool resumes(const frame *trap, uint32_t address)
+{
+    return address - trap->resume <=
+           (trap->kind == FRAME_EXCEPTION ? LONGEST_INSTRUCTION_BYTES : 0);
+}
+
+/* Control is back on the stack that `trap` was taken on, unless there is `doubt`. */
+static void resume(calls *c, const record *r, const frame *trap, bool doubt)
+{
+    if (doubt || !resumes(trap, r->to)) {
+        /* The code need not show it. Later switches can be between tasks at one address. */
+        sites_find(&c->sites, r->from)->may_switch = true;
+        remember_suspended(c, trap);
+        refuse(c, r, "the trap that ended in", " may have resumed another task");
+        start_or_resume(c, r, true);
+    } else if (r->to != trap->resume) {
+        run_on(c, r);
+    } else if (!trap->arrived) {
+        c->owed = r->to;
+    }
+}
+
+/* Gives the CPU to the kernel's choice, as `trap` ends or, if that is NULL, within a call. */
+static void switch_task(calls *c, const record *r, const frame *trap)
+{
+    outlet *out = c->stack.out;
+    parked state = {c->stack, c->beneath, c->marks, trap != NULL, trap ? *trap : (frame){0},
+                    r->cycle};
+    bool after_gap = c->summary->gaps + c->summary->unseen_switches > 0;
+    parking_put(c->parking, out->task, &state);
+    if (!tasks_sure(c->tasks))
+        parking_drop(c->parking, out->task, r->cycle);
+    else
+        tasks_leave(c->tasks, r->cycle);
+    tasks_choice next = tasks_chosen(c->tasks);
+    if (next.fresh)
+        parking_drop(c->parking, next.index, r->cycle);
+    bool known = parking_find(c->parking, next.index) != NULL;
+    if (known) {
+        state = parking_take(c->parking, next.index, r->cycle);
+    } else {
+        frames_init(&state.stack, c->object_count, out);
+        state.marks = g_array_new(FALSE, FALSE, sizeof(jump_mark));
+        state.beneath = after_gap ? BENEATH_LOST : BENEATH_UNFOLLOWED;
+    }
+    c->stack = state.stack;
+    c->beneath = (beneath)state.beneath;
+    c->marks = state.marks;
+    c->owed = CODE_NONE;
+    tasks_arrive(c->tasks, r->cycle);
+    parking_continue(&c->stack, r->cycle);
+    if (!known)
+        start_or_resume(c, r, after_gap);
+    else if (state.by_trap)
+        resume(c, r, &state.trap, false);
+    else if (c->stack.top->back == r->to)
+        frames_finish_chain(&c->stack, r->cycle);
+    else
+        take_other_return(c, r);
+}
+
+/* Whether the trap that just ended gave the CPU to the kernel's choice. Where its address would
+ * suit either task, it did if the choice was made in it, or if it was raised to that end. */
+static bool switches(calls *c, const record *r, const frame *trap, const site *here)
+{
+    if (c->tasks == NULL || !tasks_pending(c->tasks))
+        return false;
+    if (!resumes(trap, r->to))
+        return true;
+    if (tasks_chosen_since(c->tasks, trap->start_cycle))
+        return frames_interrupt(&c->stack) == NULL;
+    if (!here->may_switch || frames_trap(&c->stack) != NULL)
+        return false;
+    const parked *other = parking_find(c->parking, tasks_chosen(c->tasks).index);
+    return other != NULL && other->by_trap && resumes(&other->trap, r->to);
+}
+
 static void take_trap_return(calls *c, const record *r, const site *here)
 {
-    frame *top = c->stack.top;
-    while (top > c->stack.bottom && !frames_is_trap(top))
-        top--;
-    if (top == c->stack.bottom) {
+    frame *top = frames_trap(&c->stack);
+    if (top == NULL) {
         return_from_no_trap(c, r, here);
         return;
     }
@@ -265,20 +381,10 @@ static void take_trap_return(calls *c, const record *r, const site *here)
         top++;
     frames_unwind(&c->stack, top, r->cycle);
     frames_finish_chain(&c->stack, r->cycle);
-
-    uint32_t skipped_bytes = r->to - trap.resume;
-    if ((here->may_switch && may_hold_another_task(c, r->to)) ||
-        skipped_bytes > (trap.kind == FRAME_EXCEPTION ? LONGEST_INSTRUCTION_BYTES : 0)) {
-        /* The code need not show it. Later switches can be between tasks at one address. */
-        sites_find(&c->sites, r->from)->may_switch = true;
-        remember_suspended(c, &trap);
-        refuse(c, r, "the trap that ended in", " may have resumed another task");
-        start_or_resume(c, r, true);
-    } else if (skipped_bytes > 0) {
-        run_on(c, r);
-    } else if (!trap.arrived) {
-        c->owed = r->to;
-    }
+    if (switches(c, r, &trap, here))
+        switch_task(c, r, &trap);
+    else
+        resume(c, r, &trap, here->may_switch && !knows_task(c) && may_hold_another_task(c, r->to));
 }
 
 static G_GNUC_NO_INLINE void take_rare_jump(calls *c, const record *r, const site *here)
@@ -356,6 +462,27 @@ static void take_doubt(calls *c, const record *r)
                    r->cycle, r->to);
 }
 
+static void take_access(calls *c, const record *r)
+{
+    if (r->kind == RECORD_READ) {
+        frame *interrupt = r->to == c->claim_address ? frames_interrupt(&c->stack) : NULL;
+        if (interrupt != NULL && c->claim_address != 0 && r->value != 0 && r->master == 0)
+            interrupt->cause = causes_of_claim(c->causes, r->value);
+    } else if (c->tasks != NULL && !tasks_take_write(c->tasks, r)) {
+        c->summary->unseen_switches++;
+        end_stack(c, r->cycle);
+        forget_tasks(c, r->cycle);
+    }
+}
+
+/* The kernel's own points. */
+static void take_kernel_jump(calls *c, const record *r)
+{
+    frame *interrupt = tasks_take_jump(c->tasks, r) ? frames_interrupt(&c->stack) : NULL;
+    if (interrupt != NULL)
+        interrupt->cause = causes_of_code(c->causes, r->to);
+}
+
 static G_GNUC_NO_INLINE void take_rare(calls *c, const record *r)
 {
     if (r->kind == RECORD_STEP && r->from == r->to) {
@@ -374,8 +501,12 @@ static G_GNUC_NO_INLINE void take_rare(calls *c, const record *r)
     } else if (r->kind == RECORD_DOUBT) {
         take_doubt(c, r);
         return;
+    } else if (r->kind == RECORD_WRITE || r->kind == RECORD_READ) {
+        take_access(c, r);
+        return;
     } else if (r->kind == RECORD_LOST) {
-        calls_end(c, r->cycle);
+        end_stack(c, r->cycle);
+        forget_tasks(c, r->cycle);
         c->beneath = BENEATH_LOST;
         c->position = c->owed = CODE_NONE;
         c->summary->gaps++;
@@ -398,12 +529,15 @@ void calls_take(calls *c, const record *records, size_t count)
     bool from_reset = !c->started && records->kind == RECORD_JUMP && records->from == 0 &&
                       records->to == c->position;
     c->started = true;
+    const bool has_kernel = c->tasks != NULL;
     for (const record *r = records + from_reset; r < records + count; r++) {
         if (G_UNLIKELY(c->stack.last - c->stack.top < MOST_FRAMES_A_RECORD) &&
             !frames_grow(&c->stack))
             refuse(c, r, "calls and tail calls were nested more than a million deep in", "");
         if (G_LIKELY(r->kind == RECORD_JUMP)) {
             take_jump(c, r);
+            if (G_UNLIKELY(has_kernel))
+                take_kernel_jump(c, r);
             c->position = r->to;
         } else {
             take_rare(c, r);
@@ -413,8 +547,10 @@ void calls_take(calls *c, const record *records, size_t count)
 
 void calls_end(calls *c, uint64_t cycle)
 {
-    frames_unwind(&c->stack, c->stack.bottom, cycle);
-    g_array_set_size(c->marks, 0);
+    end_stack(c, cycle);
+    parking_drop_all(c->parking, cycle);
+    if (c->tasks != NULL)
+        tasks_end(c->tasks, cycle);
 }
 
 calls *calls_new(const timeline_setup *setup, outlet *out, timeline_summary *summary)
@@ -428,6 +564,12 @@ calls *calls_new(const timeline_setup *setup, outlet *out, timeline_summary *sum
     c->owed = CODE_NONE;
     c->suspended = g_new0(uint32_t, setup->objects->len);
     c->marks = g_array_new(FALSE, FALSE, sizeof(jump_mark));
+    c->object_count = setup->objects->len;
+    roster *all = setup->roster != NULL ? setup->roster : (c->own_roster = roster_new());
+    c->causes = causes_new(setup, all);
+    c->claim_address = setup->claim_address;
+    c->tasks = setup->kernel != NULL ? tasks_new(setup, all, &c->stack) : NULL;
+    c->parking = parking_new();
     push_tail(c, sites_find(&c->sites, c->position)->entry, setup->first_cycle);
     return c;
 }
@@ -436,6 +578,10 @@ void calls_free(calls *c)
 {
     if (c == NULL)
         return;
+    parking_free(c->parking);
+    tasks_free(c->tasks);
+    causes_free(c->causes);
+    roster_free(c->own_roster);
     sites_clear(&c->sites);
     frames_clear(&c->stack);
     g_free(c->suspended);

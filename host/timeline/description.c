@@ -19,12 +19,12 @@ json_t *description_of_text(const char *text)
     return json_string(valid);
 }
 
-static json_t *of_triple(uint32_t a, uint32_t b, uint32_t c)
+json_t *description_of_triple(uint32_t a, uint32_t b, uint32_t c)
 {
     return json_pack("[III]", (json_int_t)a, (json_int_t)b, (json_int_t)c);
 }
 
-static bool to_triple(json_t *value, uint32_t *a, uint32_t *b, uint32_t *c)
+bool description_to_triple(json_t *value, uint32_t *a, uint32_t *b, uint32_t *c)
 {
     json_int_t x = 0;
     json_int_t y = 0;
@@ -42,7 +42,7 @@ static json_t *of_points(const GArray *all)
     json_t *points = json_array();
     for (guint i = 0; i < all->len; i++) {
         const filter_point *p = &g_array_index(all, filter_point, i);
-        json_array_append_new(points, of_triple(p->address, p->target, p->flags));
+        json_array_append_new(points, description_of_triple(p->address, p->target, p->flags));
     }
     return points;
 }
@@ -53,8 +53,8 @@ static json_t *of_core(const filter *f)
     if (!c->unmarked)
         return NULL;
     return json_pack("{sI so sI so}", "jump_words", (json_int_t)c->most_jump_words, "words",
-                     of_triple(c->least_words, c->most_words, c->speculation_words), "trap_vector",
-                     c->has_trap_vector ? (json_int_t)c->trap_vector : -1, "asked",
+                     description_of_triple(c->least_words, c->most_words, c->speculation_words),
+                     "trap_vector", c->has_trap_vector ? (json_int_t)c->trap_vector : -1, "asked",
                      of_points(f->asked));
 }
 
@@ -70,14 +70,14 @@ static bool to_core(json_t *value, filter *f)
         return true;
     if (json_unpack(value, "{sI so sI so}", "jump_words", &jump_words, "words", &words,
                     "trap_vector", &vector, "asked", &asked) != 0 ||
-        !to_triple(words, &c->least_words, &c->most_words, &c->speculation_words))
+        !description_to_triple(words, &c->least_words, &c->most_words, &c->speculation_words))
         return false;
     c->most_jump_words = (uint32_t)CLAMP(jump_words, c->least_words, c->most_words);
     c->has_trap_vector = vector >= 0;
     c->trap_vector = (uint32_t)vector;
     for (size_t i = 0; i < json_array_size(asked); i++) {
         filter_point p;
-        if (!to_triple(json_array_get(asked, i), &p.address, &p.target, &p.flags))
+        if (!description_to_triple(json_array_get(asked, i), &p.address, &p.target, &p.flags))
             return false;
         g_array_append_val(f->asked, p);
     }
@@ -91,7 +91,7 @@ json_t *description_of_filter(const filter *f)
     json_t *ranges = json_array();
     for (guint i = 0; i < f->ranges->len; i++) {
         const filter_range *r = &g_array_index(f->ranges, filter_range, i);
-        json_array_append_new(ranges, of_triple(r->first, r->last, r->flags));
+        json_array_append_new(ranges, description_of_triple(r->first, r->last, r->flags));
     }
     return json_pack("{ss sb so so so*}", "tap", TAP_NAMES[f->tap], "flow", f->flow, "points",
                      points, "ranges", ranges, "unmarked", of_core(f));
@@ -112,14 +112,14 @@ filter *description_to_filter(json_t *value)
     f->flow = flow != 0;
     for (size_t i = 0; i < json_array_size(points); i++) {
         filter_point p;
-        if (!to_triple(json_array_get(points, i), &p.address, &p.target, &p.flags) ||
+        if (!description_to_triple(json_array_get(points, i), &p.address, &p.target, &p.flags) ||
             (i > 0 && p.address <= g_array_index(f->points, filter_point, i - 1).address))
             return NULL;
         g_array_append_val(f->points, p);
     }
     for (size_t i = 0; i < json_array_size(ranges); i++) {
         filter_range r;
-        if (!to_triple(json_array_get(ranges, i), &r.first, &r.last, &r.flags))
+        if (!description_to_triple(json_array_get(ranges, i), &r.first, &r.last, &r.flags))
             return NULL;
         g_array_append_val(f->ranges, r);
     }

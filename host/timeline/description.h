@@ -20,3 +20,7 @@ json_t *description_of_text(const char *text);
 
 /* The place of a name in a list that ends with NULL, or -1. */
 int description_index_of(const char *const *names, const char *name);
+
+/* An array of three numbers. */
+json_t *description_of_triple(uint32_t a, uint32_t b, uint32_t c);
+bool description_to_triple(json_t *value, uint32_t *a, uint32_t *b, uint32_t *c);

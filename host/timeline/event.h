@@ -54,6 +54,7 @@ typedef struct {
             uint8_t master;   /* 0 is the CPU. */
             bool unknown;     /* Some of the bits were never seen, so `value` means nothing. */
         };
+        bool continued; /* Of an interrupt: a switch cut it short, and this is the rest. */
     };
     uint32_t object; /* An index into the watched objects, or EVENT_NO_OBJECT. */
     /* An index into the roster (roster.h): the task that holds the CPU, or that was interrupted.

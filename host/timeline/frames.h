@@ -21,6 +21,7 @@ typedef struct {
     uint32_t back;          /* Where it returns to, or FRAMES_NO_ADDRESS. */
     uint32_t object;        /* Or EVENT_NO_OBJECT. */
     uint32_t resume;        /* Of a trap: the instruction that it was taken at. */
+    uint16_t cause;         /* Of an interrupt: an index into the roster. */
     uint8_t kind;           /* A frame_kind. */
     bool arrived;           /* Of a trap: the arrival at `resume` has been counted. */
 } frame;
@@ -43,6 +44,13 @@ bool frames_grow(frames *f);
 /* Takes off every frame above `keep`, as unfinished. Their time until `cycle` is not their
  * caller's own. */
 void frames_unwind(frames *f, const frame *keep, uint64_t cycle);
+
+/* The innermost open trap, or interrupt; NULL if there is none. */
+frame *frames_trap(const frames *f);
+frame *frames_interrupt(const frames *f);
+
+/* A clock that runs only while this stack has the CPU, outside interrupts. */
+uint64_t frames_own_clock(const frames *f, uint64_t cycle);
 
 /* The lowest frame of the tail chain that `top` belongs to. */
 static inline frame *frames_chain_start(frame *top)
@@ -73,6 +81,15 @@ static inline frame *frames_push(frames *f, frame_kind kind, uint32_t back, uint
     return f->top;
 }
 
+static inline void frames_put_resume(outlet *out, const frame *fr, uint64_t cycle, bool finished)
+{
+    outlet_put_as_is(out, (event){.cycle = cycle,
+                                  .value = finished ? cycle - fr->start_cycle : 0,
+                                  .object = EVENT_NO_OBJECT,
+                                  .task = fr->cause,
+                                  .kind = EVENT_RESUME});
+}
+
 /* Takes off the top frame, which is not the lowest. */
 static inline void frames_pop(frames *f, uint64_t cycle, bool finished)
 {
@@ -80,10 +97,7 @@ static inline void frames_pop(frames *f, uint64_t cycle, bool finished)
     uint64_t elapsed = cycle - fr->start_cycle;
     if (G_UNLIKELY(fr->kind == FRAME_INTERRUPT)) {
         f->stolen_cycles = fr->stolen_cycles + elapsed;
-        outlet_put(f->out, (event){.cycle = cycle,
-                                   .value = finished ? elapsed : 0,
-                                   .object = EVENT_NO_OBJECT,
-                                   .kind = EVENT_RESUME});
+        frames_put_resume(f->out, fr, cycle, finished);
     } else if (fr->object == EVENT_NO_OBJECT) {
         f->top->callee_cycles += fr->callee_cycles;
     } else {

@@ -4,6 +4,7 @@
 
 #include "host/error.h"
 #include "host/timeline/description.h"
+#include "host/timeline/kernel.h"
 
 #define CHUNK_BYTES ((size_t)1 << 16)
 
@@ -12,6 +13,7 @@ struct recording {
     recording_origin origin; /* Its strings belong to the file's description. */
     timeline_setup setup;
     filter *filter;
+    kernel *kernel;
     image *own_image; /* These two only if it was opened. */
     GPtrArray *own_objects;
 };
@@ -52,6 +54,12 @@ recording *recording_create(const recording_place *place, const recording_origin
     json_object_set_new(
         description, "wait_states",
         json_pack("[II]", (json_int_t)setup->wait_states, (json_int_t)setup->wait_states_address));
+    if (setup->kernel != NULL) {
+        r->setup.kernel = r->kernel = kernel_copy(setup->kernel);
+        json_object_set_new(description, "kernel", kernel_to_json(setup->kernel));
+    }
+    if (setup->claim_address != 0)
+        json_object_set_new(description, "claim", json_integer(setup->claim_address));
     r->file = trace_file_create(place->path, place->replace, description,
                                 place->image_file == NULL ? elf : NULL, error);
     if (r->file == NULL)
@@ -108,8 +116,10 @@ recording *recording_open(const char *path, GError **error)
         r->own_objects = description_to_objects(objects);
         r->filter = description_to_filter(f);
     }
-    if (r->own_objects == NULL || r->filter == NULL || !take_origin(r) ||
-        (elf == NULL && file == NULL)) {
+    json_t *stored_kernel = json_object_get(trace_file_description(r->file), "kernel");
+    r->kernel = stored_kernel != NULL ? kernel_from_json(stored_kernel) : NULL;
+    if ((stored_kernel != NULL && r->kernel == NULL) || r->own_objects == NULL ||
+        r->filter == NULL || !take_origin(r) || (elf == NULL && file == NULL)) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "%s: the header does not describe a run: take the trace again", path);
         return NULL;
@@ -127,6 +137,9 @@ recording *recording_open(const char *path, GError **error)
     json_t *waits = json_object_get(trace_file_description(r->file), "wait_states");
     r->setup.wait_states = (uint32_t)json_integer_value(json_array_get(waits, 0));
     r->setup.wait_states_address = (uint32_t)json_integer_value(json_array_get(waits, 1));
+    r->setup.kernel = r->kernel;
+    r->setup.claim_address =
+        (uint32_t)json_integer_value(json_object_get(trace_file_description(r->file), "claim"));
     return r->setup.code != NULL ? g_steal_pointer(&r) : NULL;
 }
 
@@ -137,6 +150,7 @@ void recording_free(recording *r)
     g_clear_pointer(&r->own_objects, g_ptr_array_unref);
     roster_free(r->setup.roster);
     image_free(r->own_image);
+    kernel_free(r->kernel);
     filter_free(r->filter);
     trace_file_free(r->file);
     g_free(r);

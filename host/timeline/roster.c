@@ -52,3 +52,17 @@ uint16_t roster_enrol(roster *r, const char *name, roster_kind kind, uint32_t ad
     g_ptr_array_add(r->entries, entry);
     return (uint16_t)(r->entries->len - 1);
 }
+
+uint16_t roster_adopt_main(roster *r, const char *name, roster_kind kind, uint32_t address)
+{
+    roster_entry *entry = roster_at(r, ROSTER_MAIN);
+    entry->kind = kind;
+    entry->address = address;
+    if (roster_find(r, name) == ROSTER_NONE) {
+        g_hash_table_remove(r->by_name, entry->name);
+        g_free(entry->name);
+        entry->name = g_strdup(name);
+        g_hash_table_insert(r->by_name, entry->name, GUINT_TO_POINTER(ROSTER_MAIN));
+    }
+    return ROSTER_MAIN;
+}

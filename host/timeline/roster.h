@@ -20,6 +20,7 @@ typedef struct {
     char *name; /* Unique. It is the firmware's own text: any bytes. */
     roster_kind kind;
     uint32_t address; /* Of a task's structure, or of an interrupt's vector. */
+    bool has_jobs;    /* Of a task: its releases and completions are seen. */
     bool has_priority;
     int32_t priority; /* As the kernel numbers it, without inheritance. */
     int32_t urgency;  /* The same, but so that the greater always runs first. */
@@ -45,3 +46,6 @@ uint16_t roster_find(const roster *r, const char *name);
 /* Finds the entry or adds it. Where the name is another's, it gets "#2", "#3" and so on. Returns
  * ROSTER_NONE if the roster is full. */
 uint16_t roster_enrol(roster *r, const char *name, roster_kind kind, uint32_t address);
+
+/* Makes ROSTER_MAIN a task, and returns it. */
+uint16_t roster_adopt_main(roster *r, const char *name, roster_kind kind, uint32_t address);

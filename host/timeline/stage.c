@@ -4,12 +4,14 @@
 
 #include "host/timeline/depth.h"
 #include "host/timeline/flow.h"
+#include "host/timeline/kernel.h"
 #include "host/timeline/lines.h"
 #include "host/timeline/spans.h"
 #include "host/timeline/values.h"
 
 /* In the order in which records and events reach them. */
 const stage *const stages[] = {
+    &kernel_stage, /* Only points. */
     &flow_stage,   /* Jumps. */
     &lines_stage,  /* Hits. */
     &values_stage, /* Reads and writes. */

@@ -129,6 +129,11 @@ bool timeline_check_complete(const timeline_summary *summary, GError **error)
     if (summary->lost_frames > 0)
         g_string_append_printf(text, "; accesses to locals may be missing (make them static): %s",
                                summary->frame_refusal);
+    if (summary->unseen_switches > 0)
+        g_string_append(
+            text,
+            "; the kernel changed its current task with no change of stack that could be seen, so "
+            "tasks and calls round there are not to be trusted: check the profile's 'current'");
     if (text->len == 0)
         return true;
     g_set_error(error, HOST_ERROR, HOST_ERROR_INCOMPLETE, "incomplete:%s", text->str + 1);

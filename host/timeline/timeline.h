@@ -7,6 +7,8 @@
 #include "host/timeline/roster.h"
 #include "host/trace/filter.h"
 
+typedef struct kernel kernel;
+
 /* What was watched, and how. All of it is borrowed. */
 typedef struct {
     image *img;
@@ -18,7 +20,10 @@ typedef struct {
     uint32_t
         wait_states; /* Of memory at first: the parts of one value are that much further apart. */
     uint32_t wait_states_address; /* Where firmware changes them, or 0. */
-    uint32_t end_count; /* Within the timeline: so many last objects are only ends of spans. */
+    uint32_t end_count;     /* Within the timeline: so many last objects are only ends of spans. */
+    const kernel *kernel;   /* NULL if none is followed. */
+    uint32_t claim_address; /* Its reads give interrupts their cause; or 0. */
+    bool wants_interrupts;  /* For planning: though no code may be watched. */
 } timeline_setup;
 
 #define TIMELINE_USUAL_WAIT_STATES 10 /* For a platform that does not say. */
@@ -37,6 +42,7 @@ typedef struct {
     char frame_refusal[TIMELINE_REASON_BYTES];
     /* Why the records cannot have come from this code on this platform, or "". */
     char mismatch[TIMELINE_REASON_BYTES];
+    uint64_t unseen_switches; /* The kernel chose tasks, and no change of stack was seen. */
 } timeline_summary;
 
 typedef struct timeline timeline;
