@@ -22,6 +22,8 @@ typedef struct {
     char *duration;
     char *console;
     gboolean flow;
+    gboolean tasks;
+    char *kernel;
     gboolean force;
     char *rules;
     gboolean stop;
@@ -38,6 +40,7 @@ static void options_clear(options *o)
     g_free(o->output);
     g_free(o->duration);
     g_free(o->console);
+    g_free(o->kernel);
     g_free(o->rules);
     g_free(o->wave.path);
     g_free(o->wave.scope);
@@ -74,8 +77,8 @@ static bool parse(cli *c, options *o, GError **error)
     const GOptionEntry entries[] = {
         {"watch", 'w', 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&o->watch,
          "What to watch; more selectors may follow", "SELECTOR"},
-        {"points", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->points,
-         "Watch the points in this file", "FILE"},
+        {"points", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->points, "Watch the points in this file",
+         "FILE"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, (void *)&o->output, "Keep the trace",
          "RUN.trace"},
         {"for", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->duration,
@@ -84,6 +87,10 @@ static bool parse(cli *c, options *o, GError **error)
                      " counts as a hang)",
          "TIME"},
         {"flow", 0, 0, G_OPTION_ARG_NONE, &o->flow, "Trace every jump", NULL},
+        {"tasks", 0, 0, G_OPTION_ARG_NONE, &o->tasks,
+         "Follow tasks and interrupts in full, and print their table", NULL},
+        {"kernel", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->kernel,
+         "The kernel's profile; by default, the one whose symbols the image has", "NAME|FILE|none"},
         {"rules", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->rules,
          "Watch what these rules name, and check them", "FILE"},
         {"stop-on-fail", 0, 0, G_OPTION_ARG_NONE, &o->stop, "End the run when a rule fails", NULL},
@@ -226,7 +233,9 @@ static bool observe(const cli *c, const options *o, const observe_request *reque
                                        : observe_run(request, &outcome, &failure);
     timeline_summary summary;
     g_autoptr(GError) lesser = NULL;
-    bool held = r != NULL && calls_table_write(r, stdout, c->format, &summary, &lesser) &&
+    bool held = r != NULL &&
+                (o->tasks ? traces_write_tasks(r, NULL, c->format, &summary, &lesser)
+                          : calls_table_write(r, stdout, c->format, &summary, &lesser)) &&
                 report_rules(c, o, request->rules, r, &lesser);
     if (request->rules != NULL)
         live_check_clear(request->rules); /* It borrows from the recording. */
@@ -263,6 +272,8 @@ bool observing_run(cli *c, bool replay, GError **error)
                                .img = img,
                                .objects = objects,
                                .flow = o.flow,
+                               .kernel = o.kernel,
+                               .tasks = o.tasks,
                                .place = {.path = o.output, .replace = o.force}};
     if (objects == NULL || !add_points(&o, img, objects, error) ||
         !read_limit(&o, &request, error) ||
