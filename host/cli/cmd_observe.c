@@ -3,6 +3,7 @@
 #include "host/cli/caveats.h"
 #include "host/cli/observing.h"
 #include "host/cli/rules.h"
+#include "host/cli/traces.h"
 #include "host/observe/point_file.h"
 #include "host/observe/replay.h"
 #include "host/report/calls_table.h"
@@ -112,7 +113,7 @@ static bool parse(cli *c, options *o, GError **error)
                     "--stop-on-fail, --junit and --fail-vacuous need --rules FILE");
         return false;
     }
-    if (o->watch == NULL && o->points == NULL && !o->flow && o->rules == NULL) {
+    if (o->watch == NULL && !o->tasks && o->points == NULL && !o->flow && o->rules == NULL) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "nothing to watch: name functions with -w, as in -w main or -w '*'");
         return false;
