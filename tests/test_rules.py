@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import firmware, suites
+from support import ROOT, firmware, suites
 from support.tool import by_name, bystander, parse_csv, table
 
 SOURCE = r"""
@@ -188,6 +188,26 @@ def test_locals_and_raw_addresses(tmp_path):
     bystander("observe", elf, "--rules", path, "-o", "run.trace")
     local, raw = table("check", path, "run.trace")
     assert (local["triggers"], local["margin"], raw["triggers"]) == ("5", "1", "5")
+
+
+def test_tasks_agree_with_stats():
+    suite = ROOT / "target/examples/latency/inversion.suite"
+    bystander("run", suite, "-o", "out", status=1)
+    trace = min(Path("out").glob("*/*.trace"))
+    tasks = by_name(table("stats", "--tasks", trace))
+    middle, timer = tasks["middle"], tasks["soc_timer_handler"]
+    longest = {
+        "response(task middle)": middle["response_max"],
+        "exec(task middle)": middle["exec_max"],
+        "elapsed(interrupt irq12)": tasks["irq12"]["response_max"],
+    }
+    for measure, most in longest.items():
+        rows = check(trace, f"under: {measure} < {most}\nat: {measure} <= {most}", 1)
+        assert (rows["under"]["verdict"], rows["at"]["failures"]) == ("fail", "0")
+        assert rows["at"]["margin"] == "0"
+    rows = check(trace, "a: resume soc_timer_handler -> true\nb: interrupt -> true", 0)
+    assert rows["a"]["triggers"] == timer["jobs"]
+    assert int(rows["b"]["triggers"]) == int(timer["jobs"]) + int(tasks["irq12"]["jobs"])
 
 
 def test_rules_in_a_suite():

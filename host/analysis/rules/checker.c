@@ -12,6 +12,7 @@
 #define ROSTER_EVENTS                                                                              \
     (SITUATION_EVENTS | EVENT_BIT(EVENT_RELEASE) | EVENT_BIT(EVENT_COMPLETE) |                     \
      EVENT_BIT(EVENT_ABANDON) | EVENT_BIT(EVENT_BLOCK) | EVENT_BIT(EVENT_UNBLOCK))
+#define TRAP_EVENTS (EVENT_BIT(EVENT_INTERRUPT) | EVENT_BIT(EVENT_RESUME))
 #define BORDER_EVENTS (EVENT_BIT(EVENT_LOST) | EVENT_BIT(EVENT_END))
 #define LOST_EVENTS "events were lost"
 
@@ -219,6 +220,12 @@ static inline bool concerns(const hook *h, const event *e)
     return h->field == BIND_ANY || (h->field == e->field && h->element == e->element);
 }
 
+/* Neither an end that was not seen, nor the rest of an interrupt that a switch cut short. */
+static inline bool is_real_trap(const situation *now, const event *e)
+{
+    return !now->continued && (e->kind != EVENT_RESUME || e->value != 0);
+}
+
 /* Applies one monitor's hooks, and returns the next monitor's. */
 static inline const hook *take_moment(const hook *first, const hook *end, const event *e)
 {
@@ -237,8 +244,7 @@ static inline const hook *take_moment(const hook *first, const hook *end, const 
         else
             *h->atom->truth = LOGIC_YES;
     }
-    /* An interrupt whose end was not seen did not resume here. */
-    if (named && (e->kind != EVENT_RESUME || e->value != 0)) {
+    if (named && (!(EVENT_BIT(e->kind) & TRAP_EVENTS) || is_real_trap(m->now, e))) {
         monitor_remember(m, e);
         moments_step(m, e->cycle, MOMENT_EVENT);
     }
@@ -265,7 +271,8 @@ static void close_interrupt(checker *c, const event *e)
 {
     pair begun = *ring_at(&c->now.interrupts, --c->now.interrupts.count);
     c->now.closed_cycles = e->cycle - begun.first;
-    if (begun.second == e->task || e->task >= c->route_counts[EVENT_INTERRUPT])
+    c->now.continued = begun.second == ROSTER_NONE;
+    if (c->now.continued || begun.second == e->task || e->task >= c->route_counts[EVENT_INTERRUPT])
         return;
     const route *r = &c->routes[EVENT_INTERRUPT][e->task];
     for (size_t i = 0; i < r->count; i++)
@@ -276,10 +283,11 @@ static void close_interrupt(checker *c, const event *e)
 static void change_situation(checker *c, const event *e)
 {
     c->now.closed_cycles = 0;
+    c->now.continued = e->kind == EVENT_INTERRUPT && e->continued;
     if (e->kind == EVENT_SWITCH)
         c->now.task = e->task;
     else if (e->kind == EVENT_INTERRUPT)
-        ring_push(&c->now.interrupts, e->cycle, e->task);
+        ring_push(&c->now.interrupts, e->cycle, e->continued ? ROSTER_NONE : e->task);
     else if (c->now.interrupts.count > 0)
         close_interrupt(c, e);
     for (guint i = c->enlisted->len; i-- > 0;) {

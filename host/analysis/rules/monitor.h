@@ -11,7 +11,9 @@
 /* What the CPU is doing. */
 typedef struct {
     uint16_t task;
-    ring interrupts;        /* The open ones: first cycle, and the vector's roster index. */
+    ring interrupts;        /* The open ones: first cycle, and the vector's roster index or
+                             * ROSTER_NONE for the rest of one that a switch cut short. */
+    bool continued;         /* The latest to begin or end was such a rest. */
     uint64_t closed_cycles; /* How long the latest to end was open, even if its end was unseen. */
 } situation;
 
