@@ -5,7 +5,7 @@
 #include "host/timeline/joins.h"
 
 #define PATIENCE_TRANSFERS 96U /* Dozens of instructions, or a division and some cache misses. */
-#define MOST_LINKS 64U
+#define MOST_LINKS 4096U
 #define MOST_WAITING_EVENTS (1U << 18)
 #define INCOMPLETE_COST (1ULL << 48)
 #define LONGEST_INSTRUCTION_BYTES 4U
@@ -22,7 +22,8 @@ typedef struct {
     bool suspended; /* By the trap below, between two parts. */
     record trap;
     uint32_t count;
-    chain_link *links[MOST_LINKS];
+    uint32_t room;
+    chain_link **links;
 } chain;
 
 struct joins {
@@ -33,6 +34,13 @@ struct joins {
     GArray *waiting;   /* Of event. */
     guint released;    /* So many at its front are gone. */
 };
+
+static void free_chain(void *value)
+{
+    chain *c = value;
+    g_free((void *)c->links);
+    g_free(c);
+}
 
 bool joins_plan(const timeline_setup *setup, const char *who, bool traps, needs *n, GError **error)
 {
@@ -47,7 +55,7 @@ joins *joins_new(const stage_site *site)
     joins *j = g_new0(joins, 1);
     j->site = site;
     j->wait_states = site->setup->wait_states;
-    j->chains = g_ptr_array_new_with_free_func(g_free);
+    j->chains = g_ptr_array_new_with_free_func(free_chain);
     j->waiting = g_array_new(FALSE, FALSE, sizeof(event));
     return j;
 }
@@ -92,10 +100,12 @@ static void close_group(const joins *j, chain_link *const *links, uint32_t count
  * last group may yet be completed. Returns whether that one is complete. */
 static bool cut(const chain *c, bool open, uint32_t *start)
 {
-    uint64_t cost[MOST_LINKS + 1] = {0};
+    uint64_t cost[MOST_LINKS + 1];
+    cost[0] = 0;
     bool complete = true;
     for (uint32_t end = 1; end <= c->count; end++) {
         cost[end] = UINT64_MAX;
+        start[end] = end - 1;
         unsigned moved = 0;
         for (uint32_t i = end; i-- > 0 && (moved & c->links[i]->part.moved) == 0;) {
             moved |= c->links[i]->part.moved;
@@ -117,7 +127,7 @@ static bool cut(const chain *c, bool open, uint32_t *start)
  * `open`, what the last one has not moved may have been moved unseen. */
 static void close_groups(const joins *j, chain *c, bool open, uint32_t count)
 {
-    uint32_t start[MOST_LINKS + 1] = {0};
+    uint32_t start[MOST_LINKS + 1];
     cut(c, open, start);
     uint32_t closed = 0;
     for (uint32_t end = c->count; end > 0; end = start[end]) {
@@ -179,6 +189,10 @@ void joins_add(joins *j, const joins_part *part, bool alone)
         close_groups(j, c, true, MOST_LINKS * 3 / 4);
     chain_link *l = g_new(chain_link, 1);
     *l = (chain_link){.part = *part, .own_cycle = part->access.cycle - c->away_cycles};
+    if (c->count == c->room) {
+        c->room = MAX(8, 2 * c->room);
+        c->links = g_renew(chain_link *, c->links, c->room);
+    }
     c->links[c->count++] = l;
     g_queue_push_tail(&j->links, l);
     event marker = part->access;

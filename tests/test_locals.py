@@ -1,0 +1,167 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Locals on the stack: their values against the same C code on the host."""
+
+import pytest
+
+from support import twin
+from support.trial import TAPS
+
+FRAMES = r"""
+#define PUT(function, name, value) \
+    do { name = value; NOTE(#function "::" #name " %lld", (long long)name); } while (0)
+
+NOINLINE void scribble(void) { volatile int junk[24]; for (int i = 0; i < 24; i++) junk[i] = ~i; }
+NOINLINE void poke(volatile int *p) { *p = draw(); NOTE("nest::mine %d", *p); }
+
+NOINLINE void nest(int depth, volatile int *outer) {
+    volatile int mine;
+    PUT(nest, mine, depth);
+    if (outer) poke(outer);
+    if (depth > 0) nest(depth - 1, &mine);
+    scribble();
+    PUT(nest, mine, mine + 1);
+}
+
+NOINLINE int leaf(int k) {
+    volatile short cell[6];
+    volatile int64_t wide;
+    cell[k % 6] = k; NOTE("leaf::cell[%d] %d", k % 6, k);
+    PUT(leaf, wide, draw64());
+    return cell[k % 6];
+}
+
+NOINLINE void blocks(void) {
+    { volatile int first; KEEP(first); PUT(blocks, first, draw() >> 1); scribble(); }
+    { volatile int second; KEEP(second); second = 5; scribble(); }
+}
+
+NOINLINE void grows(unsigned n) {
+    volatile int fixed;
+    PUT(grows, fixed, n);
+    for (int i = 1; i < 3; i++) {
+        volatile char varying[n % 37 * i + 1];
+        leaf(n);
+        varying[0] = 1;
+        nest(1, 0);
+    }
+    volatile char *more = __builtin_alloca((n ^ 0x55) / 3 + 1);
+    leaf(n + 1);
+    more[0] = 2;
+    PUT(grows, fixed, -n);
+}
+
+int main(void) {
+    for (int i = 0; i < 5; i++) {
+        nest(i, 0); scribble(); leaf(i); scribble(); blocks(); grows(draw() >> 24); scribble();
+    }
+    return 0;
+}
+"""
+SELECTORS = ["nest::mine", "leaf::cell", "leaf::wide", "blocks::first", "grows::fixed"]
+
+
+@pytest.mark.parametrize("build", twin.BUILDS)
+def test_locals_have_the_hosts_values(tmp_path, build):
+    expected = twin.on_host(tmp_path, FRAMES)
+    elf = twin.build(tmp_path, FRAMES, build)
+    for tap, settings in twin.TARGETS:
+        assert twin.in_main(elf, SELECTORS, tap, **settings) == expected, settings
+
+
+ESCAPES = r"""
+#include <setjmp.h>
+static jmp_buf home;
+NOINLINE void scribble(void) { volatile int junk[64]; for (int i = 0; i < 64; i++) junk[i] = ~i; }
+NOINLINE void dive(int depth) {
+    volatile int mine = depth; NOTE("dive::mine %d", depth);
+    if (depth == 0) longjmp(home, 1);
+    dive(depth - 1);
+    mine = -1;
+}
+int main(void) {
+    for (volatile int i = 0; i < 4; i++) {
+        if (!setjmp(home)) dive(i);
+        scribble();
+    }
+    return 0;
+}
+"""
+
+
+@pytest.mark.parametrize("tap", TAPS)
+def test_frames_that_longjmp_left_are_gone(tmp_path, tap):
+    elf = twin.build(tmp_path, ESCAPES)
+    assert twin.in_main(elf, ["dive::mine"], tap) == twin.on_host(tmp_path, ESCAPES)
+
+
+REENTERED = r"""
+NOINLINE int work(int n) {
+    if (n == 0) return 0;
+    volatile int mine = n;
+    idle(n & 3);
+    return mine;
+}
+static int ticks;
+SOC_HANDLER void soc_timer_handler(void) {
+    work(--ticks);
+    soc_set_timer(soc_time() + 170 + ticks % 29u);
+}
+int main(void) {
+    soc_set_timer(0);
+    SOC_CSR_SET(mie, 0x80);
+    for (int i = 0; i < 600; i++) work(i & 1 ? i : 0);
+    SOC_CSR_CLEAR(mie, 0x80);
+    return 0;
+}
+"""
+
+
+@pytest.mark.parametrize("tap", TAPS)
+def test_a_handler_calls_the_function_that_it_interrupted(tmp_path, tap):
+    elf = twin.build(tmp_path, REENTERED)
+    for kind in ("write", "read"):
+        values = [int(value) for _, value in twin.in_main(elf, ["work::mine@rw"], tap, kind)]
+        in_handler = [value for value in values if value < 0]
+        assert [value for value in values if value >= 0] == list(range(1, 600, 2))
+        assert len(in_handler) > 50 and in_handler == list(range(-1, -len(in_handler) - 1, -1))
+
+
+SWITCH = """
+    .globl swap; .type swap, @function
+swap:
+    addi sp, sp, -64
+    .set at, 0
+    .irp r, ra, s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, s10, s11
+    sw \\r, at(sp); .set at, at + 4
+    .endr
+    sw sp, 0(a0); lw sp, 0(a1)
+    .set at, 0
+    .irp r, ra, s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, s10, s11
+    lw \\r, at(sp); .set at, at + 4
+    .endr
+    addi sp, sp, 64; ret
+    .size swap, . - swap
+"""
+COROUTINES = r"""
+void swap(uint32_t **save, uint32_t **load);
+static uint32_t other_stack[256] __attribute__((aligned(16)));
+static uint32_t *saved[2] = {0, other_stack + 240};
+NOINLINE void turn(int who, int n) {
+    volatile int mine = n;
+    swap(&saved[who], &saved[!who]);
+    mine = n + 1;
+}
+static void other(void) { for (int n = 100;; n += 2) turn(1, n); }
+int main(void) {
+    other_stack[240] = (uint32_t)other;
+    for (int n = 0; n < 6; n += 2) turn(0, n);
+    return 0;
+}
+"""
+
+
+@pytest.mark.parametrize("tap", TAPS)
+def test_each_stack_has_its_own_frames(tmp_path, tap):
+    elf = twin.build(tmp_path, COROUTINES, **{"swap.s": SWITCH})
+    values = [int(row["value"]) for row in twin.events(elf, ["turn::mine"], tap)]
+    assert values == [0, 100, 1, 2, 101, 102, 3, 4, 103, 104, 5]
