@@ -66,7 +66,7 @@ def every_instruction(trial):
     return [
         hex(address)
         for address in trial.listing.code
-        if starts[bisect.bisect_right(starts, address) - 1] in own
+        if starts[bisect.bisect_right(starts, address) - 1] in own and address not in own
     ]
 
 

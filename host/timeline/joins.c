@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     uint64_t away_cycles;
-    bool suspended; /* By the trap below, between two parts. */
+    bool suspended; /* By the trap below. */
     record trap;
     uint32_t count;
     uint32_t room;
@@ -97,12 +97,11 @@ static void close_group(const joins *j, chain_link *const *links, uint32_t count
 }
 
 /* Sets start[end], for the group that ends before link `end`, to its first link. With `open`, the
- * last group may yet be completed. Returns whether that one is complete. */
-static bool cut(const chain *c, bool open, uint32_t *start)
+ * last group may yet be completed. */
+static void cut(const chain *c, bool open, uint32_t *start)
 {
     uint64_t cost[MOST_LINKS + 1];
     cost[0] = 0;
-    bool complete = true;
     for (uint32_t end = 1; end <= c->count; end++) {
         cost[end] = UINT64_MAX;
         start[end] = end - 1;
@@ -116,11 +115,9 @@ static bool cut(const chain *c, bool open, uint32_t *start)
             if (sum < cost[end]) {
                 cost[end] = sum;
                 start[end] = i;
-                complete = whole;
             }
         }
     }
-    return complete;
 }
 
 /* Closes the groups that end within the first `count` links, and drops them from the chain. With
@@ -204,13 +201,10 @@ static void suspend(joins *j, const record *trap)
 {
     for (guint i = j->chains->len; i-- > 0;) {
         chain *c = j->chains->pdata[i];
-        uint32_t start[MOST_LINKS + 1];
         if (c->suspended || first_part(c)->access.master != 0)
             continue;
         c->suspended = true;
         c->trap = *trap;
-        if (cut(c, true, start))
-            close_chain(j, i, false);
     }
 }
 

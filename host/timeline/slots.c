@@ -5,6 +5,7 @@
 #include "extract/machine.h"
 #include "host/error.h"
 
+#define MISMATCH "the accesses on the bus did not match the code"
 #define NO_CALL G_MAXUINT
 #define LONGEST_RUN_BYTES (1U << 20)
 #define MILLICODE_BYTES 128U /* How far a call that saves registers may move the stack pointer. */
@@ -145,9 +146,9 @@ static void refuse(slots *s, const record *r, const char *reason)
     }
 }
 
-static bool lose_step(slots *s, const record *r)
+static bool lose_step(slots *s, const record *r, const char *reason)
 {
-    refuse(s, r, "the accesses on the bus did not match the code");
+    refuse(s, r, reason);
     forget(s);
     return false;
 }
@@ -253,14 +254,14 @@ static bool take_access(slots *s, const record *r)
         *sum = (record){.to = r->to};
     if (step == NULL || step->stores != (r->kind == RECORD_WRITE) ||
         r->to != sum->to + sum->size_bytes || sum->size_bytes + r->size_bytes > step->access_bytes)
-        return lose_step(s, r);
+        return lose_step(s, r, MISMATCH);
     sum->value |= r->value << 8 * sum->size_bytes;
     sum->size_bytes = (uint8_t)(sum->size_bytes + r->size_bytes);
     if (sum->size_bytes < step->access_bytes)
         return true;
     sum->size_bytes = 0;
     s->position = step->next;
-    return machine_access(s->machine, step, sum->to, sum->value) || lose_step(s, r);
+    return machine_access(s->machine, step, sum->to, sum->value) || lose_step(s, r, MISMATCH);
 }
 
 static void take_break(slots *s, const record *r)
@@ -275,7 +276,7 @@ static void take_break(slots *s, const record *r)
     } else if (r->kind == RECORD_EXCEPTION && s->position == r->from) {
         leave(s); /* There is no instruction there. */
     } else if (s->position != CODE_NONE) {
-        lose_step(s, r);
+        lose_step(s, r, MISMATCH);
     }
     s->access.size_bytes = 0;
     s->position = r->to;
@@ -285,6 +286,8 @@ void slots_take(slots *s, const record *r)
 {
     if (r->kind == RECORD_LOST)
         forget(s);
+    else if (r->kind == RECORD_DOUBT)
+        lose_step(s, r, "the tap did not show what ran");
     else if (r->kind != RECORD_READ && r->kind != RECORD_WRITE)
         take_break(s, r);
     else if (r->master == 0 && s->position != CODE_NONE)

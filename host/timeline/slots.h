@@ -21,7 +21,7 @@ G_GNUC_WARN_UNUSED_RESULT bool slots_plan(const timeline_setup *setup, const obj
 slots *slots_new(const timeline_setup *setup, timeline_summary *summary);
 void slots_free(slots *s);
 
-/* Takes each jump, trap, access and gap. */
+/* Takes each jump, trap, access, doubt and gap. */
 void slots_take(slots *s, const record *r);
 
 /* The locals that the access just taken touched, valid until the next call. */

@@ -270,8 +270,8 @@ static void *create(stage_site *site)
         any = any || ((const object *)objects->pdata[i])->field_count > 0;
     if (!any || (site->next->wanted & (EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE))) == 0)
         return NULL;
-    site->records =
-        RECORD_ACCESSES | RECORD_TRAPS | RECORD_BIT(RECORD_JUMP) | RECORD_BIT(RECORD_LOST);
+    site->records = RECORD_ACCESSES | RECORD_TRAPS | RECORD_BIT(RECORD_JUMP) |
+                    RECORD_BIT(RECORD_LOST) | RECORD_BIT(RECORD_DOUBT);
     site->events = EVENT_BIT(EVENT_END);
     values *v = g_new(values, 1);
     *v = (values){.site = site,
