@@ -282,3 +282,17 @@ bool machine_access(machine *m, const machine_step *step, uint32_t address, uint
         set(r, i->rd, true, i->is_signed ? isa_extend(value, 8U * step->access_bytes) : value);
     return true;
 }
+
+bool machine_load_from_word(machine *m, const machine_step *step, uint32_t address, uint32_t word)
+{
+    const instruction *i = (const instruction *)step;
+    uint32_t base = 0;
+    if (!machine_read(&m->registers, i->rs1, &base)) {
+        set(&m->registers, i->rd, false, 0);
+        return true;
+    }
+    uint32_t lane = base + i->imm - address;
+    return lane < sizeof word &&
+           machine_access(m, step, address + lane,
+                          isa_bits(word >> 8 * lane, 8U * step->access_bytes - 1, 0));
+}

@@ -45,6 +45,9 @@ void machine_run(machine *m, const machine_step *step);
 /* Runs one that moved `value` at `address`. Returns false if its registers say otherwise. */
 bool machine_access(machine *m, const machine_step *step, uint32_t address, uint32_t value);
 
+/* The same for a load whose core read the whole word at `address`. */
+bool machine_load_from_word(machine *m, const machine_step *step, uint32_t address, uint32_t word);
+
 static inline bool machine_read(const machine_registers *registers, uint32_t number,
                                 uint32_t *value)
 {

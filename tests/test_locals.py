@@ -4,6 +4,7 @@
 import pytest
 
 from support import twin
+from support.tool import bystander
 from support.trial import TAPS
 
 FRAMES = r"""
@@ -66,6 +67,27 @@ def test_locals_have_the_hosts_values(tmp_path, build):
     elf = twin.build(tmp_path, FRAMES, build)
     for tap, settings in twin.TARGETS:
         assert twin.in_main(elf, SELECTORS, tap, **settings) == expected, settings
+
+
+@pytest.mark.parametrize("platform", ["picorv32", "vexriscv-min"])
+@pytest.mark.parametrize("tap", TAPS)
+def test_other_cores_give_the_same_values(tmp_path, platform, tap):
+    seen = twin.on_core(tmp_path, FRAMES, SELECTORS, platform, tap)
+    assert seen == twin.on_host(tmp_path, FRAMES)
+
+
+def test_a_local_that_is_at_times_in_a_register_is_refused(tmp_path):
+    source = """void use(int *);
+        NOINLINE int mixed(int n) { int x = n * n; idle(x); x = draw(); use(&x); return x; }
+        NOINLINE int spill(int a, int b, int c, int d, int e, int f, int g, int h, int n) {
+            while (n > 3) idle(n = n / 2 + a);
+            return n + b + c + d + e + f + g + h;
+        }
+        int main(void) { return spill(0, 0, 0, 0, 0, 0, 0, 0, mixed(2)); }"""
+    elf = twin.build(tmp_path, source, **{"use.c": "void use(int *p) { *p = 0; }"})
+    for name in ("spill::n", "mixed::n"):
+        message = bystander("observe", elf, "-w", name, status=2).stderr
+        assert name in message and "register" in message and "volatile" in message
 
 
 ESCAPES = r"""

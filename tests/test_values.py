@@ -77,6 +77,14 @@ def test_each_kind_has_the_hosts_values(tmp_path, build):
         assert comparable(twin.in_main(elf, SELECTORS, tap, **settings)) == expected, settings
 
 
+@pytest.mark.parametrize(
+    ("platform", "tap"), [("picorv32", "bus"), ("vexriscv-min", "bus"), ("vexriscv", "retire")]
+)
+def test_other_cores_give_the_same_values(tmp_path, platform, tap):
+    seen = twin.on_core(tmp_path, KINDS, SELECTORS, platform, tap)
+    assert comparable(seen) == comparable(twin.on_host(tmp_path, KINDS))
+
+
 HALVES = r"""
 volatile union { uint64_t whole; uint32_t half[2]; } u = {0x1111111122222222};
 #define SEEN NOTE("u.whole %llu", (unsigned long long)u.whole)

@@ -5,6 +5,7 @@
 #include "host/timeline/joins.h"
 
 #define PATIENCE_TRANSFERS 96U /* Dozens of instructions, or a division and some cache misses. */
+#define POSTED_TRANSFERS 4U    /* How late a store can follow its retirement. */
 #define MOST_LINKS 4096U
 #define MOST_WAITING_EVENTS (1U << 18)
 #define INCOMPLETE_COST (1ULL << 48)
@@ -29,6 +30,7 @@ typedef struct {
 struct joins {
     const stage_site *site;
     uint64_t wait_states;
+    record trap;       /* The latest, if stores that retired before it can come after it. */
     GPtrArray *chains; /* Owned, oldest first. */
     GQueue links;      /* Owned: one for each waiting event that is marked `outermost`. */
     GArray *waiting;   /* Of event. */
@@ -155,12 +157,13 @@ static bool has_expired(const joins *j, const chain *c, uint64_t cycle)
                                 PATIENCE_TRANSFERS * (1 + j->wait_states);
 }
 
-static guint find_chain(const joins *j, const joins_part *p)
+static guint find_chain(const joins *j, const joins_part *p, bool late)
 {
     for (guint i = j->chains->len; i-- > 0;) {
         const chain *c = j->chains->pdata[i];
         const joins_part *q = first_part(c);
-        if (q->address == p->address && !c->suspended && q->access.kind == p->access.kind &&
+        if (q->address == p->address && c->suspended == late &&
+            (!late || c->trap.cycle == j->trap.cycle) && q->access.kind == p->access.kind &&
             q->access.master == p->access.master && q->access.object == p->access.object &&
             q->access.field == p->access.field)
             return i;
@@ -170,7 +173,9 @@ static guint find_chain(const joins *j, const joins_part *p)
 
 void joins_add(joins *j, const joins_part *part, bool alone)
 {
-    guint index = alone ? j->chains->len : find_chain(j, part);
+    bool late = j->trap.cycle != 0 && part->access.master == 0 &&
+                part->access.cycle - j->trap.cycle <= POSTED_TRANSFERS * (1 + j->wait_states);
+    guint index = alone ? j->chains->len : find_chain(j, part, late);
     if (alone || part->moved == part->needed) {
         if (index < j->chains->len)
             close_chain(j, index, false);
@@ -182,10 +187,13 @@ void joins_add(joins *j, const joins_part *part, bool alone)
     if (index == j->chains->len)
         g_ptr_array_add(j->chains, g_new0(chain, 1));
     chain *c = j->chains->pdata[index];
+    c->suspended = late;
+    c->trap = j->trap;
     if (c->count == MOST_LINKS)
         close_groups(j, c, true, MOST_LINKS * 3 / 4);
     chain_link *l = g_new(chain_link, 1);
-    *l = (chain_link){.part = *part, .own_cycle = part->access.cycle - c->away_cycles};
+    *l = (chain_link){.part = *part,
+                      .own_cycle = (late ? j->trap.cycle : part->access.cycle) - c->away_cycles};
     if (c->count == c->room) {
         c->room = MAX(8, 2 * c->room);
         c->links = g_renew(chain_link *, c->links, c->room);
@@ -199,6 +207,9 @@ void joins_add(joins *j, const joins_part *part, bool alone)
 
 static void suspend(joins *j, const record *trap)
 {
+    const filter *f = j->site->setup->filter;
+    if (f->tap == FILTER_TAP_RETIRE && f->core.unmarked)
+        j->trap = *trap;
     for (guint i = j->chains->len; i-- > 0;) {
         chain *c = j->chains->pdata[i];
         if (c->suspended || first_part(c)->access.master != 0)

@@ -6,6 +6,7 @@
 #include "host/error.h"
 
 #define MISMATCH "the accesses on the bus did not match the code"
+#define MOST_EARLY_BREAKS 8
 #define NO_CALL G_MAXUINT
 #define LONGEST_RUN_BYTES (1U << 20)
 #define MILLICODE_BYTES 128U /* How far a call that saves registers may move the stack pointer. */
@@ -29,7 +30,9 @@ struct slots {
     uint32_t function;    /* That of the last instruction, or CODE_NONE after a call or a trap. */
     uint32_t position;    /* The instruction that runs next, or CODE_NONE. */
     record access;        /* What that one has moved so far. */
-    GArray *places;       /* Of slots_place. */
+    record early[MOST_EARLY_BREAKS]; /* A pipeline can show a jump before the access before it. */
+    unsigned early_count;
+    GArray *places; /* Of slots_place. */
 };
 
 bool slots_plan(const timeline_setup *setup, const object *local, needs *n, GError **error)
@@ -134,6 +137,7 @@ static void forget(slots *s)
     machine_forget(s->machine);
     s->current = NO_CALL;
     s->function = s->position = CODE_NONE;
+    s->early_count = 0;
     s->access.size_bytes = 0;
 }
 
@@ -245,11 +249,17 @@ static const machine_step *run_to(slots *s, const record *r, uint32_t end)
     return NULL;
 }
 
-/* A core may split a misaligned access into several transfers. */
+/* A core may split a misaligned access into several transfers, or read a whole word for a part. */
 static bool take_access(slots *s, const record *r)
 {
     const machine_step *step = run_to(s, r, CODE_NONE);
     record *sum = &s->access;
+    if (step != NULL && r->kind == RECORD_READ && !step->stores &&
+        r->size_bytes > step->access_bytes) {
+        s->position = step->next;
+        return machine_load_from_word(s->machine, step, r->to, r->value) ||
+               lose_step(s, r, MISMATCH);
+    }
     if (sum->size_bytes == 0)
         *sum = (record){.to = r->to};
     if (step == NULL || step->stores != (r->kind == RECORD_WRITE) ||
@@ -264,34 +274,51 @@ static bool take_access(slots *s, const record *r)
     return machine_access(s->machine, step, sum->to, sum->value) || lose_step(s, r, MISMATCH);
 }
 
-static void take_break(slots *s, const record *r)
+/* Returns false if an access that comes before the break has not been seen yet. */
+static bool take_break(slots *s, const record *r)
 {
     const machine_step *step = s->position != CODE_NONE ? run_to(s, r, r->from) : NULL;
     bool jumps = r->kind == RECORD_JUMP;
-    if (step != NULL && step->address == r->from && !(jumps && step->access_bytes > 0)) {
-        if (jumps)
-            run(s, step);
-        else
-            leave(s);
-    } else if (r->kind == RECORD_EXCEPTION && s->position == r->from) {
-        leave(s); /* There is no instruction there. */
-    } else if (s->position != CODE_NONE) {
+    if (step != NULL && (step->address != r->from || (jumps && step->access_bytes > 0)))
+        return false;
+    if (step != NULL && jumps)
+        run(s, step);
+    else if (step != NULL || (r->kind == RECORD_EXCEPTION && s->position == r->from))
+        leave(s); /* An exception may be for want of an instruction. */
+    else if (s->position != CODE_NONE)
         lose_step(s, r, MISMATCH);
-    }
     s->access.size_bytes = 0;
     s->position = r->to;
+    return true;
+}
+
+static void take_early_breaks(slots *s)
+{
+    while (s->early_count > 0) {
+        record first = s->early[0];
+        if (!take_break(s, &first))
+            return;
+        if (s->early_count > 0) /* Unless all was forgotten. */
+            memmove(s->early, s->early + 1, --s->early_count * sizeof first);
+    }
 }
 
 void slots_take(slots *s, const record *r)
 {
-    if (r->kind == RECORD_LOST)
+    if (r->kind == RECORD_LOST) {
         forget(s);
-    else if (r->kind == RECORD_DOUBT)
+    } else if (r->kind == RECORD_DOUBT) {
         lose_step(s, r, "the tap did not show what ran");
-    else if (r->kind != RECORD_READ && r->kind != RECORD_WRITE)
-        take_break(s, r);
-    else if (r->master == 0 && s->position != CODE_NONE)
-        take_access(s, r);
+    } else if (r->kind != RECORD_READ && r->kind != RECORD_WRITE) {
+        if (s->early_count == MOST_EARLY_BREAKS)
+            lose_step(s, r, MISMATCH);
+        s->early[s->early_count++] = *r;
+        take_early_breaks(s);
+    } else if (r->master == 0) {
+        take_early_breaks(s);
+        if (s->position != CODE_NONE)
+            take_access(s, r);
+    }
 }
 
 static const object_slot *slot_at(const object *o, uint32_t address)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Runs one C program twice: on the host, where it prints each value, and under the observer."""
 
-from . import firmware
+from . import firmware, simulator
 from .tool import bystander, execute, setting, table, watching
 
 # SET assigns, and NOTE says what has just been written. The barrier keeps each store in its place.
@@ -46,6 +46,14 @@ def build(folder, source, name="gcc-O2", **files):
     return firmware.build(folder, {"main.c": PRELUDE + source, **files}, *flags, compiler=compiler)
 
 
+def on_core(folder, source, selectors, platform, tap):
+    """What `in_main` sees on someone else's core, under interrupts."""
+    simulator.require(platform)
+    files = {"main.c": PRELUDE + source}
+    elf = firmware.build(folder, files, "-O2", arch="rv32im", platform=platform)
+    return in_main(elf, selectors, tap, options=("--platform", platform), interrupts=20_000)
+
+
 def on_host(folder, source):
     """The (name, value) pairs that the program notes on this machine."""
     (folder / "host.c").write_text(PRELUDE + source)
@@ -68,11 +76,3 @@ def in_main(elf, selectors, tap="bus", kind="write", **settings):
     rows = events(elf, ["main", *selectors], tap, **settings)
     start = next(index for index, row in enumerate(rows) if row["kind"] == "enter")
     return [(row["name"], row["value"]) for row in rows[start:] if row["kind"] == kind]
-
-
-def by_variable(pairs):
-    """Each name's values, in order."""
-    values = {}
-    for name, value in pairs:
-        values.setdefault(name, []).append(value)
-    return values
