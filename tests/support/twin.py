@@ -50,7 +50,7 @@ def on_core(folder, source, selectors, platform, tap):
     """What `in_main` sees on someone else's core, under interrupts."""
     simulator.require(platform)
     files = {"main.c": PRELUDE + source}
-    elf = firmware.build(folder, files, "-O2", arch="rv32im", platform=platform)
+    elf = firmware.build(folder, files, "-O2", arch="rv32i", platform=platform)
     return in_main(elf, selectors, tap, options=("--platform", platform), interrupts=20_000)
 
 
