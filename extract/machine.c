@@ -39,6 +39,12 @@ typedef struct {
     uint32_t imm;
     uint32_t writes; /* A mask of what ALU_UNKNOWN spoils. */
     uint8_t rd, rs1, rs2, shift;
+    struct {
+        uint32_t target; /* Taken if whether `rs1 op rs2` is 0 equals `if_zero`; or CODE_NONE. */
+        alu op;
+        uint8_t rs1, rs2;
+        bool if_zero;
+    } branch;
     bool is_signed;
     bool spoils_scratch;
 } instruction;
@@ -138,10 +144,29 @@ static void decode_other_compressed(uint32_t w, instruction *i)
     }
 }
 
+static void decode_branch(uint32_t w, const isa_insn *insn, instruction *i)
+{
+    i->branch.target = insn->is_transfer ? insn->target : CODE_NONE;
+    i->branch.op = ALU_XOR;
+    i->branch.rs1 = i->branch.rs2 = ISA_ZERO;
+    i->branch.if_zero = true;
+    if (insn->conditional && insn->size_bytes == 2) {
+        i->branch.rs1 = (uint8_t)(8 + isa_bits(w, 9, 7));
+        i->branch.if_zero = isa_bits(w, 13, 13) == 0;
+    } else if (insn->conditional) {
+        uint32_t funct3 = isa_bits(w, 14, 12);
+        i->branch.op = funct3 < 4 ? ALU_XOR : (alu)(funct3 / 2);
+        i->branch.rs1 = insn->rs1;
+        i->branch.rs2 = insn->rs2;
+        i->branch.if_zero = (funct3 % 2 == 0) == (funct3 < 4);
+    }
+}
+
 static void decode(const uint8_t *bytes, const isa_insn *insn, instruction *i)
 {
     uint32_t w =
         bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+    decode_branch(w, insn, i);
     if (insn->is_transfer) {
         i->rs1 = i->rs2 = ISA_ZERO;
         i->imm = i->step.next;
@@ -246,6 +271,17 @@ static void set(machine_registers *r, unsigned number, bool known, uint32_t valu
     r->known = (r->known & ~(1ULL << number)) | (uint64_t)known << number;
     if (known)
         r->value[number] = value;
+}
+
+uint32_t machine_successor(const machine *m, const machine_step *step)
+{
+    const instruction *i = (const instruction *)step;
+    uint32_t a = 0;
+    uint32_t b = 0;
+    bool taken = i->branch.target != CODE_NONE && machine_read(&m->registers, i->branch.rs1, &a) &&
+                 machine_read(&m->registers, i->branch.rs2, &b) &&
+                 (compute(i->branch.op, a, b) == 0) == i->branch.if_zero;
+    return taken ? i->branch.target : step->next;
 }
 
 void machine_run(machine *m, const machine_step *step)

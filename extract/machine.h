@@ -39,6 +39,10 @@ const machine_registers *machine_state(const machine *m);
 /* The instruction at an address, or NULL where the image has none. The machine owns it. */
 const machine_step *machine_step_at(machine *m, uint32_t address);
 
+/* Where control goes after a branch or a direct jump that has not run yet, if the registers tell;
+ * else the next instruction. */
+uint32_t machine_successor(const machine *m, const machine_step *step);
+
 /* Runs an instruction that makes no access. */
 void machine_run(machine *m, const machine_step *step);
 

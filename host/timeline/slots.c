@@ -231,7 +231,6 @@ static void run(slots *s, const machine_step *step)
         close_call(s, s->current);
     if (step->returns || step->calls)
         leave(s);
-    s->position = step->next;
 }
 
 /* Runs up to `end` or to an access, whichever is first, and arrives there. Returns that step. */
@@ -244,7 +243,10 @@ static const machine_step *run_to(slots *s, const record *r, uint32_t end)
         arrive(s, r, step);
         if (step->address == end || step->access_bytes > 0)
             return step;
+        /* On an unmarked core, a short jump forward may leave no record. */
+        uint32_t next = machine_successor(s->machine, step);
         run(s, step);
+        s->position = MAX(next, step->next);
     }
     return NULL;
 }
