@@ -7,6 +7,7 @@
 
 #define MISMATCH "the accesses on the bus did not match the code"
 #define MOST_EARLY_BREAKS 8
+#define UNSEEN_JUMP_BYTES 16U
 #define NO_CALL G_MAXUINT
 #define LONGEST_RUN_BYTES (1U << 20)
 #define MILLICODE_BYTES 128U /* How far a call that saves registers may move the stack pointer. */
@@ -243,10 +244,13 @@ static const machine_step *run_to(slots *s, const record *r, uint32_t end)
         arrive(s, r, step);
         if (step->address == end || step->access_bytes > 0)
             return step;
-        /* On an unmarked core, a short jump forward may leave no record. */
+        /* On an unmarked core, a short jump forward may leave no record. A longer one that left
+         * none was itself jumped over. */
         uint32_t next = machine_successor(s->machine, step);
-        run(s, step);
-        s->position = MAX(next, step->next);
+        bool skipped = step->returns || next - step->next > UNSEEN_JUMP_BYTES;
+        if (!skipped)
+            run(s, step);
+        s->position = skipped ? step->next : next;
     }
     return NULL;
 }
