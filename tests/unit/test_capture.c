@@ -49,8 +49,8 @@ static boot *boot_new(const uint32_t *code, uint32_t size_bytes, uint64_t limit_
 {
     boot *b = g_new0(boot, 1);
     b->platform = platform_load(NULL, NULL);
-    b->request =
-        (capture_request){b->platform, b->segments, 0, BASE, limit_cycles, -1, g_cancellable_new()};
+    b->request = (capture_request){
+        b->platform, b->segments, 0, BASE, limit_cycles, -1, .cancel = g_cancellable_new()};
     b->stream = g_byte_array_new();
     add_segment(b, BASE, code, size_bytes, size_bytes);
     return b;

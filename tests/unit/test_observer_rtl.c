@@ -19,7 +19,8 @@ typedef struct {
     bool ignore_hold;
 } bench;
 
-static const bench usual = {{WIRE_VERSION, 1024, 4, 256, true, true}, 13000, 100, false};
+static const bench usual = {
+    {WIRE_VERSION, 1024, 4, 256, .retire_tap = true, .marked_jumps = true}, 13000, 100, false};
 
 static const char *truth(bool value)
 {
@@ -164,12 +165,48 @@ typedef struct {
 } scene;
 
 static const scene scenes[] = {
-    {"bus", FILTER_TAP_BUS, false, 0, 800, 0, {1, 1024, 4, 256, true, true}},
-    {"bus-waits", FILTER_TAP_BUS, false, 2, 200, 0xFFFFFA00, {1, 256, 8, 128, false, true}},
-    {"bus-flow", FILTER_TAP_BUS, true, 0, 300, 0x7FFFFFFFFFFFFA00, {1, 512, 0, 256, false, true}},
-    {"unmarked", FILTER_TAP_BUS, false, 1, 600, 0x1FFA00, {1, 16384, 1, 4096, false, false}},
-    {"retire", FILTER_TAP_RETIRE, false, 0, 1024, 0xFFFFFA00, {1, 1024, 4, 256, true, true}},
-    {"retire-flow", FILTER_TAP_RETIRE, true, 3, 500, 0x1FFC00, {1, 2048, 2, 128, true, false}},
+    {"bus",
+     FILTER_TAP_BUS,
+     false,
+     0,
+     800,
+     0,
+     {WIRE_VERSION, 1024, 4, 256, .retire_tap = true, .marked_jumps = true}},
+    {"bus-waits",
+     FILTER_TAP_BUS,
+     false,
+     2,
+     200,
+     0xFFFFFA00,
+     {WIRE_VERSION, 256, 8, 128, .retire_tap = false, .marked_jumps = true}},
+    {"bus-flow",
+     FILTER_TAP_BUS,
+     true,
+     0,
+     300,
+     0x7FFFFFFFFFFFFA00,
+     {WIRE_VERSION, 512, 0, 256, .retire_tap = false, .marked_jumps = true}},
+    {"unmarked",
+     FILTER_TAP_BUS,
+     false,
+     1,
+     600,
+     0x1FFA00,
+     {WIRE_VERSION, 16384, 1, 4096, .retire_tap = false, .marked_jumps = false}},
+    {"retire",
+     FILTER_TAP_RETIRE,
+     false,
+     0,
+     1024,
+     0xFFFFFA00,
+     {WIRE_VERSION, 1024, 4, 256, .retire_tap = true, .marked_jumps = true}},
+    {"retire-flow",
+     FILTER_TAP_RETIRE,
+     true,
+     3,
+     500,
+     0x1FFC00,
+     {WIRE_VERSION, 2048, 2, 128, .retire_tap = true, .marked_jumps = false}},
 };
 
 static void test_scene(const void *data)
@@ -218,7 +255,8 @@ static void test_every_delta_length(void)
 {
     static const unsigned deltas[] = {127, 128, 129, 16383, 16384, 300};
     uint64_t first_cycle = (1ULL << 32) - 33300;
-    bench b = {{WIRE_VERSION, 256, 0, 128, false, true}, 90000, 100, false};
+    bench b = {
+        {WIRE_VERSION, 256, 0, 128, .retire_tap = false, .marked_jumps = true}, 90000, 100, false};
     g_autoptr(stimulus) s = stimulus_new(1, FILTER_TAP_BUS, first_cycle);
     s->filter->flow = true;
     stimulus_jump(s, 0x100, 0x200);

@@ -124,7 +124,8 @@ static void test_real_symbols(void)
 
 static void assert_refused(const filter *f, const char *words)
 {
-    const observer_identity identity = {WIRE_VERSION, POINTS, 1, 256, false, true};
+    const observer_identity identity = {WIRE_VERSION,        POINTS, 1, 256, .retire_tap = false,
+                                        .marked_jumps = true};
     g_autoptr(GByteArray) commands = g_byte_array_new();
     g_autoptr(GError) error = NULL;
     g_assert_false(observer_configure(commands, &identity, f, &error));
