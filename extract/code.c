@@ -85,7 +85,8 @@ bool code_starts_instruction(const code *c, uint32_t address)
 bool code_call_returns(const code *c, const code_transfer *call)
 {
     uint32_t callee = code_function_at(c, call->target);
-    return callee == CODE_NONE || ((const code_store *)c)->returns[callee];
+    return call->table_count == 0 &&
+           (callee == CODE_NONE || ((const code_store *)c)->returns[callee]);
 }
 
 char *image_describe(image *img, uint32_t address)

@@ -99,6 +99,8 @@ void indirect_resolve(code_store *store, sweep *s)
     for (uint32_t i = 0; i < store->transfers->len; i++) {
         code_transfer *t = &ITEMS(store->transfers, code_transfer)[i];
         isa_insn insn;
+        if (table_helper_of(s->img, t))
+            g_ptr_array_add(jumps, t);
         if (t->kind != TRANSFER_INDIRECT || !sweep_insn_at(s, t->address, &insn))
             continue;
         if (insn.rs1 == arch->second_link && insn.rs1 != ISA_ZERO &&

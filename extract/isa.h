@@ -44,7 +44,8 @@ typedef struct {
     uint8_t rd, rs1, rs2, shift;
     uint8_t access_bytes;
     uint8_t slot_bytes; /* What follows and belongs to it: a delay slot of 4 bytes, and any data. */
-    uint8_t carry;      /* The decoder's own, for the next instruction. */
+    uint8_t predicate;  /* Which condition, if it is `predicated`. */
+    uint16_t carry;     /* The decoder's own, for the next instruction. */
     bool is_transfer;
     bool conditional;
     bool annuls;        /* The slot runs only if the branch is taken. */

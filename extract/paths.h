@@ -40,5 +40,15 @@ bool paths_constant(paths *p, uint32_t address, uint8_t reg, uint32_t *value);
 /* Whether the ISA's second link register holds a return address on every path to here. */
 bool paths_hold_link(paths *p, uint32_t address);
 
+/* Without Thumb-2, GCC calls a helper that returns to a case of the table behind the call. */
+typedef struct {
+    const char *name;
+    uint8_t entry_bytes;
+    bool is_signed;
+} table_helper;
+
+/* NULL for any other transfer. */
+const table_helper *table_helper_of(const image *img, const code_transfer *call);
+
 /* Adds to `targets` all that an indirect jump can reach, if the code before it proves them. */
 bool table_resolve(paths *p, const code_transfer *jump, GArray *targets);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define LOW_RANGE 4096 /* Values of the low part of an address. */
+#define MAX_PAIRS (1 << 20) /* In one function; past that, every address counts as taken. */
 
 /* The two parts of an address can lie far apart, with moves and spills between them. So within a
  * function, every upper part is paired with every low part. */
@@ -21,6 +22,8 @@ typedef struct {
     bool split; /* This function has several parts. */
     GArray *split_uppers;
     uint64_t split_lows[LOW_RANGE / 64];
+    GArray *anchors, *offsets, *short_offsets; /* Of position-independent Thumb code. */
+    uint32_t offset_table;                     /* Or CODE_NONE. */
 } scanner;
 
 static void take(sweep *s, uint32_t pointer)
@@ -45,8 +48,45 @@ static void pair_up(scanner *sc, const GArray *uppers, const uint64_t *lows)
     }
 }
 
+/* Thumb code adds the program counter, or the offset table's address, to a constant. */
+static void pair_offsets(scanner *sc)
+{
+    if (sc->offset_table != CODE_NONE)
+        g_array_append_val(sc->anchors, sc->offset_table);
+    if ((uint64_t)sc->anchors->len * (sc->offsets->len + sc->short_offsets->len) > MAX_PAIRS) {
+        memset(sc->halves, 0xff, sizeof sc->halves);
+        g_array_set_size(sc->anchors, 0);
+    }
+    for (uint32_t i = 0; i < sc->anchors->len; i++) {
+        uint32_t anchor = ITEMS(sc->anchors, uint32_t)[i];
+        for (uint32_t k = 0; k < sc->offsets->len; k++)
+            if ((anchor + ITEMS(sc->offsets, uint32_t)[k]) & sc->s->img->isa->mode_bit)
+                take(sc->s, anchor + ITEMS(sc->offsets, uint32_t)[k]);
+        for (uint32_t k = 0; k < sc->short_offsets->len; k++) {
+            uint32_t half = (anchor + ITEMS(sc->short_offsets, uint32_t)[k]) & 0xffff;
+            sc->halves[half / 64] |= 1ULL << half % 64;
+        }
+    }
+    g_array_set_size(sc->anchors, 0);
+    g_array_set_size(sc->offsets, 0);
+    g_array_set_size(sc->short_offsets, 0);
+}
+
+static void note_offset(scanner *sc, const isa_insn *insn)
+{
+    uint32_t literal = 0;
+    if (insn->lower_half)
+        g_array_append_vals(sc->short_offsets, &insn->imm, 1);
+    else if (insn->op == OP_ADD && insn->rs1 == ISA_ZERO && insn->rs2 == insn->rd)
+        g_array_append_vals(sc->anchors, &insn->imm, 1);
+    else if (insn->op == OP_LOAD && insn->rs1 == ISA_ZERO && insn->rs2 == ISA_ZERO &&
+             image_read_constant(sc->s->img, insn->imm, 4, &literal))
+        g_array_append_val(sc->offsets, literal);
+}
+
 static void end_function(scanner *sc)
 {
+    pair_offsets(sc);
     if (sc->split) {
         g_array_append_vals(sc->split_uppers, sc->uppers->data, sc->uppers->len);
         for (size_t i = 0; i < G_N_ELEMENTS(sc->lows); i++)
@@ -90,6 +130,8 @@ static void scan_instruction(const isa_insn *insn, void *data)
     pass_symbols(sc, insn->address);
     if (insn->folded && sc->uppers->len > 0 && (insn->op == OP_CONST || insn->rd == arch->link))
         g_array_set_size(sc->uppers, sc->uppers->len - 1); /* Overwritten: it has no other use. */
+    if (arch == &isa_thumb)
+        note_offset(sc, insn);
     uint32_t literal = 0;
     if (insn->lower_half)
         sc->halves[insn->imm / 64] |= 1ULL << insn->imm % 64;
@@ -131,6 +173,11 @@ void references_mark(sweep *s)
     g_autoptr(GHashTable) cold = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     scanner sc = {
         .s = s, .uppers = uppers, .split_uppers = split_uppers, .entries = entries, .cold = cold};
+    g_autoptr(GArray) anchors = sc.anchors = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) offsets = sc.offsets = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) shorts = sc.short_offsets = g_array_new(false, false, sizeof(uint32_t));
+    if (!image_symbol(img, "_GLOBAL_OFFSET_TABLE_", &sc.offset_table, NULL))
+        sc.offset_table = CODE_NONE;
     const char *gp = img->isa->global_pointer_symbol;
     sc.has_global_pointer = gp && image_symbol(img, gp, &sc.global_pointer, NULL);
     for (uint32_t i = 0; i < img->symbols->len; i++) {

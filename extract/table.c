@@ -4,6 +4,8 @@
  * is worked out for every value within the bound. */
 #include "extract/paths.h"
 
+#include <string.h>
+
 #define MAX_STEPS 48   /* In one path. */
 #define MAX_RUNS 2048  /* Of paths, for one jump. */
 #define MAX_CASES 8192 /* In one table. */
@@ -136,7 +138,8 @@ static void execute(machine *m, const isa_insn *insn)
         m->compared[0] = m->compared[1] = UNKNOWN;
     if (insn->predicated) {
         m->cell_count = 0;
-        m->compared[0] = m->compared[1] = UNKNOWN;
+        if (insn->op == OP_COMPARE)
+            m->compared[0] = m->compared[1] = UNKNOWN;
     } else if (insn->op == OP_OR) {
         result = make(m, OP_OR, a, ISA_ZERO, insn->imm, 0);
     } else if (insn->op == OP_UPPER || insn->op == OP_CONST || insn->op == OP_ADD) {
@@ -272,12 +275,41 @@ static bool enumerate(machine *m, const code_transfer *jump, uint16_t target, bo
 typedef struct {
     paths *p;
     const code_transfer *jump;
+    const table_helper *helper;
     isa_insn insn;
     path_step steps[MAX_STEPS]; /* From the jump backwards. */
     uint32_t runs;
     GArray *targets;
     machine m;
 } search;
+
+/* Whether a step shares its condition with a later transfer of its IT block that was not taken. */
+static bool is_skipped(const search *q, uint32_t index)
+{
+    const isa_insn *insn = &q->steps[index].insn;
+    for (uint32_t i = index; q->steps[i].insn.predicated; i--) {
+        const path_step *later = &q->steps[i];
+        if (later->insn.is_transfer)
+            return i != index && !later->taken && later->insn.kind != TRANSFER_CALL &&
+                   later->insn.predicate == insn->predicate;
+        if (i == 0 || later->insn.sets_flags || later->insn.op == OP_COMPARE)
+            break;
+    }
+    return false;
+}
+
+/* Where one of libgcc's switch helpers returns to, given the index in r0. */
+static uint16_t helper_target(machine *m, const search *q, const table_helper *helper)
+{
+    bool words = helper->entry_bytes == 4;
+    uint32_t table = words ? (q->jump->next + 3) & ~3U : q->jump->next;
+    isa_insn entry = {.rs2 = ISA_ZERO,
+                      .imm = table,
+                      .shift = helper->entry_bytes / 2,
+                      .access_bytes = helper->entry_bytes,
+                      .is_signed = helper->is_signed};
+    return make(m, OP_ADD, load(m, &entry), ISA_ZERO, table, !words);
+}
 
 static bool proves(search *q, uint32_t length)
 {
@@ -293,8 +325,9 @@ static bool proves(search *q, uint32_t length)
         m->nodes[reg] = (node){.state = OPEN};
     }
     for (uint32_t i = length; i-- > 0;)
-        run(m, &q->steps[i]);
-    uint16_t target = q->insn.op == OP_LOAD ? load(m, &q->insn) : sum(m, &q->insn);
+        if (!is_skipped(q, i))
+            run(m, &q->steps[i]);
+    uint16_t target = q->helper ? helper_target(m, q, q->helper) : q->insn.op == OP_LOAD ? load(m, &q->insn) : sum(m, &q->insn);
     if (q->insn.op == OP_LOAD && q->insn.access_bytes < 4) /* Halfwords from the next address. */
         target = make(m, OP_ADD, target, ISA_ZERO, q->jump->next, 1);
     /* Comparisons are tighter than masks, and come later. */
@@ -329,11 +362,29 @@ static bool extend(search *q, uint32_t address, uint32_t length, bool bounded)
     return reached;
 }
 
+const table_helper *table_helper_of(const image *img, const code_transfer *call)
+{
+    static const table_helper helpers[] = {
+        {"__gnu_thumb1_case_uqi", 1, false}, {"__gnu_thumb1_case_sqi", 1, true},
+        {"__gnu_thumb1_case_uhi", 2, false}, {"__gnu_thumb1_case_shi", 2, true},
+        {"__gnu_thumb1_case_si", 4, true}};
+    if (img->isa != &isa_thumb || call->kind != TRANSFER_CALL)
+        return NULL;
+    const symbol *symbols = ITEMS(img->symbols, symbol);
+    uint32_t n = COUNT_BELOW(symbols, img->symbols->len, address, call->target);
+    for (; n < img->symbols->len && symbols[n].address == call->target; n++)
+        for (size_t i = 0; i < G_N_ELEMENTS(helpers); i++)
+            if (strcmp(symbols[n].name, helpers[i].name) == 0)
+                return &helpers[i];
+    return NULL;
+}
+
 bool table_resolve(paths *p, const code_transfer *jump, GArray *targets)
 {
     g_autofree search *q = g_new(search, 1);
     q->p = p;
     q->jump = jump;
+    q->helper = table_helper_of(p->s->img, jump);
     q->runs = 0;
     q->targets = targets;
     return sweep_insn_at(p->s, jump->address, &q->insn) && !q->insn.opaque &&

@@ -10,12 +10,16 @@ enum {
     PC = 15
 };
 
-/* `carry` holds how many instructions an IT block has left and, above that, the register (plus 1)
- * that a `pop` has just filled: without Thumb-2, some functions return through that. */
+/* `carry` holds the state of an IT block as the architecture defines it and, above that, the
+ * register (plus 1) that a `pop` has just filled: without Thumb-2, some functions return through
+ * that. */
 enum {
-    BLOCK_MASK = 7,
-    POPPED_SHIFT = 3
+    BLOCK_MASK = 0xff,
+    POPPED_SHIFT = 8
 };
+
+static const isa_condition CONDITIONS[16] = {
+    [2] = WHEN_NOT_BELOW, [3] = WHEN_BELOW, [8] = WHEN_ABOVE, [9] = WHEN_NOT_ABOVE};
 
 static uint8_t reg(uint32_t word, unsigned high, unsigned low)
 {
@@ -42,10 +46,8 @@ static void memory(isa_insn *insn, bool loads, uint8_t rd, uint8_t base, uint8_t
 
 static void branch(isa_insn *insn, uint32_t when, uint32_t offset)
 {
-    static const isa_condition conditions[16] = {
-        [2] = WHEN_NOT_BELOW, [3] = WHEN_BELOW, [8] = WHEN_ABOVE, [9] = WHEN_NOT_ABOVE};
     isa_set_transfer(insn, TRANSFER_BRANCH, insn->address + 4 + offset);
-    insn->condition = conditions[when];
+    insn->condition = CONDITIONS[when];
 }
 
 static void jump_register(isa_insn *insn, const isa_insn *before, uint8_t rm)
@@ -87,16 +89,16 @@ static void decode_miscellaneous(uint32_t h, const isa_insn *before, isa_insn *i
     } else if (h >> 8 == 0xbe) {
         isa_set_transfer(insn, TRANSFER_TRAP, CODE_NONE);
     } else if (h >> 8 == 0xbf) {
-        insn->carry = h & 15 ? (uint8_t)(4 - g_bit_nth_lsf(h, -1)) : 0;
+        insn->carry = h & 15 ? (uint16_t)list : 0;
         insn->padding = list == 0;
     } else if (h >> 8 == 0xbc) {
         insn->writes = list | isa_mask(SP);
         if (list != 0 && (list & (list - 1)) == 0)
-            insn->carry = (uint8_t)(g_bit_storage(list) << POPPED_SHIFT);
+            insn->carry = (uint16_t)(g_bit_storage(list) << POPPED_SHIFT);
     } else if (h >> 8 == 0xb0 || h >> 9 == 0x5a) { /* sp plus or minus; push */
         insn->writes = isa_mask(SP);
         insn->stores = true;
-        insn->carry = before && h >> 8 == 0xb0 ? before->carry & (uint8_t)~BLOCK_MASK : 0;
+        insn->carry = before && h >> 8 == 0xb0 ? before->carry & (uint16_t)~BLOCK_MASK : 0;
     } else if ((h & 0xff80) == 0xb280) { /* uxth, uxtb */
         isa_set_op(insn, OP_AND, reg(h, 2, 0), reg(h, 5, 3), ISA_ZERO, h & 0x40 ? 0xff : 0xffff);
     } else {
@@ -310,10 +312,13 @@ static void decode(const isa *self, const uint8_t *bytes, const isa_insn *before
     else
         decode_short(h, before, insn);
     decode_stack(h, bytes[2] | (uint32_t)bytes[3] << 8, insn);
-    unsigned left = before ? before->carry & BLOCK_MASK : 0;
-    if (left == 0)
+    unsigned block = before ? before->carry & BLOCK_MASK : 0;
+    if (block == 0)
         return;
-    insn->carry = (uint8_t)(left - 1);
+    insn->carry = (uint16_t)(block & 7 ? (block & 0xe0) | (block << 1 & 0x1f) : 0);
+    insn->predicate = (uint8_t)(block >> 4);
+    insn->condition = insn->is_transfer ? CONDITIONS[insn->predicate] : WHEN_OTHER;
+    insn->sets_flags &= h >= 0x4000; /* Short arithmetic leaves the flags alone in a block. */
     insn->conditional = insn->is_transfer;
     insn->stops = insn->padding = false;
     if (insn->is_transfer && insn->kind == TRANSFER_JUMP)

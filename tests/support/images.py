@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 """Builds the programs of elf_cases/, and reads what extract/ finds in an image."""
 
+import re
 from collections import namedtuple
+from pathlib import Path
 
 from . import BUILD, ROOT
 from .tool import execute
@@ -13,6 +15,10 @@ Transfer = namedtuple("Transfer", "kind function conditional address last next t
 
 RV = "riscv64-unknown-elf-gcc -march=rv32imac -mabi=ilp32"
 CLANG = "clang --target=riscv32-unknown-elf -march=rv32imac -mno-relax -fuse-ld=lld"
+SPARC = "sparc64-linux-gnu-gcc -m32 -mcpu=leon3 -fno-pic -no-pie"
+ARM = "arm-none-eabi-gcc -mthumb -mcpu=cortex-m4"
+CLANG_ARM = "clang --target=thumbv7em-none-eabi -fuse-ld=lld"
+CLANG_SPARC = "clang --target=sparc-unknown-elf -mcpu=leon3 -fintegrated-as"
 GC = "-ffunction-sections -fdata-sections -Wl,--gc-sections"
 ALL = "flow.c names.c other.c data.c"
 BUILDS = {
@@ -24,12 +30,42 @@ BUILDS = {
     "lto": f"{RV} -flto {ALL}",
     "rv64": f"{RV} -march=rv64imac -mabi=lp64 {ALL}",
     "clang": f"{CLANG} {ALL}",
-    "sparc": f"sparc64-linux-gnu-gcc -m32 -mcpu=leon3 -fno-pic -no-pie {ALL}",
-    "m4": f"arm-none-eabi-gcc -mthumb -mcpu=cortex-m4 {ALL}",
+    "sparc": f"{SPARC} {ALL}",
+    "sparc-cold": f"{SPARC} -freorder-blocks-and-partition {ALL}",
+    "m4": f"{ARM} {ALL}",
+    "m4-gc": f"{ARM} {GC} {ALL}",
+    "m0": f"{ARM} -mcpu=cortex-m0 -Os {ALL} -lgcc",
+    "clang-m4": f"{CLANG_ARM} {ALL}",
+    "icf": f"{CLANG_ARM} {GC} -Wl,--icf=all {ALL}",
     "cxx": f"{RV} -fno-exceptions -fno-rtti cxx.cpp",
     "hdr": f"{RV} hdr.c",
     "hdr-clang": f"{CLANG} {GC} hdr.c",
 }
+
+
+def link(compiler, source, *flags, name="fw"):
+    """Builds one freestanding C file in the current folder, and returns the image's name."""
+    Path(f"{name}.c").write_text(source)
+    common = ["-g", "-ffreestanding", "-w", *flags]
+    tail = ["-nostdlib", "-static", "-o", f"{name}.elf"]
+    if compiler == CLANG_SPARC:  # LLD does not link 32-bit SPARC.
+        execute(*compiler.split(), *common, "-c", f"{name}.c")
+        execute(*SPARC.split(), *tail, f"{name}.o")
+    else:
+        library = ["-lgcc"] if "cortex-m0" in compiler else []
+        execute(*compiler.split(), *common, *tail, f"{name}.c", *library)
+    return f"{name}.elf"
+
+
+def dump(*arguments, **options):
+    """The rows that extract_dump prints."""
+    return [row.split("\t") for row in execute(DUMP, *arguments, **options).stdout.splitlines()]
+
+
+def symbols(elf):
+    """Addresses by name, as binutils see them. A Thumb function's is even."""
+    rows = re.findall(r"^ *\d+: (\w+) +\w+ (\w+) .* (\S+)$", execute("readelf", "-sW", elf).stdout, re.M)
+    return {name: int(value, 16) & ~(kind == "FUNC") for value, kind, name in rows}
 
 
 def build_case(folder, name):
@@ -61,8 +97,7 @@ def code(elf):
 
 def select(elf, *selectors):
     """The names of the objects, each with its number of inlined copies."""
-    rows = [row.split("\t") for row in execute(DUMP, "select", elf, *selectors).stdout.splitlines()]
-    return {row[0]: int(row[3], 16) for row in rows}
+    return {row[0]: int(row[3], 16) for row in dump("select", elf, *selectors)}
 
 
 def refusal(elf, selector="*"):

@@ -4,7 +4,13 @@
  *     extract_dump code ELF                  segments, functions and transfers
  *     extract_dump select ELF SELECTOR...    objects
  *     extract_dump describe ELF              each hexadecimal address on standard input
+ *     extract_dump frames ELF                the same: the frame's size, and its rule
+ *     extract_dump values ELF SELECTOR...    each scalar's name, address and initial value
+ *     extract_dump layout ELF ROOT PATH      a type's scalars, and its instances
+ *     extract_dump parameters ELF FUNCTION
  */
+#include "extract/frame.h"
+#include "extract/layout.h"
 #include "extract/selector.h"
 
 #include <stdio.h>
@@ -65,6 +71,68 @@ static bool dump_places(image *img)
     return true;
 }
 
+static void dump_frames(image *img)
+{
+    char line[32];
+    while (fgets(line, sizeof line, stdin)) {
+        uint32_t address = (uint32_t)g_ascii_strtoull(line, NULL, 16);
+        uint32_t size_bytes = CODE_NONE;
+        frame_rule rule = {CODE_NONE, 0};
+        frame_size_at(img, address, &size_bytes);
+        frame_rule_at(img, address, &rule);
+        printf("%d\t%d\t%d\n", (int)size_bytes, (int)rule.base, rule.offset_bytes);
+    }
+}
+
+static void dump_element(image *img, const object *o, const value_field *f, uint32_t element)
+{
+    uint32_t offset_bytes = value_element_offset(f, element);
+    const object_piece *piece = &o->pieces[o->piece_count - 1];
+    while (piece->offset_bytes > offset_bytes)
+        piece--;
+    uint32_t address = piece->address + offset_bytes - piece->offset_bytes;
+    uint8_t bytes[8];
+    g_autoptr(GString) text = g_string_new(o->name);
+    value_append_path(text, f, element);
+    g_string_append_printf(text, "\t%x\t", address);
+    if (image_read_initial(img, address, f->size_bytes, bytes))
+        value_append(text, f, value_decode(f, bytes, o->big_endian), img);
+    puts(text->str);
+}
+
+static void dump_values(image *img, const char *const *selectors, GError **error)
+{
+    g_autoptr(GPtrArray) objects = selector_resolve(img, selectors, error);
+    for (uint32_t i = 0; objects && i < objects->len; i++) {
+        const object *o = objects->pdata[i];
+        for (uint32_t k = 0; k < o->field_count && o->piece_count > 0; k++)
+            for (uint32_t n = 0; n < MIN(value_element_count(&o->fields[k]), 1000); n++)
+                dump_element(img, o, &o->fields[k], n);
+    }
+}
+
+static void dump_layout(image *img, const char *root, const char *path, GError **error)
+{
+    g_autoptr(layout) l = layout_find(img, root, path, error);
+    g_autoptr(GArray) instances = l ? layout_instances(img, root, error) : NULL;
+    for (uint32_t i = 0; l && i < l->field_count; i++)
+        printf("%s%s\t%u\n", path, l->fields[i].path, l->offset_bytes + l->fields[i].offset_bytes);
+    for (uint32_t i = 0; instances && i < instances->len; i++)
+        printf("%s\t%x\n", g_array_index(instances, layout_instance, i).name,
+               g_array_index(instances, layout_instance, i).address);
+}
+
+static void dump_parameters(image *img, const char *function, GError **error)
+{
+    uint32_t entry = 0;
+    image_symbol(img, function, &entry, NULL);
+    g_autoptr(GPtrArray) all = layout_parameters(img, entry, error);
+    for (uint32_t i = 0; all && i < all->len; i++) {
+        const layout_parameter *p = all->pdata[i];
+        printf("%s\t%u\n", p->name, p->type->size_bytes);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_assert_cmpint(argc, >=, 3);
@@ -74,6 +142,14 @@ int main(int argc, char **argv)
         dump_code(img, &error);
     else if (img && strcmp(argv[1], "select") == 0)
         dump_objects(img, (const char *const *)argv + 3, &error);
+    else if (img && strcmp(argv[1], "values") == 0)
+        dump_values(img, (const char *const *)argv + 3, &error);
+    else if (img && strcmp(argv[1], "layout") == 0 && argc == 5)
+        dump_layout(img, argv[3], argv[4], &error);
+    else if (img && strcmp(argv[1], "parameters") == 0 && argc == 4)
+        dump_parameters(img, argv[3], &error);
+    else if (img && strcmp(argv[1], "frames") == 0)
+        dump_frames(img);
     else if (img)
         dump_places(img);
     if (error)
