@@ -134,11 +134,11 @@ static guint hash_question(const void *key)
     return (guint)(bits >> 32) * 31 + (guint)bits;
 }
 
-bool paths_constant(paths *p, uint32_t address, uint8_t reg, uint32_t *value)
+static bool seek_constant(paths *p, const sought *first, uint32_t *value)
 {
     g_autoptr(GHashTable) asked = g_hash_table_new_full(hash_question, g_int64_equal, g_free, NULL);
     g_autoptr(GArray) queue = g_array_new(false, false, sizeof(sought));
-    ask(queue, asked, &(sought){.address = address, .reg = reg});
+    ask(queue, asked, first);
     bool found = false;
     for (uint32_t done = 0; done < queue->len; done++) {
         sought q = ITEMS(queue, sought)[done];
@@ -167,6 +167,16 @@ bool paths_constant(paths *p, uint32_t address, uint8_t reg, uint32_t *value)
         }
     }
     return found;
+}
+
+bool paths_constant(paths *p, uint32_t address, uint8_t reg, uint32_t *value)
+{
+    return seek_constant(p, &(sought){.address = address, .reg = reg}, value);
+}
+
+bool paths_spilled_constant(paths *p, uint32_t address, uint8_t reg, uint32_t offset, uint32_t *value)
+{
+    return seek_constant(p, &(sought){address, offset, .reg = reg, .in_memory = true}, value);
 }
 
 /* A routine that is called through the second link, or that copies the first into it. */

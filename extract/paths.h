@@ -37,6 +37,9 @@ uint32_t paths_clobbers(const paths *p, const path_step *step);
 /* Whether a register holds the same constant on every path from the function's entry. */
 bool paths_constant(paths *p, uint32_t address, uint8_t reg, uint32_t *value);
 
+/* The same for the word at an offset from the stack or frame pointer: a spilled register. */
+bool paths_spilled_constant(paths *p, uint32_t address, uint8_t reg, uint32_t offset, uint32_t *value);
+
 /* Whether the ISA's second link register holds a return address on every path to here. */
 bool paths_hold_link(paths *p, uint32_t address);
 

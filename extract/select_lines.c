@@ -20,6 +20,7 @@ typedef struct {
     uint32_t line;
     uint32_t first_line, end_line; /* Of the source's function that holds the line. */
     uint32_t function;
+    uint32_t last_start; /* The address of the start that the walk has just passed. */
     GHashTable
         *starts; /* From each debug_statement that may start the line to how it is reached. */
     GHashTable *visited[2];
@@ -93,9 +94,11 @@ static bool pass(line_walk *w, const debug_statement *s, bool inside)
     if (g_hash_table_lookup_extended(w->starts, s, NULL, &ways)) {
         unsigned now = GPOINTER_TO_UINT(ways) | (inside ? FROM_INSIDE : FROM_OUTSIDE);
         g_hash_table_insert(w->starts, (void *)s, GUINT_TO_POINTER(now));
+        w->last_start = s->address;
         return true;
     }
-    return inside && !(s->marked && s->line >= w->first_line && s->line < w->end_line &&
+    /* Marks of moved or vanished code pile up at one address, in no telling order. */
+    return inside && !(s->marked && s->address != w->last_start && s->line >= w->first_line && s->line < w->end_line &&
                        strcmp(s->file, w->file) == 0);
 }
 
@@ -105,6 +108,7 @@ static void walk_block(line_walk *w, uint32_t address, bool inside)
     const GArray *all = statements_of(w->r);
     const debug_statement *statements = ITEMS(all, debug_statement);
     uint32_t n = COUNT_BELOW(c->transfers, c->transfer_count, last, address);
+    w->last_start = CODE_NONE;
     const code_transfer *t = n < c->transfer_count ? &c->transfers[n] : NULL;
     for (uint32_t i = COUNT_BELOW(statements, all->len, address, address);
          i < all->len && (!t || statements[i].address <= t->last) &&

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t imm;
     uint8_t shift, access_bytes;
     bool is_signed;
+    bool spilled; /* A load of what the frame held where the path starts. */
     enum {
         OPEN,
         KNOWN,
@@ -48,6 +49,8 @@ typedef struct {
     uint16_t compared[2];
     cell cells[MAX_STEPS * 2 + 1];
     uint32_t cell_count;
+    cell stored[MAX_STEPS * 2]; /* Every store on the path. */
+    uint32_t stored_count;
     bound bounds[MAX_STEPS * 2];
     uint32_t bound_count;
 } machine;
@@ -82,6 +85,29 @@ static uint16_t sum(machine *m, const isa_insn *insn)
     return make(m, OP_ADD, m->regs[insn->rs1], m->regs[insn->rs2], insn->imm, insn->shift);
 }
 
+static uint16_t base_of(const machine *m, uint16_t value, uint32_t *offset)
+{
+    const node *n = &m->nodes[value];
+    bool displaced = n->op == OP_ADD && n->b == ISA_ZERO && n->shift == 0;
+    *offset = displaced ? n->imm : 0;
+    return displaced ? n->a : value;
+}
+
+/* Whether a load reads a word of the frame that the path has not stored to. */
+static bool is_spilled(const machine *m, uint16_t address, const isa_insn *insn)
+{
+    const isa *arch = m->p->s->img->isa;
+    uint32_t offset = 0;
+    uint16_t base = base_of(m, address, &offset);
+    for (uint32_t i = 0; i < m->stored_count; i++) {
+        uint32_t other = 0;
+        if (base_of(m, m->stored[i].address, &other) == base &&
+            (other - offset < insn->access_bytes || offset - other < m->stored[i].size_bytes))
+            return false;
+    }
+    return (base == arch->stack || base == arch->frame) && insn->access_bytes >= 4;
+}
+
 static uint16_t load(machine *m, const isa_insn *insn)
 {
     uint16_t address = sum(m, insn);
@@ -93,17 +119,10 @@ static uint16_t load(machine *m, const isa_insn *insn)
                                      .a = address,
                                      .b = ISA_ZERO,
                                      .access_bytes = insn->access_bytes,
+                                     .spilled = is_spilled(m, address, insn),
                                      .is_signed = insn->is_signed});
     m->cells[m->cell_count++] = (cell){address, value, insn->access_bytes, insn->is_signed};
     return value;
-}
-
-static uint16_t base_of(const machine *m, uint16_t value, uint32_t *offset)
-{
-    const node *n = &m->nodes[value];
-    bool displaced = n->op == OP_ADD && n->b == ISA_ZERO && n->shift == 0;
-    *offset = displaced ? n->imm : 0;
-    return displaced ? n->a : value;
 }
 
 static void store(machine *m, const isa_insn *insn)
@@ -134,6 +153,8 @@ static void execute(machine *m, const isa_insn *insn)
 {
     uint16_t a = m->regs[insn->rs1];
     uint16_t result = UNKNOWN;
+    if (insn->op == OP_STORE)
+        m->stored[m->stored_count++] = (cell){.address = sum(m, insn), .size_bytes = insn->access_bytes};
     if (insn->sets_flags)
         m->compared[0] = m->compared[1] = UNKNOWN;
     if (insn->predicated) {
@@ -187,6 +208,16 @@ static void run(machine *m, const path_step *step)
     }
 }
 
+static bool is_spilled_constant(machine *m, node *n)
+{
+    if (n->spilled && n->state == OPEN) {
+        uint32_t offset = 0;
+        uint8_t base = (uint8_t)base_of(m, n->a, &offset);
+        n->state = paths_spilled_constant(m->p, m->start, base, offset, &n->value) ? KNOWN : VARIES;
+    }
+    return n->state == KNOWN;
+}
+
 /* Works out every node that `wanted` rests on, with node `index` at `value`. Operands come before
  * their users, so one pass down finds them and one pass up computes them. */
 static bool evaluate(machine *m, uint16_t wanted, uint16_t index, uint32_t value, uint32_t *result)
@@ -197,7 +228,7 @@ static bool evaluate(machine *m, uint16_t wanted, uint16_t index, uint32_t value
     for (uint16_t i = wanted; i > ISA_ZERO; i--) {
         if (needed[i] && i != index && m->nodes[i].op == OP_OTHER)
             return false;
-        if (needed[i] && i != index)
+        if (needed[i] && i != index && !is_spilled_constant(m, &m->nodes[i]))
             needed[m->nodes[i].a] = needed[m->nodes[i].b] = true;
     }
     if (index != UNKNOWN && !needed[index])
@@ -213,6 +244,8 @@ static bool evaluate(machine *m, uint16_t wanted, uint16_t index, uint32_t value
                 n->state = paths_constant(m->p, m->start, (uint8_t)i, &n->value) ? KNOWN : VARIES;
             if (n->state == VARIES)
                 return false;
+            values[i] = n->value;
+        } else if (n->state == KNOWN) {
             values[i] = n->value;
         } else if (n->op == OP_LOAD) {
             if (!image_read_constant(m->p->s->img, values[n->a], n->access_bytes, &values[i]))
@@ -317,7 +350,7 @@ static bool proves(search *q, uint32_t length)
     m->p = q->p;
     m->start = q->steps[length - 1].insn.address;
     m->node_count = ISA_ZERO + 1;
-    m->cell_count = m->bound_count = 0;
+    m->cell_count = m->stored_count = m->bound_count = 0;
     m->compared[0] = m->compared[1] = UNKNOWN;
     m->nodes[UNKNOWN] = (node){.state = VARIES};
     for (uint16_t reg = 0; reg <= ISA_ZERO; reg++) {

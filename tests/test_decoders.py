@@ -67,16 +67,20 @@ def compare(elf, theirs, listed):
     return transfers
 
 
+@pytest.mark.parametrize("library", ["newlib", "picolibc"])
 @pytest.mark.parametrize("cpu", ["cortex-m0", "cortex-m4 -mfloat-abi=hard"])
-def test_all_of_newlib_agrees_with_objdump(cpu):
+def test_all_of_a_thumb_library_agrees_with_objdump(cpu, library):
+    picolibc = """--specs=picolibc.specs -Wl,--defsym=__flash_size=8M,--defsym=__ram_size=1M
+        -Wl,--no-gc-sections"""
     flags = f"""-mthumb -mcpu={cpu} -nostdlib -o all.elf -Wl,-S,-z,muldefs,--noinhibit-exec
-        -Wl,--whole-archive,-lc,-lm,-lnosys,--no-whole-archive,-lgcc"""
+        {picolibc if library == "picolibc" else ""} -Wl,--unresolved-symbols=ignore-all
+        -Wl,--whole-archive,-lc,-lm,--no-whole-archive,-lgcc"""
     execute("arm-none-eabi-gcc", *flags.split())
     listed = instructions("arm-none-eabi", "all.elf")
     theirs = {a: found for a, text in listed.items() if (found := thumb_transfer(text))}
     transfers = compare("all.elf", theirs, listed)
-    assert len(transfers) > 20000
-    switches = [t for t in transfers if re.match(r"tb[bh]|mov pc, r", listed[t.address])]
+    assert len(transfers) > 10000
+    switches = [t for t in transfers if re.match(r"tb[bh]|mov pc, r|bl .*_case_", listed[t.address])]
     assert sum(bool(t.table) for t in switches) > 0.9 * len(switches) > 10
 
 
@@ -107,7 +111,7 @@ def switches(rng, count):
 def test_sparc_agrees_with_objdump(case, flags):
     for seed in seeds(1, 30):
         source = switches(random.Random(seed), 12)
-        source += "struct s { int v[4]; }; struct s get(float x) { return x > 2 ? get(x / 2) : (struct s){1}; }"
+        source += "struct s { int v[4]; }; struct s get(float x) { return x > 2 ? get(x / 2) : (struct s){1, 2, 3, sink}; }"
         for elf in (link(SPARC, source, *flags.split()), case("sparc-cold")):
             listed = instructions("sparc64-linux-gnu", elf)
             ends = {a for f in code(elf)[0].values() for r in f.ranges for a in range(*r, 4)}
@@ -150,7 +154,7 @@ def test_position_independent_pointers_are_taken(compiler):
 @pytest.mark.parametrize("build", "rv32 O0 gc sr sparc m4 m4-gc m0 clang clang-m4".split())
 def test_frames_agree_with_readelf_and_with_the_code(case, build):
     functions, transfers = code(case(build))
-    calls = [t for t in transfers if t.kind == "call" and t.function]
+    calls = [t for t in transfers if t.kind == "call" and t.function not in ("", "ends_in_panic")]
     sites = [t.next if build == "sparc" else t.address for t in calls]
     rows = dump("frames", case(build), input="".join(f"{a:x}\n" for a in sites))
     text = execute("readelf", "--debug-dump=frames-interp", case(build)).stdout

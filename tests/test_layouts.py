@@ -108,7 +108,7 @@ typedef struct task { int *sp; union { struct { short prio; char name[2]; }; }; 
 struct { int ticks; task_t idle; task_t *current; } kernel;
 task_t pool[2];
 struct opaque *hidden;
-struct { int count; short items[]; } open = {3, {1, 2, 3}};
+struct { int count; int items[]; } open = {3, {1, 2, 3}};
 void _start(task_t *first, char flag, long long time) {}
 """
 

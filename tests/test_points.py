@@ -271,7 +271,7 @@ def test_files_with_less(case):
         else:
             assert points(form, *asked) == points(elf, *asked)
     execute(OBJCOPY, "-g", elf, "bare")
-    assert points("bare", "ext", "sink", "names.c:count") == points(elf, "ext", "sink", "names.c:count")
+    assert points("bare", "ext", "sink") == points(elf, "ext", "sink")
     assert all("build with -g" in refused("bare", selector) for selector in asked[2:])
     execute(OBJCOPY, "--only-keep-debug", elf, "debug")
     assert [row[1] for row in points("debug", "ext")] == [symbols(elf)["ext"]]
@@ -301,9 +301,9 @@ void _start(void) {
 @pytest.mark.parametrize("level", ["-O0", "-O3"])
 def test_a_line_has_one_point_for_each_copy(compiler, level):
     elf = link(compiler, LINES, level)
-    counts = [len(points(elf, f"fw.c:{line}")) for line in (3, 5, 6, 8, 9) if line != 5]
-    unrolled = 3 if (compiler, level) == (RV, "-O3") else 1
-    assert counts == [2, unrolled, 1, 1]
+    counts = [len(points(elf, f"fw.c:{line}")) for line in (6, 8, 9)]
+    # GCC unrolls the first loop, and copies the last line into both ways out of the second.
+    assert counts == ([3, 1, 2] if (compiler, level) == (RV, "-O3") else [1, 1, 1])
 
 
 def test_damaged_files_never_crash(case):

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: Apache-2.0
+"""`points` beside `gdb -batch` asked the same questions: CPU time, the median of 5 runs."""
+
+import resource
+from statistics import median
+
+from support import firmware
+from support.measure import Figure, workload
+from support.tool import BYSTANDER, execute
+
+UNITS, GROUPS = 20, 400
+
+
+def cpu_seconds(*command):
+    def once():
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        execute(*command)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    return median(once() for _ in range(5))
+
+
+def against_gdb(elf, function, variable, line):
+    questions = [f"info address {function}", f"print &{variable}", f"print sizeof({variable})"]
+    options = [word for text in (*questions, f"info line {line}") for word in ("-ex", text)]
+    ours = cpu_seconds(BYSTANDER, "points", elf, function, variable, line)
+    return ours, cpu_seconds("gdb-multiarch", "-nx", "-batch", *options, elf) / ours
+
+
+def unit(u):
+    """Each line has a structure of 54 members, a variable, and a function with locals."""
+    members = "".join(f"{kind} m{k};" for k, kind in enumerate(["int", "char", "short"] * 18))
+    return "".join(
+        f"struct s{n} {{{members}}} v{n}; int f{n}(int a, int b) {{ volatile int t = a;"
+        f"int c = a + b, d = v{n}.m3; v{n}.m0 = c * d; int e = c ^ t; return e; }}\n"
+        for n in range(u * GROUPS, (u + 1) * GROUPS)
+    )
+
+
+def measure(folder):
+    ours, ratio = against_gdb(workload(folder, "printf"), "main", "sink", "main.c:10")
+    yield Figure("points, ordinary firmware", 1000 * ours, "ms")
+    yield Figure("  gdb's time over ours", ratio, "times", at_least=5)
+
+    files = {f"u{u}.c": unit(u) for u in range(UNITS)}
+    elf = firmware.build(folder / "large", files, "-Og", "-nostdlib", "-Wl,-e,f0", start_up=False)
+    entries = execute("llvm-dwarfdump", "--debug-info", elf).stdout.count("DW_TAG_")
+    yield Figure("debug entries in the large image", entries / 1000, "thousand", at_least=500)
+    ours, ratio = against_gdb(elf, "f4000", "v7000.m30", "u3.c:200")
+    yield Figure("points, large image", 1000 * ours, "ms")
+    yield Figure("  gdb's time over ours", ratio, "times", at_least=1)
+    kinds = {"functions": "f{0}", "members": "v{0}.m9", "locals": "f{0}::t", "lines": "u{1}.c:{2}"}
+    for kind, form in kinds.items():
+        many = [form.format(n, n // GROUPS, n % GROUPS + 1) for n in range(0, 8000, 8)]
+        all_of_them, one = (cpu_seconds(BYSTANDER, "points", elf, *s) for s in (many, many[:1]))
+        yield Figure(f"  1,000 {kind} over one", all_of_them / one, "times", at_most=2)
