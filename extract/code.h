@@ -7,10 +7,10 @@
 #define CODE_NONE UINT32_MAX
 
 typedef enum {
-    TRANSFER_BRANCH,      /* To `target`, or on to `next`. */
-    TRANSFER_JUMP,        /* To `target`; into another function, it is a tail call. */
-    TRANSFER_INDIRECT,    /* Through a register: a jump table, or a tail call. */
-    TRANSFER_CALL,        /* To `target`, or through a register; it returns to `next`, or into `table`. */
+    TRANSFER_BRANCH,   /* To `target`, or on to `next`. */
+    TRANSFER_JUMP,     /* To `target`; into another function, it is a tail call. */
+    TRANSFER_INDIRECT, /* Through a register: a jump table, or a tail call. */
+    TRANSFER_CALL, /* To `target`, or through a register; it returns to `next`, or into `table`. */
     TRANSFER_RETURN,      /* Through a link register. */
     TRANSFER_TRAP_RETURN, /* mret and its kin. */
     TRANSFER_TRAP,        /* ecall and its kin; the handler may resume at `next`. */

@@ -174,7 +174,8 @@ bool paths_constant(paths *p, uint32_t address, uint8_t reg, uint32_t *value)
     return seek_constant(p, &(sought){.address = address, .reg = reg}, value);
 }
 
-bool paths_spilled_constant(paths *p, uint32_t address, uint8_t reg, uint32_t offset, uint32_t *value)
+bool paths_spilled_constant(paths *p, uint32_t address, uint8_t reg, uint32_t offset,
+                            uint32_t *value)
 {
     return seek_constant(p, &(sought){address, offset, .reg = reg, .in_memory = true}, value);
 }

@@ -38,7 +38,8 @@ uint32_t paths_clobbers(const paths *p, const path_step *step);
 bool paths_constant(paths *p, uint32_t address, uint8_t reg, uint32_t *value);
 
 /* The same for the word at an offset from the stack or frame pointer: a spilled register. */
-bool paths_spilled_constant(paths *p, uint32_t address, uint8_t reg, uint32_t offset, uint32_t *value);
+bool paths_spilled_constant(paths *p, uint32_t address, uint8_t reg, uint32_t offset,
+                            uint32_t *value);
 
 /* Whether the ISA's second link register holds a return address on every path to here. */
 bool paths_hold_link(paths *p, uint32_t address);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define LOW_RANGE 4096 /* Values of the low part of an address. */
+#define LOW_RANGE 4096      /* Values of the low part of an address. */
 #define MAX_PAIRS (1 << 20) /* In one function; past that, every address counts as taken. */
 
 /* The two parts of an address can lie far apart, with moves and spills between them. So within a

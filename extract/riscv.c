@@ -224,9 +224,10 @@ static void decode_quadrant1(uint32_t w, bool wide, const isa_insn *before, isa_
     } else if (funct3 == 3) {
         isa_set_op(insn, rd == SP ? OP_OTHER : OP_UPPER, rd, ISA_ZERO, ISA_ZERO, imm << 12);
         if (rd == SP)
-            insn->stack_bytes = (int32_t)isa_extend(field(w, 12, 12, 9) | field(w, 4, 3, 7) |
-                                                    field(w, 5, 5, 6) | field(w, 2, 2, 5) |
-                                                    field(w, 6, 6, 4), 10);
+            insn->stack_bytes =
+                (int32_t)isa_extend(field(w, 12, 12, 9) | field(w, 4, 3, 7) | field(w, 5, 5, 6) |
+                                        field(w, 2, 2, 5) | field(w, 6, 6, 4),
+                                    10);
     } else if (funct3 == 4 && isa_bits(w, 11, 10) == 0) {
         shift(insn, OP_SHR, rs, rs, imm & 63);
     } else if (funct3 == 4) {

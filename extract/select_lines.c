@@ -98,8 +98,8 @@ static bool pass(line_walk *w, const debug_statement *s, bool inside)
         return true;
     }
     /* Marks of moved or vanished code pile up at one address, in no telling order. */
-    return inside && !(s->marked && s->address != w->last_start && s->line >= w->first_line && s->line < w->end_line &&
-                       strcmp(s->file, w->file) == 0);
+    return inside && !(s->marked && s->address != w->last_start && s->line >= w->first_line &&
+                       s->line < w->end_line && strcmp(s->file, w->file) == 0);
 }
 
 static void walk_block(line_walk *w, uint32_t address, bool inside)

@@ -154,7 +154,8 @@ static void execute(machine *m, const isa_insn *insn)
     uint16_t a = m->regs[insn->rs1];
     uint16_t result = UNKNOWN;
     if (insn->op == OP_STORE)
-        m->stored[m->stored_count++] = (cell){.address = sum(m, insn), .size_bytes = insn->access_bytes};
+        m->stored[m->stored_count++] =
+            (cell){.address = sum(m, insn), .size_bytes = insn->access_bytes};
     if (insn->sets_flags)
         m->compared[0] = m->compared[1] = UNKNOWN;
     if (insn->predicated) {
@@ -360,7 +361,9 @@ static bool proves(search *q, uint32_t length)
     for (uint32_t i = length; i-- > 0;)
         if (!is_skipped(q, i))
             run(m, &q->steps[i]);
-    uint16_t target = q->helper ? helper_target(m, q, q->helper) : q->insn.op == OP_LOAD ? load(m, &q->insn) : sum(m, &q->insn);
+    uint16_t target = q->helper               ? helper_target(m, q, q->helper)
+                      : q->insn.op == OP_LOAD ? load(m, &q->insn)
+                                              : sum(m, &q->insn);
     if (q->insn.op == OP_LOAD && q->insn.access_bytes < 4) /* Halfwords from the next address. */
         target = make(m, OP_ADD, target, ISA_ZERO, q->jump->next, 1);
     /* Comparisons are tighter than masks, and come later. */
@@ -397,10 +400,11 @@ static bool extend(search *q, uint32_t address, uint32_t length, bool bounded)
 
 const table_helper *table_helper_of(const image *img, const code_transfer *call)
 {
-    static const table_helper helpers[] = {
-        {"__gnu_thumb1_case_uqi", 1, false}, {"__gnu_thumb1_case_sqi", 1, true},
-        {"__gnu_thumb1_case_uhi", 2, false}, {"__gnu_thumb1_case_shi", 2, true},
-        {"__gnu_thumb1_case_si", 4, true}};
+    static const table_helper helpers[] = {{"__gnu_thumb1_case_uqi", 1, false},
+                                           {"__gnu_thumb1_case_sqi", 1, true},
+                                           {"__gnu_thumb1_case_uhi", 2, false},
+                                           {"__gnu_thumb1_case_shi", 2, true},
+                                           {"__gnu_thumb1_case_si", 4, true}};
     if (img->isa != &isa_thumb || call->kind != TRANSFER_CALL)
         return NULL;
     const symbol *symbols = ITEMS(img->symbols, symbol);

@@ -154,8 +154,8 @@ def test_position_independent_pointers_are_taken(compiler):
 @pytest.mark.parametrize("build", "rv32 O0 gc sr sparc m4 m4-gc m0 clang clang-m4".split())
 def test_frames_agree_with_readelf_and_with_the_code(case, build):
     functions, transfers = code(case(build))
-    calls = [t for t in transfers if t.kind == "call" and t.function not in ("", "ends_in_panic")]
-    sites = [t.next if build == "sparc" else t.address for t in calls]
+    calls = [t for t in transfers if t.kind == "call" and t.function]
+    sites = [t.last for t in calls]
     rows = dump("frames", case(build), input="".join(f"{a:x}\n" for a in sites))
     text = execute("readelf", "--debug-dump=frames-interp", case(build)).stdout
     rules = {}

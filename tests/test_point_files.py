@@ -60,7 +60,7 @@ def test_the_seven_columns_alone(elf, separator, end, encoding):
     ]
     Path("p.cfg").write_bytes(end.join(r.replace(" ", separator) for r in rows).encode(encoding))
     found = events(elf, "--points", "p.cfg")
-    assert [v for _, name, v in found if name == "thrust"] == ["-1", "-2", "-3"]
+    assert [v for _, name, v in found if name == "thrust"] == ["0", "-1", "-2", "-3"]
     assert [v for _, name, v in found if name == f"control::frame-{below}"] == ["1", "2", "3"]
     assert found.count(("enter", "control", "")) == 3
 
