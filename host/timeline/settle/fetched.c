@@ -153,7 +153,7 @@ static void put_jump(fetched *f, const code_transfer *t, meaning m, uint32_t to,
         g_array_set_size(f->calls, f->calls->len - 1);
     } else if (m == MEANING_RETURN || m == MEANING_SWITCH || f->calls->len > MOST_OPEN_CALLS) {
         forget_calls(f);
-    } else if (m == MEANING_CALL && reach_is_followed_call(f->land->reach, t)) {
+    } else if (m == MEANING_CALL && terrain_tracks(f->land, t)) {
         g_array_append_vals(f->calls, call, 1);
     }
     ledger_put(f->ledger, RECORD_JUMP, cycle, t->last, to);
@@ -469,7 +469,7 @@ void fetched_end(fetched *f)
         return;
     for (guint i = s->fetches->len; i-- > 0;) {
         s->last = g_array_index(s->fetches, fetch, i).word;
-        run_walk(f, s, (walk_span){s->last, s->last});
+        run_walk(f, s, (walk_span){s->last, s->last + (f->land->compressed ? 2 : 0)});
         if (f->walk.ways->len == 0 || walk_way_at(&f->walk, 0)->rank != RANK_USUAL)
             continue;
         if (walk_agrees(&f->walk))

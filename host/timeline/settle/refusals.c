@@ -85,9 +85,17 @@ static void try_pointers(trial *x)
 {
     const code *c = x->land->code;
     bool pointers = false;
-    for (const code_transfer *t = c->transfers; t < terrain_transfers_end(x->land); t++)
-        pointers = pointers || (t->target == CODE_NONE && t->table_count == 0 &&
-                                (t->kind == TRANSFER_CALL || t->kind == TRANSFER_INDIRECT));
+    for (const code_transfer *t = c->transfers; t < terrain_transfers_end(x->land); t++) {
+        if (t->target != CODE_NONE || t->table_count > 0)
+            continue;
+        pointers = pointers || t->kind == TRANSFER_CALL || t->kind == TRANSFER_INDIRECT;
+        /* This one may also stay within its function, whose end shares a word with the next. */
+        if (t->kind != TRANSFER_INDIRECT || t->function >= c->function_count - 1)
+            continue;
+        const code_function *next = &c->functions[t->function + 1];
+        if (next->address_taken && code_function_at(c, TERRAIN_WORD(next->entry)) == t->function)
+            refuse(x, next->entry);
+    }
     for (uint32_t f = 1; f < c->function_count && pointers; f++) {
         const code_function *pair = &c->functions[f - 1];
         if (TERRAIN_WORD(pair[0].entry) == TERRAIN_WORD(pair[1].entry) && pair[0].address_taken &&

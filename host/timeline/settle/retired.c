@@ -67,8 +67,21 @@ static void close_unresumed(ledger *l, const code_transfer *t, const record *ent
                       raised ? entry->from : origin, resume);
 }
 
-/* Closes the latest trap. Returns false if it came straight after a return from another. */
-static bool close_trap(ledger *l, uint32_t resume, bool trusted)
+/* The trap instruction that `resume` follows, if that is where the trap's origin led; or NULL. */
+static const code_transfer *find_skipped(const terrain *land, const record *entry, uint32_t resume)
+{
+    const code_transfer *t = code_transfer_at(land->code, entry->from);
+    const code_transfer *skipped = terrain_transfer_from(land, resume);
+    if (skipped-- == land->code->transfers)
+        return NULL;
+    bool skips = skipped->kind == TRANSFER_TRAP && skipped->next == resume &&
+                 leads_to(land, t, entry->from, skipped->address) &&
+                 (t == NULL || (t->target != resume && t->kind != TRANSFER_TRAP));
+    return skips ? skipped : NULL;
+}
+
+/* Closes the latest trap. One that came straight after another's return resumes where that does. */
+static void close_trap(ledger *l, uint32_t resume, bool trusted)
 {
     const terrain *land = l->land;
     record entry = ledger_reopen(l);
@@ -76,12 +89,10 @@ static bool close_trap(ledger *l, uint32_t resume, bool trusted)
     if (t != NULL && t->kind == TRANSFER_TRAP_RETURN && l->traps->len > 0) {
         ledger_put(l, RECORD_JUMP, entry.cycle, entry.from, LEDGER_RESUME);
         ledger_close_trap(l, &entry, false, LEDGER_RESUME, LEDGER_RESUME);
-        return false;
+        return;
     }
-    const code_transfer *skipped = terrain_transfer_from(land, resume) - 1;
-    bool skips = skipped >= land->code->transfers && skipped->kind == TRANSFER_TRAP &&
-                 skipped->next == resume && leads_to(land, t, entry.from, skipped->address) &&
-                 (t == NULL || t->target != resume);
+    const code_transfer *skipped = find_skipped(land, &entry, resume);
+    bool skips = skipped != NULL;
     bool again = resume == entry.from && vectors_at(land->vectors, entry.to) == VECTOR_EXCEPTION;
     if (resume == CODE_NONE || (!trusted && t != NULL && t->target == CODE_NONE)) {
         close_unresumed(l, t, &entry, resume);
@@ -99,7 +110,63 @@ static bool close_trap(ledger *l, uint32_t resume, bool trusted)
     } else {
         close_unresumed(l, t, &entry, resume);
     }
-    return true;
+}
+
+static const record *entry_of(const ledger *l, guint index)
+{
+    return &g_array_index(l->traps, ledger_trap, index).entry;
+}
+
+static bool is_chained(const ledger *l, guint index)
+{
+    const code_transfer *t = code_transfer_at(l->land->code, entry_of(l, index)->from);
+    return index > 0 && t != NULL && t->kind == TRANSFER_TRAP_RETURN;
+}
+
+/* Of the traps from `first` on, which followed each other with nothing between, the one that the
+ * skipped instruction raised; or G_MAXUINT if that is not sure. `last_return` ended the last. */
+static guint find_raised(ledger *l, guint first, uint32_t last_return)
+{
+    if (l->skipping == NULL)
+        l->skipping = vectors_find_skipping(l->img, l->land->code);
+    guint found = G_MAXUINT;
+    for (guint i = first; i < l->traps->len; i++) {
+        uint32_t end = i + 1 < l->traps->len ? entry_of(l, i + 1)->from : last_return;
+        vector_kind kind = vectors_at(l->land->vectors, entry_of(l, i)->to);
+        if (kind == VECTOR_INTERRUPT || (kind == VECTOR_ANY && !l->skipping[reach_function_at(l->land->reach, end)]))
+            continue;
+        if (found != G_MAXUINT)
+            return G_MAXUINT;
+        found = i;
+    }
+    return found;
+}
+
+static void take_trap_return(ledger *l, const code_transfer *t, const record *r)
+{
+    ledger_put(l, RECORD_JUMP, r->cycle, r->from, LEDGER_RESUME);
+    guint first = l->traps->len - 1;
+    while (is_chained(l, first))
+        first--;
+    uint32_t resume = r->to;
+    const code_transfer *skipped =
+        first + 1 < l->traps->len ? find_skipped(l->land, entry_of(l, first), resume) : NULL;
+    guint raised = skipped != NULL ? find_raised(l, first, r->from) : first;
+    if (raised == G_MAXUINT) {
+        g_array_set_size(l->records, l->records->len - 1);
+        ledger_doubt(l, RECORD_DOUBT_AMBIGUOUS, r->cycle, skipped->address, CODE_NONE);
+        ledger_put(l, RECORD_JUMP, r->cycle, r->from, LEDGER_RESUME);
+    }
+    while (l->traps->len > first) {
+        if (l->traps->len - 1 != raised || raised == first) {
+            close_trap(l, resume, !reach_may_switch(l->land->reach, t));
+            continue;
+        }
+        record entry = ledger_reopen(l);
+        ledger_put(l, RECORD_JUMP, entry.cycle, entry.from, LEDGER_RESUME);
+        ledger_close_trap(l, &entry, true, skipped->address, resume);
+        resume = skipped->address;
+    }
 }
 
 void retired_take(ledger *l, const record *r)
@@ -111,9 +178,7 @@ void retired_take(ledger *l, const record *r)
     } else if (t != NULL && t->kind == TRANSFER_TRAP_RETURN && l->traps->len == 0) {
         ledger_stray_return(l, t, r->cycle, r->to);
     } else if (t != NULL && t->kind == TRANSFER_TRAP_RETURN) {
-        ledger_put(l, RECORD_JUMP, r->cycle, r->from, LEDGER_RESUME);
-        while (!close_trap(l, r->to, !reach_may_switch(land->reach, t)))
-            continue;
+        take_trap_return(l, t, r);
     } else if (r->kind == RECORD_STEP) {
         /* A jump of four bytes from a two-byte instruction looks like a step. */
         ledger_put(l, t != NULL && r->to != t->next ? RECORD_JUMP : RECORD_STEP, r->cycle, r->from,

@@ -52,6 +52,7 @@ void settle_free(settle *s)
     g_array_unref(s->ledger.records);
     g_array_unref(s->ledger.traps);
     g_array_unref(s->ledger.aside);
+    g_free(s->ledger.skipping);
     g_array_unref(s->others);
     g_array_unref(s->settled);
     terrain_free(s->land);

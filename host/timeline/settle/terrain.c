@@ -140,6 +140,13 @@ bool terrain_is_site_of(const open_call *call, uint32_t address)
     return false;
 }
 
+bool terrain_tracks(const terrain *land, const code_transfer *call)
+{
+    const code_transfer *other = land->compressed ? call_before(land, call->next ^ 2) : NULL;
+    return reach_is_followed_call(land->reach, call) ||
+           (other != NULL && reach_is_followed_call(land->reach, other));
+}
+
 static rank rank_return(const terrain *land, const code_transfer *t, uint32_t to,
                         const open_call *top)
 {
@@ -148,7 +155,7 @@ static rank rank_return(const terrain *land, const code_transfer *t, uint32_t to
         return RANK_WILD;
     if (terrain_is_site_of(top, to) || reach_may_switch(land->reach, t))
         return RANK_USUAL;
-    if (top != NULL && reach_is_followed_call(land->reach, call))
+    if (top != NULL && terrain_tracks(land, call))
         return RANK_ODD;
     uint32_t callee = reach_function_at(land->reach, call->target);
     return callee == t->function || land->leaves[callee] ? RANK_USUAL : RANK_ODD;
@@ -199,11 +206,11 @@ meaning terrain_meaning(const terrain *land, const code_transfer *t, uint32_t to
     if (reach_may_switch(r, t))
         return MEANING_SWITCH;
     if (t->kind == TRANSFER_CALL) {
-        if (reach_is_followed_call(r, t) || reach_entry_at(r, to) != CODE_NONE)
+        if (terrain_tracks(land, t) || reach_entry_at(r, to) != CODE_NONE)
             return MEANING_CALL;
     } else {
         const code_transfer *call = t->target == CODE_NONE ? call_before(land, to) : NULL;
-        if (call != NULL && reach_is_followed_call(r, call) &&
+        if (call != NULL && terrain_tracks(land, call) &&
             (t->kind == TRANSFER_RETURN || code_function_at(land->code, to) != t->function))
             return MEANING_RETURN;
         if (reach_enters(r, t->last, to))

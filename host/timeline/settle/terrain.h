@@ -96,6 +96,10 @@ const code_transfer *terrain_transfer_near(const terrain *land, uint32_t word, u
 unsigned terrain_landings(const terrain *land, const code_transfer *t, uint32_t word,
                           const open_call *top, landing *found);
 
+/* Whether each run of the call and its return are seen: it is a followed one, or returns into the
+ * same word as one. */
+bool terrain_tracks(const terrain *land, const code_transfer *call);
+
 meaning terrain_meaning(const terrain *land, const code_transfer *t, uint32_t to);
 
 bool terrain_counts_arrivals(const terrain *land, uint32_t address);

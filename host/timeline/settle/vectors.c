@@ -96,3 +96,49 @@ GHashTable *vectors_find(image *img, const reach *r, const filter_core *core)
     }
     return vectors;
 }
+
+/* csrrw, csrrs or csrrc, with mepc and something to write. */
+static bool writes_resume_address(image *img, const code_function *f)
+{
+    for (const code_range *r = f->ranges; r < f->ranges + f->range_count; r++) {
+        for (uint32_t at = r->first; at + 4 <= r->end; at += 2) {
+            uint32_t word = 0;
+            if (!image_read_initial(img, at, sizeof word, (uint8_t *)&word))
+                return true;
+            word = GUINT32_FROM_LE(word);
+            uint32_t operation = word >> 12 & 3;
+            if ((word & 0xfff0007f) == 0x34100073 &&
+                (operation == 1 || (operation > 1 && (word >> 15 & 31) != 0)))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A function that writes mepc and then leaves by its own return from the trap serves no other. */
+static bool keeps_to_itself(const code *c, uint32_t function)
+{
+    bool returns = false;
+    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
+        if (t->function != function || t->kind == TRANSFER_CALL)
+            continue;
+        if (t->kind != TRANSFER_TRAP_RETURN && code_function_at(c, t->target) != function)
+            return false;
+        returns = returns || t->kind == TRANSFER_TRAP_RETURN;
+    }
+    return returns;
+}
+
+bool *vectors_find_skipping(image *img, const code *c)
+{
+    bool *skips = g_new0(bool, c->function_count + 1);
+    bool shared = false;
+    for (uint32_t f = 0; f < c->function_count && !shared; f++) {
+        skips[f] = writes_resume_address(img, &c->functions[f]);
+        shared = skips[f] && !keeps_to_itself(c, f);
+    }
+    for (uint32_t f = 0; f < c->function_count; f++)
+        skips[f] = skips[f] || shared;
+    skips[c->function_count] = true;
+    return skips;
+}

@@ -1,0 +1,198 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Exact calls on Arm Thumb and SPARC: QEMU's log of instructions, replayed on the retire tap."""
+
+import re
+from collections import defaultdict
+
+import pytest
+
+from support import programs, qemu, seeds, waves
+from support.listing import SYMBOL, Flow, Instruction, Listing
+from support.oracle import Timeline
+from support.steps import Step
+from support.tool import bystander, execute, watching
+from support.trial import Trial
+
+THUMB_START = """
+.syntax unified
+.section .start, "ax"
+.word 0x20010000, _start
+.globl _start, finale
+.type _start, %function
+_start: bl main
+  b finale
+.size _start, . - _start
+.type finale, %function
+finale: movs r0, 0x18; ldr r1, =0x20026; bkpt 0xab
+1: b 1b
+.ltorg
+.size finale, . - finale
+"""
+
+# Slots 5 and 6 spill and fill a register window. With traps off, `ta 0` ends QEMU.
+SPARC_START = """
+.macro each operation, first, second
+  .set offset, 0
+  .irp register, l0, l2, l4, l6, i0, i2, i4, i6
+    .ifc \\operation, std
+      std %\\register, [%sp + offset]
+    .else
+      ldd [%sp + offset], %\\register
+    .endif
+    .set offset, offset + 8
+  .endr
+.endm
+.macro function name
+  .globl \\name; .type \\name, @function
+\\name:
+.endm
+.section .start, "ax"
+function _start
+  ba,a boot
+  .org 0x50; ba spill; rd %wim, %l3
+  .org 0x60; ba fill; rd %wim, %l3
+  .org 0x1000; .size _start, . - _start
+function boot
+  sethi %hi(_start), %g1; wr %g1, %tbr; wr %g0, 0xfc0, %psr; wr %g0, 2, %wim; nop; nop; nop
+  wr %g0, 0xfe0, %psr; nop; nop; sethi %hi(0x40100000), %sp
+  call main; nop
+  ba,a finale; .size boot, . - boot
+function finale
+  wr %g0, 0xfc0, %psr; nop; nop; nop; mov 1, %g1; ta 0
+1: ba,a 1b; .size finale, . - finale
+function spill
+  mov %g2, %l5; sll %l3, 7, %l4; srl %l3, 1, %l3; or %l3, %l4, %g2
+  save; wr %g2, %wim; each std; restore
+  mov %l5, %g2; jmp %l1; rett %l2; .size spill, . - spill
+function fill
+  srl %l3, 7, %l4; add %l3, %l3, %l3; wr %l4, %l3, %wim; nop; nop; nop
+  restore; restore; each ldd; save; save
+  jmp %l1; rett %l2; .size fill, . - fill
+"""
+SCRIPT = """ENTRY(_start) SECTIONS {{
+  .text {:#x} : {{ *(.start) *(.text*) *(.rodata*) }}
+  .data {:#x} : {{ *(.data*) *(.bss*) }}
+}}"""
+LINE = re.compile(r"^ *(\w+):\t([0-9a-f ]+?) *\t(\S+)\s*(.*)$", re.MULTILINE)
+
+
+def thumb_flows(lines):
+    for address, size_bytes, mnemonic, operands in lines:
+        flow = Flow.PLAIN
+        if re.fullmatch(r"blx?(eq|ne|cs|cc|hi|ls|ge|lt|gt|le)?", mnemonic):
+            flow = Flow.CALL
+        elif re.search(r"^lr$|pc}|^pc, \[sp", operands):
+            flow = Flow.RETURN if mnemonic.startswith(("bx", "pop", "ld")) else flow
+        yield address, Instruction(size_bytes, flow, mnemonic)
+
+
+def sparc_flows(lines):
+    """A jump takes effect after its delay slot, so the slot bears its kind."""
+    before = ""
+    for address, size_bytes, mnemonic, operands in lines:
+        flow = Flow.PLAIN
+        if mnemonic == "rett":
+            flow = Flow.TRAP_RETURN
+        elif before in ("ret", "retl"):
+            flow = Flow.RETURN
+        elif before == "call" and mnemonic != "restore" and not operands.endswith("%o7"):
+            flow = Flow.CALL
+        before = mnemonic
+        yield address, Instruction(size_bytes, flow, mnemonic)
+
+
+ISAS = {
+    "thumb": {
+        "tools": "arm-none-eabi-",
+        "flags": "-mthumb -mcpu=cortex-m3",
+        "files": {"start.s": THUMB_START, "link.ld": SCRIPT.format(0, 0x20000000)},
+        "qemu": "qemu-system-arm -M mps2-an385 -semihosting",
+        "flows": thumb_flows,
+    },
+    "sparcv8": {
+        "tools": "sparc64-linux-gnu-",
+        "flags": "-m32 -mcpu=leon3 -fno-pic -no-pie -static -Wl,--build-id=none",
+        "files": {"start.s": SPARC_START, "link.ld": SCRIPT.format(0x40000000, 0x40020000)},
+        "qemu": "qemu-system-sparc -M leon3_generic",
+        "flows": sparc_flows,
+    },
+}
+
+
+class Writer(programs.Writer):
+    def _assembly(self):
+        return ""
+
+
+class OtherListing(Listing):
+    def __init__(self, elf, isa):
+        text = execute(isa["tools"] + "objdump", "-dz", elf).stdout
+        lines = [
+            (int(address, 16), len(bits.replace(" ", "")) // 2, mnemonic, operands.strip())
+            for address, bits, mnemonic, operands in LINE.findall(text)
+        ]
+        self.code = dict(isa["flows"](lines))
+        self.symbols, self.ends, self.names = {}, {}, defaultdict(list)
+        text = execute(isa["tools"] + "readelf", "-sW", elf).stdout
+        for value, size, kind, name in SYMBOL.findall(text):
+            if kind == "FUNC":
+                address = self.symbols[name] = int(value, 16) & ~1
+                self.ends[address] = address + int(size, 0)
+                self.names[address].append(name)
+        self.entry = self.symbols["_start"]
+
+
+class LogTrial(Trial):
+    """An instruction's place in QEMU's log stands for its cycle."""
+
+    def __init__(self, folder, name, recipe):
+        isa, self.settings = ISAS[name], {}
+        self.elf, self.trace = folder / "fw.elf", folder / "fw.trace"
+        for file, text in (isa["files"] | {"main.c": Writer(recipe).files()["main.c"]}).items():
+            (folder / file).write_text(text)
+        flags = f"{isa['flags']} {recipe.optimization} -g -ffreestanding -nostdlib -T link.ld"
+        execute(f"{isa['tools']}gcc", *flags.split(), "start.s", "main.c", "-o", self.elf, cwd=folder)
+        self.listing = OtherListing(self.elf, isa)
+        logging = (*qemu.one_instruction_at_a_time(), "-d", "nochain,exec", "-D", folder / "log")
+        execute(*isa["qemu"].split(), "-display", "none", "-kernel", self.elf, *logging, timeout=120)
+        pcs = []
+        for line in qemu.LINE.finditer((folder / "log").read_text()):
+            pcs.append(int(line["pc"], 16)) if line["pc"] else pcs.pop()
+        self.pcs = pcs[pcs.index(self.listing.entry) :]
+        port = {"tb.retire_valid": (1, [1] * len(self.pcs)), "tb.retire_pc": (32, self.pcs)}
+        (folder / "log.vcd").write_text(waves.dump(port))
+        (folder / "qemu.platform").write_text(f"isa = {name}\nclock = 1MHz\ntaps = retire\n")
+        self.traps = {0x40000050, 0x40000060}
+        self.whole = Timeline(self.listing, self._steps())
+
+    def _steps(self):
+        for index, (pc, target) in enumerate(zip(self.pcs, self.pcs[1:], strict=False)):
+            size_bytes, flow, _ = self.listing.code[pc]
+            if flow is Flow.PLAIN or target != pc + size_bytes or target in self.listing.ends:
+                yield Step(pc, target, index, "exception" if target in self.traps else "")
+
+    def timeline(self, _tap):
+        return self.whole
+
+    def observe(self, selectors, _tap, options=(), **run_options):
+        files = (self.elf.with_name("log.vcd"), self.elf)
+        target = ("--platform", self.elf.with_name("qemu.platform"), *options)
+        output = ("-o", self.trace, "--force", "--format", "csv")
+        return bystander("replay", *files, *watching(*selectors), *target, *output, **run_options)
+
+
+@pytest.mark.parametrize("seed", seeds(3, 60))
+@pytest.mark.parametrize("isa", ISAS)
+def test_calls_equal_qemus(tmp_path, isa, seed):
+    trial = LogTrial(tmp_path, isa, programs.recipe(seed))
+    assert len(trial.whole.calls) > 20
+    trial.check(["*"], "retire")
+    trial.check(["*"], "retire", ["--flow"])
+    for name in ("work0", "work1", "work2"):
+        trial.check([name], "retire")
+
+
+def test_register_windows_trap(tmp_path):
+    trial = LogTrial(tmp_path, "sparcv8", programs.Recipe(5, "-O0"))
+    assert trial.traps <= set(trial.pcs)
+    trial.check(["work*"], "retire")
