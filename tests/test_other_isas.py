@@ -69,11 +69,12 @@ function fill
   restore; restore; each ldd; save; save
   jmp %l1; rett %l2; .size fill, . - fill
 """
+DEEP = "APART u32 deep(u32 n) { return n ? work0(deep(n - 1), 1) + sink : 0; }\n"
 SCRIPT = """ENTRY(_start) SECTIONS {{
   .text {:#x} : {{ *(.start) *(.text*) *(.rodata*) }}
   .data {:#x} : {{ *(.data*) *(.bss*) }}
 }}"""
-LINE = re.compile(r"^ *(\w+):\t([0-9a-f ]+?) *\t(\S+)\s*(.*)$", re.MULTILINE)
+LINE = re.compile(r"^ *(\w+):\t([0-9a-f ]+?) *\t(\S+)(.*)$", re.MULTILINE)
 
 
 def thumb_flows(lines):
@@ -148,7 +149,9 @@ class LogTrial(Trial):
     def __init__(self, folder, name, recipe):
         isa, self.settings = ISAS[name], {}
         self.elf, self.trace = folder / "fw.elf", folder / "fw.trace"
-        for file, text in (isa["files"] | {"main.c": Writer(recipe).files()["main.c"]}).items():
+        source = Writer(recipe).files()["main.c"].replace("u32 x = sink;", "u32 x = deep(20);")
+        source = source.replace("int main(", DEEP + "int main(")
+        for file, text in (isa["files"] | {"main.c": source}).items():
             (folder / file).write_text(text)
         flags = f"{isa['flags']} {recipe.optimization} -g -ffreestanding -nostdlib -T link.ld"
         execute(f"{isa['tools']}gcc", *flags.split(), "start.s", "main.c", "-o", self.elf, cwd=folder)
@@ -158,7 +161,7 @@ class LogTrial(Trial):
         pcs = []
         for line in qemu.LINE.finditer((folder / "log").read_text()):
             pcs.append(int(line["pc"], 16)) if line["pc"] else pcs.pop()
-        self.pcs = pcs[pcs.index(self.listing.entry) :]
+        self.pcs = pcs[pcs.index(self.listing.entry) : pcs.index(self.listing.symbols["finale"]) + 2]
         port = {"tb.retire_valid": (1, [1] * len(self.pcs)), "tb.retire_pc": (32, self.pcs)}
         (folder / "log.vcd").write_text(waves.dump(port))
         (folder / "qemu.platform").write_text(f"isa = {name}\nclock = 1MHz\ntaps = retire\n")
@@ -186,13 +189,8 @@ class LogTrial(Trial):
 def test_calls_equal_qemus(tmp_path, isa, seed):
     trial = LogTrial(tmp_path, isa, programs.recipe(seed))
     assert len(trial.whole.calls) > 20
+    assert isa == "thumb" or trial.traps <= set(trial.pcs)
     trial.check(["*"], "retire")
     trial.check(["*"], "retire", ["--flow"])
-    for name in ("work0", "work1", "work2"):
+    for name in ("work0", "work1", "deep"):
         trial.check([name], "retire")
-
-
-def test_register_windows_trap(tmp_path):
-    trial = LogTrial(tmp_path, "sparcv8", programs.Recipe(5, "-O0"))
-    assert trial.traps <= set(trial.pcs)
-    trial.check(["work*"], "retire")

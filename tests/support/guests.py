@@ -96,6 +96,8 @@ def unmarked_steps(log, listing):
         size_bytes, flow, _ = listing.code[pc]
         jumps = trap or flow not in (Flow.PLAIN, Flow.BRANCH) or target != pc + size_bytes
         arrival = index
+        if flow is Flow.BRANCH and words[index] != pc >> 2:  # One to the next may have been taken.
+            jumps = jumps or words[index] != words[index - 1] + 1
         index -= bool(jumps)
         while words[index] != pc >> 2:
             index -= 1

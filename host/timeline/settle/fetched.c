@@ -354,6 +354,38 @@ static bool undo_speculation(fetched *f, uint32_t word, bool exception)
     return true;
 }
 
+/* Whether the core can have run ahead from `word` into this stretch, by an unreported jump. */
+static bool ran_ahead_unseen(const fetched *f, const stretch *s, uint32_t word)
+{
+    uint32_t reach_bytes = 4 * f->land->core->speculation_words;
+    for (const code_transfer *t = terrain_transfer_from(f->land, word);
+         !is_whole(f, s) && t < terrain_transfers_end(f->land) && t->last - word < reach_bytes; t++)
+        if (t->target == CODE_NONE || s->last - TERRAIN_WORD(t->target) < reach_bytes)
+            return true;
+    return false;
+}
+
+/* Walks up to the trap that ended the stretch. Fails, having walked up to wherever that can have
+ * been, unless it was at `word`, where the handler resumes. */
+static bool walk_to_trap(fetched *f, const stretch *s, uint32_t word, bool known)
+{
+    walk_span window = trap_window(f, top(f));
+    const walk *w = &f->walk;
+    if (known) {
+        run_walk(f, s, (walk_span){word, word + (f->land->compressed ? 2 : 0)});
+        if (w->ways->len > 0 && walk_way_at(w, 0)->rank < RANK_WILD &&
+            (walk_holds(window, word) || walk_way_at(w, 0)->transfer != NULL))
+            return true;
+    }
+    if (known && ran_ahead_unseen(f, s, word)) {
+        g_array_set_size(w->ways, 0);
+        g_array_append_vals(w->ways, &(walk_way){WALK_NO_STEP, .to = word}, 1);
+        return true;
+    }
+    run_walk(f, s, window);
+    return false;
+}
+
 /* Closes the latest trap. Returns false if it came straight after a return from another. */
 static bool close_trap(fetched *f, uint32_t word, bool known)
 {
@@ -370,14 +402,8 @@ static bool close_trap(fetched *f, uint32_t word, bool known)
     level *v = top(f);
     stretch *s = &v->pending[0];
     s->target.cycle = entry.cycle;
-    walk_span window = trap_window(f, v);
     const walk *w = &f->walk;
-    if (known)
-        run_walk(f, s, (walk_span){word, word + (f->land->compressed ? 2 : 0)});
-    bool fits = known && w->ways->len > 0 && walk_way_at(w, 0)->rank < RANK_WILD &&
-                (walk_holds(window, word) || walk_way_at(w, 0)->transfer != NULL);
-    if (!fits)
-        run_walk(f, s, window);
+    bool fits = walk_to_trap(f, s, word, known);
     walk_way way = w->ways->len > 0 ? *walk_way_at(w, 0) : (walk_way){WALK_NO_STEP, .to = s->last};
     bool chained = way.meaning == MEANING_TRAP_RETURN && f->levels->len > 1;
     if (fits)
@@ -464,6 +490,14 @@ void fetched_take(fetched *f, const record *r)
 void fetched_end(fetched *f)
 {
     stretch *s = &f->current;
+    /* A last break with no jump near it, into a SPARC trap table, is a fault that has no handler. */
+    level *v = top(f);
+    stretch *last = &v->pending[MAX(v->pending_count, 1) - 1];
+    if (v->pending_count > 0 && f->land->delay_slots && last->target.word % VECTORS_SPARC_SLOT_BYTES == 0 &&
+        near_break(f, last, NULL) == NULL) {
+        stretch_clear(last);
+        v->pending_count--;
+    }
     settle_pending(f, top(f)->pending_count);
     if (!f->begun || s->fetches == NULL)
         return;

@@ -3,7 +3,6 @@
  * calls leads to a return from a trap. */
 #include "host/timeline/settle/vectors.h"
 
-#define SPARC_SLOT_BYTES 16U
 #define SPARC_SLOTS 256U
 #define SPARC_FIRST_INTERRUPT 0x11U
 #define SPARC_LAST_INTERRUPT 0x1fU
@@ -17,7 +16,7 @@ static bool add(GHashTable *vectors, uint32_t address, vector_kind kind)
 static void add_sparc_table(GHashTable *vectors, const code *c, uint32_t base)
 {
     for (uint32_t slot = 1; slot < SPARC_SLOTS; slot++) {
-        uint32_t address = base + slot * SPARC_SLOT_BYTES;
+        uint32_t address = base + slot * VECTORS_SPARC_SLOT_BYTES;
         if (code_function_at(c, address) != code_function_at(c, base))
             break;
         bool interrupt = slot >= SPARC_FIRST_INTERRUPT && slot <= SPARC_LAST_INTERRUPT;
@@ -87,7 +86,7 @@ GHashTable *vectors_find(image *img, const reach *r, const filter_core *core)
     GHashTable *vectors = g_hash_table_new(NULL, NULL);
     if (strcmp(image_isa(img), "sparcv8") == 0) {
         uint32_t base = core->has_trap_vector ? core->trap_vector : image_entry(img);
-        if (base % (SPARC_SLOTS * SPARC_SLOT_BYTES) == 0)
+        if (base % (SPARC_SLOTS * VECTORS_SPARC_SLOT_BYTES) == 0)
             add_sparc_table(vectors, r->code, base);
     } else if (g_str_has_prefix(image_isa(img), "rv")) {
         if (core->has_trap_vector)

@@ -5,6 +5,8 @@
 #include "host/timeline/reach.h"
 #include "host/trace/filter.h"
 
+#define VECTORS_SPARC_SLOT_BYTES 16U
+
 typedef enum {
     VECTOR_NONE,
     VECTOR_ANY, /* The code that it interrupts tells the kind of trap. */

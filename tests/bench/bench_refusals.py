@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The share of functions that the bus tap refuses on cores that do not mark their jumps."""
+
+import re
+
+from support import firmware
+from support.measure import PRELUDE, WORKLOADS, Figure
+from support.tool import bystander, parse_csv
+
+WHOLE_LIBRARY = ("-Wl,--no-gc-sections,--unresolved-symbols=ignore-all,-z,muldefs",)
+WHOLE_LIBRARY += ("-Wl,--whole-archive,-lc,--no-whole-archive",)
+
+
+def measure(folder):
+    for platform, arch in (("picorv32", "rv32imac"), ("picorv32", "rv32im"), ("vexriscv-min", "rv32i")):
+        source = {"main.c": PRELUDE + WORKLOADS["printf"]}
+        elf = firmware.build(folder / arch, source, *WHOLE_LIBRARY, arch=arch, platform=platform)
+        target = ("--platform", platform, "--for", "200000", "--format", "csv")
+        done = bystander("observe", elf, "-w", "*", *target)
+        names = re.search(r"refused, because .*\): (.*)", done.stderr)
+        refused = len(names[1].split(", ")) if names else 0
+        count = refused + len(parse_csv(done.stdout))
+        what = f"{platform}, {arch}: of picolibc's {count}"
+        yield Figure(what, 100 * refused / count, "% refused", at_most=None if "c" in arch else 0)
