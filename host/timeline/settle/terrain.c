@@ -211,7 +211,7 @@ meaning terrain_meaning(const terrain *land, const code_transfer *t, uint32_t to
     } else {
         const code_transfer *call = t->target == CODE_NONE ? call_before(land, to) : NULL;
         if (call != NULL && terrain_tracks(land, call) &&
-            (t->kind == TRANSFER_RETURN || code_function_at(land->code, to) != t->function))
+            (t->kind == TRANSFER_RETURN || (code_function_at(land->code, to) != t->function && reach_function_entered_at(r, to) == NULL)))
             return MEANING_RETURN;
         if (reach_enters(r, t->last, to))
             return MEANING_TAIL;
