@@ -12,12 +12,19 @@ list(APPEND vhdl ${soc_vhdl} ${CMAKE_CURRENT_SOURCE_DIR}/guests/guest_soc.vhd
 file(GLOB harness CONFIGURE_DEPENDS harness/*.c)
 
 function(reference_verilator name observed)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "GENERICS;OPTIONS")
   set(verilog ${CMAKE_CURRENT_BINARY_DIR}/${name}.v)
-  bystander_verilog(${verilog} TOP sim_top SOURCES ${vhdl} GENERICS OBSERVED=${observed} BOTH_EDGES)
-  bystander_verilated(${name} TOP sim_top VERILOG ${verilog} SOURCES ${harness} verilator/shim.cpp)
+  bystander_verilog(${verilog} TOP sim_top SOURCES ${vhdl} GENERICS OBSERVED=${observed} ${arg_GENERICS}
+    BOTH_EDGES)
+  bystander_verilated(${name} TOP sim_top VERILOG ${verilog} SOURCES ${harness} verilator/shim.cpp
+    OPTIONS ${arg_OPTIONS})
 endfunction()
 
 reference_verilator(reference-verilator true)
+# With the on-chip monitors. Its many copies of one block would take minutes to optimise fully.
+reference_verilator(reference-verilator-chip true GENERICS MONITORS=20
+  OPTIONS --inline-mult 500 --gate-stmts 10)
+target_compile_options(reference-verilator-chip PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og>)
 if(BUILD_TESTING)
   reference_verilator(reference-bare false)
 endif()
@@ -33,5 +40,5 @@ foreach(platform IN LISTS platforms)
   configure_file(${platform} ${PROJECT_BINARY_DIR}/lib/bystander/${platform} COPYONLY)
 endforeach()
 
-install(TARGETS reference-verilator DESTINATION lib/bystander/sim)
+install(TARGETS reference-verilator reference-verilator-chip DESTINATION lib/bystander/sim)
 install(FILES ${platforms} DESTINATION lib/bystander/platforms)

@@ -13,6 +13,7 @@ library work;
 entity sim_top is
   generic (
     OBSERVED : boolean := true;
+    MONITORS : natural := 0;
     -- A guest core takes the place of ours. The other two are as for its observer.
     GUEST : boolean := false;
     SEPARATE_FETCH : boolean := false;
@@ -40,7 +41,7 @@ entity sim_top is
     rx_valid_i : in    std_ulogic;
     tx_ready_i : in    std_ulogic;
 
-    status_o      : out   std_ulogic_vector(13 downto 0);
+    status_o      : out   std_ulogic_vector(15 downto 0);
     ram_address_o : out   std_ulogic_vector(24 downto 0);
     ram_wdata_o   : out   std_ulogic_vector(31 downto 0);
     tx_data_o     : out   std_ulogic_vector(7 downto 0);
@@ -96,6 +97,16 @@ architecture rtl of sim_top is
   signal tx_valid      : std_ulogic;
   signal ebreak : std_ulogic;
   signal link_idle     : std_ulogic;
+
+  signal wdata : std_ulogic_vector(31 downto 0);
+  signal slave_select : std_ulogic;
+  signal slave_write : std_ulogic;
+  signal slave_index : std_ulogic_vector(13 downto 0);
+  signal slave_rdata : std_ulogic_vector(31 downto 0);
+  signal alarm : std_ulogic;
+  signal irq : std_ulogic;
+  signal triggered : std_ulogic;
+  signal monitored : std_ulogic;
 
 begin
 
@@ -153,7 +164,10 @@ begin
   processor : if not GUEST generate
 
   system : entity work.soc
-    port map (
+ generic map (
+ WITH_SLAVE => MONITORS > 0
+ )
+ port map (
       clk_i           => clk_i,
       rst_i           => soc_rst,
       boot_address_i  => boot_address,
@@ -167,11 +181,15 @@ begin
       ebreak_done_i => ebreak_done,
       ebreak_served_i => ebreak_served,
       ebreak_result_i => ebreak_result,
-      spare_irq_i     => '0',
+      spare_irq_i => irq and monitored,
+ slave_select_o => slave_select,
+ slave_write_o => slave_write,
+ slave_index_o => slave_index,
+ slave_rdata_i => slave_rdata,
       ram_enable_o    => ram_enable,
       ram_write_o     => ram_write,
       ram_address_o   => ram_address_o,
-      ram_wdata_o     => ram_wdata_o,
+      ram_wdata_o => wdata,
       ram_rdata_i     => ram_rdata,
       ahb_m2s_o       => m2s,
       ahb_s2m_o       => s2m,
@@ -190,7 +208,19 @@ begin
   observation : if OBSERVED generate
 
     watcher : entity work.observer
-      port map (
+ generic map (
+ MONITORS => MONITORS
+ )
+ port map (
+ soc_rst_i => soc_rst,
+ slave_select_i => slave_select,
+ slave_write_i => slave_write,
+ slave_index_i => slave_index,
+ slave_wdata_i => wdata,
+ slave_rdata_o => slave_rdata,
+ alarm_o => alarm,
+ irq_o => irq,
+ triggered_o => triggered,
         clk_i        => clk_i,
         ahb_m2s_i    => m2s,
         ahb_s2m_i    => s2m,
@@ -213,6 +243,10 @@ begin
   else generate
 
     target_rst <= '0';
+ slave_rdata <= (others => '0');
+ irq <= '0';
+ alarm <= '0';
+ triggered <= '0';
     hold       <= '0';
     rx_ready   <= '0';
     tx_data_o  <= x"00";
@@ -238,7 +272,7 @@ begin
       ram_enable_o => ram_enable,
       ram_write_o => ram_write,
       ram_address_o => ram_address_o,
-      ram_wdata_o => ram_wdata_o,
+      ram_wdata_o => wdata,
       ram_rdata_i => ram_rdata,
       console_valid_o => console_valid,
       console_data_o => console_data_o,
@@ -266,16 +300,22 @@ begin
     );
 
     hmaster <= '0';
+ alarm <= '0';
+ triggered <= '0';
     ebreak <= '0';
     ebreak_pc_o <= (others => '0');
 
   end generate processor;
 
-  status_o <= ebreak & link_idle & tx_valid & rx_ready & hold & soc_rst & trapped & finished &
+  monitored <= '1' when MONITORS > 0 else '0';
+  ram_wdata_o <= wdata;
+
+  status_o <= triggered & monitored &
+ ebreak & link_idle & tx_valid & rx_ready & hold & soc_rst & trapped & finished &
               console_valid & ram_enable & ram_write;
 
   -- A row of the witness log, whose first byte is the rightmost.
-  witness_o <= 27x"0" & (retire.rd_addr and retire.valid) &
+  witness_o <= 23x"0" & alarm & 3x"0" & (retire.rd_addr and retire.valid) &
                7x"0" & (retire.intr and retire.valid) &
                7x"0" & (retire.trap and retire.valid) &
                7x"0" & (retire.compressed and retire.valid) &

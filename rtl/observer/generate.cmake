@@ -10,6 +10,7 @@ set(notice "Generated from rtl/observer/format.txt by rtl/observer/generate.cmak
 
 set(vhdl "-- ${license}\n-- ${notice}\n\npackage observer_format_pkg is\n")
 set(header "/* ${license} */\n/* ${notice} */\n#pragma once\n")
+set(firmware "${header}")
 set(manual "<!-- ${notice} -->\n# Observer constants\n\n")
 string(APPEND manual "[The observer's page](observer.md) says how these fit together.\n")
 
@@ -24,6 +25,9 @@ foreach(line IN LISTS lines)
     string(APPEND vhdl "  constant ${CMAKE_MATCH_1} : natural := ${decimal};\n")
     string(APPEND header "#define WIRE_${CMAKE_MATCH_1} ${CMAKE_MATCH_2}U\n")
     string(APPEND manual "| `${CMAKE_MATCH_1}` | ${CMAKE_MATCH_2} | ${CMAKE_MATCH_3} |\n")
+    if(line MATCHES "^(CHIP_[A-Z_]+) +([0-9A-Fx]+)")
+      string(APPEND firmware "#define BYSTANDER_${CMAKE_MATCH_1} ${CMAKE_MATCH_2}U\n")
+    endif()
   else()
     message(FATAL_ERROR "format.txt: expected a name, a value and a meaning: ${line}")
   endif()
@@ -43,6 +47,7 @@ endfunction()
 
 deliver(rtl/observer/observer_format_pkg.vhd "${vhdl}")
 deliver(host/trace/wire_format.h "${header}")
+deliver(target/on_chip_format.h "${firmware}")
 deliver(docs/observer-constants.md "${manual}")
 
 set(core "CAPI=2:\n# ${license}\n# Generated from sources.txt by rtl/observer/generate.cmake.\n")

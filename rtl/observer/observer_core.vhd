@@ -11,6 +11,7 @@ library ieee;
   use work.step_pkg.all;
   use work.observer_format_pkg.all;
   use work.observer_pkg.all;
+  use work.chip_pkg.all;
 
 entity observer_core is
   generic (
@@ -19,6 +20,7 @@ entity observer_core is
     BUFFER_RECORDS  : positive                  := 256;
     MARKED_JUMPS    : boolean                   := true;
     WITH_RETIRE_TAP : boolean                   := true;
+    MONITORS : natural range 0 to 32 := 0;
     RETIRE_PC_ONLY : boolean := false;
     WITH_STROBES : boolean := false; -- Steps may be KIND_LOST, or of SIZE_SCATTERED.
     WITH_WRITE_LANE : boolean := false;
@@ -42,6 +44,11 @@ entity observer_core is
     write_value_i : in word_t := (others => '0');
     fetch_kind_i : in kind_t := KIND_NONE;
     fetch_address_i : in word_t := (others => '0');
+    -- To and from observer_chip, if there are MONITORS.
+    chip_request_o : out chip_access_t;
+    chip_data_i : in word_t := (others => '0');
+    chip_busy_i : in std_ulogic := '0';
+    chip_start_i : in std_ulogic := '0';
     retire_i     : in    retire_t;
     stop_i       : in    std_ulogic;
     target_rst_o : out   std_ulogic;
@@ -120,6 +127,20 @@ architecture rtl of observer_core is
   signal head_valid   : std_ulogic;
   signal head_ready   : std_ulogic;
 
+  signal sent_kind : kind_t;
+  signal sent_address : word_t;
+  signal sent_detail : detail_t;
+  signal sent_value : word_t;
+  signal sent_cycle : cycle_t;
+  signal sent_valid : std_ulogic;
+  signal sent_ready : std_ulogic;
+
+  signal chip_writing : std_ulogic;
+  signal chip_idle : std_ulogic;
+  signal chip_sending : std_ulogic;
+  signal chip_byte : octet_t;
+  signal listening_now : std_ulogic;
+
   signal encoder_idle : std_ulogic;
   signal quiet        : std_ulogic := '0';
 
@@ -127,6 +148,7 @@ begin
 
   listener : entity work.observer_commands
     generic map (
+      MONITORS => MONITORS,
       INDEX_BITS      => INDEX_BITS,
       RANGES          => RANGES,
       BUFFER_BITS     => BUFFER_BITS,
@@ -138,8 +160,8 @@ begin
       clk_i      => link_clk_i,
       rst_i      => link_rst_i,
       rx_data_i  => rx_data_i,
-      rx_valid_i => rx_valid_i,
-      rx_ready_o => rx_ready_o,
+      rx_valid_i => rx_valid_i and not chip_writing,
+      rx_ready_o => listening_now,
       tx_data_o  => answer,
       tx_valid_o => answering,
       tx_ready_i => tx_ready_i,
@@ -379,17 +401,83 @@ begin
       empty_o        => buffer_empty
     );
 
+  monitoring : if MONITORS > 0 generate
+
+    signal ended : std_ulogic;
+    signal done : std_ulogic;
+
+  begin
+
+    sieve : entity work.chip_sieve
+      port map (
+        clk_i => clk_i,
+        start_i => chip_start_i,
+        now_i => now,
+        link_clk_i => link_clk_i,
+        setting_i => setting,
+        run_i => run,
+        valid_i => head_valid,
+        ready_o => head_ready,
+        kind_i => head_kind,
+        address_i => head_address,
+        detail_i => head_detail,
+        value_i => head_value,
+        cycle_i => head_cycle,
+        valid_o => sent_valid,
+        ready_i => sent_ready,
+        kind_o => sent_kind,
+        address_o => sent_address,
+        detail_o => sent_detail,
+        value_o => sent_value,
+        cycle_o => sent_cycle,
+        ended_o => ended
+      );
+
+    envoy : entity work.chip_link
+      port map (
+        link_clk_i => link_clk_i,
+        setting_i => setting,
+        run_i => run,
+        ended_i => ended and encoder_idle,
+        tx_data_o => chip_byte,
+        tx_valid_o => chip_sending,
+        tx_ready_i => tx_ready_i,
+        writing_o => chip_writing,
+        done_o => done,
+        clk_i => clk_i,
+        request_o => chip_request_o,
+        data_i => chip_data_i,
+        busy_i => chip_busy_i
+      );
+
+    chip_idle <= not chip_writing and (done or not ended);
+
+  else generate
+    sent_valid <= head_valid;
+    sent_kind <= head_kind;
+    sent_address <= head_address;
+    sent_detail <= head_detail;
+    sent_value <= head_value;
+    sent_cycle <= head_cycle;
+    head_ready <= sent_ready;
+    chip_writing <= '0';
+    chip_idle <= '1';
+    chip_sending <= '0';
+    chip_byte <= x"00";
+    chip_request_o <= CHIP_NO_ACCESS;
+  end generate monitoring;
+
   coder : entity work.observer_encoder
     port map (
       clk_i      => link_clk_i,
       rst_i      => stream_rst,
-      valid_i    => head_valid,
-      ready_o    => head_ready,
-      kind_i     => head_kind,
-      address_i  => head_address,
-      detail_i   => head_detail,
-      value_i    => head_value,
-      cycle_i    => head_cycle,
+      valid_i    => sent_valid,
+      ready_o    => sent_ready,
+      kind_i     => sent_kind,
+      address_i  => sent_address,
+      detail_i   => sent_detail,
+      value_i    => sent_value,
+      cycle_i    => sent_cycle,
       tx_data_o  => stream,
       tx_valid_o => stream_valid,
       tx_ready_i => tx_ready_i,
@@ -400,7 +488,8 @@ begin
   settle : process (link_clk_i) is
   begin
     if rising_edge(link_clk_i) then
-      quiet <= commands_idle and buffer_empty and encoder_idle and not (head_valid or rx_valid_i);
+      quiet <= commands_idle and chip_idle and
+               buffer_empty and encoder_idle and not (head_valid or rx_valid_i);
     end if;
   end process settle;
 
@@ -408,8 +497,10 @@ begin
   bus_code_o <= not mode(MODE_RETIRE);
   target_rst_o <= rst;
   tx_data_o    <= answer when answering = '1' else
+                  chip_byte when chip_sending = '1' else
                   stream;
-  tx_valid_o   <= answering or stream_valid;
+  tx_valid_o   <= answering or stream_valid or chip_sending;
+  rx_ready_o <= listening_now and not chip_writing;
   link_idle_o  <= quiet and buffer_empty;
 
 end architecture rtl;

@@ -15,6 +15,7 @@ entity soc is
   generic (
     -- RAM holds 2 ** RAM_ADDRESS_BITS bytes from 0x80000000.
     RAM_ADDRESS_BITS : positive := 27;
+    WITH_SLAVE : boolean := false;
     CLOCK_HZ         : positive := 50_000_000
   );
   port (
@@ -31,6 +32,12 @@ entity soc is
 
     -- A level-sensitive interrupt source.
     spare_irq_i : in    std_ulogic;
+    -- With WITH_SLAVE: 64 KiB of word registers outside, written from ram_wdata_o.
+    -- slave_rdata_i answers in the next cycle.
+    slave_select_o : out std_ulogic;
+    slave_write_o : out std_ulogic;
+    slave_index_o : out std_ulogic_vector(13 downto 0);
+    slave_rdata_i : in std_ulogic_vector(31 downto 0) := (others => '0');
 
     -- Main RAM, addressed by word. At a clock edge with ram_enable_o high, it writes the bytes
     -- that ram_write_o selects or, if there are none, reads. ram_rdata_i holds the last word read.
@@ -119,6 +126,7 @@ begin
   fabric : entity work.soc_fabric(rtl)
     generic map (
       RAM_ADDRESS_BITS => RAM_ADDRESS_BITS,
+      WITH_SLAVE => WITH_SLAVE,
       CLOCK_HZ => CLOCK_HZ
     )
     port map (
@@ -145,6 +153,10 @@ begin
       wait_states_i => wait_states_i,
       interrupts_hz_i => interrupts_hz_i,
       spare_irq_i => spare_irq_i,
+      slave_select_o => slave_select_o,
+      slave_write_o => slave_write_o,
+      slave_index_o => slave_index_o,
+      slave_rdata_i => slave_rdata_i,
       ahb_m2s_o => ahb_m2s_o,
       ahb_s2m_o => ahb_s2m_o,
       hmaster_o => hmaster_o,

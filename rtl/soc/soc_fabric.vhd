@@ -16,6 +16,7 @@ library work;
 entity soc_fabric is
   generic (
     RAM_ADDRESS_BITS : positive := 27;
+    WITH_SLAVE : boolean := false;
     CLOCK_HZ : positive := 50_000_000;
     WITH_DMA : boolean := true
   );
@@ -47,6 +48,10 @@ entity soc_fabric is
     wait_states_i   : in    std_ulogic_vector(7 downto 0);
     interrupts_hz_i : in    std_ulogic_vector(31 downto 0);
     spare_irq_i : in    std_ulogic;
+    slave_select_o : out std_ulogic;
+    slave_write_o : out std_ulogic;
+    slave_index_o : out std_ulogic_vector(13 downto 0);
+    slave_rdata_i : in std_ulogic_vector(31 downto 0) := (others => '0');
     ram_enable_o  : out   std_ulogic;
     ram_write_o   : out   std_ulogic_vector(3 downto 0);
     ram_address_o : out   std_ulogic_vector(RAM_ADDRESS_BITS - 3 downto 0);
@@ -108,6 +113,7 @@ architecture rtl of soc_fabric is
   signal to_clint    : boolean;
   signal to_plic     : boolean;
   signal to_uart     : boolean;
+  signal to_slave : boolean;
 
   signal control_value : word_t;
   signal dma_value     : word_t;
@@ -122,6 +128,7 @@ architecture rtl of soc_fabric is
   signal ready    : boolean;
   signal failing  : boolean;
   signal from_ram : boolean;
+  signal from_slave : boolean;
   signal io_rdata : word_t;
   signal rdata    : word_t;
   signal hwdata   : word_t;
@@ -153,14 +160,17 @@ begin
   to_clint    <= within(address, CLINT_BASE, 16);
   to_plic     <= within(address, PLIC_BASE, 22);
   to_uart     <= within(address, UART_BASE, 3);
+  to_slave <= WITH_SLAVE and within(address, SLAVE_BASE, 16);
 
   -- For an address outside RAM.
   unmapped <= not (data and (to_finisher or to_control or to_dma or to_clint or to_plic or
-                             to_uart));
+                             to_uart or to_slave));
 
   ready      <= waits = 0 and not stalled;
   advance_o <= ready and not dma_request;
-  rdata      <= unsigned(ram_rdata_i) when from_ram else io_rdata;
+  rdata      <= unsigned(ram_rdata_i) when from_ram else
+ unsigned(slave_rdata_i) when WITH_SLAVE and from_slave else
+ io_rdata;
   rdata_o <= held_rdata when dma_answer else rdata;
   error_o <= held_error when dma_answer else failing;
 
@@ -169,6 +179,7 @@ begin
     if rising_edge(clk_i) then
       if (accepted) then
         from_ram <= to_ram;
+        from_slave <= to_slave;
         hwdata   <= wdata when writes;
         waits    <= (others => '0') when cached else resize(wait_states, waits'length);
       elsif (missed) then
@@ -199,6 +210,7 @@ begin
         waits    <= (others => '0');
         failing  <= false;
         from_ram <= false;
+        from_slave <= false;
         io_rdata <= ZERO;
         hwdata   <= ZERO;
       end if;
@@ -222,6 +234,10 @@ begin
       end if;
     end if;
   end process finisher;
+
+  slave_select_o <= to_logic(io and to_slave);
+  slave_write_o <= to_logic(writes);
+  slave_index_o <= std_ulogic_vector(address(15 downto 2));
 
   ram_enable_o  <= to_logic(accepted and to_ram);
   ram_address_o <= std_ulogic_vector(address(RAM_ADDRESS_BITS - 1 downto 2));

@@ -56,6 +56,7 @@ package soc_pkg is
   constant FINISHER_BASE : word_t := x"00100000";
   constant CONTROL_BASE  : word_t := x"00102000";
   constant DMA_BASE      : word_t := x"00103000";
+  constant SLAVE_BASE    : word_t := x"00110000";
   constant CLINT_BASE    : word_t := x"02000000";
   constant PLIC_BASE     : word_t := x"0C000000";
   constant UART_BASE     : word_t := x"10000000";

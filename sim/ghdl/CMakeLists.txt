@@ -28,6 +28,8 @@ add_custom_command(OUTPUT design.stamp
   COMMENT "Building the GHDL simulator" VERBATIM)
 add_custom_target(reference-ghdl ALL DEPENDS design.stamp)
 configure_file(launch.sh ${SIM_FOLDER}/reference-ghdl COPYONLY)
+configure_file(launch.sh ${SIM_FOLDER}/reference-ghdl-chip COPYONLY)
 
-install(PROGRAMS ${SIM_FOLDER}/reference-ghdl DESTINATION lib/bystander/sim)
+install(PROGRAMS ${SIM_FOLDER}/reference-ghdl ${SIM_FOLDER}/reference-ghdl-chip
+  DESTINATION lib/bystander/sim)
 install(DIRECTORY ${folder} DESTINATION lib/bystander/sim USE_SOURCE_PERMISSIONS)

@@ -81,6 +81,9 @@ library work;
   use work.harness_pkg.all;
 
 entity ghdl_top is
+  generic (
+    MONITORS : natural := 0
+  );
 end entity ghdl_top;
 
 architecture sim of ghdl_top is
@@ -112,7 +115,7 @@ architecture sim of ghdl_top is
   signal clk          : std_ulogic;
   signal link_clk     : std_ulogic;
   signal inputs       : inputs_t;
-  signal status       : std_ulogic_vector(13 downto 0);
+  signal status       : std_ulogic_vector(15 downto 0);
   signal ram_address  : std_ulogic_vector(24 downto 0);
   signal ram_wdata    : std_ulogic_vector(31 downto 0);
   signal tx_data      : std_ulogic_vector(7 downto 0);
@@ -129,6 +132,9 @@ architecture sim of ghdl_top is
 begin
 
   top : entity work.sim_top
+    generic map (
+      MONITORS => MONITORS
+    )
     port map (
       clk_i           => clk,
       reset_i         => to_bits(inputs.reset, 1)(0),

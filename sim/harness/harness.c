@@ -110,6 +110,11 @@ static void tick_with_link(harness *h, model_clocks clocks)
     model_tick(clocks, &h->in, &h->out);
 }
 
+static model_clocks idle_clocks(const harness *h)
+{
+    return h->out.status & MODEL_MONITORED ? MODEL_BOTH_CLOCKS : MODEL_LINK_CLOCK;
+}
+
 static void reset(harness *h)
 {
     h->in.reset = 1;
@@ -137,7 +142,7 @@ static void await_start(harness *h)
             h->rx_count = (size_t)got;
             quiet_ticks = 0;
         }
-        tick_with_link(h, quiet_ticks > 0 ? MODEL_BOTH_CLOCKS : MODEL_LINK_CLOCK);
+        tick_with_link(h, quiet_ticks > 0 ? MODEL_BOTH_CLOCKS : idle_clocks(h));
     }
 }
 
@@ -200,7 +205,7 @@ static uint32_t run(harness *h, model_details *last_details)
         h->cycles++;
         if (h->cycles % CHORE_CYCLES == 0)
             flush_if_due(h);
-        if (ended || (status & (MODEL_FINISHED | MODEL_TRAPPED)) ||
+        if (ended || (status & (MODEL_FINISHED | MODEL_TRAPPED | MODEL_TRIGGERED)) ||
             h->cycles == h->options.limit_cycles || stop_requested) {
             model_inspect(last_details);
             h->in.stop = 1;
@@ -225,7 +230,7 @@ static void end_stream(harness *h)
         model_tick(MODEL_SOC_CLOCK, &h->in, &h->out);
     }
     while (!(h->out.status & MODEL_LINK_IDLE))
-        tick_with_link(h, MODEL_LINK_CLOCK);
+        tick_with_link(h, idle_clocks(h));
 }
 
 static int report(const harness *h, uint32_t status, const model_details *details)
