@@ -12,6 +12,7 @@ debug_info *debug_new(void)
     debug->answers = g_ptr_array_new_with_free_func((GDestroyNotify)debug_tables_free);
     debug->by_address = g_hash_table_new(NULL, NULL);
     debug->frame_places = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    debug->members = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     return debug;
 }
 
@@ -24,6 +25,7 @@ void debug_free(debug_info *debug)
     g_clear_pointer(&debug->lines, g_array_unref);
     g_clear_pointer(&debug->statements, g_array_unref);
     g_clear_pointer(&debug->by_name, g_hash_table_unref);
+    g_hash_table_unref(debug->members);
     g_free(debug->namesakes);
     g_free(debug);
 }

@@ -31,6 +31,14 @@ typedef struct {
     const dwarf_place *at, *end;
 } debug_places;
 
+typedef struct {
+    const char *name; /* NULL for a base class or an anonymous member. */
+    uint64_t offset_bits;
+    uint32_t type; /* An entry's index. */
+    uint16_t width_bits;
+    bool last;
+} debug_member;
+
 struct debug_info {
     GPtrArray *answers; /* Owns all tables. */
     bool asked_entries, asked_frames;
@@ -41,6 +49,9 @@ struct debug_info {
     GHashTable *by_name;    /* From a name to the index of the first variable or type with it. */
     uint32_t *namesakes;    /* For each entry, the next of its name. */
     GHashTable *frame_places;
+    GHashTable *members; /* From a record's entry to a GArray of debug_member. */
+    uint32_t members_missed;
+    bool members_damaged;
     GArray *lines, *statements; /* By address; made by source_lines. */
 };
 
@@ -66,6 +77,12 @@ static inline debug_places debug_places_of(const debug_tables *t, const dwarf_en
     return (debug_places){t->places + e->first_place, t->places + e->first_place + e->place_count};
 }
 
+static inline bool debug_is_record(const dwarf_entry *e)
+{
+    return e && (e->tag == DW_TAG_structure_type || e->tag == DW_TAG_union_type ||
+                 e->tag == DW_TAG_class_type);
+}
+
 #define FOR_CHILDREN(child, t, e)                                                                  \
     for (const dwarf_entry *(child) = (e) + 1; (child) < (t)->entries + (e)->end;                  \
          (child) = (t)->entries + (child)->end)
@@ -88,6 +105,12 @@ const dwarf_entry *debug_next_named(const image *img, const dwarf_entry *e);
  * debug_frame_places has them, or NULL if they are damaged. */
 void debug_read_frame_places(image *img, const GPtrArray *entries);
 const debug_places *debug_frame_places(image *img, const dwarf_entry *e);
+
+/* Reads, in few goes, the members of these types' records and of all the records inside. */
+void debug_read_members(image *img, const GArray *types);
+
+/* Of debug_member: those at fixed offsets. It reads them if need be. */
+const GArray *debug_members(image *img, const dwarf_entry *record);
 
 /* Whether an entry at address 0 is really there, and was not discarded. */
 bool debug_is_at_zero(image *img, const dwarf_entry *e);

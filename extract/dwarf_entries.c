@@ -2,7 +2,7 @@
 /* Flattens the tree of debugging entries, in one pass over each entry's attributes. */
 #include "extract/dwarf_reader.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #define MAX_DEPTH 256
 #define IN_DEBUG_TYPES (1U << 31) /* In a key: DWARF 4 keeps type units in a section apart. */
@@ -194,6 +194,24 @@ static uint32_t entry_count(const dwarf_reader *r)
     return (uint32_t)(r->tables[TABLE_OF_ENTRIES].size_bytes / sizeof(dwarf_entry));
 }
 
+static void read_entry(attributes *a, Dwarf_Die *die)
+{
+    if (dwarf_getattrs(die, read_attribute, a, 0) != 1)
+        reader_give_up();
+    if (a->has_code && a->e.parent != 0 && a->e.place_count == 0)
+        add_code(a, die);
+    if (a->counts_from_top)
+        count_from_start(a, die);
+    *(dwarf_entry *)reader_add(&a->r->tables[TABLE_OF_ENTRIES], sizeof a->e) = a->e;
+}
+
+/* Members are most of the entries, and few are ever wanted. Static ones take no room. */
+static bool takes_room(Dwarf_Die *die, int tag)
+{
+    return tag == DW_TAG_inheritance ||
+           (tag == DW_TAG_member && !dwarf_hasattr(die, DW_AT_declaration));
+}
+
 static void add_entry(dwarf_reader *r, Dwarf_Die *die, uint32_t parent, int depth)
 {
     int tag = dwarf_tag(die);
@@ -201,19 +219,14 @@ static void add_entry(dwarf_reader *r, Dwarf_Die *die, uint32_t parent, int dept
     if (tag <= 0 || key <= r->last_key || depth > MAX_DEPTH)
         reader_give_up();
     r->last_key = key;
-    if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site || tag == DW_TAG_label)
+    if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site || tag == DW_TAG_label ||
+        takes_room(die, tag))
         return;
     attributes a = {.r = r, .e = {.key = key, .parent = parent, .tag = (uint16_t)tag}};
-    if (dwarf_getattrs(die, read_attribute, &a, 0) != 1)
-        reader_give_up();
-    if (a.has_code && parent != 0 && a.e.place_count == 0)
-        add_code(&a, die);
-    if (a.counts_from_top)
-        count_from_start(&a, die);
     uint32_t index = entry_count(r);
-    *(dwarf_entry *)reader_add(&r->tables[TABLE_OF_ENTRIES], sizeof a.e) = a.e;
+    read_entry(&a, die);
     Dwarf_Die child;
-    int status = dwarf_child(die, &child);
+    int status = r->flat_records && tag == DW_TAG_structure_type ? 1 : dwarf_child(die, &child);
     for (; status == 0; status = dwarf_siblingof(&child, &child))
         add_entry(r, &child, index, depth + 1);
     if (status < 0)
@@ -224,10 +237,12 @@ static void add_entry(dwarf_reader *r, Dwarf_Die *die, uint32_t parent, int dept
 void reader_add_entries(dwarf_reader *r, Dwarf_Die *unit, const char *folder, bool skeleton)
 {
     uint32_t index = entry_count(r);
+    Dwarf_Attribute name;
+    const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &name));
+    r->flat_records = producer && strncmp(producer, "GNU C", 5) == 0 && producer[5] != '+';
     add_entry(r, unit, 0, 0);
     if (index == entry_count(r))
         reader_give_up();
-    Dwarf_Attribute name;
     entry_at(r, index)->file =
         reader_text(r, folder, dwarf_formstring(dwarf_attr(unit, DW_AT_name, &name)));
     entry_at(r, index)->flags |= skeleton ? ENTRY_SKELETON : 0;
@@ -253,7 +268,7 @@ static uint32_t index_of(const dwarf_reader *r, uint32_t key, uint32_t near)
 void reader_link_entries(dwarf_reader *r)
 {
     entry_at(r, 0)->end = entry_count(r);
-    for (uint32_t i = 1; i < entry_count(r); i++) {
+    for (uint32_t i = 1; i < entry_count(r) && r->last_key > 0; i++) {
         dwarf_entry *e = entry_at(r, i);
         e->type = e->type ? index_of(r, e->type, i) : 0;
         e->origin = e->origin ? index_of(r, e->origin, i) : 0;
@@ -271,4 +286,27 @@ void reader_add_requested(dwarf_reader *r, uint32_t key)
         dwarf_attr(&die, DW_AT_frame_base, &attribute))
         reader_add_places(r, &attribute, &e);
     *(dwarf_entry *)reader_add(&r->tables[TABLE_OF_ENTRIES], sizeof e) = e;
+}
+
+void reader_add_members(dwarf_reader *r, uint32_t key)
+{
+    Dwarf_Die die;
+    uint32_t index = entry_count(r);
+    if (!(key & IN_DEBUG_TYPES ? dwarf_offdie_types(r->dwarf, key & ~IN_DEBUG_TYPES, &die)
+                               : dwarf_offdie(r->dwarf, key, &die)))
+        reader_give_up();
+    *(dwarf_entry *)reader_add(&r->tables[TABLE_OF_ENTRIES], sizeof(dwarf_entry)) =
+        (dwarf_entry){.key = key};
+    int status = dwarf_child(&die, &die);
+    for (; status == 0; status = dwarf_siblingof(&die, &die)) {
+        if (!takes_room(&die, dwarf_tag(&die)))
+            continue;
+        read_entry(&(attributes){.r = r, .e = {.parent = index, .end = entry_count(r) + 1}}, &die);
+        dwarf_entry *member = entry_at(r, entry_count(r) - 1);
+        member->key = member->type;
+        member->type = member->origin = 0;
+    }
+    if (status < 0)
+        reader_give_up();
+    entry_at(r, index)->end = entry_count(r);
 }

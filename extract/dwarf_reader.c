@@ -125,6 +125,9 @@ void reader_run(int fd, const dwarf_request *request, FILE *out)
     else if (request->part == DWARF_PLACES)
         for (uint32_t i = 0; i < request->word_count; i++)
             reader_add_requested(&r, request->words[i]);
+    else if (request->part == DWARF_MEMBERS)
+        for (uint32_t i = 0; i < request->word_count; i++)
+            reader_add_members(&r, request->words[i]);
     else
         read_units(&r, request->part);
     reader_link_entries(&r);

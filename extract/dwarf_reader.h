@@ -22,6 +22,7 @@ typedef struct {
     dwarf_buffer tables[TABLE_COUNT];
     dwarf_buffer files; /* Of uint32_t: the texts of the current unit's files, by index. */
     size_t last_key;
+    bool flat_records; /* The current unit declares nothing but members in its records. */
 } dwarf_reader;
 
 /* Answers a request about the ELF file at `fd`. Writes nothing if the file is damaged. */
@@ -43,6 +44,7 @@ Elf_Data *reader_section(const dwarf_reader *r, const char *name);
 void reader_add_entries(dwarf_reader *r, Dwarf_Die *unit, const char *folder, bool skeleton);
 void reader_link_entries(dwarf_reader *r);
 void reader_add_requested(dwarf_reader *r, uint32_t key);
+void reader_add_members(dwarf_reader *r, uint32_t key);
 void reader_add_lines(dwarf_reader *r, Dwarf_Die *unit);
 void reader_add_frames(dwarf_reader *r, const uint32_t *ranges, uint32_t word_count);
 

@@ -70,7 +70,8 @@ typedef struct {
 } dwarf_row;
 
 typedef enum {
-    DWARF_ENTRIES, /* Every entry of use to us, with its ranges or its static places. */
+    DWARF_ENTRIES, /* Every entry of use but members, with its ranges or static places. */
+    DWARF_MEMBERS, /* For each key asked: a record and its members, each with its type's key. */
     DWARF_LINES,
     DWARF_PLACES, /* For each key asked: an entry with its places, or with its frame base. */
     DWARF_FRAMES, /* For each pair of addresses asked: the places of the CFA between them. */

@@ -39,6 +39,14 @@ static bool step_before(const paths *p, uint32_t address, path_step *step)
            (callee == CODE_NONE || p->returns[callee]);
 }
 
+bool paths_is_start(const paths *p, uint32_t address)
+{
+    /* Without Thumb-2, a large function jumps far within itself by a call. */
+    unsigned marks = sweep_marks(p->s, address);
+    bool far_jump = p->s->img->isa == &isa_thumb && (marks & MARK_BODY);
+    return (marks & MARK_ENTRY) || ((marks & MARK_CALLED) && !far_jump);
+}
+
 bool paths_next(paths *p, uint32_t address, uint32_t *cursor, path_step *step)
 {
     const path_edge *edges = ITEMS(p->edges, path_edge);
@@ -152,7 +160,7 @@ static bool seek_constant(paths *p, const sought *first, uint32_t *value)
             found = true;
             continue;
         }
-        if (p->budget < 0 || (sweep_marks(p->s, q.address) & (MARK_ENTRY | MARK_CALLED)))
+        if (p->budget < 0 || paths_is_start(p, q.address))
             return false;
         path_step step;
         for (uint32_t cursor = 0; paths_next(p, q.address, &cursor, &step);) {

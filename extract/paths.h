@@ -28,6 +28,9 @@ typedef struct {
 /* Gathers the edges anew from the transfers. */
 void paths_update(paths *p);
 
+/* Whether control may come to an address from code that the edges do not show. */
+bool paths_is_start(const paths *p, uint32_t address);
+
 /* Gives the ways into an address, one for each call. `*cursor` starts at 0. */
 bool paths_next(paths *p, uint32_t address, uint32_t *cursor, path_step *step);
 

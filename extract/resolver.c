@@ -11,6 +11,7 @@ void resolver_clear(resolver *r)
 {
     g_clear_pointer(&r->functions, g_hash_table_unref);
     g_clear_pointer(&r->objects, g_hash_table_unref);
+    g_clear_pointer(&r->scoped, g_hash_table_unref);
     g_clear_pointer(&r->lines, g_hash_table_unref);
     g_clear_pointer(&r->heads, g_hash_table_unref);
 }

@@ -12,6 +12,7 @@ typedef struct {
     /* Each is made on first use. */
     GHashTable *functions; /* From each spelling, without spaces, to a GSList of function_name. */
     GHashTable *objects;   /* From the last part of a name to a GSList of data symbols. */
+    GHashTable *scoped;    /* From "word", and from "scope::word", to a GPtrArray of entries. */
     GHashTable *lines;     /* From a line's number to a GPtrArray of debug_statement. */
     GHashTable *heads;     /* From a file to a GArray of the lines where its functions begin. */
 } resolver;

@@ -230,21 +230,29 @@ static bool select_any(resolver *r, const char *selector, GPtrArray *found, GErr
     return select_one(r, text, true, span->from, error) && select_one(r, to, true, span->to, error);
 }
 
-/* One run of the DWARF reader serves all the locals. */
-static void prepare_locals(resolver *r, const char *const *selectors)
+/* One run of the DWARF reader serves all the locals, and another all the records. */
+static void prepare(resolver *r, const char *const *selectors)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    g_autoptr(GArray) types = g_array_new(false, false, sizeof(uint32_t));
     for (; *selectors; selectors++) {
-        g_autofree char *text = strstr(*selectors, "::") ? g_strdup(*selectors) : NULL;
+        g_autofree char *text = g_strdup(*selectors);
         query q;
         const char *path = NULL;
-        if (!text || !parse(r, *selectors, text, &q, NULL) || select_is_function(r, &q))
+        if (!parse(r, *selectors, text, &q, NULL) || g_ascii_isdigit(q.name[0]) ||
+            strchr(q.name, '*') || select_is_function(r, &q))
             continue;
         g_autoptr(GPtrArray) variables = variables_of(r, &q, &path);
-        for (uint32_t i = 0; i < variables->len; i++)
-            locals_list_entries(r, variables->pdata[i], entries);
+        for (uint32_t i = 0; i < variables->len; i++) {
+            const variable *v = variables->pdata[i];
+            uint32_t type = v->entry ? debug_complete(debug_entries(r->img), v->entry).type : 0;
+            locals_list_entries(r, v, entries);
+            if (type != 0)
+                g_array_append_val(types, type);
+        }
     }
     debug_read_frame_places(r->img, entries);
+    debug_read_members(r->img, types);
 }
 
 GPtrArray *selector_resolve(image *img, const char *const *selectors, GError **error)
@@ -252,7 +260,7 @@ GPtrArray *selector_resolve(image *img, const char *const *selectors, GError **e
     g_auto(resolver) r = {.img = img, .c = code_of(img, error)};
     if (!r.c)
         return NULL;
-    prepare_locals(&r, selectors);
+    prepare(&r, selectors);
     g_autoptr(GPtrArray) objects = new_objects();
     g_autoptr(GHashTable) chosen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (; *selectors; selectors++) {

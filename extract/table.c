@@ -381,7 +381,7 @@ static bool may_bound(const isa_insn *insn)
 /* Whether every way of making the path longer proves the targets. */
 static bool extend(search *q, uint32_t address, uint32_t length, bool bounded)
 {
-    if (length == MAX_STEPS || (sweep_marks(q->p->s, address) & (MARK_ENTRY | MARK_CALLED)))
+    if (length == MAX_STEPS || paths_is_start(q->p, address))
         return false;
     path_step *step = &q->steps[length];
     bool reached = false;

@@ -10,17 +10,12 @@
 #define MAX_STEPS (16 * MAX_FIELDS)
 #define MAX_ENUMERATORS (1 << 21) /* In all the fields of one object. */
 #define MAX_LISTED 12
+#define DAMAGED "its debug information is damaged; link or copy it again"
 #define UNKNOWN UINT64_MAX
 
 static const debug_tables *tables(const type_part *p)
 {
     return p->img->debug->entries;
-}
-
-static bool is_record(const dwarf_entry *e)
-{
-    return e && (e->tag == DW_TAG_structure_type || e->tag == DW_TAG_union_type ||
-                 e->tag == DW_TAG_class_type);
 }
 
 static bool is_pointer(const dwarf_entry *e)
@@ -41,7 +36,7 @@ static const dwarf_entry *definition_of(image *img, const dwarf_entry *declared)
     const char *name = debug_text(img->debug->entries, declared->name);
     for (const dwarf_entry *e = name ? debug_first_named(img, name) : NULL; e;
          e = debug_next_named(img, e)) {
-        if (!is_record(e) || (e->flags & ENTRY_DECLARATION))
+        if (!debug_is_record(e) || (e->flags & ENTRY_DECLARATION))
             continue;
         if (found && (found->size_bytes != e->size_bytes || found->line != e->line))
             return declared;
@@ -61,7 +56,7 @@ static const dwarf_entry *strip(image *img, uint32_t type)
         else if (e->origin && e->size_bytes == 0) /* It stands for a type in a unit of its own. */
             type = e->origin;
         else
-            return is_record(e) && (e->flags & ENTRY_DECLARATION) ? definition_of(img, e) : e;
+            return debug_is_record(e) && (e->flags & ENTRY_DECLARATION) ? definition_of(img, e) : e;
     }
     return NULL;
 }
@@ -109,7 +104,7 @@ static uint64_t size_of(const type_part *p, int depth)
 {
     const dwarf_entry *type = p->type;
     uint64_t pointer_bytes = p->img->isa->wide ? 8 : 4;
-    if (!type || depth > MAX_DEPTH || (is_record(type) && (type->flags & ENTRY_DECLARATION)))
+    if (!type || depth > MAX_DEPTH || (debug_is_record(type) && (type->flags & ENTRY_DECLARATION)))
         return UNKNOWN;
     if (is_array(type)) {
         type_part element;
@@ -118,7 +113,7 @@ static uint64_t size_of(const type_part *p, int depth)
         uint64_t count = count_of(p, dimension, stride);
         return count != UNKNOWN && count * stride <= UINT32_MAX ? count * stride : UNKNOWN;
     }
-    if (type->size_bytes > 0 || is_record(type))
+    if (type->size_bytes > 0 || debug_is_record(type))
         return type->size_bytes;
     if (type->tag == DW_TAG_ptr_to_member_type) {
         const dwarf_entry *member = strip(p->img, type->type);
@@ -127,18 +122,18 @@ static uint64_t size_of(const type_part *p, int depth)
     return is_pointer(type) || type->tag == DW_TAG_unspecified_type ? pointer_bytes : UNKNOWN;
 }
 
-/* Whether a record's child takes room in it, at a fixed place. */
-static bool member_of(const type_part *record, const dwarf_entry *child, type_part *member)
+#define FOR_MEMBERS(child, all)                                                                    \
+    for (const debug_member *(child) = ITEMS(all, debug_member);                                   \
+         (child) && (child) < ITEMS(all, debug_member) + (all)->len; (child)++)
+
+static type_part member_of(const type_part *record, const debug_member *child)
 {
-    if ((child->tag != DW_TAG_member && child->tag != DW_TAG_inheritance) ||
-        (child->flags & (ENTRY_DECLARATION | ENTRY_VARYING)) || child->value > 8ULL * UINT32_MAX)
-        return false;
-    *member = type_start(record->img, record->selector, child->type);
-    member->offset_bits = record->offset_bits + child->value;
-    member->width_bits = child->width_bits;
+    type_part member = type_start(record->img, record->selector, child->type);
+    member.offset_bits = record->offset_bits + child->offset_bits;
+    member.width_bits = child->width_bits;
     /* Only the last member may reach past its record. */
-    member->room_bytes = child->end == record->type->end ? record->room_bytes : 0;
-    return true;
+    member.room_bytes = child->last ? record->room_bytes : 0;
+    return member;
 }
 
 typedef struct {
@@ -150,16 +145,16 @@ typedef struct {
 /* A record's own members hide those of its bases and anonymous members. */
 static bool find_member(type_part *p, member_search *search, int depth)
 {
-    const debug_tables *t = tables(p);
-    type_part member;
-    for (int pass = 0; pass < 2 && is_record(p->type) && depth < MAX_DEPTH; pass++) {
-        FOR_CHILDREN(child, t, p->type)
+    for (int pass = 0; pass < 2 && debug_is_record(p->type) && depth < MAX_DEPTH; pass++) {
+        const GArray *members = debug_members(p->img, p->type);
+        FOR_MEMBERS(child, members)
         {
-            const char *name = debug_text(t, child->name);
+            const char *name = child->name;
             if (++search->steps > MAX_STEPS)
                 return false;
-            if ((pass == 0) != (name != NULL) || !member_of(p, child, &member))
+            if ((pass == 0) != (name != NULL))
                 continue;
+            type_part member = member_of(p, child);
             if (name ? strcmp(name, search->name) == 0 : find_member(&member, search, depth + 1)) {
                 *p = member;
                 return true;
@@ -189,7 +184,7 @@ static bool follow_member(type_part *p, const char **path, GString *name, GError
     size_t length = strcspn(*path + 1, ".[- ");
     g_autofree char *wanted = g_strndup(*path + 1, length);
     *path += 1 + length;
-    if (!is_record(p->type))
+    if (!debug_is_record(p->type))
         return refuse_step(p, name->str, "structure or union", error);
     if (p->type->flags & ENTRY_DECLARATION)
         return fail(p, error, "its type is only declared; build the file that defines it with -g");
@@ -200,6 +195,8 @@ static bool follow_member(type_part *p, const char **path, GString *name, GError
         g_string_append_printf(name, ".%s", wanted);
         return true;
     }
+    if (p->img->debug->members_damaged)
+        return fail(p, error, DAMAGED);
     g_autofree char *list = seen->len > 0 ? g_strjoinv(", ", (char **)seen->pdata) : NULL;
     return image_fail(p->img, error, "'%s': %s has no member '%s'; it has %s", p->selector,
                       name->str, wanted, list ? list : "none");
@@ -361,15 +358,14 @@ static void add_scalar(flattener *f, const type_part *p, uint64_t size_bytes)
 /* DWARF does not record packing, but it shows wherever it saves a byte. */
 static bool is_packed(const type_part *record)
 {
-    type_part member;
-    FOR_CHILDREN(child, tables(record), record->type)
+    const GArray *members = debug_members(record->img, record->type);
+    FOR_MEMBERS(child, members)
     {
-        if (!member_of(record, child, &member))
-            continue;
+        type_part member = member_of(record, child);
         for (int depth = 0; is_array(member.type) && depth < MAX_DEPTH; depth++)
             member.type = strip(record->img, member.type->type);
-        uint64_t align_bytes = is_record(member.type) ? 1 : CLAMP(size_of(&member, 0), 1, 4);
-        uint64_t start_bits = child->value % (8 * align_bytes);
+        uint64_t align_bytes = debug_is_record(member.type) ? 1 : CLAMP(size_of(&member, 0), 1, 4);
+        uint64_t start_bits = child->offset_bits % (8 * align_bytes);
         if (member.width_bits ? align_bytes < 4 + (size_of(&member, 0) == 4) &&
                                     start_bits + member.width_bits > 8 * align_bytes
                               : start_bits != 0)
@@ -399,15 +395,16 @@ static void flatten(flattener *f, const type_part *p, int depth)
         uint64_t stride = size_of(&inner, 0);
         push_dimension(f, size_bytes / MAX(stride, 1), stride);
         flatten(f, &inner, depth + 1);
-    } else if (is_record(p->type)) {
+    } else if (debug_is_record(p->type)) {
         f->packed = packed || is_packed(p);
-        f->steps += p->type->end - (uint32_t)(p->type - tables(p)->entries);
-        FOR_CHILDREN(child, tables(p), p->type)
+        const GArray *members = debug_members(p->img, p->type);
+        FOR_MEMBERS(child, members)
         {
-            if (f->problem || !member_of(p, child, &inner))
-                continue;
+            if (f->problem)
+                break;
+            inner = member_of(p, child);
             if (child->name)
-                g_string_append_printf(f->path, ".%s", debug_text(tables(p), child->name));
+                g_string_append_printf(f->path, ".%s", child->name);
             flatten(f, &inner, depth + 1);
             g_string_truncate(f->path, path_length);
         }
@@ -433,11 +430,13 @@ layout *type_layout(const type_part *part, GError **error)
     f.packed = part->packed;
     flatten(&f, part, 0);
     size_bytes = MAX(size_bytes, f.end_bytes);
+    if (part->img->debug->members_damaged)
+        f.problem = DAMAGED;
     g_autoptr(layout) l = g_new(layout, 1);
     *l = (layout){(uint32_t)f.start_bytes, (uint32_t)size_bytes, NULL, fields->len};
     l->fields = g_array_steal(fields, NULL);
     if (f.problem || f.start_bytes + size_bytes > UINT32_MAX) {
-        fail(part, error, f.problem ? f.problem : "its type is damaged; link the program again");
+        fail(part, error, f.problem ? f.problem : DAMAGED);
         return NULL;
     }
     return g_steal_pointer(&l);
@@ -446,8 +445,8 @@ layout *type_layout(const type_part *part, GError **error)
 static bool same_record(const type_part *a, const type_part *b)
 {
     const debug_tables *t = tables(a);
-    return is_record(a->type) && is_record(b->type) && a->type->size_bytes == b->type->size_bytes &&
-           a->type->line == b->type->line &&
+    return debug_is_record(a->type) && debug_is_record(b->type) &&
+           a->type->size_bytes == b->type->size_bytes && a->type->line == b->type->line &&
            g_strcmp0(debug_text(t, a->type->name), debug_text(t, b->type->name)) == 0;
 }
 
@@ -475,12 +474,14 @@ static bool search_in(type_search *search, const type_part *p, int depth)
             g_string_truncate(search->name, length);
             inner.offset_bits += 8 * stride;
         }
-    } else if (is_record(p->type) && p->type->size_bytes >= search->wanted.type->size_bytes) {
-        FOR_CHILDREN(child, tables(p), p->type)
+    } else if (debug_is_record(p->type) && p->type->size_bytes >= search->wanted.type->size_bytes) {
+        const GArray *members = debug_members(p->img, p->type);
+        FOR_MEMBERS(child, members)
         {
             if (child->name)
-                g_string_append_printf(search->name, ".%s", debug_text(tables(p), child->name));
-            any |= member_of(p, child, &inner) && search_in(search, &inner, depth + 1);
+                g_string_append_printf(search->name, ".%s", child->name);
+            inner = member_of(p, child);
+            any |= search_in(search, &inner, depth + 1);
             g_string_truncate(search->name, length);
         }
     }
@@ -489,7 +490,7 @@ static bool search_in(type_search *search, const type_part *p, int depth)
 
 void type_find_instances(type_search *search, const type_part *part)
 {
-    if (is_record(search->wanted.type))
+    if (debug_is_record(search->wanted.type))
         search_in(search, part, 0);
 }
 

@@ -177,27 +177,61 @@ static void merge(variable *kept, variable *v)
     variable_free(v);
 }
 
-/* A cheap test that spares naming every `i` in the image. */
-static bool may_lie_in(const debug_tables *t, const dwarf_entry *e, const char *typed)
+/* The name of the innermost scope that has one, or "". */
+static const char *scope_of(const debug_tables *t, const dwarf_entry *e)
 {
-    for (int depth = 0; depth < MAX_SCOPES && strstr(typed, "::") && typed[0] != ':'; depth++) {
+    for (int depth = 0; depth < MAX_SCOPES; depth++) {
         e = &t->entries[debug_declaration(t, e)->parent];
-        const char *scope = e->parent != 0 ? debug_text(t, debug_complete(t, e).name) : NULL;
-        if (e->parent == 0 || scope)
-            return scope && (strstr(typed, scope) || strpbrk(scope, "< "));
+        uint32_t name = e->parent != 0 ? debug_complete(t, e).name : 0;
+        if (e->parent == 0 || name != 0)
+            return t->texts + name;
     }
-    return true;
+    return "";
+}
+
+/* Takes the key. */
+static GPtrArray *list_for(resolver *r, char *key)
+{
+    GPtrArray *list = g_hash_table_lookup(r->scoped, key);
+    if (list)
+        g_free(key);
+    else
+        g_hash_table_insert(r->scoped, key, list = g_ptr_array_new());
+    return list;
+}
+
+/* The entries that a name may mean. Sorting them by scope spares naming every `i` in the image. */
+static const GPtrArray *candidates(resolver *r, const char *typed)
+{
+    const char *word = last_part(typed);
+    if (!r->scoped)
+        r->scoped = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                          (GDestroyNotify)g_ptr_array_unref);
+    bool known = g_hash_table_contains(r->scoped, word);
+    GPtrArray *all = list_for(r, g_strdup(word));
+    for (const dwarf_entry *e = known ? NULL : debug_first_named(r->img, word); e;
+         e = debug_next_named(r->img, e)) {
+        if (e->tag != DW_TAG_variable && e->tag != DW_TAG_formal_parameter)
+            continue;
+        const char *scope = scope_of(r->img->debug->entries, e);
+        g_ptr_array_add(all, (void *)e);
+        g_ptr_array_add(
+            list_for(r, g_strdup_printf("%.*s::%s", (int)strcspn(scope, "<"), scope, word)),
+            (void *)e);
+    }
+    if (word == typed || strpbrk(typed, "(< "))
+        return all;
+    const char *outer = g_strrstr_len(typed, word - typed - 2, "::");
+    return list_for(r, g_strdup(outer ? outer + 2 : typed));
 }
 
 static void add_entries(resolver *r, const char *typed, GPtrArray *all)
 {
     const char *word = last_part(typed);
+    const GPtrArray *entries = candidates(r, typed);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const dwarf_entry *e = debug_first_named(r->img, word); e;
-         e = debug_next_named(r->img, e)) {
-        if ((e->tag != DW_TAG_variable && e->tag != DW_TAG_formal_parameter) ||
-            !may_lie_in(r->img->debug->entries, e, typed))
-            continue;
+    for (uint32_t i = 0; i < entries->len; i++) {
+        const dwarf_entry *e = entries->pdata[i];
         variable *v = from_entry(r, e, word);
         char *key = identity(r, v);
         variable *kept = g_hash_table_lookup(seen, key);
