@@ -33,7 +33,7 @@ static uint32_t pool_base(const isa_insn *insn)
 
 static void unknown(isa_insn *insn)
 {
-    insn->writes = 0xffff & ~isa_mask(SP);
+    insn->writes = insn->size_bytes == 2 ? 0xff : 0xffff & ~isa_mask(SP);
     insn->stores = insn->sets_flags = true;
 }
 

@@ -80,7 +80,9 @@ def test_all_of_a_thumb_library_agrees_with_objdump(cpu, library):
     theirs = {a: found for a, text in listed.items() if (found := thumb_transfer(text))}
     transfers = compare("all.elf", theirs, listed)
     assert len(transfers) > 10000
-    switches = [t for t in transfers if re.match(r"tb[bh]|mov pc, r|bl .*_case_", listed[t.address])]
+    switches = [
+        t for t in transfers if re.match(r"tb[bh]|mov pc, r|bl .*_case_", listed[t.address])
+    ]
     # Without Thumb-2, newlib's formatters keep an index or a base where no proof follows it.
     share = 0.3 if (cpu, library) == ("cortex-m0", "newlib") else 0.9
     assert sum(bool(t.table) for t in switches) > share * len(switches) > 10
@@ -104,7 +106,9 @@ def switches(rng, count):
             before = "".join(f"int {x} = sink;" for x in live)
             after = "".join(f"{x} += sink;" for x in live)
             body = f"{before} while ((k = ext(v))) {{ {body} {after} }} v += {'^'.join(live)};"
-        text += f"int f{n}(int k, int v) {{ int a = v, b = k, c = 3, d = 5; {body} return v + a; }}\n"
+        text += (
+            f"int f{n}(int k, int v) {{ int a = v, b = k, c = 3, d = 5; {body} return v + a; }}\n"
+        )
     leaf = "".join(f"case {k}: sink = {k * k}; sink = v + {k}; return;" for k in range(9))
     return text + f"void leaf(int k, int v) {{ switch (k) {{ {leaf} }} }} void _start(void) {{}}"
 
@@ -113,11 +117,14 @@ def switches(rng, count):
 def test_sparc_agrees_with_objdump(case, flags):
     for seed in seeds(1, 30):
         source = switches(random.Random(seed), 12)
-        source += "struct s { int v[4]; }; struct s get(float x) { return x > 2 ? get(x / 2) : (struct s){1, 2, 3, sink}; }"
+        source += "struct s { int v[4]; }; struct s get(float x) {"
+        source += "return x > 2 ? get(x / 2) : (struct s){1, 2, 3, sink}; }"
         for elf in (link(SPARC, source, *flags.split()), case("sparc-cold")):
             listed = instructions("sparc64-linux-gnu", elf)
             ends = {a for f in code(elf)[0].values() for r in f.ranges for a in range(*r, 4)}
-            found = {a: sparc_transfer(listed[a], listed.get(a + 4, "")) for a in ends & set(listed)}
+            found = {
+                a: sparc_transfer(listed[a], listed.get(a + 4, "")) for a in ends & set(listed)
+            }
             for a in [a for a in found if listed.get(a + 4, "").startswith("rett")]:
                 found[a] = {"trap_return"}, False
             assert len(compare(elf, {a: t for a, t in found.items() if t}, listed)) > 100
@@ -131,14 +138,19 @@ def tables_in(assembly):
 
 
 @pytest.mark.parametrize("level", ["-O2", "-Os"])
-@pytest.mark.parametrize("compiler", [RV, f"{RV} -mcmodel=medany", SPARC, ARM, M0, CLANG, CLANG_ARM])
+@pytest.mark.parametrize(
+    "compiler", [RV, f"{RV} -mcmodel=medany", SPARC, ARM, M0, CLANG, CLANG_ARM]
+)
 def test_jump_tables_hold_the_labels_that_the_compiler_wrote(compiler, level):
     for seed in seeds(1, 20):
         source = switches(random.Random(seed), 8)
         elf = link(compiler, source, level, "-g0", "-Wa,-L", "-Wl,--discard-none", "-save-temps")
         (assembly,) = Path().glob("fw*.s")
         at = symbols(elf)
-        written = {frozenset(at[label] & ~1 for label in labels) for labels in tables_in(assembly.read_text())}
+        written = {
+            frozenset(at[label] & ~1 for label in labels)
+            for labels in tables_in(assembly.read_text())
+        }
         assert len(written) > 4
         assert {frozenset(t.table) for t in code(elf)[1] if t.table} == written, seed
 

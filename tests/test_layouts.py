@@ -95,7 +95,9 @@ def test_random_structures(compiler, version):
         with open("facts.bin", "rb") as file:
             truth = list(struct.iter_unpack(">ii" if "sparc" in compiler else "<ii", file.read()))
         at = symbols(elf)
-        expected = {v + p: (at[v] + o, size) for (v, p), (o, size) in zip(whole, truth, strict=True)}
+        expected = {
+            v + p: (at[v] + o, size) for (v, p), (o, size) in zip(whole, truth, strict=True)
+        }
         rows = table("points", elf, *expected)
         assert {r["name"]: (int(r["address"], 16), int(r["size"])) for r in rows} == expected, seed
         for selectors in (["v[0-9]*@w"], list(values)):

@@ -43,7 +43,12 @@ def test_a_written_file_gives_what_its_selectors_give(elf):
 
 @pytest.mark.parametrize(
     ("separator", "end", "encoding"),
-    [(" ", "\n", "ascii"), ("\t", "\r\n", "utf-16"), (",", "\r\n", "utf-8-sig"), (" | ", "\r", "ascii")],
+    [
+        (" ", "\n", "ascii"),
+        ("\t", "\r\n", "utf-16"),
+        (",", "\r\n", "utf-8-sig"),
+        (" | ", "\r", "ascii"),
+    ],
 )
 def test_the_seven_columns_alone(elf, separator, end, encoding):
     at = symbols(elf)

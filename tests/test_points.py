@@ -146,7 +146,10 @@ def test_names(case):
     for build in (*EVERY_ISA, "lto"):
         assert "names.c:count, other.c:count" in refused(case(build), "count")
         values = dump("values", case(build), "names.c:count", "other.c:count")
-        assert [(row[0], row[2]) for row in values] == [("names.c:count", "1"), ("other.c:count", "2")]
+        assert [(row[0], row[2]) for row in values] == [
+            ("names.c:count", "1"),
+            ("other.c:count", "2"),
+        ]
     for build in ("gc", "m4-gc", "icf"):
         assert "discarded" in refused(case(build), "dead_func")
         assert "discarded" in refused(case(build), "dead_var")
@@ -165,7 +168,9 @@ def test_cxx_variables(case):
         ("ctl::hidden", at["_ZN3ctl12_GLOBAL__N_16hiddenE"]),
         ("ctl::Pid::instances", at["_ZN3ctl3Pid9instancesE"]),
     ]
-    base, own = (int(re.search(r"-\d+", r[3])[0]) for r in points(elf, "_start::p.id", "_start::p.gain"))
+    base, own = (
+        int(re.search(r"-\d+", r[3])[0]) for r in points(elf, "_start::p.id", "_start::p.gain")
+    )
     assert own == base + 4
 
 

@@ -64,7 +64,9 @@ def dump(*arguments, **options):
 
 def symbols(elf):
     """Addresses by name, as binutils see them. A Thumb function's is even."""
-    rows = re.findall(r"^ *\d+: (\w+) +\w+ (\w+) .* (\S+)$", execute("readelf", "-sW", elf).stdout, re.M)
+    rows = re.findall(
+        r"^ *\d+: (\w+) +\w+ (\w+) .* (\S+)$", execute("readelf", "-sW", elf).stdout, re.M
+    )
     return {name: int(value, 16) & ~(kind == "FUNC") for value, kind, name in rows}
 
 
