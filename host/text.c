@@ -73,6 +73,11 @@ char *text_next_line(char **cursor)
     return line != NULL ? g_strchomp(line + strspn(line, " ")) : NULL;
 }
 
+bool text_is_comment(const char *line)
+{
+    return *line == '#' && !g_regex_match_simple("^#(N/A|[A-Z/0]+[!?])", line, G_REGEX_RAW, 0);
+}
+
 char text_separator(const char *header)
 {
     for (const char *separator = "\t;,"; *separator; separator++)

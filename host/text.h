@@ -13,6 +13,9 @@ G_GNUC_WARN_UNUSED_RESULT char *text_load(const char *path, size_t limit_bytes, 
 /* Cuts the next line out of such a text, in place, and strips it. NULL after the last. */
 char *text_next_line(char **cursor);
 
+/* Whether it starts with '#', and is no spreadsheet's error such as #N/A. */
+bool text_is_comment(const char *line);
+
 /* What stands between the cells of a table whose header is this line: a tab, ';', ',', or ' ' for
  * any run of blanks. */
 char text_separator(const char *header);

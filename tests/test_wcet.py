@@ -254,3 +254,37 @@ def test_recursion_under_a_call_site_that_no_run_used():
     truth = figures(observe(source % 5), "f")["observed"]["cycles"]
     row = figures(observe(source % 0), "f", *facts("recursion down max 6"))["hybrid"]
     assert (row["status"], row["cycles"]) == ("bound", truth)
+
+
+TASKS = """
+#include <kernel/kernel.h>
+static kernel_task tasks[2];
+static char stack[2048];
+APART void f(unsigned n) {
+    _Pragma("loopbound min 0 max 2000")
+    for (unsigned i = 0; i < n; i++)
+        sink = i;
+}
+static void urgent(void *unused) {
+    for (;;) { kernel_sleep_until(soc_time() + 1500); f(50); }
+}
+int main(void) {
+    kernel_start(&tasks[0], "slow", 1);
+    kernel_create(&tasks[1], "urgent", 2, urgent, 0, stack, sizeof stack);
+    f(0);
+    f(2000);
+}
+"""
+
+
+@pytest.mark.parametrize("tap", ["bus", "retire"])
+def test_other_tasks_are_not_charged(tap):
+    quiet = int(figures(observe(COUNTED % (2000, 2000), "--tap", tap), "f")["hybrid"]["cycles"])
+    kernel = (firmware.TARGET / "kernel" / name for name in ("kernel.c", "switch.S"))
+    elf = firmware.build(Path("k").absolute(), {"main.c": PRELUDE + TASKS}, "-O2", *kernel)
+    stats = table("observe", elf, "-w", "f", "--flow", "--tap", tap, "-o", "k.trace")[0]
+    rows = figures("k.trace", "f")
+    assert int(stats["max"]) > 1.2 * quiet and int(stats["calls"]) > 5
+    assert int(stats["exec_max"]) <= int(rows["hybrid"]["cycles"]) <= 1.01 * quiet
+    path = table("wcet", "k.trace", "f", "--show", "observed-path")
+    assert max(int(row["count"]) for row in path) == 2000

@@ -115,6 +115,8 @@ def test_lists_as_people_save_them(content):
         ("1,200\n1,300\n", "s.txt:2: several values"),
         ("a,b\n1,2\n3,4\n", "--column"),
         ("5\nnan\n", "s.txt:2"),
+("5\n#N/A\n", "s.txt:2"),
+("990\n1.200\n", "thousands"),
         ("-5\n6\n", "s.txt:1"),
         ("12us\n6\n", "s.txt:1"),
         ("nothing\n", "no times"),

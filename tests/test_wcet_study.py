@@ -159,6 +159,8 @@ def test_claims_and_tasks_for_many_functions(tmp_path):
         "task,wcet,period",
         *(f"filter,{fir},1ms", f"gcd,{gcd},9000", "other,77,5ms"),
     ]
+    Path("out.csv").write_text(done.stdout)
+    assert [row["response"] for row in table("sched", "out.csv")][:2] == [str(fir), str(fir + gcd)]
     Path("in.csv").write_text("task,period\ntree_height,1ms\n")
     done = bystander("wcet", trace, "--tasks", "in.csv", status=1)
     assert done.stdout == "" and "estimate" in done.stderr

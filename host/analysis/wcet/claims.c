@@ -3,6 +3,7 @@
 #include "host/analysis/wcet/claims.h"
 
 #include "host/error.h"
+#include "host/sheet.h"
 #include "host/text.h"
 #include "host/units.h"
 
@@ -136,32 +137,33 @@ static bool read_log(reader *r, const char *text, GError **error)
     return true;
 }
 
-static bool read_table(reader *r, char *text, GError **error)
+static const char *const NAME_HEADINGS[] = {"function", "name", "task", NULL};
+static const char *const TIME_HEADINGS[] = {"claim", "wcet", "bound", "cycles", NULL};
+
+static bool is_header(const sheet_row *row)
 {
-    static const char *const names[] = {"function", "name", "task", NULL};
-    static const char *const times[] = {"claim", "wcet", "bound", "cycles", NULL};
-    g_autoptr(GPtrArray) cells = g_ptr_array_new();
-    int name = -1;
-    int time = -1;
-    guint width = 0;
-    char separator = ',';
-    size_t number = 1;
-    for (char *line; (line = text_next_line(&text)) != NULL; number++) {
-        bool is_row = name >= 0 && time >= 0;
-        separator = is_row ? separator : text_separator(line);
-        text_cells(line, separator, cells);
-        if (cells->len == 0 || *(char *)cells->pdata[0] == '#')
+    return text_column(row->cells, NAME_HEADINGS) >= 0 &&
+           text_column(row->cells, TIME_HEADINGS) >= 0;
+}
+
+static bool read_table(reader *r, const char *text, GError **error)
+{
+    g_autoptr(sheet) s = sheet_parse(text, is_header);
+    for (guint i = 1; s != NULL && i < s->rows->len; i++) {
+        const GPtrArray *header = g_array_index(s->rows, sheet_row, 0).cells;
+        const sheet_row *row = &g_array_index(s->rows, sheet_row, i);
+        const char *name = sheet_cell(row, (size_t)text_column(header, NAME_HEADINGS));
+        if (text_is_comment(sheet_cell(row, 0)))
             continue;
-        if (!is_row) {
-            name = text_column(cells, names);
-            time = text_column(cells, times);
-            width = cells->len;
-        } else if ((int)cells->len <= MAX(name, time) || cells->len > width) {
+        if (row->cells->len > header->len || *name == '\0') {
             g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                        "line %zu: its cells do not match the header's", number);
+                        "row %u: it has no function, or more cells than the header", row->number);
             return false;
-        } else if (!add(r, cells->pdata[name], NULL, cells->pdata[time], error)) {
-            g_prefix_error(error, "line %zu: ", number);
+        }
+        g_autofree char *time =
+            sheet_number(s, sheet_cell(row, (size_t)text_column(header, TIME_HEADINGS)), error);
+        if (time == NULL || !add(r, name, NULL, time, error)) {
+            g_prefix_error(error, "row %u: ", row->number);
             return false;
         }
     }

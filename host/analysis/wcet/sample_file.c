@@ -14,7 +14,8 @@ typedef struct {
     const char *column_name;
     int column; /* Or -1 before a header. */
     char separator;
-    bool in_a_row; /* The first values stood in one line, so no other may follow. */
+    size_t pointed, grouped; /* Values with a point, and those of them that look like 1.200. */
+    bool in_a_row;           /* The first values stood in one line, so no other may follow. */
 } reader;
 
 static bool is_number(const char *text, double *value)
@@ -33,6 +34,9 @@ static bool add(reader *r, const char *text, GError **error)
         return false;
     }
     g_array_append_val(r->values, value);
+    const char *point = strchr(text, '.');
+    r->pointed += point != NULL;
+    r->grouped += point != NULL && point - text <= 3 && *text != '0' && strlen(point + 1) == 3;
     return true;
 }
 
@@ -100,10 +104,17 @@ GArray *sample_file_load(const char *path, const char *column, GError **error)
     char *cursor = text;
     size_t number = 1;
     for (char *line; (line = text_next_line(&cursor)) != NULL; number++) {
-        if (*line != '#' && !read_line(&r, line, error)) {
+        if (!text_is_comment(line) && !read_line(&r, line, error)) {
             g_prefix_error(error, "%s:%zu: ", path, number);
             return NULL;
         }
+    }
+    if (r.grouped > 0 && r.grouped == r.pointed) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s: its points may start fractions or group thousands, as in 1.200: write "
+                    "whole cycles with no mark",
+                    path);
+        return NULL;
     }
     if (values->len > 0)
         return g_steal_pointer(&values);
