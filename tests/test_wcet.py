@@ -9,7 +9,9 @@ from support import firmware
 from support.tails import figures
 from support.tool import bystander, execute, setting, table
 
-PRELUDE = "#include <soc.h>\n#define APART __attribute__((noipa))\nvolatile unsigned sink;"
+PRELUDE = (
+    "#include <soc.h>\n#define APART __attribute__((noipa, aligned(4)))\nvolatile unsigned sink;"
+)
 
 
 def observe(source, *options, assembly=None, status=0, name="t.trace", flow=("--flow",)):
@@ -288,3 +290,15 @@ def test_other_tasks_are_not_charged(tap):
     assert int(stats["exec_max"]) <= int(rows["hybrid"]["cycles"]) <= 1.01 * quiet
     path = table("wcet", "k.trace", "f", "--show", "observed-path")
     assert max(int(row["count"]) for row in path) == 2000
+
+
+def test_a_trace_and_its_samples_give_one_limit():
+    trace = observe("""
+    #include <stdlib.h>
+    APART void f(unsigned bits) { for (; bits & 3; bits >>= 2) sink = bits; }
+    int main(void) { for (int i = 0; i < 1500; i++) f(rand()); }""")
+    times = [row["value"] for row in table("events", trace) if row["kind"] == "exit"]
+    Path("times").write_text("\n".join(times))
+    row = figures(trace, "f")["probabilistic"]
+    assert row["cycles"] == figures("--samples", "times")["probabilistic"]["cycles"]
+    assert int(row["cycles"]) > max(map(int, times)) and "covered" in row["note"]
