@@ -60,18 +60,23 @@ function boot
 function finale
   wr %g0, 0xfc0, %psr; nop; nop; nop; mov 1, %g1; ta 0
 1: ba,a 1b; .size finale, . - finale
-function spill
-  mov %g2, %l5; sll %l3, 7, %l4; srl %l3, 1, %l3; or %l3, %l4, %g2
-  save; wr %g2, %wim; each std; restore
-  mov %l5, %g2; jmp %l1; rett %l2; .size spill, . - spill
 function fill
   srl %l3, 7, %l4; add %l3, %l3, %l3; wr %l4, %l3, %wim; nop; nop; nop
   restore; restore; each ldd; save; save
   jmp %l1; rett %l2; .size fill, . - fill
+function spill
+  mov %g2, %l5; sll %l3, 7, %l4; srl %l3, 1, %l3; or %l3, %l4, %g2
+  save; wr %g2, %wim; each std; restore
+  mov %l5, %g2; jmp %l1; rett %l2; .size spill, . - spill
 """
-DEEP = "APART u32 deep(u32 n) { return n ? work0(deep(n - 1), 1) + sink : 0; }\n"
+# It comes straight after the start-up code, so the spill's return to it leaves no break.
+DEEP = """
+__attribute__((section(".next"))) APART u32 deep(u32 n) {
+    return n ? work0(deep(n - 1), 1) + sink : 0;
+}
+"""
 SCRIPT = """ENTRY(_start) SECTIONS {{
-  .text {:#x} : {{ *(.start) *(.text*) *(.rodata*) }}
+  .text {:#x} : {{ *(.start) *(.next) *(.text*) *(.rodata*) }}
   .data {:#x} : {{ *(.data*) *(.bss*) }}
 }}"""
 LINE = re.compile(r"^ *(\w+):\t([0-9a-f ]+?) *\t(\S+)(.*)$", re.MULTILINE)
@@ -132,6 +137,11 @@ class OtherListing(Listing):
             (int(address, 16), len(bits.replace(" ", "")) // 2, mnemonic, operands.strip())
             for address, bits, mnemonic, operands in LINE.findall(text)
         ]
+        self.targets = {
+            address: int(operands.split()[0], 16)
+            for address, _, mnemonic, operands in lines
+            if re.fullmatch(r"b(n?e|[gl][eu]?|leu|c[cs]|neg|pos)(,a)?", mnemonic)
+        }
         self.code = dict(isa["flows"](lines))
         self.symbols, self.ends, self.names = {}, {}, defaultdict(list)
         text = execute(isa["tools"] + "readelf", "-sW", elf).stdout
@@ -154,17 +164,24 @@ class LogTrial(Trial):
         for file, text in (isa["files"] | {"main.c": source}).items():
             (folder / file).write_text(text)
         flags = f"{isa['flags']} {recipe.optimization} -g -ffreestanding -nostdlib -T link.ld"
-        execute(f"{isa['tools']}gcc", *flags.split(), "start.s", "main.c", "-o", self.elf, cwd=folder)
+        execute(
+            f"{isa['tools']}gcc", *flags.split(), "start.s", "main.c", "-o", self.elf, cwd=folder
+        )
         self.listing = OtherListing(self.elf, isa)
         logging = (*qemu.one_instruction_at_a_time(), "-d", "nochain,exec", "-D", folder / "log")
-        execute(*isa["qemu"].split(), "-display", "none", "-kernel", self.elf, *logging, timeout=120)
+        execute(
+            *isa["qemu"].split(), "-display", "none", "-kernel", self.elf, *logging, timeout=120
+        )
         pcs = []
         for line in qemu.LINE.finditer((folder / "log").read_text()):
             pcs.append(int(line["pc"], 16)) if line["pc"] else pcs.pop()
-        self.pcs = pcs[pcs.index(self.listing.entry) : pcs.index(self.listing.symbols["finale"]) + 2]
+        self.pcs = pcs[
+            pcs.index(self.listing.entry) : pcs.index(self.listing.symbols["finale"]) + 2
+        ]
         port = {"tb.retire_valid": (1, [1] * len(self.pcs)), "tb.retire_pc": (32, self.pcs)}
         (folder / "log.vcd").write_text(waves.dump(port))
-        (folder / "qemu.platform").write_text(f"isa = {name}\nclock = 1MHz\ntaps = retire\n")
+        self.platform = folder / "qemu.platform"
+        self.platform.write_text(f"isa = {name}\nclock = 1MHz\ntaps = retire\n")
         self.traps = {0x40000050, 0x40000060}
         self.whole = Timeline(self.listing, self._steps())
 
@@ -179,7 +196,7 @@ class LogTrial(Trial):
 
     def observe(self, selectors, _tap, options=(), **run_options):
         files = (self.elf.with_name("log.vcd"), self.elf)
-        target = ("--platform", self.elf.with_name("qemu.platform"), *options)
+        target = ("--platform", self.platform, *options)
         output = ("-o", self.trace, "--force", "--format", "csv")
         return bystander("replay", *files, *watching(*selectors), *target, *output, **run_options)
 
@@ -194,3 +211,43 @@ def test_calls_equal_qemus(tmp_path, isa, seed):
     trial.check(["*"], "retire", ["--flow"])
     for name in ("work0", "work1", "deep"):
         trial.check([name], "retire")
+
+
+class PipelineTrial(LogTrial):
+    """Lays QEMU's log over the fetches of a SPARC that predicts branches taken, fetches annulled
+    slots, and runs ahead of an instruction that traps. A fetch's place stands for its cycle."""
+
+    def __init__(self, folder, recipe):
+        super().__init__(folder, "sparcv8", recipe)
+        addresses, places = [], []
+        for index, pc in enumerate(self.pcs):
+            places.append(len(addresses))
+            addresses += [pc, *self._wasted(index)] if index + 2 < len(self.pcs) else [pc]
+        timed = (step._replace(cycle=places[step.cycle + 1]) for step in self._steps())
+        self.whole = Timeline(self.listing, timed)
+        constants = {"htrans": (2, 2), "hready": (1, 1), "hsize": (3, 2), "hprot": (4, 0)}
+        bus = {f"tb.{name}": (bits, [n] * len(addresses)) for name, (bits, n) in constants.items()}
+        (folder / "log.vcd").write_text(waves.dump(bus | {"tb.haddr": (32, addresses)}))
+        self.platform = "leon3"
+
+    def _wasted(self, index):
+        """What is fetched after this instruction, and does not run."""
+        pc, following = self.pcs[index : index + 2]
+        mnemonic = self.listing.code[pc].mnemonic
+        if following in self.traps:
+            again = self.pcs.index(pc, index + 1)
+            ahead = [pc for pc in self.pcs[again + 1 : again + 5] if pc not in self.traps]
+            return ahead[: 2 if mnemonic == "restore" else 3]
+        annulled = mnemonic.endswith(",a") and following != pc + 4
+        branch = pc if annulled else pc - 4
+        target = self.listing.targets.get(branch)
+        wrong = target is not None and following == branch + 8 != target
+        return [pc + 4] * annulled + ([target, target + 4] if wrong else [])
+
+
+@pytest.mark.parametrize("seed", seeds(3, 60))
+def test_sparc_on_the_bus(tmp_path, seed):
+    trial = PipelineTrial(tmp_path, programs.recipe(seed))
+    for selectors in (["*"], ["work0"], ["work1", "work2"], ["deep"]):
+        trial.check(selectors)
+    trial.check(["*"], options=["--flow"])

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from support import ROOT, firmware, simulator, waves
-from support.tool import bystander, by_name, parse_csv, table
+from support.tool import by_name, bystander, parse_csv, table
 
 PROGRAM = """
 #include "soc.h"
@@ -143,9 +143,13 @@ STYLES = {
     "one line": lambda run: run.text.replace("\n", "\t").rstrip(),
     "byte order mark": lambda run: "\ufeff" + run.text,
     "title": lambda run: "VCD info: dumping\n\n" + run.text,
-    "capitals": lambda run: re.sub(r" (h\w+) \$end", lambda m: f" M_{m[1].upper()}_O $end", run.text),
+    "capitals": lambda run: re.sub(
+        r" (h\w+) \$end", lambda m: f" M_{m[1].upper()}_O $end", run.text
+    ),
     "weak levels": lambda run: run.text.replace("\n1!", "\nH!").replace("\n0!", "\nL!"),
-    "clock first": lambda run: re.sub(r"(#\d*0\n)([^#]|#(?!\d+5\n0!))*?1!\n", clock_first, run.text),
+    "clock first": lambda run: re.sub(
+        r"(#\d*0\n)([^#]|#(?!\d+5\n0!))*?1!\n", clock_first, run.text
+    ),
     "time repeated": lambda run: re.sub(r"\n1!\n#(\d*)5\n", r"\n#\g<1>0\n1!\n#\g<1>5\n", run.text),
     "pieces": in_pieces,
     "aliases": with_aliases,
@@ -200,7 +204,9 @@ def spoiled(run, name, cycles, value):
 def test_unknown_bits_that_count_are_refused(run):
     fetch = np.flatnonzero(run.log["htrans"])[200]
     said = run.refusal(spoiled(run, "tb.haddr", fetch, "1x00"), *CODE)
-    assert f"tb.haddr is x or z at the clock edge at #{10 * (fetch + waves.RESET_CYCLES + 1)}" in said
+    assert (
+        f"tb.haddr is x or z at the clock edge at #{10 * (fetch + waves.RESET_CYCLES + 1)}" in said
+    )
     write = next(int(row["cycle"]) for row in run.expected[40:] if row["name"] == "total")
     text = spoiled(run, "tb.hwdata", write + 1, "x0")
     assert "carries x or z" in run.refusal(text, *DATA)

@@ -8,6 +8,7 @@ import re
 import pytest
 
 from support import ROOT, firmware, guests, programs, seeds, simulator
+from support.listing import Listing
 from support.tool import by_name, bystander, link_bytes, table
 
 # The taps that apply, and a pace of interrupts that leaves the core some time.
@@ -124,3 +125,51 @@ def test_each_line_is_exact_or_refused(tmp_path, platform, arch):
         else:
             assert done.returncode == 2 and f"main.c:{line} is refused" in done.stderr
     assert exact >= 3
+
+
+@pytest.mark.parametrize("tap", ["bus", "retire"])
+def test_no_call_is_wrong_where_records_are_lost(tmp_path, tap):
+    simulator.require("vexriscv-min")
+    elf = guests.build(tmp_path, "vexriscv-min", programs.Recipe(3, arch="rv32i"), pace=7)
+    trial = guests.GuestTrial(elf, "vexriscv-min")
+    done = trial.observe(["*"], tap, ["--set", "slow_link=30"], status=1)
+    assert "records were lost" in done.stderr
+    exits = {row for row in trial.events(status=1) if row[1] == "exit"}
+    expected = set(trial.timeline(tap).event_rows(trial.selected(["*"])))
+    assert len(exits) > 100 and exits < expected
+
+
+HIDDEN_VECTOR = """
+.text
+.balign 4
+.type quiet, @function
+quiet: addi sp, sp, -16; sw t0, 0(sp)
+  csrr t0, mepc; addi t0, t0, 4; csrw mepc, t0
+  la t0, 1f; jr t0
+.size quiet, . - quiet
+.type never, @function
+never: jal ending
+.size never, . - never
+.type ending, @function
+ending: nop
+1: lw t0, 0(sp); addi sp, sp, 16; mret
+.size ending, . - ending
+.globl raise_one
+.type raise_one, @function
+raise_one: la t0, quiet; csrw mtvec, t0; ecall; nop; ret
+.size raise_one, . - raise_one
+"""
+
+
+def test_a_vector_that_the_code_does_not_show_must_be_given(tmp_path):
+    simulator.require("vexriscv")
+    files = {
+        "main.c": "void raise_one(void); int main(void) { raise_one(); }",
+        "a.s": HIDDEN_VECTOR,
+    }
+    elf = firmware.build(tmp_path, files, platform="vexriscv")
+    command = ("observe", elf, "-w", "raise_one", "--platform", "vexriscv", "--format", "csv")
+    done = bystander(*command, status=1)
+    assert "--set trap_vector" in done.stderr and "raise_one,1,1," in done.stdout
+    vector = f"trap_vector={Listing(elf).symbols['quiet']}"
+    assert "raise_one,1,0," in bystander(*command, "--set", vector).stdout

@@ -12,7 +12,11 @@ WHOLE_LIBRARY += ("-Wl,--whole-archive,-lc,--no-whole-archive",)
 
 
 def measure(folder):
-    for platform, arch in (("picorv32", "rv32imac"), ("picorv32", "rv32im"), ("vexriscv-min", "rv32i")):
+    for platform, arch in (
+        ("picorv32", "rv32imac"),
+        ("picorv32", "rv32im"),
+        ("vexriscv-min", "rv32i"),
+    ):
         source = {"main.c": PRELUDE + WORKLOADS["printf"]}
         elf = firmware.build(folder / arch, source, *WHOLE_LIBRARY, arch=arch, platform=platform)
         target = ("--platform", platform, "--for", "200000", "--format", "csv")

@@ -41,7 +41,9 @@ def measure(folder):
     elf = firmware.build(folder, {"main.c": PROGRAM}, "-O1", arch="rv32im", platform="picorv32")
     simulator.run(elf, "verilator", platform="picorv32", log=folder / "log", limit=99_000, status=3)
     log = simulator.read_log(folder / "log")
-    stores = ((log["htrans"] == 2) & (log["hwrite"] == 1) & (log["haddr"] < 0x80010000)).nonzero()[0]
+    stores = ((log["htrans"] == 2) & (log["hwrite"] == 1) & (log["haddr"] < 0x80010000)).nonzero()[
+        0
+    ]
     text = waves.dump(waves.ahb(log) | waves.retire(log))
     wave, peaks = folder / "long.vcd", []
     command = ("replay", wave, elf, "-w", "fib", "--platform", "picorv32")
@@ -57,4 +59,6 @@ def measure(folder):
     if shutil.which("vcd2fst"):
         before = children_seconds()
         execute("vcd2fst", wave, folder / "long.fst")
-        yield Figure("speed over vcd2fst's", (children_seconds() - before) / seconds, "x", at_least=2)
+        yield Figure(
+            "speed over vcd2fst's", (children_seconds() - before) / seconds, "x", at_least=2
+        )

@@ -49,7 +49,9 @@ def sooner(column):
 
 
 def named(prefix, **signals):
-    return {prefix + name: (bits, column.astype(np.int64)) for name, (bits, column) in signals.items()}
+    return {
+        prefix + name: (bits, column.astype(np.int64)) for name, (bits, column) in signals.items()
+    }
 
 
 def ahb(log, prefix="tb.", keep=True):

@@ -98,8 +98,10 @@ static void aid_bus(aid_list *a, image *img, const GArray *points)
         widen(a, &g_array_index(points, filter_point, i));
     for (const code_transfer *t = c->transfers; t < terrain_transfers_end(land); t++) {
         pin_transfer(a, t);
-        if (t->kind == TRANSFER_CALL && terrain_tracks(land, t) && !reach_is_followed_call(land->reach, t))
-            widen(a, t->target != CODE_NONE ? &(filter_point){t->target, .flags = FILTER_TO} : &(filter_point){t->last, .flags = FILTER_FROM});
+        if (t->kind == TRANSFER_CALL && terrain_tracks(land, t) &&
+            !reach_is_followed_call(land->reach, t))
+            widen(a, t->target != CODE_NONE ? &(filter_point){t->target, .flags = FILTER_TO}
+                                            : &(filter_point){t->last, .flags = FILTER_FROM});
     }
     for (const landmark *m = terrain_landmark_from(land, 0); m < terrain_landmarks_end(land); m++) {
         const code_transfer *t =

@@ -119,7 +119,8 @@ static void add_starts(fetched *f, const stretch *s, uint32_t from)
 static walk_span trap_window(const fetched *f, const level *v)
 {
     uint32_t last = v->pending[v->pending_count - 1].last;
-    uint32_t lag_bytes = 4 * (f->land->core->most_words + TRAP_LAG_WORDS);
+    uint32_t lag_bytes =
+        4 * MAX(f->land->core->most_words + TRAP_LAG_WORDS, f->land->core->speculation_words);
     return (walk_span){last - MIN(last, lag_bytes), last + MIN(4, UINT32_MAX - last)};
 }
 
@@ -410,8 +411,9 @@ static bool close_trap(fetched *f, uint32_t word, bool known)
         join_ways(f, &(open_call){.count = 0});
     else
         start_within(f, v, word);
-    /* A jump whose target was first fetched after the handler has no time before it. */
-    sure = sure && walk_agrees(w) && (chained || way.meaning == MEANING_NONE);
+    /* A jump whose target was first fetched after the handler has no time before it, and a return
+     * from a trap that left no break hides what ran after it. */
+    sure = sure && walk_agrees(w) && !way.unseen && (chained || way.meaning == MEANING_NONE);
     if (!(sure && put_steps(f, s, way.steps)) && known)
         put_doubt(f, s);
     stretch_clear(s);
@@ -443,11 +445,24 @@ static bool is_trap(const fetched *f, const stretch *s)
            !(top(f)->fresh && ends_near(f, s, TRANSFER_INDIRECT));
 }
 
+/* Whether a return from a trap may lie in the stretch. One that leaves no break is a pass point. */
+static bool may_return(const fetched *f, const stretch *s)
+{
+    uint32_t first = s->fetches != NULL ? g_array_index(s->fetches, fetch, 0).word : s->last;
+    if (is_whole(f, s))
+        first = MIN(first, s->first.word);
+    for (const code_transfer *t = terrain_transfer_near(f->land, first, f->land->core->most_words);
+         t < terrain_transfers_end(f->land) && t->last <= s->last; t++)
+        if (t->kind == TRANSFER_TRAP_RETURN)
+            return true;
+    return false;
+}
+
 static void take_stretch(fetched *f, stretch s, const record *r)
 {
     bool trap = is_trap(f, &s);
     top(f)->fresh = false;
-    if (trap || (f->land->core->speculation_words > 0 && !ends_near(f, &s, TRANSFER_TRAP_RETURN))) {
+    if (trap || (f->land->core->speculation_words > 0 && !may_return(f, &s))) {
         settle_pending(f, top(f)->pending_count == MOST_PENDING);
         level *v = top(f);
         v->pending[v->pending_count++] = s;
@@ -490,11 +505,12 @@ void fetched_take(fetched *f, const record *r)
 void fetched_end(fetched *f)
 {
     stretch *s = &f->current;
-    /* A last break with no jump near it, into a SPARC trap table, is a fault that has no handler. */
+    /* A last break with no jump near it, into a SPARC trap table, is a fault that has no handler.
+     */
     level *v = top(f);
     stretch *last = &v->pending[MAX(v->pending_count, 1) - 1];
-    if (v->pending_count > 0 && f->land->delay_slots && last->target.word % VECTORS_SPARC_SLOT_BYTES == 0 &&
-        near_break(f, last, NULL) == NULL) {
+    if (v->pending_count > 0 && f->land->delay_slots &&
+        last->target.word % VECTORS_SPARC_SLOT_BYTES == 0 && near_break(f, last, NULL) == NULL) {
         stretch_clear(last);
         v->pending_count--;
     }

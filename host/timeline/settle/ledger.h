@@ -17,7 +17,7 @@ typedef struct {
     GArray *records; /* Of record: code only, in order. */
     GArray *traps;   /* Of ledger_trap, the latest last. */
     GArray *aside;   /* Of record: a handler's, while what came before it is written. */
-    bool *skipping; /* See vectors_find_skipping. NULL until it is needed. */
+    bool *skipping;  /* See vectors_find_skipping. NULL until it is needed. */
     bool blind;      /* Traps may be open that `traps` does not hold. */
 } ledger;
 

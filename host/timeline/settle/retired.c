@@ -133,7 +133,8 @@ static guint find_raised(ledger *l, guint first, uint32_t last_return)
     for (guint i = first; i < l->traps->len; i++) {
         uint32_t end = i + 1 < l->traps->len ? entry_of(l, i + 1)->from : last_return;
         vector_kind kind = vectors_at(l->land->vectors, entry_of(l, i)->to);
-        if (kind == VECTOR_INTERRUPT || (kind == VECTOR_ANY && !l->skipping[reach_function_at(l->land->reach, end)]))
+        if (kind == VECTOR_INTERRUPT ||
+            (kind == VECTOR_ANY && !l->skipping[reach_function_at(l->land->reach, end)]))
             continue;
         if (found != G_MAXUINT)
             return G_MAXUINT;

@@ -122,8 +122,10 @@ const landmark *terrain_landmark_from(const terrain *land, uint32_t address)
 const code_transfer *terrain_transfer_near(const terrain *land, uint32_t word, uint32_t words)
 {
     uint32_t first = word - MIN(word, 4 * words);
-    const code_transfer *t = terrain_transfer_from(land, first - MIN(first, 2));
-    return t + (t < terrain_transfers_end(land) && terrain_tail(land, t) < first);
+    const code_transfer *t = terrain_transfer_from(land, first - MIN(first, 4));
+    while (t < terrain_transfers_end(land) && terrain_tail(land, t) < first)
+        t++;
+    return t;
 }
 
 bool terrain_counts_arrivals(const terrain *land, uint32_t address)
@@ -211,7 +213,8 @@ meaning terrain_meaning(const terrain *land, const code_transfer *t, uint32_t to
     } else {
         const code_transfer *call = t->target == CODE_NONE ? call_before(land, to) : NULL;
         if (call != NULL && terrain_tracks(land, call) &&
-            (t->kind == TRANSFER_RETURN || (code_function_at(land->code, to) != t->function && reach_function_entered_at(r, to) == NULL)))
+            (t->kind == TRANSFER_RETURN || (code_function_at(land->code, to) != t->function &&
+                                            reach_function_entered_at(r, to) == NULL)))
             return MEANING_RETURN;
         if (reach_enters(r, t->last, to))
             return MEANING_TAIL;

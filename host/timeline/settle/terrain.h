@@ -76,10 +76,11 @@ static inline const landmark *terrain_landmarks_end(const terrain *land)
     return (const landmark *)(void *)land->landmarks->data + land->landmarks->len;
 }
 
-/* The last word that must be fetched before `t` can jump. */
+/* The last word that must be fetched before `t` can jump: a delay slot, even if it is annulled. */
 static inline uint32_t terrain_tail(const terrain *land, const code_transfer *t)
 {
-    return TERRAIN_WORD(land->delay_slots ? t->last : t->next - 1);
+    return land->delay_slots && t->kind != TRANSFER_TRAP ? t->address + 4
+                                                         : TERRAIN_WORD(t->next - 1);
 }
 
 /* The most words that the core fetches past the tail. */
