@@ -25,7 +25,7 @@ typedef struct {
     uint64_t era; /* Of the last release; a gap in the trace starts a new one. */
     uint64_t release_cycle, wait_cycle;
     uint64_t early_cycles; /* Of the last release. */
-    uint64_t preemptions;
+    uint64_t releases, preemptions;
     GArray *shares;    /* Of share. */
     GArray *handovers; /* Of handover: of any mutex, during the present wait. */
 } track;
@@ -127,9 +127,9 @@ static void charge(gatherer *g, uint64_t cycle)
 
 static void count_release(gatherer *g, track *t, uint64_t cycle)
 {
-    if (t->era == 0)
-        t->row.first_release_cycle = cycle;
-    if (t->era == g->era && cycle >= t->release_cycle) {
+    /* A task's first release is its creation, which says nothing of its period. */
+    bool after_creation = t->releases++ == 1 && roster_at(g->roster, t->index)->kind == ROSTER_TASK;
+    if (t->era == g->era && !after_creation && cycle >= t->release_cycle) {
         uint64_t gap = cycle - t->release_cycle;
         uint64_t owed = t->early_cycles + t->row.period_cycles;
         t->row.gap_count++;

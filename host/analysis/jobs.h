@@ -33,7 +33,7 @@ typedef struct {
     uint64_t open_max_cycles;                /* The greatest age of an unfinished job. */
     uint64_t period_cycles, deadline_cycles; /* From the task set; 0 if it gives none. */
     uint64_t misses;
-    uint64_t first_release_cycle, worst_release_cycle;
+    uint64_t worst_release_cycle;
     GArray *worst;      /* Of jobs_delay, longest first: of the job with the longest response. */
     GArray *inversions; /* Of jobs_inversion. */
 } jobs_row;

@@ -11,6 +11,7 @@ typedef struct {
     size_t count; /* Of those whose first deadline is not past the range in hand. */
     int64_t blocking;
     int64_t *jobs; /* By task: how many are due by the deadline in hand. */
+    int64_t least_window; /* L is at least this, in the range in hand. */
     int64_t slack; /* The least so far. */
     int64_t budget;
 } search;
@@ -40,7 +41,7 @@ static int64_t demand(search *s, int64_t *deadline)
 /* L of the deadline in hand, or less if the budget runs out. */
 static int64_t busy_period(search *s)
 {
-    for (int64_t window = 1;;) {
+    for (int64_t window = s->least_window;;) {
         int64_t work = s->blocking;
         for (size_t j = 0; j < s->count; j++) {
             const sched_task *task = &s->tasks[j];
@@ -107,11 +108,22 @@ void sched_edf(const sched_task *tasks, size_t count, sched_answer *answers)
     long double excess = excess_of(tasks, count, blocking[count]);
     bool fits = excess == 0 && (load.hyperperiod != 0 || load.share < 1 - SCHED_SHARE_ERROR);
     search s = {.tasks = tasks, .jobs = jobs, .slack = SCHED_HORIZON, .budget = SCHED_BUDGET};
+    /* Upwards first, as each busy period starts the search for the next. */
+    g_autofree int64_t *windows = g_new(int64_t, count + 1);
+    windows[0] = 1;
+    for (s.count = 1; s.count <= count; s.count++) {
+        int64_t first = first_deadline(&tasks[s.count - 1]);
+        s.blocking = blocking[s.count];
+        s.least_window = windows[s.count - 1];
+        demand(&s, &first);
+        windows[s.count] = busy_period(&s);
+    }
     bool exact = true;
     for (s.count = count; s.count > 0; s.count--) {
         const sched_task *task = &tasks[s.count - 1];
         int64_t first = first_deadline(task);
         s.blocking = blocking[s.count];
+        s.least_window = windows[s.count];
         s.budget = MAX(s.budget, 0) + SCHED_BUDGET / (int64_t)count;
         search_down(&s, first, first);
         if (s.count == count)

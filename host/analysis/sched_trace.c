@@ -82,8 +82,10 @@ static bool take_times(task_spec *task, const jobs_row *row, GError **error)
                     task->name, lack);
         return false;
     }
-    /* What is not in a finished job may all be in one that is not. */
-    uint64_t rest = row->cycles - (uint64_t)row->exec.sum_cycles;
+    /* With no period, all that it did counts as one job. */
+    uint64_t done = (uint64_t)row->exec.sum_cycles;
+    uint64_t rest = row->finished + row->unfinished > 0 ? MIN(row->cycles - done, row->open_max_cycles) : row->cycles;
+    rest += row->gap_count == 0 ? done : 0;
     if (!task->given[TASK_WCET])
         task->cycles[TASK_WCET] =
             MAX(bounded(MAX(row->exec.max_cycles, task->background ? rest : 0)), 1);
@@ -174,6 +176,7 @@ typedef struct {
     int64_t unit_cycles;
     int64_t unit;
     bool started;
+    uint64_t start_cycle;
     uint64_t cycle, unit_end_cycle;
     size_t running; /* In the set, or its length for any other task. */
     uint64_t *held; /* By that index: cycles in this unit. */
@@ -213,7 +216,7 @@ static bool compare_events(void *context, const event *events, size_t count)
 {
     comparer *c = context;
     for (const event *e = events; e < events + count && c->slot < c->end; e++) {
-        if (!c->started && e->kind == EVENT_RELEASE &&
+        if (!c->started && e->cycle >= c->start_cycle && e->kind == EVENT_RELEASE &&
             listed_index(c, e->task) < c->set->tasks->len) {
             c->started = true;
             c->cycle = e->cycle;
@@ -234,8 +237,8 @@ static bool compare_events(void *context, const event *events, size_t count)
     return c->slot < c->end;
 }
 
-GArray *sched_trace_compare(const taskset *set, const GArray *slots, int64_t unit_cycles,
-                            const recording *r, GError **error)
+GArray *sched_trace_compare(const taskset *set, const GArray *slots, uint64_t start_cycle,
+                            int64_t unit_cycles, const recording *r, GError **error)
 {
     g_autofree uint64_t *held = g_new0(uint64_t, set->tasks->len + 1);
     g_autoptr(GArray) differences = g_array_new(FALSE, FALSE, sizeof(sched_difference));
@@ -246,6 +249,7 @@ GArray *sched_trace_compare(const taskset *set, const GArray *slots, int64_t uni
                   .end = first + slots->len,
                   .unit_cycles = unit_cycles,
                   .unit = first->unit,
+                  .start_cycle = start_cycle,
                   .held = held,
                   .differences = differences};
     c.running = listed_index(&c, ROSTER_MAIN);

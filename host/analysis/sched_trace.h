@@ -26,7 +26,8 @@ typedef struct {
 } sched_difference;
 
 /* Compares an array of cheddar_slot with what ran for most of each unit. The first slot is laid at
- * the first release of one of the set's own tasks. Returns an array of sched_difference. */
+ * the first release of one of the set's own tasks from `start_cycle` on. Returns an array of
+ * sched_difference. */
 G_GNUC_WARN_UNUSED_RESULT GArray *sched_trace_compare(const taskset *set, const GArray *slots,
-                                                      int64_t unit_cycles, const recording *r,
-                                                      GError **error);
+                                                      uint64_t start_cycle, int64_t unit_cycles,
+                                                      const recording *r, GError **error);

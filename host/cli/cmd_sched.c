@@ -9,14 +9,14 @@
 #include "host/units.h"
 
 typedef struct {
-    char *policy, *protocol, *urgent, *trace, *clock, *unit, *output, *events;
+    char *policy, *protocol, *urgent, *trace, *clock, *unit, *output, *events, *start;
     gboolean force;
 } options;
 
 static void options_clear(options *o)
 {
-    char *texts[] = {o->policy, o->protocol, o->urgent, o->trace,
-                     o->clock,  o->unit,     o->output, o->events};
+    char *texts[] = {o->policy, o->protocol, o->urgent, o->trace, o->clock,
+                     o->unit,   o->output,   o->events, o->start};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
 }
@@ -41,6 +41,8 @@ static bool parse(cli *c, options *o, GError **error)
          "Also write the set for Cheddar", "SET.xmlv3"},
         {"events", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->events,
          "Compare this Cheddar event table with the trace, in place of the analysis", "TABLE.xml"},
+        {"start", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->start,
+         "Lay that table at the first release from this time on", "TIME"},
         {"force", 0, 0, G_OPTION_ARG_NONE, &o->force, "Replace a file that exists", NULL},
         G_OPTION_ENTRY_NULL,
     };
@@ -99,12 +101,18 @@ static bool save(const taskset *set, const char *path, int64_t unit_cycles, GErr
            draft_publish(d, error);
 }
 
-static bool compare(const cli *c, const taskset *set, const char *path, int64_t unit_cycles,
+static bool compare(const cli *c, const taskset *set, const options *o, int64_t unit_cycles,
                     const recording *r, GError **error)
 {
-    g_autoptr(GArray) slots = cheddar_load_schedule(path, set, error);
+    uint64_t start_cycle = 0;
+    if (o->start != NULL && !units_parse_cycles(o->start, recording_origin_of(r)->clock_hz,
+                                                UNITS_UP, &start_cycle, error)) {
+        g_prefix_error(error, "--start: ");
+        return false;
+    }
+    g_autoptr(GArray) slots = cheddar_load_schedule(o->events, set, error);
     g_autoptr(GArray) differences =
-        slots != NULL ? sched_trace_compare(set, slots, unit_cycles, r, error) : NULL;
+        slots != NULL ? sched_trace_compare(set, slots, start_cycle, unit_cycles, r, error) : NULL;
     return differences != NULL &&
            sched_table_write_differences(set, differences, stdout, c->format, error);
 }
@@ -140,7 +148,7 @@ static bool run(cli *c, GError **error)
     sched_add_blocking(set, (sched_protocol)protocol);
     if (o.output != NULL && !save(set, o.output, reading.unit_cycles, error))
         return false;
-    bool held = o.events != NULL ? compare(c, set, o.events, reading.unit_cycles, r, error)
+    bool held = o.events != NULL ? compare(c, set, &o, reading.unit_cycles, r, error)
                                  : sched_table_write(set, r, rows, stdout, c->format, error);
     g_autoptr(GError) incomplete = NULL;
     if (r == NULL || traces_conclude(r, &summary, held ? error : &incomplete))

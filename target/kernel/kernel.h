@@ -84,7 +84,7 @@ uint32_t kernel_wait(uint32_t signals);
 void kernel_lock(kernel_mutex *mutex);
 void kernel_unlock(kernel_mutex *mutex);
 
-/* Each waits for the mailbox, copies as much as fits at about nine cycles a byte, and returns how
+/* Each waits for the mailbox, copies as much as fits at about ten cycles a byte, and returns how
  * much that was. */
 size_t kernel_send(kernel_mailbox *mailbox, const void *bytes, size_t size_bytes);
 size_t kernel_receive(kernel_mailbox *mailbox, void *bytes, size_t room_bytes);
