@@ -7,23 +7,24 @@
 static gboolean take_format(const char *option, const char *value, gpointer data, GError **error)
 {
     static const char *const names[] = {
-        [TABLE_ALIGNED] = "table", [TABLE_CSV] = "csv", [TABLE_JSON] = "json"};
+        [TABLE_ALIGNED] = "table",     [TABLE_CSV] = "csv", [TABLE_JSON] = "json",
+        [TABLE_MARKDOWN] = "markdown", [TABLE_TEX] = "tex", [TABLE_DATAREF] = "dataref"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         if (g_ascii_strcasecmp(value, names[i]) == 0) {
             ((cli *)data)->format = (table_format)i;
             return TRUE;
         }
     }
-    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "%s is table, csv or json, not '%s'",
-                option, value);
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "%s is table, csv, json, markdown, tex or dataref, not '%s'", option, value);
     return FALSE;
 }
 
 static GOptionGroup *option_group(cli *c, const GOptionEntry *entries)
 {
     const GOptionEntry format[] = {
-        {"format", 0, 0, G_OPTION_ARG_CALLBACK, take_format, "table (the default), csv or json",
-         "FORMAT"},
+        {"format", 0, 0, G_OPTION_ARG_CALLBACK, take_format,
+         "table (the default), csv, json, markdown, tex or dataref", "FORMAT"},
         G_OPTION_ENTRY_NULL,
     };
     const GOptionEntry target[] = {

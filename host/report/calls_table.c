@@ -2,7 +2,6 @@
 /* The table of statistics, with a row for each watched object. */
 #include "host/report/calls_table.h"
 
-#include "host/analysis/stats.h"
 #include "host/report/value_cell.h"
 #include "host/timeline/depth.h"
 #include "host/timeline/description.h"
@@ -104,8 +103,12 @@ bool calls_table_write(const recording *r, FILE *out, table_format format,
                        timeline_summary *summary, GError **error)
 {
     g_autofree stats_row *rows = stats_of(r, summary, error);
-    if (rows == NULL)
-        return false;
+    return rows != NULL && calls_table_write_rows(r, rows, out, format, error);
+}
+
+bool calls_table_write_rows(const recording *r, const stats_row *rows, FILE *out,
+                            table_format format, GError **error)
+{
     const GPtrArray *objects = recording_setup(r)->objects;
     bool interrupted = false;
     for (guint i = 0; i < objects->len; i++)

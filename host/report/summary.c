@@ -14,7 +14,7 @@ enum {
 };
 
 static const table_column result_columns[] = {
-    {"name", TABLE_LEFT | TABLE_OPTIONAL, 16, NULL},
+    {"name", TABLE_KEY | TABLE_LEFT | TABLE_OPTIONAL, 16, NULL},
     {"samples", 0, 0, "n"},
     {"min", 0, STREAM_WIDTH, NULL},
     {"mean", 0, STREAM_WIDTH, NULL},
@@ -55,19 +55,20 @@ static summary_table *create(FILE *out, table_format format, json_t *parameters,
                          .parameters = json_incref(parameters),
                          .metrics = json_object_get(manifest, "metrics"),
                          .with_results = sweeps != NULL,
-                         .aligned = format == TABLE_ALIGNED};
+                         .aligned = table_is_for_people(format)};
     static const char *const places[] = {"suite", "sweep"};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         bool shown = !sweeps || differ(sweeps, places[i]);
-        table_column c = {places[i], shown ? TABLE_LEFT : TABLE_DATA_ONLY, STREAM_WIDTH, NULL};
+        table_column c = {places[i], TABLE_KEY | (shown ? TABLE_LEFT : TABLE_DATA_ONLY),
+                          STREAM_WIDTH, NULL};
         g_array_append_val(s->columns, c);
     }
     const char *name;
     json_t *varies;
     json_object_foreach(parameters, name, varies)
     {
-        table_column c = {name, !sweeps || json_is_true(varies) ? 0 : TABLE_DATA_ONLY, STREAM_WIDTH,
-                          NULL};
+        table_column c = {name, !sweeps || json_is_true(varies) ? TABLE_KEY : TABLE_DATA_ONLY,
+                          STREAM_WIDTH, NULL};
         g_array_append_val(s->columns, c);
     }
     if (sweeps)

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Rows of typed cells, written as an aligned table, CSV or JSON. */
+/* Rows of typed cells, written as an aligned table, as data, or as part of a document. */
 #include "host/report/table.h"
+
+#include "host/report/markup.h"
 
 #include <errno.h>
 #include <float.h>
@@ -20,11 +22,25 @@ enum {
 };
 
 typedef struct {
-    char *prefix; /* What CSV or JSON puts before the cell. */
+    char *prefix; /* What comes before the cell, unless it is aligned. */
     size_t prefix_bytes;
     size_t width;
-    bool shown, left, filled;
+    bool shown, left, filled, key;
 } slot;
+
+/* What stands round the cells of a row. */
+static const struct {
+    const char *first, *between, *last;
+    const char *special; /* The printable ASCII that needs escaping. */
+} FORMS[] = {
+    [TABLE_ALIGNED] = {"", "", "", "\"\\"},
+    [TABLE_CSV] = {"", ",", "", "\",;"},
+    [TABLE_JSON] = {"[\n{", ",", "", "\"\\"},
+    [TABLE_MARKDOWN] = {"| ", " | ", " |", "\\`*_[]<>|&~$@#:"},
+    [TABLE_TEX] = {"", " & ", " \\\\", "\\~^<>|\"`#$%&_{}[*-"},
+    [TABLE_DATAREF] = {"", "", "", NULL},
+    [TABLE_HTML] = {"<tr>", "", "", "<>&\"'"},
+};
 
 struct table {
     FILE *out;
@@ -33,9 +49,12 @@ struct table {
     slot *slots;
     size_t count, next;
     uint64_t rows;
-    GPtrArray *held; /* Every cell so far, while the widths are unknown; else NULL. */
-    size_t owed;     /* Spaces due before the next aligned text, so that no line ends in any. */
-    bool plain[256]; /* The bytes that this format copies unchanged. */
+    GPtrArray *held;  /* Every cell so far, while the widths are unknown; else NULL. */
+    size_t owed;      /* Spaces due before the next aligned text, so that no line ends in any. */
+    bool plain[256];  /* The bytes that this format copies unchanged. */
+    GString *key;     /* Of this row, in dataref. */
+    GHashTable *keys; /* How often each was used; NULL in a stream. */
+    bool key_closed;
     char *buffer;
     size_t used_bytes, size_bytes;
     int failure; /* An errno. */
@@ -105,6 +124,31 @@ static inline void put_aligned(table *t, const slot *s, const char *text, size_t
     t->owed += GAP + (s->left ? padding : 0);
 }
 
+static G_GNUC_NO_INLINE void put_dataref(table *t, const slot *s, const char *text, size_t bytes)
+{
+    if (s->key) {
+        if (bytes > 0)
+            g_string_append_len(g_string_append_c(t->key, '/'), text, (gssize)bytes);
+        return;
+    }
+    if (!t->key_closed && t->key->len == 0) {
+        g_string_printf(t->key, "/%" PRIu64, t->rows + 1);
+    } else if (!t->key_closed && t->keys) {
+        guint uses = GPOINTER_TO_UINT(g_hash_table_lookup(t->keys, t->key->str)) + 1;
+        g_hash_table_insert(t->keys, g_strdup(t->key->str), GUINT_TO_POINTER(uses));
+        if (uses > 1)
+            g_string_append_printf(t->key, "/%u", uses);
+    }
+    t->key_closed = true;
+    if (bytes == 0)
+        return;
+    put_string(t, "\\drefset{");
+    put_string(t, t->key->str);
+    put_string(t, s->prefix);
+    put(t, text, bytes);
+    put_string(t, "}\n");
+}
+
 /* Takes the next cell, already escaped. JSON puts quotes round it if `quoted`. */
 static inline void put_cell(table *t, const char *text, size_t bytes, size_t width, bool quoted)
 {
@@ -118,6 +162,8 @@ static inline void put_cell(table *t, const char *text, size_t bytes, size_t wid
         return;
     } else if (t->format == TABLE_ALIGNED) {
         put_aligned(t, s, text, bytes, width);
+    } else if (G_UNLIKELY(t->format == TABLE_DATAREF)) {
+        put_dataref(t, s, text, bytes);
     } else {
         quoted &= t->format == TABLE_JSON;
         put(t, s->prefix, s->prefix_bytes);
@@ -158,25 +204,16 @@ static char *escape_json(const char *text)
     return json_dumps(string, JSON_ENCODE_ANY);
 }
 
-static char *escape_terminal(const char *text)
-{
-    GString *s = g_string_new(NULL);
-    for (; *text; text = g_utf8_next_char(text)) {
-        gunichar c = g_utf8_get_char(text);
-        if (g_unichar_iscntrl(c))
-            g_string_append_printf(s, "\\x%02x", c);
-        else
-            g_string_append_unichar(s, c);
-    }
-    return g_string_free(s, FALSE);
-}
-
 static char *escape(const table *t, const char *text)
 {
+    static char *(*const escapes[])(const char *) = {
+        [TABLE_ALIGNED] = markup_visible,   [TABLE_CSV] = escape_csv, [TABLE_JSON] = escape_json,
+        [TABLE_MARKDOWN] = markup_markdown, [TABLE_TEX] = markup_tex, [TABLE_DATAREF] = markup_tex,
+        [TABLE_HTML] = markup_html};
+    if (t->next < t->count && t->slots[t->next].key)
+        return markup_key(text);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    if (t->format == TABLE_ALIGNED)
-        return escape_terminal(valid);
-    return t->format == TABLE_CSV ? escape_csv(valid) : escape_json(valid);
+    return escapes[t->format](valid);
 }
 
 void table_empty(table *t)
@@ -249,7 +286,7 @@ void table_mean(table *t, __int128 sum, uint64_t count)
         table_empty(t);
         return;
     }
-    bool aligned = t->format == TABLE_ALIGNED;
+    bool aligned = table_is_for_people(t->format);
     uint64_t scale = aligned ? 10 : 1000000;
     unsigned __int128 magnitude = (unsigned __int128)(sum < 0 ? -sum : sum);
     uint64_t part = (uint64_t)((magnitude % count * scale + count / 2) / count);
@@ -298,7 +335,13 @@ bool table_end_row(table *t)
     t->next = 0;
     if (t->held)
         return true;
-    if (t->format != TABLE_JSON) {
+    if (G_UNLIKELY(t->format == TABLE_DATAREF)) {
+        g_string_truncate(t->key, 0);
+        t->key_closed = false;
+        t->rows++;
+    } else if (t->format != TABLE_JSON) {
+        if (G_UNLIKELY(t->format > TABLE_JSON))
+            put_string(t, FORMS[t->format].last);
         end_line(t);
     } else {
         put(t, "}", 1);
@@ -315,66 +358,114 @@ bool table_end_row(table *t)
 static const char *heading(const table *t, size_t i)
 {
     const table_column *c = &t->columns[i];
-    return t->format == TABLE_ALIGNED && c->title ? c->title : c->name;
+    return table_is_for_people(t->format) && c->title ? c->title : c->name;
+}
+
+static char *cell_prefix(const table *t, size_t i, bool first, bool of_heading)
+{
+    const char *start = first ? FORMS[t->format].first : FORMS[t->format].between;
+    if (t->format == TABLE_HTML)
+        return g_strconcat(start, of_heading ? "<th" : "<td", t->slots[i].left ? " class=l>" : ">",
+                           NULL);
+    if (t->format != TABLE_JSON && t->format != TABLE_DATAREF)
+        return g_strdup(start);
+    bool json = t->format == TABLE_JSON;
+    g_autofree char *key = json ? escape(t, t->columns[i].name) : markup_key(t->columns[i].name);
+    return g_strconcat(json ? start : "/", key, json ? ":" : "}{", NULL);
+}
+
+static void set_prefixes(table *t, bool of_heading)
+{
+    bool first = true;
+    for (size_t i = 0; i < t->count; i++) {
+        slot *s = &t->slots[i];
+        g_free(s->prefix);
+        s->prefix = cell_prefix(t, i, first, of_heading);
+        s->prefix_bytes = strlen(s->prefix);
+        first &= !s->shown;
+    }
+}
+
+static void put_alignments(table *t, const char *start, const char *left, const char *right,
+                           const char *end)
+{
+    put_string(t, start);
+    for (size_t i = 0; i < t->count; i++)
+        if (t->slots[i].shown)
+            put_string(t, t->slots[i].left ? left : right);
+    put_string(t, end);
 }
 
 static void put_headings(table *t)
 {
+    set_prefixes(t, true);
+    if (t->format == TABLE_JSON || t->format == TABLE_DATAREF)
+        return;
     const char *no_colour = g_getenv("NO_COLOR");
     bool bold = t->format == TABLE_ALIGNED && isatty(fileno(t->out)) &&
                 !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
-    put_string(t, bold ? "\033[1m" : "");
+    if (t->format == TABLE_TEX)
+        put_alignments(t, "\\begin{tabular}{", "l", "r", "}\n\\hline\n");
+    put_string(t, t->format == TABLE_HTML ? "<table><thead>" : bold ? "\033[1m" : "");
     for (size_t i = 0; i < t->count; i++)
         table_text(t, heading(t, i));
     put_string(t, bold ? "\033[0m" : "");
     table_end_row(t);
+    if (t->format == TABLE_MARKDOWN)
+        put_alignments(t, "|", ":--|", "--:|", "\n");
+    put_string(t, t->format == TABLE_HTML  ? "<tbody>\n"
+                  : t->format == TABLE_TEX ? "\\hline\n"
+                                           : "");
+    set_prefixes(t, false);
 }
 
-static char *cell_prefix(const table *t, size_t i, bool first)
+static void choose_keys(table *t, bool stream)
 {
-    if (t->format != TABLE_JSON)
-        return g_strdup(first ? "" : ",");
-    g_autofree char *key = escape(t, t->columns[i].name);
-    return g_strconcat(first ? "[\n{" : ",", key, ":", NULL);
+    t->key = g_string_new(NULL);
+    t->keys = stream ? NULL : g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool first = true;
+    for (slot *s = t->slots; s < t->slots + t->count; s++) {
+        s->key = s->shown && ((t->columns[s - t->slots].flags & TABLE_KEY) || (first && !stream));
+        first &= !s->shown;
+    }
 }
 
 static table *create(FILE *out, table_format format, const table_column *columns, size_t count,
-                     bool hold)
+                     bool stream)
 {
+    bool hold = !stream && table_is_for_people(format);
     table *t = g_new(table, 1);
     *t = (table){.out = out, .format = format, .columns = columns, .count = count};
     t->size_bytes = (size_t)2 * FLUSH_BYTES;
     t->buffer = g_malloc(t->size_bytes);
     t->slots = g_new0(slot, count);
     for (int c = ' '; c <= '~'; c++)
-        t->plain[c] = !strchr(format == TABLE_CSV ? "\",;" : "\"\\", c);
+        t->plain[c] = FORMS[format].special && !strchr(FORMS[format].special, c);
 
-    unsigned hidden = format == TABLE_ALIGNED ? TABLE_DATA_ONLY : TABLE_ALIGNED_ONLY;
-    bool first = true;
+    unsigned hidden = table_is_for_people(format) ? TABLE_DATA_ONLY : TABLE_ALIGNED_ONLY;
     for (size_t i = 0; i < count; i++) {
         slot *s = &t->slots[i];
         s->shown = !(columns[i].flags & hidden);
         s->left = columns[i].flags & TABLE_LEFT;
         s->width = MAX(hold ? 0 : columns[i].width, strlen(heading(t, i)));
-        s->prefix = cell_prefix(t, i, first);
-        s->prefix_bytes = strlen(s->prefix);
-        first &= !s->shown;
     }
+    if (format == TABLE_DATAREF)
+        choose_keys(t, stream);
     if (hold)
         t->held = g_ptr_array_new_with_free_func(g_free);
-    else if (format != TABLE_JSON)
+    else
         put_headings(t);
     return t;
 }
 
 table *table_new(FILE *out, table_format format, const table_column *columns, size_t count)
 {
-    return create(out, format, columns, count, format == TABLE_ALIGNED);
+    return create(out, format, columns, count, false);
 }
 
 table *table_new_stream(FILE *out, table_format format, const table_column *columns, size_t count)
 {
-    return create(out, format, columns, count, false);
+    return create(out, format, columns, count, true);
 }
 
 /* Drops idle columns, and narrows a first column of names if that makes a terminal's line fit.
@@ -388,7 +479,7 @@ static void fit(table *t)
         total += s->shown ? s->width + GAP : 0;
     }
     struct winsize window;
-    if (ioctl(fileno(t->out), TIOCGWINSZ, &window) != 0)
+    if (t->format != TABLE_ALIGNED || ioctl(fileno(t->out), TIOCGWINSZ, &window) != 0)
         return;
     size_t room = (size_t)(window.ws_col ? window.ws_col : LINE_WIDTH) + GAP;
     slot *first = &t->slots[0];
@@ -422,6 +513,8 @@ bool table_finish(table *t, GError **error)
         put_held(t);
     if (t->format == TABLE_JSON)
         put_string(t, t->rows ? "\n]\n" : "[]\n");
+    if (t->format == TABLE_TEX || t->format == TABLE_HTML)
+        put_string(t, t->format == TABLE_TEX ? "\\hline\n\\end{tabular}\n" : "</table>\n");
     flush(t);
     if (!t->failure && fflush(t->out) != 0)
         t->failure = errno;
@@ -438,6 +531,9 @@ void table_free(table *t)
     for (size_t i = 0; i < t->count; i++)
         g_free(t->slots[i].prefix);
     g_clear_pointer(&t->held, g_ptr_array_unref);
+    g_clear_pointer(&t->keys, g_hash_table_unref);
+    if (t->key)
+        g_string_free(t->key, TRUE);
     g_free(t->slots);
     g_free(t->buffer);
     g_free(t);

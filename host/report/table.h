@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Rows of typed cells, written as an aligned table, CSV or JSON.
+/* Rows of typed cells, written as an aligned table, as data, or as part of a document.
  *
  * Give one cell for each column, in order, then table_end_row; after the last row, table_finish.
- * Only the aligned form of table_new keeps rows in memory. */
+ * Only table_new, in a form for people, keeps rows in memory. */
 #pragma once
 
 #include <glib.h>
@@ -14,13 +14,26 @@ typedef enum {
     TABLE_ALIGNED,
     TABLE_CSV,
     TABLE_JSON, /* An array with an object for each row. */
+    TABLE_MARKDOWN,
+    TABLE_TEX,     /* A tabular. */
+    TABLE_DATAREF, /* \drefset{/KEY/COLUMN}{VALUE} for each cell; see TABLE_KEY. */
+    TABLE_HTML,
 } table_format;
+
+/* These forms have the aligned form's columns, titles and rounding; the others are data. */
+static inline bool table_is_for_people(table_format format)
+{
+    return format != TABLE_CSV && format != TABLE_JSON && format != TABLE_DATAREF;
+}
 
 enum {
     TABLE_LEFT = 1,         /* Aligned to the left, as names are. */
-    TABLE_DATA_ONLY = 2,    /* In CSV and JSON only. */
-    TABLE_ALIGNED_ONLY = 4, /* In the aligned form only. */
+    TABLE_DATA_ONLY = 2,    /* In the forms that are data only. */
+    TABLE_ALIGNED_ONLY = 4, /* In the forms for people only. */
     TABLE_OPTIONAL = 8,     /* Left out of table_new's aligned form if all cells are empty or 0. */
+    /* Leading columns that name a row in dataref. Without any, the first column of data does, or in
+     * a stream the row's number. A name that recurs gets /2, /3 and so on. */
+    TABLE_KEY = 16,
 };
 
 typedef struct {

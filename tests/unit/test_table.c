@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Tables in their three forms. */
+/* Tables in all their forms. */
 #include "host/report/table.h"
 
 #include <inttypes.h>
@@ -66,6 +66,35 @@ static void test_forms(void)
            "{\"name\":\"f\",\"calls\":0,\"mean\":null,\"extra\":-1}\n]\n");
     expect(TABLE_JSON, false, fill_nothing, "[]\n");
     expect(TABLE_CSV, false, fill_nothing, "name,calls,mean,extra\n");
+}
+
+static void fill_hostile(table *t)
+{
+    add_row(t, "[<b>|a_b`\\%\n", 3, 200);
+    add_row(t, "f", 0, 0);
+    add_row(t, "f", 0, 0);
+}
+
+static void test_documents(void)
+{
+    expect(TABLE_MARKDOWN, false, fill_hostile,
+           "| name | calls | mean |\n|:--|--:|--:|\n"
+           "| \\[\\<b\\>\\|a_b\\`\\\\%\\\\x0a | 3 | 66.7 |\n| f | 0 |  |\n| f | 0 |  |\n");
+    expect(TABLE_TEX, false, fill_hostile,
+           "\\begin{tabular}{lrr}\n\\hline\nname & calls & mean \\\\\n\\hline\n"
+           "{[}\\textless{}b\\textgreater{}\\textbar{}a\\_b\\textasciigrave{}\\textbackslash{}\\%"
+           "\\textbackslash{}x0a & 3 & 66.7 \\\\\nf & 0 &  \\\\\nf & 0 &  \\\\\n"
+           "\\hline\n\\end{tabular}\n");
+    expect(TABLE_DATAREF, false, fill_hostile,
+           "\\drefset{/+5B+3Cb+3E+7Ca_b+60+5C+25+0A/calls}{3}\n"
+           "\\drefset{/+5B+3Cb+3E+7Ca_b+60+5C+25+0A/mean}{66.666667}\n"
+           "\\drefset{/+5B+3Cb+3E+7Ca_b+60+5C+25+0A/extra}{-1}\n"
+           "\\drefset{/f/calls}{0}\n\\drefset{/f/extra}{-1}\n"
+           "\\drefset{/f/2/calls}{0}\n\\drefset{/f/2/extra}{-1}\n");
+    expect(TABLE_HTML, false, fill_hostile,
+           "<table><thead><tr><th class=l>name<th>calls<th>mean\n<tbody>\n"
+           "<tr><td class=l>[&lt;b&gt;|a_b`\\%\\x0a<td>3<td>66.7\n"
+           "<tr><td class=l>f<td>0<td>\n<tr><td class=l>f<td>0<td>\n</table>\n");
 }
 
 static void fill_extremes(table *t)
@@ -150,6 +179,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/table/forms", test_forms);
+    g_test_add_func("/table/documents", test_documents);
     g_test_add_func("/table/numbers", test_numbers);
     g_test_add_func("/table/text", test_text_stays_text);
     g_test_add_func("/table/long", test_long_stream_agrees_with_printf);
