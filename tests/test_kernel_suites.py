@@ -29,7 +29,10 @@ def test_latencies_keep_their_limits():
 
 def test_inversion_fails_only_without_inheritance():
     rows = run("latency/inversion.suite", status=1)
-    assert {row["variant"]: row["status"] for row in rows} == {"inheritance": "ok", "plain": "limit"}
+    assert {row["variant"]: row["status"] for row in rows} == {
+        "inheritance": "ok",
+        "plain": "limit",
+    }
     inheriting, plain = (boot["main"] for boot in tasks_of_each_boot())
     assert inheriting["inversions"] == ""
     assert inheriting["worst_job"].startswith("blocked by low")

@@ -5,6 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+
 from support.tool import bystander, table
 
 PLAIN = "wcet,period"
@@ -58,7 +59,7 @@ def test_known_answers(columns, rows, options, expected):
     "content",
     [
         b"task,wcet,period\nfast,1.5ms,5ms\nslow,4ms,20ms\n",
-        b"\xef\xbb\xbfTask set;;\r\n\r\nTASK;WCET;Period\r\nfast;1,5 ms;5 ms\r\n;;\r\nslow;4ms;20ms",
+        b"\xef\xbb\xbfSet;;\r\n\r\nTASK;WCET;Period\r\nfast;1,5 ms;5 ms\r\n;;\r\nslow;4ms;20ms",
         b'Name\t"WCET\n(ms)"\tperiod_us\tNotes\nfast\t1.5\t5000\t"a\nb"\nslow\t4\t20ms\t\n',
         "sep=;\ntask;wcet [µs];period\nfast;1500;250000\nslow;4000;1000000\n".encode("utf-16"),
     ],
@@ -102,7 +103,9 @@ def test_cheddar_round_trip(policy):
 
 
 def test_cheddar_is_read_by_path():
-    task = "<periodic_task><name>{}</name><capacity>{}</capacity><period>{}</period></periodic_task>"
+    task = (
+        "<periodic_task><name>{}</name><capacity>{}</capacity><period>{}</period></periodic_task>"
+    )
     Path("set.xml").write_text(
         "<cheddar><core_units><core_unit><scheduling><scheduling_parameters><period>0</period>"
         "<scheduler_type>RATE_MONOTONIC_PROTOCOL</scheduler_type>"

@@ -4,7 +4,8 @@
 from pathlib import Path
 
 import pytest
-from support import firmware, kernels, simulator
+
+from support import ROOT, firmware, kernels, simulator
 from support.tool import by_name, bystander, execute, setting, table
 
 NAMES = ["fast", "middle", "slow"]
@@ -203,7 +204,8 @@ SHAPES = {
         #define STATE current_state
         #define CREATE(t, n) t->Post_switch_actions.Chain.Head.Node.next = \\
             (void *)&t->Post_switch_actions.Chain.Tail.Node; \\
-            t->Real_priority.priority = n ? 14 : -4; t->Object.name.name_u32 = 'A   ' + (n << 24)""",
+            t->Real_priority.priority = n ? 14 : -4; \\
+            t->Object.name.name_u32 = 'A   ' + (n << 24)""",
 }
 
 
@@ -224,7 +226,37 @@ def test_a_profile_of_ones_own(tmp_path):
     assert observe(elf, "--kernel=my.profile")["unfinished"] == "0"
     assert "gives no 'task'" in next(r for r in tasks().values() if r["kind"] == "task")["note"]
     Path("my.profile").write_text("curent = kernel_current\n")
-    assert "'current'" in bystander("observe", elf, "--tasks", "--kernel=my.profile", status=2).stderr
+    assert (
+        "'current'" in bystander("observe", elf, "--tasks", "--kernel=my.profile", status=2).stderr
+    )
+
+
+@pytest.mark.parametrize("inlining", ["noinline", "always_inline"])
+def test_a_mutex_told_by_a_function(tmp_path, inlining):
+    source = kernels.PERIODIC.replace("kernel_lock(", "lock(").replace(
+        "static void run(",
+        f"""volatile int contended;
+        static inline __attribute__(({inlining})) void contend(void) {{ contended++; }}
+        static void lock(kernel_mutex *m) {{ if (m->owner) contend(); kernel_lock(m); }}
+        static void run(""",
+    )
+    elf = kernels.build(tmp_path, source, "-DLOCK=1", "-DCYCLES=335000")
+    observe(elf)
+    by_state = tasks()
+    assert int(by_state["fast"]["blocking_max"]) > 1000
+    profile = (ROOT / "host/timeline/profiles/example.profile").read_text()
+    Path("my.profile").write_text(profile.replace("mutex = 2", "mutex_after = contend"))
+    observe(elf, "--kernel=my.profile")
+    if inlining == "noinline":
+        assert tasks() == by_state
+    else:
+        fast = tasks()["fast"]
+        assert (fast["cycles"], fast["jobs"]) == (by_state["fast"]["cycles"], "")
+        assert "contend was inlined" in fast["note"]
+        Path("tasks.csv").write_text("task,deadline\nfast,1s\n")
+        assert (
+            "no jobs" in bystander("stats", "run.trace", "--deadlines=tasks.csv", status=1).stderr
+        )
 
 
 def test_nested_interrupts_with_no_kernel(tmp_path):

@@ -4,6 +4,7 @@
 
 #include "host/error.h"
 #include "host/nearest.h"
+#include "host/timeline/kernel.h"
 
 /* An interrupt's cause is sure only at its end. Until then its time is put down to its depth. */
 #define BY_DEPTH(depth) ((uint32_t)ROSTER_NONE + (uint32_t)(depth))
@@ -337,12 +338,24 @@ static bool gather(void *context, const event *events, size_t count)
     return true;
 }
 
-static bool check_names(const roster *all, const taskset *set, GError **error)
+static bool check_names(const timeline_setup *setup, const taskset *set, GError **error)
 {
+    const roster *all = setup->roster;
     for (guint i = 0; set != NULL && i < set->tasks->len; i++) {
         const char *name = taskset_at(set, i)->name;
-        if (roster_find(all, name) != ROSTER_NONE)
+        if (taskset_at(set, i)->background)
             continue;
+        uint16_t index = roster_find(all, name);
+        const roster_entry *entry = index != ROSTER_NONE ? roster_at(all, index) : NULL;
+        if (entry != NULL && (entry->has_jobs || entry->kind == ROSTER_INTERRUPT))
+            continue;
+        if (entry != NULL) {
+            g_set_error(error, HOST_ERROR, HOST_ERROR_INCOMPLETE,
+                        "the trace shows no jobs of '%s': %s", name,
+                        entry->kind == ROSTER_TASK ? setup->kernel->no_jobs
+                                                   : "it is no ordinary task");
+            return false;
+        }
         g_autofree const char **names = g_new0(const char *, all->entries->len + 1);
         for (guint k = 0; k < all->entries->len; k++)
             names[k] = roster_at(all, k)->name;
@@ -368,8 +381,7 @@ GArray *jobs_of(const recording *r, const taskset *set, timeline_summary *summar
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     g_autoptr(GArray) handlers = g_array_new(FALSE, FALSE, sizeof(handler));
     gatherer g = {setup->roster, set, tracks, open, handlers, ROSTER_MAIN, setup->first_cycle, 1};
-    if (!recording_play(r, wanted, gather, &g, summary, error) ||
-        !check_names(setup->roster, set, error))
+    if (!recording_play(r, wanted, gather, &g, summary, error) || !check_names(setup, set, error))
         return NULL;
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(jobs_row));
     g_array_set_clear_func(rows, clear_row);

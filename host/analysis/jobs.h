@@ -39,6 +39,6 @@ typedef struct {
 } jobs_row;
 
 /* An array of jobs_row, one for each entry of the recording's roster. `set`, which may be NULL,
- * gives periods and deadlines by name; a name that the trace lacks is an error. */
+ * gives periods and deadlines by name; a name that has no jobs in the trace is an error. */
 G_GNUC_WARN_UNUSED_RESULT GArray *jobs_of(const recording *r, const taskset *set,
                                           timeline_summary *summary, GError **error);

@@ -10,9 +10,9 @@ typedef struct {
     const sched_task *tasks;
     size_t count; /* Of those whose first deadline is not past the range in hand. */
     int64_t blocking;
-    int64_t *jobs; /* By task: how many are due by the deadline in hand. */
+    int64_t *jobs;        /* By task: how many are due by the deadline in hand. */
     int64_t least_window; /* L is at least this, in the range in hand. */
-    int64_t slack; /* The least so far. */
+    int64_t slack;        /* The least so far. */
     int64_t budget;
 } search;
 

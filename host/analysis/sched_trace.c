@@ -44,7 +44,8 @@ static bool add_unlisted(taskset *set, const recording *r, const GArray *rows, G
         const roster_entry *entry = roster_at(recording_setup(r)->roster, i);
         const jobs_row *row = &g_array_index(rows, jobs_row, i);
         if (entry->kind == ROSTER_START || entry->kind == ROSTER_IDLE || row->cycles == 0 ||
-            taskset_find(set, entry->name) != NULL || (own && row->gap_count == 0))
+            taskset_find(set, entry->name) != NULL ||
+            (own && (row->gap_count == 0 || row->finished == 0)))
             continue;
         int64_t urgency =
             own && entry->kind == ROSTER_TASK ? entry->urgency : urgency_among(set, r, entry);
@@ -84,7 +85,9 @@ static bool take_times(task_spec *task, const jobs_row *row, GError **error)
     }
     /* With no period, all that it did counts as one job. */
     uint64_t done = (uint64_t)row->exec.sum_cycles;
-    uint64_t rest = row->finished + row->unfinished > 0 ? MIN(row->cycles - done, row->open_max_cycles) : row->cycles;
+    uint64_t rest = row->finished + row->unfinished > 0
+                        ? MIN(row->cycles - done, row->open_max_cycles)
+                        : row->cycles;
     rest += row->gap_count == 0 ? done : 0;
     if (!task->given[TASK_WCET])
         task->cycles[TASK_WCET] =

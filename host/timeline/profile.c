@@ -223,30 +223,47 @@ static void read_storage(const resolver *r)
     }
 }
 
-/* Functions that the image lacks were not linked, so they never run. */
+static void add_exits(const resolver *r, uint32_t entry)
+{
+    const code *c = code_of(r->img, NULL);
+    uint32_t function = code_function_at(c, entry);
+    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++)
+        if (t->function == function && t->kind != TRANSFER_CALL &&
+            (t->kind == TRANSFER_RETURN ||
+             (t->target != CODE_NONE && code_function_at(c, t->target) != function)))
+            add_place(r->k, KERNEL_MUTEX_EXIT, t->last, t->last);
+}
+
+/* Where an inlined copy begins is not exact: compilers move it above the branch that guards it.
+ * Waits for a mutex and the ends of jobs would be taken for each other. */
+static void refuse_jobs(kernel *k, const char *function)
+{
+    k->state.size_bytes = 0;
+    g_free(k->no_jobs);
+    k->no_jobs = g_strdup_printf(
+        "%s was inlined, which hides waits for a mutex: build the kernel without -flto", function);
+}
+
+/* Takes clones too. A function that the image lacks never runs. Returns whether
+ * the profile names any. */
 static bool read_functions(const resolver *r, const char *key, kernel_place_kind kind,
                            bool with_exits)
 {
     g_auto(GStrv) names = list_of(r->file, key);
-    const code *c = code_of(r->img, NULL);
-    bool any = false;
-    for (char **name = names; *name != NULL && c != NULL; name++) {
-        uint32_t address = 0;
-        if (!image_symbol(r->img, *name, &address, NULL))
-            continue;
-        any = true;
-        address &= ~1U; /* Thumb's mark. */
-        add_place(r->k, kind, address, address);
-        uint32_t function = code_function_at(c, address);
-        for (uint32_t i = 0; with_exits && i < c->transfer_count; i++) {
-            const code_transfer *t = &c->transfers[i];
-            if (t->function == function && t->kind != TRANSFER_CALL &&
-                (t->kind == TRANSFER_RETURN ||
-                 (t->target != CODE_NONE && code_function_at(c, t->target) != function)))
-                add_place(r->k, KERNEL_MUTEX_EXIT, t->last, t->last);
+    for (char **name = names; *name != NULL; name++) {
+        g_autoptr(GPtrArray) objects =
+            selector_resolve(r->img, (const char *const[]){*name, NULL}, NULL);
+        for (guint i = 0; objects != NULL && i < objects->len; i++) {
+            const object *o = objects->pdata[i];
+            if (o->kind == OBJECT_FUNCTION)
+                add_place(r->k, kind, o->address, o->address);
+            if (o->kind == OBJECT_FUNCTION && with_exits)
+                add_exits(r, o->address);
+            else if (o->kind == OBJECT_INLINED && kind == KERNEL_MUTEX_ENTRY)
+                refuse_jobs(r->k, *name);
         }
     }
-    return any;
+    return names[0] != NULL;
 }
 
 static kernel *resolve(GKeyFile *file, image *img, GError **error)
@@ -274,7 +291,7 @@ static kernel *resolve(GKeyFile *file, image *img, GError **error)
     bool after = read_functions(&r, "mutex_after", KERNEL_MUTEX_ENTRY, false);
     bool inside = read_functions(&r, "mutex_inside", KERNEL_MUTEX_ENTRY, true);
     if (!after && !inside && k->mutex.mask == 0)
-        k->no_mutex = g_strdup("the image has none of the profile's mutex points");
+        k->no_mutex = g_strdup("the profile has no key for mutexes");
     return g_steal_pointer(&k);
 }
 

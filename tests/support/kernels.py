@@ -20,7 +20,7 @@ char stacks[4][{STACK_BYTES}] __attribute__((aligned(16)));
 __attribute__((noipa)) void work(int rounds) {{ while (rounds--) __asm__ volatile(""); }}
 """
 
-# Three periodic tasks that share `work`; the outer two share a mutex. The middle one is on the heap.
+# Three periodic tasks that share `work`. The outer two share a mutex; the middle is on the heap.
 PERIODIC = """
 #include "kernel.h"
 static kernel_mutex mutex;
