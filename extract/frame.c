@@ -13,6 +13,9 @@
 typedef struct {
     uint32_t address, end;
     uint32_t size_bytes; /* Of the frame, or VARIES. */
+    uint32_t pointer;    /* The place in the frame whose address it takes, or VARIES. */
+    uint8_t rd;
+    bool from_stack; /* `pointer` counts from the stack pointer, not the CFA. */
     bool stores;
 } instruction;
 
@@ -91,8 +94,18 @@ static bool visit(walker *w, uint32_t address, isa_insn *insn, const state *s)
     if (--w->budget < 0 || !code_instruction_at(&w->img->code->code, address, insn))
         return false;
     bool fixed = (s->known & s->on_stack & isa_mask(stack)) && (int32_t)s->values[stack] <= 0;
-    instruction seen = {address, address + insn->size_bytes, fixed ? -s->values[stack] : VARIES,
-                        insn->stores || insn->op == OP_STORE};
+    bool adds = insn->op == OP_ADD && insn->rd != stack && insn->rs2 == ISA_ZERO && !insn->shift;
+    instruction seen = {.address = address,
+                        .end = address + insn->size_bytes,
+                        .size_bytes = fixed ? -s->values[stack] : VARIES,
+                        .pointer = VARIES,
+                        .rd = insn->rd,
+                        .from_stack = adds && insn->rs1 == stack,
+                        .stores = insn->stores || insn->op == OP_STORE};
+    if (seen.from_stack)
+        seen.pointer = insn->imm;
+    else if (adds && (s->known & s->on_stack & isa_mask(insn->rs1)))
+        seen.pointer = s->values[insn->rs1] + insn->imm;
     g_array_append_val(w->seen, seen);
     return true;
 }
@@ -256,4 +269,30 @@ uint32_t frame_store_before(image *img, uint32_t address)
     uint32_t count = 0;
     const instruction *at = instructions_from(img, address - 1, &count);
     return at && at->end == address && at->stores ? at->address : address;
+}
+
+static bool pointer_of(image *img, const instruction *at, int32_t *offset_bytes)
+{
+    uint32_t size_bytes = 0;
+    if (at->pointer == VARIES || (at->from_stack && !frame_size_at(img, at->address, &size_bytes)))
+        return false;
+    *offset_bytes = (int32_t)(at->pointer - size_bytes);
+    return true;
+}
+
+bool frame_takes_address(image *img, code_range range, int32_t offset_bytes)
+{
+    uint32_t count = 0;
+    const instruction *at = instructions_from(img, range.first, &count);
+    for (int32_t found = 0; count > 0 && at->address < range.end; count--, at++)
+        if (pointer_of(img, at, &found) && found == offset_bytes)
+            return true;
+    return false;
+}
+
+bool frame_pointer_before(image *img, uint32_t address, uint32_t reg, int32_t *offset_bytes)
+{
+    uint32_t count = 0;
+    const instruction *at = instructions_from(img, address - 1, &count);
+    return at && at->end == address && at->rd == reg && pointer_of(img, at, offset_bytes);
 }

@@ -17,6 +17,27 @@ static const dwarf_entry *host_of(image *img, const dwarf_entry *e)
     return host && debug_has_code(img, host) ? host : NULL;
 }
 
+static const dwarf_entry *scope_of(const debug_tables *t, const dwarf_entry *e,
+                                   const dwarf_entry *host)
+{
+    const dwarf_entry *scope = &t->entries[e->parent];
+    while (scope != host && scope->place_count == 0)
+        scope = &t->entries[scope->parent];
+    return scope;
+}
+
+/* Adds the variables on the stack of the blocks and inlined calls within the scope of `e`. */
+static void list_inner(image *img, const dwarf_entry *e, const dwarf_entry *host,
+                       GPtrArray *entries)
+{
+    const debug_tables *t = img->debug->entries;
+    const dwarf_entry *scope = scope_of(t, e, host);
+    for (const dwarf_entry *inner = scope + 1; inner < t->entries + scope->end; inner++)
+        if (inner->tag == DW_TAG_variable && (inner->flags & ENTRY_IN_FRAME) &&
+            host_of(img, inner) == host && scope_of(t, inner, host) != scope)
+            g_ptr_array_add(entries, (void *)inner);
+}
+
 void locals_list_entries(const resolver *r, const variable *v, GPtrArray *entries)
 {
     for (uint32_t i = 0; v->is_local && i < v->copies->len; i++) {
@@ -25,6 +46,7 @@ void locals_list_entries(const resolver *r, const variable *v, GPtrArray *entrie
         if (host && (e->flags & ENTRY_IN_FRAME)) {
             g_ptr_array_add(entries, (void *)e);
             g_ptr_array_add(entries, (void *)host);
+            list_inner(r->img, e, host, entries);
         }
     }
 }
@@ -34,6 +56,7 @@ static void add_slot(placing *p, object_slot slot, code_range body)
 {
     uint32_t function = code_function_at(p->r->c, slot.first);
     int32_t below_bytes = 0;
+    int32_t pointer_bytes = 0;
     if (slot.first >= slot.end || function == CODE_NONE)
         return;
     slot.function = p->r->c->functions[function].entry;
@@ -41,6 +64,10 @@ static void add_slot(placing *p, object_slot slot, code_range body)
         frame_register_depth(p->r->img, slot.base, body, &below_bytes)) {
         slot.base = OBJECT_BASE_CFA;
         slot.offset_bytes = (int32_t)((uint32_t)slot.offset_bytes - (uint32_t)below_bytes);
+    } else if (slot.base != OBJECT_BASE_CFA && slot.first == body.first &&
+               frame_pointer_before(p->r->img, slot.first, slot.base, &pointer_bytes)) {
+        slot.base = OBJECT_BASE_CFA;
+        slot.offset_bytes = (int32_t)((uint32_t)slot.offset_bytes + (uint32_t)pointer_bytes);
     }
     g_array_append_val(p->slots, slot);
 }
@@ -97,9 +124,7 @@ static void add_copy(placing *p, const dwarf_entry *e)
     if (!host)
         return;
     p->has_code = true;
-    const dwarf_entry *scope = &t->entries[e->parent];
-    while (scope != host && scope->place_count == 0)
-        scope = &t->entries[scope->parent];
+    const dwarf_entry *scope = scope_of(t, e, host);
     if (!(e->flags & ENTRY_IN_FRAME)) {
         p->partial = true;
         return;
@@ -109,6 +134,95 @@ static void add_copy(placing *p, const dwarf_entry *e)
     for (const dwarf_place *place = places ? places->at : NULL; places && place < places->end;
          place++)
         add_place(p, place, scope, host);
+}
+
+/* A local whose address is taken has its home in one slot, even where a list says that a register
+ * holds its value too. */
+static void widen_to_scope(placing *p, debug_places scope)
+{
+    object_slot home = ITEMS(p->slots, object_slot)[0];
+    for (uint32_t i = 0; i < p->slots->len; i++) {
+        const object_slot *slot = &ITEMS(p->slots, object_slot)[i];
+        if (slot->base != OBJECT_BASE_CFA || slot->offset_bytes != home.offset_bytes)
+            return;
+    }
+    int32_t start_bytes = (int32_t)((uint32_t)home.offset_bytes - p->offset_bytes);
+    for (const dwarf_place *range = scope.at; range < scope.end; range++)
+        if (frame_takes_address(p->r->img, (code_range){range->first, range->end}, start_bytes))
+            p->partial = false;
+    if (p->partial)
+        return;
+    g_array_set_size(p->slots, 0);
+    for (const dwarf_place *range = scope.at; range < scope.end; range++) {
+        home.first = range->first;
+        home.end = range->end;
+        add_slot(p, home, (code_range){range->first, range->end});
+    }
+}
+
+static void cut_out(GArray *slots, const dwarf_place *range)
+{
+    for (uint32_t i = slots->len; i-- > 0;) {
+        object_slot *slot = &ITEMS(slots, object_slot)[i];
+        if (slot->end <= range->first || slot->first >= range->end)
+            continue;
+        object_slot rest = *slot;
+        rest.first = range->end;
+        slot->end = range->first;
+        if (slot->first >= slot->end)
+            g_array_remove_index_fast(slots, i);
+        if (rest.first < rest.end)
+            g_array_append_val(slots, rest);
+    }
+}
+
+/* GCC's lists, whose frame base is the CFA, also name slots that merely hold an equal value. */
+static bool is_home(image *img, const dwarf_entry *e, const dwarf_entry *host)
+{
+    const debug_places *places = debug_frame_places(img, e);
+    const debug_places *bases = debug_frame_places(img, host);
+    return places && bases && places->at < places->end && bases->at < bases->end &&
+           (places->at->end == UINT32_MAX || bases->at->kind != PLACE_CFA);
+}
+
+/* Before a local is first used and after its last use, an inner block may have its slot. */
+static void yield_to_inner(placing *p, const dwarf_entry *e, const dwarf_entry *host)
+{
+    const debug_tables *t = p->r->img->debug->entries;
+    object_slot own = ITEMS(p->slots, object_slot)[0];
+    g_autoptr(GPtrArray) inner = g_ptr_array_new();
+    list_inner(p->r->img, e, host, inner);
+    for (uint32_t i = 0; i < inner->len; i++) {
+        g_autoptr(GArray) slots = g_array_new(false, false, sizeof(object_slot));
+        placing rival = {p->r, 0, 1, .slots = slots};
+        if (is_home(p->r->img, inner->pdata[i], host))
+            add_copy(&rival, inner->pdata[i]);
+        const object_slot *slot = ITEMS(slots, object_slot);
+        if (slots->len == 0 || slot->base != own.base ||
+            (uint32_t)slot->offset_bytes + p->offset_bytes != (uint32_t)own.offset_bytes)
+            continue;
+        debug_places ranges = debug_places_of(t, scope_of(t, inner->pdata[i], host));
+        for (const dwarf_place *range = ranges.at; range < ranges.end; range++)
+            cut_out(p->slots, range);
+    }
+}
+
+static void place_copy(placing *all, const dwarf_entry *e, bool at_home)
+{
+    const debug_tables *t = all->r->img->debug->entries;
+    g_autoptr(GArray) slots = g_array_new(false, false, sizeof(object_slot));
+    placing p = *all;
+    p.slots = slots;
+    p.partial = false;
+    add_copy(&p, e);
+    const dwarf_entry *host = host_of(p.r->img, e);
+    if (slots->len > 0 && p.partial && at_home)
+        widen_to_scope(&p, debug_places_of(t, scope_of(t, e, host)));
+    if (slots->len > 0)
+        yield_to_inner(&p, e, host);
+    p.slots = g_array_append_vals(all->slots, slots->data, slots->len);
+    p.partial |= all->partial;
+    *all = p;
 }
 
 static int compare_slots(const void *a, const void *b)
@@ -137,6 +251,21 @@ static void take_slots(object *o, GArray *slots)
     o->address = o->slots[0].function;
 }
 
+static void find_homes(const resolver *r, const variable *v, uint32_t offset_bytes, object *o)
+{
+    g_autoptr(GArray) slots = g_array_new(false, false, sizeof(object_slot));
+    placing p = {r, offset_bytes, o->size_bytes, .slots = slots};
+    for (uint32_t i = 0; i < v->copies->len; i++)
+        place_copy(&p, v->copies->pdata[i], true);
+    if (p.partial || slots->len == 0)
+        return;
+    object whole = {0};
+    take_slots(&whole, slots);
+    o->homes = whole.slots;
+    o->home_count = whole.slot_count;
+    o->partial = whole.partial;
+}
+
 bool locals_place(resolver *r, const query *q, const variable *v, uint32_t offset_bytes, object *o,
                   GError **error)
 {
@@ -146,7 +275,7 @@ bool locals_place(resolver *r, const query *q, const variable *v, uint32_t offse
     g_autoptr(GArray) slots = g_array_new(false, false, sizeof(object_slot));
     placing p = {r, offset_bytes, o->size_bytes, .slots = slots};
     for (uint32_t i = 0; i < v->copies->len; i++)
-        add_copy(&p, v->copies->pdata[i]);
+        place_copy(&p, v->copies->pdata[i], false);
     if (p.damaged)
         return image_fail(r->img, error,
                           "'%s': its debug information is damaged; link or copy it again", q->text);
@@ -163,6 +292,8 @@ bool locals_place(resolver *r, const query *q, const variable *v, uint32_t offse
                                         : "is optimised out");
     o->partial = p.partial;
     take_slots(o, slots);
+    if (o->partial)
+        find_homes(r, v, offset_bytes, o);
     if (o->partial)
         o->caveat = g_strdup("on the stack for only part of its life, and otherwise in registers, "
                              "which are not on the bus; mark it volatile to see every change");

@@ -122,13 +122,7 @@ static void decode_other_full(uint32_t w, instruction *i)
 static void decode_other_compressed(uint32_t w, instruction *i)
 {
     static const alu pairs[] = {ALU_SUB, ALU_XOR, ALU_OR, ALU_AND};
-    if ((w & 0xe003) == 0x0000) { /* c.addi4spn */
-        i->op = ALU_ADD;
-        i->rd = (uint8_t)(8 + isa_bits(w, 4, 2));
-        i->rs1 = MACHINE_STACK;
-        i->imm = isa_bits(w, 12, 11) << 4 | isa_bits(w, 10, 7) << 6 | isa_bits(w, 6, 6) << 2 |
-                 isa_bits(w, 5, 5) << 3;
-    } else if ((w & 0xef83) == 0x6101) { /* c.addi16sp */
+    if ((w & 0xef83) == 0x6101) { /* c.addi16sp */
         i->op = ALU_ADD;
         i->rs1 = MACHINE_STACK;
         i->imm =

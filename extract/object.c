@@ -11,6 +11,7 @@ void object_free(object *o)
     g_free(o->fields);
     g_free(o->pieces);
     g_free(o->slots);
+    g_free(o->homes);
     g_free(o->addresses);
     g_clear_pointer(&o->from, g_ptr_array_unref);
     g_clear_pointer(&o->to, g_ptr_array_unref);

@@ -197,9 +197,14 @@ static void decode_quadrant0(uint32_t w, bool wide, isa_insn *insn)
     isa_op op = funct3 & 4 ? OP_STORE : OP_LOAD;
     if (w == 0) {
         insn->stops = insn->padding = insn->unlikely = true;
-    } else if (funct3 == 0 || funct3 == 4) {
+    } else if (funct3 == 0) {
+        isa_set_op(insn, OP_ADD, short_reg(w, 2), SP, ISA_ZERO,
+                   field(w, 12, 11, 4) | field(w, 10, 7, 6) | field(w, 6, 6, 2) |
+                       field(w, 5, 5, 3));
+        insn->unlikely = insn->imm == 0;
+    } else if (funct3 == 4) {
         insn->writes = isa_mask(short_reg(w, 2));
-        insn->unlikely = funct3 == 4 || isa_bits(w, 12, 5) == 0;
+        insn->unlikely = true;
     } else if ((funct3 & 3) == 2) {
         memory(insn, op, short_reg(w, 2), short_reg(w, 7),
                field(w, 12, 10, 3) | field(w, 6, 6, 2) | field(w, 5, 5, 6), 4);

@@ -59,6 +59,9 @@ struct object {
     object_slot *slots; /* By `first`; they do not overlap. */
     uint32_t slot_count;
     bool partial; /* Outside its slots the local lives on in registers, where it may change. */
+    /* If its address is taken: slots for its whole scope, where the compiler lists only a part. */
+    object_slot *homes;
+    uint32_t home_count;
 
     uint32_t *addresses; /* Ascending. */
     uint32_t address_count;
@@ -70,6 +73,13 @@ struct object {
 };
 
 void object_free(object *o);
+
+/* The slots in which to watch a local. */
+static inline const object_slot *object_watched_slots(const object *o, uint32_t *count)
+{
+    *count = o->homes ? o->home_count : o->slot_count;
+    return o->homes ? o->homes : o->slots;
+}
 
 /* Resolves a NULL-terminated list. Returns an array that owns its objects: in the order of the
  * selectors, a glob's matches by name, each object once (`x@r` and `x@w` make one object). A

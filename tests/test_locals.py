@@ -90,6 +90,31 @@ def test_a_local_that_is_at_times_in_a_register_is_refused(tmp_path):
         assert name in message and "register" in message and "volatile" in message
 
 
+ORDINARY = r"""
+void use(int *p, const char *name);
+#define SEEN(name, value) NOTE(name " %d", value)
+static inline __attribute__((always_inline)) void inner(int n) { int t = n; use(&t, 0); }
+NOINLINE int shares(int n) {
+    { int before = n + 1; use(&before, 0); }
+    inner(n + 2);
+    int x = n; SEEN("shares::x", x);
+    use(&x, "shares::x");
+    x += 3; SEEN("shares::x", x);
+    use(&x, "shares::x");
+    return x;
+}
+NOINLINE int takes(int n) { SEEN("takes::n", n); use(&n, "takes::n"); return n; }
+int main(void) { volatile int k = 3; return shares(k) + takes(k) == 0; }
+"""
+USE = """void use(int *p, const char *name) { *p += 100; if (name) NOTE("%s %d", name, *p); }"""
+
+
+@pytest.mark.parametrize("build", twin.BUILDS)
+def test_a_local_whose_address_is_taken_need_not_be_volatile(tmp_path, build):
+    elf = twin.build(tmp_path, ORDINARY, build, **{"use.c": twin.PRELUDE + USE})
+    assert twin.in_main(elf, ["shares::x", "takes::n"]) == twin.on_host(tmp_path, ORDINARY + USE)
+
+
 ESCAPES = r"""
 #include <setjmp.h>
 static jmp_buf home;

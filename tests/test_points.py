@@ -208,7 +208,7 @@ def test_variables_that_clang_reshapes(case, build):
     ((_, first, _, note),) = points(elf, "local_stack::slot")
     assert first > at["local_stack"] and note.startswith("cfa-")
     assert re.match("sw|str", listing(elf, "local_stack")[first])
-    assert "only part of its life" in bystander("points", elf, "local_stack::slot").stderr
+    assert "only part of its life" not in bystander("points", elf, "local_stack::slot").stderr
 
 
 def test_locals(case):

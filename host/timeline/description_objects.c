@@ -128,7 +128,9 @@ static json_t *of_object(const object *o)
         json_object_set_new(value, "big_endian", json_boolean(o->big_endian));
     }
     set_words(value, "pieces", o->pieces, o->piece_count * sizeof *o->pieces);
-    set_words(value, "slots", o->slots, o->slot_count * sizeof *o->slots);
+    uint32_t slot_count = 0;
+    const object_slot *slots = object_watched_slots(o, &slot_count);
+    set_words(value, "slots", slots, slot_count * sizeof *slots);
     set_words(value, "addresses", o->addresses, o->address_count * sizeof *o->addresses);
     return value;
 }

@@ -57,7 +57,8 @@ bool slots_plan(const timeline_setup *setup, const object *local, needs *n, GErr
 
 static void add_local(slots *s, uint32_t index, const object *o)
 {
-    for (const object_slot *slot = o->slots; slot < o->slots + o->slot_count; slot++) {
+    uint32_t count = 0;
+    for (const object_slot *slot = object_watched_slots(o, &count); count > 0; count--, slot++) {
         uint32_t function = code_function_at(s->setup->code, slot->function);
         if (function == CODE_NONE)
             continue;
@@ -329,15 +330,17 @@ void slots_take(slots *s, const record *r)
 
 static const object_slot *slot_at(const object *o, uint32_t address)
 {
+    uint32_t count = 0;
+    const object_slot *all = object_watched_slots(o, &count);
     uint32_t low = 0;
-    for (uint32_t high = o->slot_count; low < high;) {
+    for (uint32_t high = count; low < high;) {
         uint32_t middle = (low + high) / 2;
-        if (o->slots[middle].end <= address)
+        if (all[middle].end <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < o->slot_count && o->slots[low].first <= address ? &o->slots[low] : NULL;
+    return low < count && all[low].first <= address ? &all[low] : NULL;
 }
 
 static void find_in(slots *s, const open_call *call, const record *access)
