@@ -212,3 +212,38 @@ def test_each_stack_has_its_own_frames(tmp_path, tap):
     elf = twin.build(tmp_path, COROUTINES, **{"swap.s": SWITCH})
     values = [int(row["value"]) for row in twin.events(elf, ["turn::mine"], tap)]
     assert values == [0, 100, 1, 2, 101, 102, 3, 4, 103, 104, 5]
+
+
+TASKS = r"""
+#include "kernel/kernel.h"
+volatile uint64_t shared = 1;
+NOINLINE void put(uint32_t n) { volatile uint64_t mine = n * 0x100000001ULL; shared = mine; }
+static void rival(void *first) {
+    for (uint32_t n = (uint32_t)first;;) {
+        kernel_sleep_until(soc_time() + 2500 + (uint32_t)first / 20000 + n % 37);
+        for (int k = 0; k < 20; k++) put(n++);
+    }
+}
+int main(void) {
+    static kernel_task tasks[3];
+    static char stacks[2][2048];
+    kernel_start(&tasks[0], "main", 1);
+    kernel_create(&tasks[1], "low", 2, rival, (void *)0x1000000, stacks[0], 2048);
+    kernel_create(&tasks[2], "high", 3, rival, (void *)0x2000000, stacks[1], 2048);
+    for (uint32_t n = 0x3000000; n < 0x3002000; n++) put(n);
+    return 0;
+}
+"""
+
+
+@pytest.mark.parametrize("tap", TAPS)
+def test_preemption_tears_nothing(tmp_path, tap):
+    kernel = {name: f'#include "kernel/{name}"\n' for name in ("kernel.c", "switch.S")}
+    elf = twin.build(tmp_path, TASKS, **kernel)
+    seen = twin.in_main(elf, ["shared", "put::mine"], tap)
+    for name in ("shared", "put::mine"):
+        values = [int(value) for other, value in seen if other == name]
+        for first in (0x1000000, 0x2000000, 0x3000000):
+            own = [value for value in values if value >> 56 == first >> 24]
+            assert len(own) > 500
+            assert own == [(first + n) * 0x100000001 for n in range(len(own))]
