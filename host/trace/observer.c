@@ -16,7 +16,7 @@ enum {
     SLOT_OPERAND_BITS = 32 + WIRE_FLAG_BITS,
 };
 
-static void append_command(GByteArray *commands, unsigned command, uint64_t operand, unsigned bits)
+void observer_command(GByteArray *commands, unsigned command, uint64_t operand, unsigned bits)
 {
     for (unsigned left = (bits + WIRE_OPERAND_BITS - 1) / WIRE_OPERAND_BITS; left > 0; left--) {
         uint8_t digit = (operand >> ((left - 1) * WIRE_OPERAND_BITS)) & 0x7F;
@@ -28,12 +28,12 @@ static void append_command(GByteArray *commands, unsigned command, uint64_t oper
 
 static void append_register(GByteArray *commands, unsigned number, uint32_t value)
 {
-    append_command(commands, WIRE_COMMAND_REGISTER + number, value, 32);
+    observer_command(commands, WIRE_COMMAND_REGISTER + number, value, 32);
 }
 
 void observer_identify(GByteArray *commands)
 {
-    append_command(commands, WIRE_COMMAND_IDENTIFY, 0, 0);
+    observer_command(commands, WIRE_COMMAND_IDENTIFY, 0, 0);
 }
 
 bool observer_parse_identity(const uint8_t *bytes, size_t size_bytes, observer_identity *identity,
@@ -184,7 +184,7 @@ bool observer_configure(GByteArray *commands, const observer_identity *identity,
         return false;
     }
 
-    append_command(commands, WIRE_COMMAND_CLEAR, 0, 0);
+    observer_command(commands, WIRE_COMMAND_CLEAR, 0, 0);
     append_register(commands, WIRE_REGISTER_MODE,
                     (f->tap == FILTER_TAP_RETIRE ? 1U << WIRE_MODE_RETIRE : 0) |
                         (f->flow ? 1U << WIRE_MODE_FLOW : 0));
@@ -199,8 +199,8 @@ bool observer_configure(GByteArray *commands, const observer_identity *identity,
         uint64_t slot = ways[i];
         slot = slot << hash.index_bits | placement_index(&hash, ways[i], addresses[i]);
         slot = slot << (31 - hash.index_bits) | placement_tag(&hash, addresses[i]);
-        append_command(commands, WIRE_COMMAND_SLOT, slot << WIRE_FLAG_BITS | flags[i],
-                       SLOT_OPERAND_BITS);
+        observer_command(commands, WIRE_COMMAND_SLOT, slot << WIRE_FLAG_BITS | flags[i],
+                         SLOT_OPERAND_BITS);
     }
     return true;
 }
@@ -209,10 +209,10 @@ void observer_start(GByteArray *commands, uint64_t first_cycle)
 {
     append_register(commands, WIRE_REGISTER_TIME_LOW, (uint32_t)first_cycle);
     append_register(commands, WIRE_REGISTER_TIME_HIGH, (uint32_t)(first_cycle >> 32));
-    append_command(commands, WIRE_COMMAND_START, 0, 0);
+    observer_command(commands, WIRE_COMMAND_START, 0, 0);
 }
 
 void observer_stop(GByteArray *commands)
 {
-    append_command(commands, WIRE_COMMAND_STOP, 0, 0);
+    observer_command(commands, WIRE_COMMAND_STOP, 0, 0);
 }

@@ -18,6 +18,9 @@ typedef struct {
     bool marked_jumps;       /* The bus tap relies on the core's marks. */
 } observer_identity;
 
+/* Appends to `commands` any command, after an operand of so many bits. */
+void observer_command(GByteArray *commands, unsigned command, uint64_t operand, unsigned bits);
+
 /* Appends to `commands`: abandon any capture, hold the target in reset, and answer. */
 void observer_identify(GByteArray *commands);
 

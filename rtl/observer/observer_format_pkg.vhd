@@ -173,4 +173,34 @@ package observer_format_pkg is
   constant CHIP_BUCKETS : natural := 256;
   constant CHIP_TABLE_WORDS : natural := 1280;
 
+  -- Serial link
+  constant LIMIT_BITS : natural := 42;
+  constant ESCAPE : natural := 223;
+  constant ESCAPE_CONSOLE : natural := 128;
+  constant ESCAPE_ENDING : natural := 129;
+  constant QUIET_BIT_TIMES : natural := 512;
+  constant STATUS_DIGITS : natural := 6;
+  constant STATUS_STARTED : natural := 0;
+  constant STATUS_OVER : natural := 1;
+  constant STATUS_LIMITED : natural := 2;
+  constant STATUS_HALTED : natural := 3;
+  constant STATUS_OVERRUN : natural := 4;
+  constant STATUS_LOADER : natural := 5;
+  constant STATUS_REFUSED : natural := 6;
+
+  -- Loader
+  constant COMMAND_LOAD_ERASE : natural := 144;
+  constant COMMAND_LOAD_ADDRESS : natural := 145;
+  constant COMMAND_LOAD_WORD : natural := 146;
+  constant COMMAND_LOAD_ENTRY : natural := 147;
+  constant ENDING_BYTES : natural := 19;
+  constant ENDING_EXITED : natural := 0;
+  constant ENDING_TRAPPED : natural := 1;
+  constant ENDING_OVERFLOW : natural := 2;
+  constant ENDING_EXIT_CODE : natural := 1;
+  constant ENDING_CAUSE : natural := 3;
+  constant ENDING_PC : natural := 7;
+  constant ENDING_VALUE : natural := 11;
+  constant ENDING_CHECK : natural := 15;
+
 end package observer_format_pkg;

@@ -39,13 +39,6 @@ end entity soc_control;
 
 architecture rtl of soc_control is
 
-  constant PIPELINE_OFFSET    : natural := 16#00#;
-  constant CACHE_OFFSET       : natural := 16#04#;
-  constant CACHE_SEED_OFFSET  : natural := 16#08#;
-  constant WAIT_STATES_OFFSET : natural := 16#0C#;
-  constant INTERRUPTS_OFFSET  : natural := 16#10#;
-  constant CLOCK_OFFSET       : natural := 16#14#;
-
   constant CLOCK : word_t := to_unsigned(CLOCK_HZ, 32);
 
   function at_most_clock (rate_hz : word_t) return word_t is

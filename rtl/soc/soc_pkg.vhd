@@ -62,6 +62,14 @@ package soc_pkg is
   constant UART_BASE     : word_t := x"10000000";
   constant RAM_BASE      : word_t := x"80000000";
 
+  -- The settings' registers, from CONTROL_BASE.
+  constant PIPELINE_OFFSET    : natural := 16#00#;
+  constant CACHE_OFFSET       : natural := 16#04#;
+  constant CACHE_SEED_OFFSET  : natural := 16#08#;
+  constant WAIT_STATES_OFFSET : natural := 16#0C#;
+  constant INTERRUPTS_OFFSET  : natural := 16#10#;
+  constant CLOCK_OFFSET       : natural := 16#14#;
+
   -- Whether address is among the 2 ** bits bytes from base, which is aligned to that size.
 
   function within (address : word_t; base : word_t; bits : positive) return boolean;
