@@ -48,9 +48,11 @@ static size_t slot_count(const histogram *h)
 static inline bucket *find(const histogram *h, uint64_t key)
 {
     size_t mask = ((size_t)1 << h->slot_bits) - 1;
-    size_t i = (size_t)((key * GOLDEN_RATIO) >> (64U - h->slot_bits));
-    while (h->slots[i].key != key && h->slots[i].count != 0)
-        i = (i + 1) & mask;
+    /* Neighbouring values get neighbouring slots, and so neither collide nor leave the cache. */
+    size_t i = (key + (((key >> h->slot_bits) * GOLDEN_RATIO) >> (64U - h->slot_bits))) & mask;
+    for (size_t step = (key * GOLDEN_RATIO) >> 32 | 1;
+         h->slots[i].key != key && h->slots[i].count != 0;)
+        i = (i + step) & mask;
     return &h->slots[i];
 }
 
