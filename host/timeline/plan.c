@@ -20,6 +20,7 @@ typedef struct {
     const needs *needs; /* Of the stages. */
     GHashTable *points; /* Of filter_point, by address. */
     GArray *ranges;     /* Of filter_range. */
+    bool crowded;       /* A hint found no room. */
 } draft;
 
 static filter_point *point_at(const draft *d, uint32_t address)
@@ -53,11 +54,15 @@ static GArray *list_points(const draft *d)
 /* Adds a point that only lightens the link, if there is room. */
 static void hint(draft *d, const code_transfer *t, uint32_t flags)
 {
-    if (point_at(d, t->last) == NULL && g_hash_table_size(d->points) >= d->target->points)
+    if (point_at(d, t->last) == NULL && g_hash_table_size(d->points) >= d->target->points) {
+        d->crowded = true;
         return;
+    }
     filter_point *p = need(d, t->last, flags);
     if ((flags & FILTER_DIRECT) != 0)
         p->target = t->target;
+    if ((flags & FILTER_CALL) != 0 && t->next - t->last == 2)
+        p->flags |= FILTER_SHORT;
 }
 
 static void need_arrivals(draft *d, uint32_t address)
@@ -191,6 +196,15 @@ static filter *finish(const draft *d, exit_strategy exits)
     return f;
 }
 
+/* If so, reporting every return adds little to the link. */
+static bool follows_most(const reach *r)
+{
+    uint32_t followed = 0;
+    for (uint32_t f = 0; f < r->code->function_count; f++)
+        followed += r->followed[f];
+    return followed >= r->code->function_count - r->code->function_count / 8;
+}
+
 static bool sees_code(const plan_target *target)
 {
     return target->tap != FILTER_TAP_BUS || !target->code_cache;
@@ -228,6 +242,7 @@ filter *plan_filter(const timeline_setup *setup, const plan_target *target, bool
         return NULL;
     g_autoptr(GHashTable) points = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(filter_range));
+    g_autoptr(filter) crowded = NULL; /* It serves, unless the next way has room for its hints. */
     for (exit_strategy exits = n->flow ? EXITS_BY_FLOW : EXITS_AT_SITES; exits <= EXITS_BY_FLOW;
          exits++) {
         g_autoptr(reach) r = reach_new(setup->code, objects, exits == EXITS_BY_FLOW);
@@ -239,12 +254,16 @@ filter *plan_filter(const timeline_setup *setup, const plan_target *target, bool
         if (unmarked && n->code_user != NULL &&
             !add_aids(&d, setup->img, objects, exits == EXITS_BY_FLOW, error))
             return NULL;
-        if (add_data(&d)) {
-            /* Where a trap looks like a jump, a hint could hide it or name the wrong target. */
-            if (sees_code(target) && !unmarked)
-                add_hints(&d, exits);
+        bool fits = add_data(&d);
+        /* Where a trap looks like a jump, a hint could hide it or name the wrong target. */
+        if (fits && sees_code(target) && !unmarked)
+            add_hints(&d, exits);
+        if (crowded != NULL && (!fits || d.crowded))
+            return g_steal_pointer(&crowded);
+        if (fits && d.crowded && exits == EXITS_AT_SITES && follows_most(r))
+            crowded = finish(&d, exits);
+        else if (fits)
             return finish(&d, exits);
-        }
     }
     if (g_hash_table_size(points) <= target->points)
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,

@@ -17,6 +17,7 @@ typedef enum {
     FILTER_PASS = 1U << 5,
     FILTER_READ = 1U << 6,  /* Report reads of any byte of this aligned word. */
     FILTER_WRITE = 1U << 7, /* Report writes to any byte of this aligned word. */
+    FILTER_SHORT = 1U << 8, /* The call here returns two bytes on, not four. */
 } filter_flag;
 
 typedef struct {

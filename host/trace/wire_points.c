@@ -11,10 +11,7 @@ uint32_t wire_points_origin(const filter *f, size_t index)
         return 0;
     if ((point->flags & FILTER_CALL) == 0)
         return WIRE_ORIGIN_JUMP;
-
-    /* A wrong guess at the call's length only makes its return longer on the wire. */
-    bool short_call = index + 1 < f->points->len && point[1].address == point->address + 2;
-    return short_call ? WIRE_ORIGIN_CALL_2 : WIRE_ORIGIN_CALL_4;
+    return (point->flags & FILTER_SHORT) != 0 ? WIRE_ORIGIN_CALL_2 : WIRE_ORIGIN_CALL_4;
 }
 
 bool wire_points_upper_half(const filter *f, const filter_point *point)

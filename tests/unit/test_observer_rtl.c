@@ -378,9 +378,12 @@ static void test_calls_are_compact(void)
 {
     g_autoptr(stimulus) s = stimulus_new(6, FILTER_TAP_BUS, 0);
     const filter_point points[] = {
-        {0x1000, 0, FILTER_TO}, {0x1010, 0x1000, FILTER_FROM | FILTER_DIRECT | FILTER_CALL},
-        {0x1014, 0, FILTER_TO}, {0x1020, 0x9000, FILTER_FROM | FILTER_DIRECT | FILTER_CALL},
-        {0x1022, 0, FILTER_TO}, {0x1030, 0, FILTER_FROM | FILTER_CALL},
+        {0x1000, 0, FILTER_TO},
+        {0x1010, 0x1000, FILTER_FROM | FILTER_DIRECT | FILTER_CALL},
+        {0x1014, 0, FILTER_TO},
+        {0x1020, 0x9000, FILTER_FROM | FILTER_DIRECT | FILTER_CALL | FILTER_SHORT},
+        {0x1022, 0, FILTER_TO},
+        {0x1030, 0, FILTER_FROM | FILTER_CALL},
         {0x1034, 0, FILTER_TO},
     };
     g_array_append_vals(s->filter->points, points, G_N_ELEMENTS(points));
