@@ -207,6 +207,12 @@ static char *id_of(size_t index)
     return g_strdup_printf("id_%zu", index + 4);
 }
 
+char *cheddar_task_id(const taskset *set, size_t index)
+{
+    const char *own = taskset_at(set, index)->id;
+    return own != NULL ? g_strdup(own) : id_of(index);
+}
+
 static bool add_task(xmlNode *tasks, const taskset *set, size_t index, int64_t unit_cycles,
                      GError **error)
 {
@@ -263,7 +269,7 @@ static bool read_slot(xmlXPathContext *paths, xmlNode *node, const taskset *set,
         return false;
     for (slot->task = 0; slot->task < set->tasks->len; slot->task++) {
         const task_spec *task = taskset_at(set, slot->task);
-        g_autofree char *id = task->id != NULL ? g_strdup(task->id) : id_of(slot->task);
+        g_autofree char *id = cheddar_task_id(set, slot->task);
         if (*reference != '\0' ? strcmp(reference, id) == 0 : strcmp(name, task->name) == 0)
             return true;
     }

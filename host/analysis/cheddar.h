@@ -17,6 +17,10 @@ G_GNUC_WARN_UNUSED_RESULT bool cheddar_read_tasks(taskset *set, const char *text
 G_GNUC_WARN_UNUSED_RESULT bool cheddar_write_tasks(const taskset *set, int64_t unit_cycles,
                                                    FILE *out, GError **error);
 
+/* How an event table refers to a task: by its id in the set's own file, or else in the one that
+ * cheddar_write_tasks makes. The caller frees it. */
+char *cheddar_task_id(const taskset *set, size_t index);
+
 /* One unit of time in which a task runs. */
 typedef struct {
     int64_t unit;
