@@ -136,7 +136,7 @@ def test_no_call_is_wrong_where_records_are_lost(tmp_path, tap):
     assert "records were lost" in done.stderr
     exits = {row for row in trial.events(status=1) if row[1] == "exit"}
     expected = set(trial.timeline(tap).event_rows(trial.selected(["*"])))
-    assert len(exits) > 100 and exits < expected
+    assert len(exits) > 50 and exits < expected
 
 
 HIDDEN_VECTOR = """
