@@ -26,14 +26,6 @@ typedef struct {
     unsigned misses, undecided, broken;
 } count;
 
-static void put_if(table *t, bool known, uint64_t value)
-{
-    if (known)
-        table_unsigned(t, value);
-    else
-        table_empty(t);
-}
-
 static char *note_of(const sched_answer *answer)
 {
     if (answer->quality == SCHED_UNBOUNDED)
@@ -59,19 +51,20 @@ static void put_task(table *t, const taskset *set, const task_spec *task,
     n->broken += breach != NULL;
 
     table_text(t, task->name);
-    put_if(t, judged && answer->quality == SCHED_EXACT, (uint64_t)answer->response_cycles);
-    put_if(t, judged, (uint64_t)task->cycles[TASK_DEADLINE]);
+    table_unsigned_if(t, judged && answer->quality == SCHED_EXACT,
+                      (uint64_t)answer->response_cycles);
+    table_unsigned_if(t, judged, (uint64_t)task->cycles[TASK_DEADLINE]);
     table_text(t, judged ? verdict : NULL);
     table_signed(t, task->cycles[TASK_WCET]);
-    put_if(t, judged || task->cycles[TASK_PERIOD] < TASKSET_MAX_CYCLES,
-           (uint64_t)task->cycles[TASK_PERIOD]);
+    table_unsigned_if(t, judged || task->cycles[TASK_PERIOD] < TASKSET_MAX_CYCLES,
+                      (uint64_t)task->cycles[TASK_PERIOD]);
     table_signed(t, task->cycles[TASK_JITTER]);
     table_signed(t, task->cycles[TASK_BLOCKING]);
     if (row != NULL) {
-        put_if(t, row->finished > 0, row->response.max_cycles);
-        put_if(t, row->finished > 0, row->exec.max_cycles);
+        table_unsigned_if(t, row->finished > 0, row->response.max_cycles);
+        table_unsigned_if(t, row->finished > 0, row->exec.max_cycles);
         table_unsigned(t, row->finished + row->unfinished);
-        put_if(t, judged, row->misses);
+        table_unsigned_if(t, judged, row->misses);
         table_text(t, !judged ? NULL : breach != NULL ? "broken" : "holds");
     }
     for (int i = 0; row == NULL && i < OBSERVED_COLUMNS; i++)

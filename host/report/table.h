@@ -59,6 +59,14 @@ void table_text(table *t, const char *text);
 void table_unsigned(table *t, uint64_t value);
 void table_signed(table *t, int64_t value);
 
+static inline void table_unsigned_if(table *t, bool known, uint64_t value)
+{
+    if (known)
+        table_unsigned(t, value);
+    else
+        table_empty(t);
+}
+
 /* 0x and at least eight hexadecimal digits; a string in JSON. */
 void table_address(table *t, uint64_t address);
 

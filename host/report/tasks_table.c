@@ -37,19 +37,11 @@ static const char *const KINDS[] = {[ROSTER_START] = "other",
                                     [ROSTER_IDLE] = "idle",
                                     [ROSTER_INTERRUPT] = "interrupt"};
 
-static void put_if(table *t, bool known, uint64_t value)
-{
-    if (known)
-        table_unsigned(t, value);
-    else
-        table_empty(t);
-}
-
 static void put_spread(table *t, const stats_spread *s, uint64_t count)
 {
-    put_if(t, count > 0, s->min_cycles);
+    table_unsigned_if(t, count > 0, s->min_cycles);
     table_mean(t, (__int128)s->sum_cycles, count);
-    put_if(t, count > 0, s->max_cycles);
+    table_unsigned_if(t, count > 0, s->max_cycles);
 }
 
 static char *finish_list(GString *text)
@@ -113,17 +105,17 @@ static void put_row(table *t, const timeline_setup *setup, const roster_entry *e
         table_empty(t);
     table_unsigned(t, row->cycles);
     table_mean(t, (__int128)row->cycles * 100, run_cycles);
-    put_if(t, jobs, row->finished + row->unfinished);
-    put_if(t, jobs, row->unfinished);
+    table_unsigned_if(t, jobs, row->finished + row->unfinished);
+    table_unsigned_if(t, jobs, row->unfinished);
     put_spread(t, &row->gap, row->gap_count);
-    put_if(t, row->gap_count > 0, row->gap.max_cycles - row->gap.min_cycles);
+    table_unsigned_if(t, row->gap_count > 0, row->gap.max_cycles - row->gap.min_cycles);
     put_spread(t, &row->exec, row->finished);
     put_spread(t, &row->response, row->finished);
-    put_if(t, row->finished > 0, row->preemptions);
-    put_if(t, row->finished > 0 && blocking, row->blocking_max_cycles);
-    put_if(t, row->deadline_cycles > 0, row->deadline_cycles);
-    put_if(t, row->deadline_cycles > 0 && jobs, row->misses);
-    put_if(t, row->finished > 0, row->worst_release_cycle);
+    table_unsigned_if(t, row->finished > 0, row->preemptions);
+    table_unsigned_if(t, row->finished > 0 && blocking, row->blocking_max_cycles);
+    table_unsigned_if(t, row->deadline_cycles > 0, row->deadline_cycles);
+    table_unsigned_if(t, row->deadline_cycles > 0 && jobs, row->misses);
+    table_unsigned_if(t, row->finished > 0, row->worst_release_cycle);
     char *texts[] = {describe_worst(setup->roster, row), describe_inversions(setup->roster, row),
                      describe_gaps(setup->kernel, entry)};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
