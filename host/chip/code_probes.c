@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The probes that show calls and lines. rtl/observer/chip_calls.vhd is their other half. */
+#include "host/chip/probes.h"
+#include "host/timeline/reach.h"
+
+#define RAISES (CHIP_BIT(CODE_ENTRY) | CHIP_BIT(CODE_HIT))
+
+static void mark(chip_probes *p, uint32_t address, uint32_t flags)
+{
+    for (guint i = 0; i < p->code_probes->len; i++) {
+        chip_code_probe *probe = &g_array_index(p->code_probes, chip_code_probe, i);
+        if (probe->address == address && ((probe->flags & RAISES) == 0 || (flags & RAISES) == 0)) {
+            probe->flags |= flags;
+            return;
+        }
+    }
+    chip_code_probe probe = {address, flags};
+    g_array_append_val(p->code_probes, probe);
+}
+
+static void mark_jump(chip_probes *p, const reach *r, const code_transfer *t, uint32_t target)
+{
+    const code_function *f = reach_function_entered_at(r, target);
+    if (f == NULL || !r->followed[f - p->code->functions])
+        return;
+    bool inside = false;
+    for (uint32_t i = 0; i < f->range_count; i++)
+        inside = inside || (t->last >= f->ranges[i].first && t->last < f->ranges[i].end);
+    mark(p, t->last, inside ? CHIP_BIT(CODE_LOOP) : CHIP_BIT(CODE_TAIL));
+}
+
+static bool mark_transfers(chip_probes *p, const reach *r, GError **error)
+{
+    const code *c = p->code;
+    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
+        if (reach_may_switch(r, t))
+            mark(p, t->last, CHIP_BIT(CODE_SWITCH));
+        if (t->kind == TRANSFER_TRAP_RETURN) {
+            mark(p, t->last, CHIP_BIT(CODE_RESUME));
+        } else if (t->kind == TRANSFER_CALL) {
+            if (t->target != CODE_NONE && reach_is_followed_call(r, t) &&
+                reach_function_entered_at(r, t->target) == NULL)
+                return chip_refuse(error, "the call at 0x%08x may lead to it, and enters no function",
+                                   t->address);
+        } else if (t->target != CODE_NONE) {
+            mark_jump(p, r, t, t->target);
+        } else if (t->kind == TRANSFER_INDIRECT && t->table_count == 0 && r->through_pointers) {
+            mark(p, t->last, CHIP_BIT(CODE_TAIL));
+        }
+        for (uint32_t i = 0; i < t->table_count; i++)
+            mark_jump(p, r, t, t->table[i]);
+    }
+    return true;
+}
+
+static bool mark_followed(chip_probes *p, const reach *r, GError **error)
+{
+    for (uint32_t i = 0; i < p->code->function_count; i++) {
+        const code_function *f = &p->code->functions[i];
+        if (!r->followed[i])
+            continue;
+        mark(p, f->entry, CHIP_BIT(CODE_FOLLOWED));
+        if (f->falls_in_from == CODE_NONE)
+            continue;
+        const code_transfer *t = code_transfer_at(p->code, f->falls_in_from);
+        if (r->object[i] != CODE_NONE || (t != NULL && t->kind == TRANSFER_CALL))
+            return chip_refuse(error, "the code before %s runs on into it, with no jump", f->name);
+        mark(p, f->falls_in_from, CHIP_BIT(CODE_TAIL));
+    }
+    return true;
+}
+
+static bool check_tap(const platform *p, const object *o, GError **error)
+{
+    if (p->tap == FILTER_TAP_RETIRE && p->retire_pc_only)
+        return chip_refuse(error, "this retirement port does not show traps");
+    if (p->tap == FILTER_TAP_BUS && (!p->marks_jumps || p->code_cache))
+        return chip_refuse(error, "this core's fetches do not show its jumps: use --tap retire");
+    if (p->tap == FILTER_TAP_BUS && o->kind != OBJECT_FUNCTION)
+        return chip_refuse(error, "a fetch of %s does not show that it ran: use --tap retire",
+                           o->name);
+    return true;
+}
+
+/* A jump back to a function's entry is no entry, and the tracker then raises nothing there. */
+static bool heads_looping_function(const code *c, uint32_t address)
+{
+    uint32_t f = code_function_at(c, address);
+    if (f == CODE_NONE || c->functions[f].entry != address)
+        return false;
+    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++)
+        if (t->function == f && t->target == address && t->kind != TRANSFER_CALL)
+            return true;
+    return false;
+}
+
+static bool may_be_a_vector(const code *c, const object *o)
+{
+    uint32_t f = code_function_at(c, o->address);
+    if (f == CODE_NONE || !c->functions[f].address_taken)
+        return false;
+    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++)
+        if (t->function == f && t->kind == TRANSFER_TRAP_RETURN)
+            return true;
+    return false;
+}
+
+/* Lists the flag that these objects need, and then their addresses. */
+static bool list_places(const chip_probes *p, const GPtrArray *objects, GArray *places,
+                        GError **error)
+{
+    object_kind kind = ((const object *)objects->pdata[0])->kind;
+    uint32_t flag = kind == OBJECT_FUNCTION ? CHIP_BIT(CODE_ENTRY) : CHIP_BIT(CODE_HIT);
+    g_array_append_val(places, flag);
+    for (guint i = 0; i < objects->len; i++) {
+        const object *o = objects->pdata[i];
+        if (o->kind != kind || (kind != OBJECT_FUNCTION && o->address_count == 0))
+            return chip_refuse(error, "%s stands for events of several kinds", o->name);
+        if (!check_tap(p->platform, o, error))
+            return false;
+        if (kind == OBJECT_FUNCTION)
+            g_array_append_val(places, o->address);
+        for (uint32_t k = 0; k < o->address_count; k++) {
+            if (heads_looping_function(p->code, o->addresses[k]))
+                return chip_refuse(error, "%s begins both a function and a loop", o->name);
+            g_array_append_val(places, o->addresses[k]);
+        }
+    }
+    return true;
+}
+
+bool chip_code_source(chip_probes *p, const GPtrArray *objects, bool exits, chip_source *source,
+                      GError **error)
+{
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    if (!list_places(p, objects, places, error))
+        return false;
+    *source = (chip_source){.kind = exits ? WIRE_CHIP_SOURCE_EXIT : WIRE_CHIP_SOURCE_ENTER};
+    for (guint i = 0; i < objects->len && !exits; i++)
+        source->may_trap = source->may_trap || may_be_a_vector(p->code, objects->pdata[i]);
+
+    g_autoptr(GBytes) key = g_bytes_new(places->data, places->len * sizeof(uint32_t));
+    if (g_ptr_array_find_with_equal_func(p->lines, key, g_bytes_equal, &source->line))
+        return true;
+    source->line = p->lines->len;
+    if (source->line == 1U << WIRE_CHIP_LINE_BITS)
+        return chip_refuse(error, "all %u lines for functions and source lines are taken",
+                           source->line);
+    g_ptr_array_add(p->lines, g_steal_pointer(&key));
+    for (guint i = 1; i < places->len; i++)
+        mark(p, g_array_index(places, uint32_t, i),
+             g_array_index(places, uint32_t, 0) | source->line << WIRE_CHIP_CODE_LINE);
+    g_autoptr(reach) r = reach_new(p->code, objects, false);
+    return mark_followed(p, r, error) && mark_transfers(p, r, error);
+}
+
+bool chip_check_not_recursive(const chip_probes *p, const object *o, GError **error)
+{
+    const code *c = p->code;
+    uint32_t own = code_function_at(c, o->address);
+    g_autofree bool *reached = g_new0(bool, c->function_count);
+    for (bool grew = own != CODE_NONE; grew;) {
+        grew = false;
+        for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
+            if (t->function == CODE_NONE || t->target == CODE_NONE ||
+                (t->function != own && !reached[t->function]))
+                continue;
+            if (t->target == o->address && (t->kind == TRANSFER_CALL || t->function != own))
+                return chip_refuse(error, "%s is recursive", o->name);
+            uint32_t f = code_function_at(c, t->target);
+            if (f != CODE_NONE && !reached[f])
+                grew = reached[f] = true;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A program as the table that target/on_chip.c loads. */
+#pragma once
+
+#include "host/chip/program.h"
+
+#define CHIP_TABLE_SYMBOL "bystander_chip_table"
+
+/* A C file that takes the place of target/on_chip_table.c. */
+G_GNUC_WARN_UNUSED_RESULT GBytes *chip_table_source(const chip_program *chip, GError **error);
+
+/* The program's image, with the table filled in and no other byte changed. */
+G_GNUC_WARN_UNUSED_RESULT GBytes *chip_table_patch(const chip_program *chip, GError **error);

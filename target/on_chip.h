@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Lets firmware set the observer's monitors from the table that `bystander embed` fills in.
+ * `base` is the address of the observer's bus slave. docs/on-chip.md has an example. */
+#ifndef BYSTANDER_ON_CHIP_H
+#define BYSTANDER_ON_CHIP_H
+
+#include "on_chip_format.h"
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Volatile, because it changes after linking. Its size never does. */
+extern const volatile uint32_t bystander_chip_table[BYSTANDER_CHIP_TABLE_WORDS];
+
+#define BYSTANDER_CHIP_TABLE                                                                       \
+    __attribute__((section(".rodata.bystander_chip_table")))                                       \
+    const volatile uint32_t bystander_chip_table[BYSTANDER_CHIP_TABLE_WORDS]
+
+typedef enum {
+    BYSTANDER_CHIP_STARTED,
+    BYSTANDER_CHIP_NO_TABLE,  /* `bystander embed` has not filled it in. */
+    BYSTANDER_CHIP_MOVED,     /* It was made for another link of the firmware. */
+    BYSTANDER_CHIP_ABSENT,    /* No observer of this release answers. */
+    BYSTANDER_CHIP_TOO_SMALL, /* It has too few monitors. */
+} bystander_chip_status;
+
+typedef struct {
+    uint32_t count, min_cycles, max_cycles;
+    uint64_t sum_cycles;
+} bystander_chip_statistics;
+
+/* Clears the monitors and starts them, with each rule's failure raising the interrupt. Call it
+ * outside handlers, and outside the functions that are timed. About 400 cycles, and 100 more for
+ * each probe and monitor. */
+bystander_chip_status bystander_chip_start(uintptr_t base);
+
+/* The rest take a few accesses, and interrupts may call them. Sets have a bit for each monitor, in
+ * the order that `bystander embed` prints. */
+
+/* The set that has failed since the last call. This lowers the interrupt. */
+uint32_t bystander_chip_acknowledge(uintptr_t base);
+
+/* The set that has given up, and whose silence and statistics mean nothing. */
+uint32_t bystander_chip_doubted(uintptr_t base);
+
+/* Freezes the monitors until the next start. The two below need that. */
+void bystander_chip_stop(uintptr_t base);
+
+bystander_chip_statistics bystander_chip_read(uintptr_t base, uint32_t monitor);
+
+uint32_t bystander_chip_bucket(uintptr_t base, uint32_t monitor, uint32_t bucket);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
