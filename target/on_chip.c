@@ -6,7 +6,12 @@
 #define CLEAR_CYCLES BYSTANDER_CHIP_BUCKETS
 #define MOST_MONITORS 32U
 
-enum { TABLE_COUNT, TABLE_ADDRESS, TABLE_MONITORS, TABLE_WRITES };
+enum {
+    TABLE_COUNT,
+    TABLE_ADDRESS,
+    TABLE_MONITORS,
+    TABLE_WRITES
+};
 
 static volatile uint32_t *words_at(uintptr_t address)
 {
@@ -76,10 +81,9 @@ bystander_chip_statistics bystander_chip_read(uintptr_t base, uint32_t monitor)
     const volatile uint32_t *m =
         &words_at(base)[BYSTANDER_CHIP_MONITOR + BYSTANDER_CHIP_MONITOR_STRIDE * monitor];
     uint64_t high = m[BYSTANDER_CHIP_MONITOR_SUM + 1];
-    return (bystander_chip_statistics){m[BYSTANDER_CHIP_MONITOR_COUNT],
-                                       m[BYSTANDER_CHIP_MONITOR_LEAST],
-                                       m[BYSTANDER_CHIP_MONITOR_MOST],
-                                       high << 32 | m[BYSTANDER_CHIP_MONITOR_SUM]};
+    return (bystander_chip_statistics){
+        m[BYSTANDER_CHIP_MONITOR_COUNT], m[BYSTANDER_CHIP_MONITOR_LEAST],
+        m[BYSTANDER_CHIP_MONITOR_MOST], high << 32 | m[BYSTANDER_CHIP_MONITOR_SUM]};
 }
 
 uint32_t bystander_chip_bucket(uintptr_t base, uint32_t monitor, uint32_t bucket)

@@ -25,6 +25,9 @@
 #define SOC_DMA_DONE 2
 #define SOC_DMA_FAILED 4
 
+/* The observer's bus slave, if it has monitors: see on_chip.h. It raises SOC_SOURCE_SPARE. */
+#define SOC_OBSERVER 0x00110000
+
 #define SOC_MSIP 0x02000000
 #define SOC_MTIMECMP 0x02004000
 #define SOC_MTIME 0x0200BFF8

@@ -40,8 +40,8 @@ static bool mark_transfers(chip_probes *p, const reach *r, GError **error)
         } else if (t->kind == TRANSFER_CALL) {
             if (t->target != CODE_NONE && reach_is_followed_call(r, t) &&
                 reach_function_entered_at(r, t->target) == NULL)
-                return chip_refuse(error, "the call at 0x%08x may lead to it, and enters no function",
-                                   t->address);
+                return chip_refuse(
+                    error, "the call at 0x%08x may lead to it, and enters no function", t->address);
         } else if (t->target != CODE_NONE) {
             mark_jump(p, r, t, t->target);
         } else if (t->kind == TRANSFER_INDIRECT && t->table_count == 0 && r->through_pointers) {

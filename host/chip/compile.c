@@ -150,7 +150,8 @@ static bool settle_order(draft *d, GError **error)
         apart = a[WIRE_CHIP_DATA_WORD] == b[WIRE_CHIP_DATA_WORD] &&
                 ((a[WIRE_CHIP_DATA_FLAGS] ^ b[WIRE_CHIP_DATA_FLAGS]) & LANES) != 0;
         if (apart)
-            return chip_refuse(error, "its two variables share a word, so one store may change both");
+            return chip_refuse(error,
+                               "its two variables share a word, so one store may change both");
     }
     d->mode |= apart ? CHIP_BIT(MODE_UNORDERED) : 0;
     if ((is_data(d->a) && is_code(d->b)) ||
@@ -175,7 +176,8 @@ static bool add(chip_program *chip, draft *d, chip_monitor m, rule_window window
              (d->b.kind << WIRE_CHIP_LINE_BITS | d->b.line) << 8;
     m.low_cycles = (uint32_t)window.low_cycles;
     m.high_cycles = (uint32_t)MIN(window.high_cycles, UINT32_MAX);
-    guint for_code = (d->probes->code_probes->len + WIRE_CHIP_CODE_PROBES - 1) / WIRE_CHIP_CODE_PROBES;
+    guint for_code =
+        (d->probes->code_probes->len + WIRE_CHIP_CODE_PROBES - 1) / WIRE_CHIP_CODE_PROBES;
     m.monitors_needed = MAX(MAX(chip->monitors->len + 1, d->probes->data_probes->len), for_code);
     if (m.monitors_needed > CHIP_MOST_MONITORS)
         return chip_refuse(error, "no observer has more than %d monitors", CHIP_MOST_MONITORS);
@@ -228,12 +230,11 @@ bool chip_add_trigger(chip_program *chip, chip_role role, const char *text, GErr
 {
     const char *option = role == CHIP_ROLE_START ? "--start" : "--stop";
     g_autofree char *line = g_strdup_printf("%s: never (%s)", option + 2, text);
-    g_autoptr(rule_set) set =
-        rule_set_parse(g_strdelimit(line, "\r\n", ' '), option, chip->probes->platform->clock_hz,
-                       error);
+    g_autoptr(rule_set) set = rule_set_parse(g_strdelimit(line, "\r\n", ' '), option,
+                                             chip->probes->platform->clock_hz, error);
     if (set != NULL)
         return add_set(chip, set, role, error);
-    g_prefix_error(error, "%s takes an event or a condition, such as 'enter main' or 'x > 3': ",
-                   option);
+    g_prefix_error(error,
+                   "%s takes an event or a condition, such as 'enter main' or 'x > 3': ", option);
     return false;
 }

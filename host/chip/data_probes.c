@@ -214,7 +214,7 @@ bool chip_condition_source(chip_probes *p, const formula *f, const GArray *bindi
     probe.registers[WIRE_CHIP_DATA_LOW] = (uint32_t)k.low << address_of(&s) % 4 * 8;
     probe.registers[WIRE_CHIP_DATA_HIGH] = (uint32_t)k.high << address_of(&s) % 4 * 8;
     probe.registers[WIRE_CHIP_DATA_FLAGS] |=
-        (s.field->is_signed || is_float ? CHIP_BIT(DATA_SIGNED) : 0) |
+        CHIP_BIT(DATA_COMPARES) | (s.field->is_signed || is_float ? CHIP_BIT(DATA_SIGNED) : 0) |
         (is_float ? CHIP_BIT(DATA_FLOAT) : 0) | (k.outside ? CHIP_BIT(DATA_OUTSIDE) : 0) |
         ((first >= k.low && first <= k.high) != k.outside ? CHIP_BIT(DATA_HOLDS) : 0);
     *source = add(p, &probe, WIRE_CHIP_SOURCE_HOLDS);

@@ -32,11 +32,11 @@ typedef struct chip_probes chip_probes;
 typedef struct {
     image *img;
     chip_probes *probes;
-    GArray *monitors;     /* Of chip_monitor, the tallies first. */
-    bool stop_on_fail;    /* A rule's failure ends the capture. */
-    bool mute;            /* No record is sent. */
+    GArray *monitors;      /* Of chip_monitor, the tallies first. */
+    bool stop_on_fail;     /* A rule's failure ends the capture. */
+    bool mute;             /* No record is sent. */
     uint32_t last_records; /* If not 0, only so many are sent, at the end. */
-    GByteArray *report;   /* What the monitors held after a run. */
+    GByteArray *report;    /* What the monitors held after a run. */
 } chip_program;
 
 /* Borrows both. */
@@ -63,7 +63,8 @@ uint32_t chip_set_of(const chip_program *chip, chip_role role);
 /* The chip_writes that follow a clear. The last starts the monitors. The caller owns the array. */
 GArray *chip_writes(const chip_program *chip);
 
-/* Appends the link's commands for all of it, and returns the size of the report that they ask for. */
+/* Appends the link's commands for all of it, and returns the size of the report that they ask for.
+ */
 size_t chip_commands(const chip_program *chip, GByteArray *commands);
 
 static inline const chip_monitor *chip_monitor_at(const chip_program *chip, size_t index)

@@ -94,7 +94,8 @@ verdict readout_verdict(const chip_program *chip, size_t monitor)
 
     const char *reason = readout_doubt(chip, monitor);
     if (state & CHIP_BIT(STATE_FAILED)) {
-        const platform_setting *first = platform_find_setting(chip->probes->platform, "first_cycle");
+        const platform_setting *first =
+            platform_find_setting(chip->probes->platform, "first_cycle");
         v.kind = VERDICT_FAIL;
         v.cycle = readout_wide(chip, monitor, WIRE_CHIP_MONITOR_CYCLE) -
                   readout_word(chip, monitor, WIRE_CHIP_MONITOR_LAG) + (first ? first->value : 0);

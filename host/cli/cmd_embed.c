@@ -82,7 +82,8 @@ static bool run(cli *c, GError **error)
     g_autoptr(rule_set) set = o.rules != NULL ? rule_set_load(o.rules, p->clock_hz, error) : NULL;
     if (o.rules != NULL && set == NULL)
         return false;
-    g_autoptr(GPtrArray) timed = selector_resolve(img, (const char *const *)c->arguments + 1, error);
+    g_autoptr(GPtrArray) timed =
+        selector_resolve(img, (const char *const *)c->arguments + 1, error);
     g_autoptr(chip_program) chip = timed != NULL ? chip_program_new(img, p, error) : NULL;
     return chip != NULL && chip_add_tallies(chip, timed, error) &&
            (set == NULL || chip_add_rules(chip, set, error)) &&

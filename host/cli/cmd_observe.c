@@ -2,6 +2,7 @@
 /* bystander observe */
 #include "host/cli/caveats.h"
 #include "host/cli/observing.h"
+#include "host/cli/on_chip.h"
 #include "host/cli/rules.h"
 #include "host/cli/traces.h"
 #include "host/observe/point_file.h"
@@ -29,6 +30,7 @@ typedef struct {
     char *rules;
     gboolean stop;
     rules_options verdicts;
+    on_chip_options chip;
     int console_fd;
     bool replay;
     replay_source wave;
@@ -47,6 +49,7 @@ static void options_clear(options *o)
     g_free(o->wave.scope);
     g_strfreev(o->wave.choices);
     g_free(o->verdicts.junit);
+    on_chip_clear(&o->chip);
     if (o->console_fd > STDERR_FILENO)
         close(o->console_fd);
 }
@@ -75,6 +78,7 @@ static bool parse(cli *c, options *o, GError **error)
                                  (void *)&o->wave.choices,
                                  "Name the signal for one of the observer's pins",
                                  "PIN=PATH"};
+    const GOptionEntry chip[] = {ON_CHIP_OPTION_ENTRIES(&o->chip)};
     const GOptionEntry entries[] = {
         {"watch", 'w', 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&o->watch,
          "What to watch; more selectors may follow", "SELECTOR"},
@@ -98,7 +102,11 @@ static bool parse(cli *c, options *o, GError **error)
         RULES_OPTION_ENTRIES(&o->verdicts),
         {"force", 0, 0, G_OPTION_ARG_NONE, &o->force, "Replace files that exist", NULL},
         o->replay ? scope : console,
-        o->replay ? signal : (GOptionEntry)G_OPTION_ENTRY_NULL,
+        o->replay ? signal : chip[0],
+        o->replay ? (GOptionEntry)G_OPTION_ENTRY_NULL : chip[1],
+        chip[2],
+        chip[3],
+        chip[4],
         G_OPTION_ENTRY_NULL,
     };
     if (!cli_parse(c, entries, error))
@@ -131,7 +139,7 @@ static GPtrArray *resolve(const cli *c, const options *o, const rule_set *rules,
                             o->watch != NULL ? (const char **)o->watch : (const char **)everything);
     g_strv_builder_addv(builder, (const char **)c->arguments + 1);
     g_auto(GStrv) selectors = g_strv_builder_end(builder);
-    if (rules != NULL)
+    if (rules != NULL && !o->chip.alone)
         return bind_watch(rules, img, (const char *const *)selectors, error);
     GPtrArray *objects = selector_resolve(img, (const char *const *)selectors, error);
     g_autofree char *refused =
@@ -226,18 +234,22 @@ static bool load_rules(const cli *c, const options *o, const platform *p, rule_s
 }
 
 /* What was traced is printed however the run ended; the gravest fault is the command's error. */
-static bool observe(const cli *c, const options *o, const observe_request *request, GError **error)
+static bool observe(const cli *c, const options *o, const observe_request *request,
+                    const rule_set *set, GError **error)
 {
     capture_outcome outcome = {.ending = CAPTURE_EXITED};
     g_autoptr(GError) failure = NULL;
     g_autoptr(recording) r = o->replay ? replay_run(request, &o->wave, &failure)
                                        : observe_run(request, &outcome, &failure);
-    timeline_summary summary;
+    timeline_summary summary = {0};
     g_autoptr(GError) lesser = NULL;
     bool held = r != NULL &&
-                (o->tasks ? traces_write_tasks(r, NULL, c->format, &summary, &lesser)
-                          : calls_table_write(r, stdout, c->format, &summary, &lesser)) &&
-                report_rules(c, o, request->rules, r, &lesser);
+                (o->chip.alone ||
+                 (o->tasks ? traces_write_tasks(r, NULL, c->format, &summary, &lesser)
+                           : calls_table_write(r, stdout, c->format, &summary, &lesser))) &&
+                report_rules(c, o, request->rules, r, &lesser) &&
+                (request->chip == NULL ||
+                 on_chip_report(&o->chip, request->chip, set, &o->verdicts, c->format, &lesser));
     if (request->rules != NULL)
         live_check_clear(request->rules); /* It borrows from the recording. */
     if (held && timeline_check_complete(&summary, &lesser) && failure == NULL) {
@@ -280,15 +292,25 @@ bool observing_run(cli *c, bool replay, GError **error)
         !read_limit(&o, &request, error) ||
         !check_spares_image(o.output, "firmware", c->arguments[0], error) ||
         (replay && !check_spares_image(o.output, "waveform", o.wave.path, error)) ||
-        !check_spares_image(o.console, "firmware", c->arguments[0], error) ||
-        !open_console(&o, error))
+        !check_spares_image(o.console, "firmware", c->arguments[0], error))
         return false;
+    g_autoptr(chip_program) chip =
+        on_chip_wanted(&o.chip) ? on_chip_compile(&o.chip, &request, objects, set, o.stop, error)
+                                : NULL;
+    if ((on_chip_wanted(&o.chip) && chip == NULL) || !open_console(&o, error))
+        return false;
+    request.chip = chip;
     caveats_note(objects);
     request.console_fd = o.console_fd;
     request.cancel = cli_cancellable(c);
     live_check rules = {.set = set, .stop = o.stop ? request.cancel : NULL};
-    request.rules = set != NULL ? &rules : NULL;
-    return observe(c, &o, &request, error);
+    request.rules = set != NULL && !o.chip.alone && o.chip.last == NULL ? &rules : NULL;
+    g_autoptr(GPtrArray) nothing = g_ptr_array_new();
+    if (o.chip.alone) {
+        request.objects = nothing;
+        request.kernel = "none";
+    }
+    return observe(c, &o, &request, set, error);
 }
 
 static bool run(cli *c, GError **error)

@@ -27,9 +27,11 @@ static bool check_options(const on_chip_options *o, const observe_request *reque
         fault = "--histogram needs --on-chip";
     else if (o->alone && (o->start != NULL || o->last != NULL || request->flow || request->tasks ||
                           request->place.path != NULL))
-        fault = "--on-chip makes no trace, so it cannot go with -o, --flow, --tasks, --start or --last";
+        fault =
+            "--on-chip makes no trace, so it cannot go with -o, --flow, --tasks, --start or --last";
     else if (image_symbol(request->img, CHIP_TABLE_SYMBOL, &address, NULL))
-        fault = "this firmware sets the monitors itself: leave out --on-chip, --start, --stop and --last";
+        fault = "this firmware sets the monitors itself: leave out --on-chip, --start, --stop and "
+                "--last";
     else if (o->last != NULL &&
              !g_ascii_string_to_unsigned(o->last, 10, 1, 1U << WIRE_SIEVE_KEEP_BITS, last, NULL))
         fault = "--last takes a number of records from 1 to 512";

@@ -13,6 +13,9 @@ bool traces_conclude(const recording *r, const timeline_summary *summary, GError
     const char *ending = recording_ending(r, &failed);
     if (failed)
         cli_note("%s: in this run, %s", name, ending);
+    if (summary->skipped_records > 0)
+        cli_note("%s: --start or --last left out the run's first %" G_GUINT64_FORMAT " records",
+                 name, summary->skipped_records);
     if (timeline_check_complete(summary, error))
         return true;
     g_prefix_error(error, "%s is ", name);

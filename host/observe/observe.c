@@ -2,6 +2,7 @@
 /* Runs one image on a target, under the observer, into a trace. */
 #include "host/observe/observe.h"
 
+#include "host/chip/table.h"
 #include "host/error.h"
 #include "host/observe/awareness.h"
 #include "host/observe/ending.h"
@@ -29,7 +30,10 @@ static capture *open_target(const observe_request *request, capture_capacity *ca
         segments[i] = (capture_segment){own[i].load_address, own[i].bytes, own[i].size_bytes};
     for (size_t i = 0; i < request->patch_count; i++)
         segments[count++] = request->patches[i];
+    uint32_t table = 0;
     capture_request boot = {.platform = request->platform,
+                            .monitors = request->chip != NULL ||
+                                        image_symbol(request->img, CHIP_TABLE_SYMBOL, &table, NULL),
                             .segments = segments,
                             .segment_count = request->wave_fd > 0 ? 0 : count,
                             .wave_fd = request->wave_fd,
@@ -134,6 +138,13 @@ recording *observe_run(const observe_request *request, capture_outcome *outcome,
     const code *c = code_of(request->img, failure);
     capture_capacity capacity;
     g_autoptr(capture) target = c != NULL ? open_target(request, &capacity, failure) : NULL;
+    g_autoptr(GByteArray) commands = g_byte_array_new();
+    if (target != NULL && request->chip != NULL) {
+        if (!chip_check_size(request->chip, capacity.monitors, failure))
+            return NULL;
+        capture_add(target, commands, chip_commands(request->chip, commands),
+                    request->chip->report);
+    }
     recording *r = target != NULL ? start_recording(request, c, &capacity, failure) : NULL;
     if (r == NULL)
         return NULL;
@@ -150,10 +161,16 @@ recording *observe_run(const observe_request *request, capture_outcome *outcome,
         g_propagate_error(failure, g_steal_pointer(&fault));
         return r;
     }
+    observe_request ended = *request;
+    if (request->chip != NULL && end.ending == CAPTURE_CANCELLED &&
+        !g_cancellable_is_cancelled(request->cancel)) {
+        end.ending = CAPTURE_LIMIT; /* The limit that a stop trigger sets. */
+        ended.limit_is_planned = true;
+    }
     if (outcome != NULL)
         *outcome = end;
     bool failed = false;
-    g_autofree char *ending = ending_describe(request, &end, &failed);
+    g_autofree char *ending = ending_describe(&ended, &end, &failed);
     if (recording_finish(r, ending, failed, failure) && failed)
         g_set_error_literal(failure, HOST_ERROR, HOST_ERROR_TARGET, ending);
     return r;

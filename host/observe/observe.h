@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/analysis/rules/live.h"
+#include "host/chip/program.h"
 #include "host/platform/capture.h"
 #include "host/timeline/recording.h"
 
@@ -22,7 +23,8 @@ typedef struct {
     int wave_fd;          /* See capture_request. */
     GCancellable *cancel; /* May be NULL. */
     recording_place place;
-    live_check *rules; /* May be NULL. It is started and fed; the caller finishes it. */
+    live_check *rules;  /* May be NULL. It is started and fed; the caller finishes it. */
+    chip_program *chip; /* May be NULL. It gets its report. */
 } observe_request;
 
 /* Returns NULL, and stores nothing, if the run could not start. Otherwise returns what was traced;

@@ -13,7 +13,8 @@
 /* Only what is watched has to be in the waveform. */
 static bool find_wants(const observe_request *request, wiring_request *wants, GError **error)
 {
-    g_autoptr(filter) f = observe_plan(request, &(capture_capacity){UINT16_MAX, 1}, error);
+    g_autoptr(filter) f =
+        observe_plan(request, &(capture_capacity){.points = UINT16_MAX, .ranges = 1}, error);
     if (f == NULL)
         return false;
     wants->code = f->flow;

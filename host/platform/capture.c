@@ -15,6 +15,9 @@ struct capture {
     int cancel_fd;        /* -1 without `cancel`. */
     uint64_t first_cycle;
     observer_identity identity;
+    const GByteArray *more_commands; /* NULL, like `trailer`, without capture_add. */
+    GByteArray *trailer;
+    size_t trailer_bytes;
     uint8_t chunk[CHUNK_BYTES];
 };
 
@@ -122,8 +125,32 @@ capture *capture_open(const capture_request *request, capture_capacity *capacity
     if (!c->transport || !identify(c, error) ||
         !check_identity(&c->identity, request->platform, error))
         return NULL;
-    *capacity = (capture_capacity){.points = c->identity.points, .ranges = c->identity.ranges};
+    *capacity = (capture_capacity){.points = c->identity.points,
+                                   .ranges = c->identity.ranges,
+                                   .monitors = c->identity.monitors};
     return g_steal_pointer(&c);
+}
+
+void capture_add(capture *c, const GByteArray *commands, size_t trailer_bytes, GByteArray *trailer)
+{
+    c->more_commands = commands;
+    c->trailer_bytes = trailer_bytes;
+    c->trailer = trailer;
+}
+
+/* Passes the chunk on, but for the bytes that may turn out to be the trailer. */
+static bool deliver(capture *c, size_t size_bytes, capture_sink *sink, void *context,
+                    GError **error)
+{
+    if (c->trailer == NULL)
+        return sink(context, c->chunk, size_bytes, error);
+    g_byte_array_append(c->trailer, c->chunk, (guint)size_bytes);
+    if (c->trailer->len <= c->trailer_bytes)
+        return true;
+    guint sure_bytes = c->trailer->len - (guint)c->trailer_bytes;
+    bool taken = sink(context, c->trailer->data, sure_bytes, error);
+    g_byte_array_remove_range(c->trailer, 0, sure_bytes);
+    return taken;
 }
 
 bool capture_run(capture *c, const filter *f, capture_sink *sink, void *context,
@@ -133,6 +160,8 @@ bool capture_run(capture *c, const filter *f, capture_sink *sink, void *context,
     g_autoptr(GByteArray) commands = g_byte_array_new();
     if (!observer_configure(commands, &c->identity, f, error))
         return false;
+    if (c->more_commands != NULL)
+        g_byte_array_append(commands, c->more_commands->data, c->more_commands->len);
     observer_start(commands, c->first_cycle);
     if (!t->send(t, commands->data, commands->len, error))
         return false;
@@ -145,7 +174,7 @@ bool capture_run(capture *c, const filter *f, capture_sink *sink, void *context,
         }
         size_t size_bytes = sizeof c->chunk;
         if (!t->receive(t, c->chunk, &size_bytes, stopping ? -1 : c->cancel_fd, &ended, error) ||
-            (size_bytes > 0 && !sink(context, c->chunk, size_bytes, error)))
+            (size_bytes > 0 && !deliver(c, size_bytes, sink, context, error)))
             return false;
     }
     return t->finish(t, outcome, error);

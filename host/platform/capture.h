@@ -21,6 +21,7 @@ typedef struct {
     size_t segment_count;
     uint32_t entry;
     uint64_t limit_cycles;
+    bool monitors;        /* The run needs an observer that has them. */
     int console_fd;       /* Takes the firmware's own output. */
     int wave_fd;          /* If above 0, a replayer reads its rows here, and nothing is loaded. */
     GCancellable *cancel; /* Ends the run early, with a whole stream; may be NULL. */
@@ -29,6 +30,7 @@ typedef struct {
 typedef struct {
     uint32_t points;
     uint32_t ranges;
+    uint32_t monitors;
 } capture_capacity;
 
 typedef enum {
@@ -47,6 +49,10 @@ typedef struct {
 /* Reaches the target, loads it and holds it in reset. Reports the observer's sizes. */
 G_GNUC_WARN_UNUSED_RESULT capture *capture_open(const capture_request *request,
                                                 capture_capacity *capacity, GError **error);
+
+/* Has capture_run send `commands` too, which ask for `trailer_bytes` after the stream. Those go to
+ * `trailer`, and not to the sink. Borrows both arrays. */
+void capture_add(capture *c, const GByteArray *commands, size_t trailer_bytes, GByteArray *trailer);
 
 /* Takes the next bytes of the record stream. Returning false, with an error, ends the run. */
 typedef bool capture_sink(void *context, const uint8_t *bytes, size_t size_bytes, GError **error);

@@ -110,7 +110,10 @@ static GPtrArray *command_line(const capture_request *request, const child_files
 {
     const platform *p = request->platform;
     GPtrArray *argv = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(argv, g_strdup(p->simulators[p->sim]));
+    /* Monitors slow a simulator down, so a platform may have a second one that has them. */
+    g_autofree char *monitored = g_strconcat(p->simulators[p->sim], "-chip", NULL);
+    g_autofree char *found = request->monitors ? g_find_program_in_path(monitored) : NULL;
+    g_ptr_array_add(argv, g_strdup(found != NULL ? monitored : p->simulators[p->sim]));
     for (guint i = 0; i < p->settings->len && request->wave_fd <= 0; i++) {
         const platform_setting *setting = &g_array_index(p->settings, platform_setting, i);
         if (strcmp(setting->name, TRANSPORT_FIRST_CYCLE) != 0)

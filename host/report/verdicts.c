@@ -86,7 +86,10 @@ static void put_row(table *t, const verdict *v, const timeline_setup *setup)
         table_unsigned(t, v->cycle);
     else
         table_empty(t);
-    table_unsigned(t, v->failures);
+    if (v->kind == VERDICT_FAIL && v->failures == 0)
+        table_empty(t); /* The chip does not count them. */
+    else
+        table_unsigned(t, v->failures);
     if (!v->has_margin)
         table_empty(t);
     else if (v->margin == floorl(v->margin) && fabsl(v->margin) <= INT64_MAX)

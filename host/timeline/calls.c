@@ -528,6 +528,9 @@ void calls_take(calls *c, const record *records, size_t count)
     /* The jump out of reset is reported only if the filter wants it; calls_new has taken it. */
     bool from_reset = !c->started && records->kind == RECORD_JUMP && records->from == 0 &&
                       records->to == c->position;
+    /* A full buffer has sent something, so a stream that opens with a count was meant to. */
+    if (!c->started && records->kind == RECORD_LOST)
+        c->summary->skipped_records = records->value;
     c->started = true;
     const bool has_kernel = c->tasks != NULL;
     for (const record *r = records + from_reset; r < records + count; r++) {

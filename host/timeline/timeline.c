@@ -106,19 +106,20 @@ bool timeline_check_complete(const timeline_summary *summary, GError **error)
         return false;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    if (summary->lost_records > 0)
-        g_string_append_printf(text,
-                               "; the observer's buffer was full, and %" G_GUINT64_FORMAT
-                               " records were lost in %" G_GUINT64_FORMAT
-                               " gaps (watch less, or use a faster link)",
-                               summary->lost_records, summary->gaps - summary->damaged_gaps);
+    uint64_t gaps = summary->gaps - (summary->skipped_records > 0);
+    if (summary->lost_records > summary->skipped_records)
+        g_string_append_printf(
+            text,
+            "; the observer's buffer was full, and %" G_GUINT64_FORMAT
+            " records were lost in %" G_GUINT64_FORMAT " gaps (watch less, or use a faster link)",
+            summary->lost_records - summary->skipped_records, gaps - summary->damaged_gaps);
     if (summary->damaged_gaps > 0)
         g_string_append_printf(text, "; the trace is cut or damaged in %" G_GUINT64_FORMAT " %s",
                                summary->damaged_gaps,
                                summary->damaged_gaps == 1 ? "place" : "places");
     else if (summary->ending_missing)
         g_string_append(text, "; the trace is cut or damaged where it says how the run ended");
-    if (summary->gaps > 0)
+    if (gaps > 0)
         g_string_append(text, "; calls inside a gap are missing, and those across one unfinished");
     if (summary->refused_calls > 0)
         g_string_append_printf(

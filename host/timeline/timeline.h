@@ -32,9 +32,10 @@ typedef struct {
 /* How much of the run the events account for. */
 typedef struct {
     uint64_t end_cycle;
-    uint64_t gaps;          /* Places where records were lost or damaged. */
-    uint64_t lost_records;  /* In the gaps whose size is known. */
-    uint64_t damaged_gaps;  /* The gaps whose size is not. */
+    uint64_t gaps;            /* Places where records were lost or damaged. */
+    uint64_t lost_records;    /* In the gaps whose size is known. */
+    uint64_t skipped_records; /* In the first gap, if a trigger or the flight recorder made it. */
+    uint64_t damaged_gaps;    /* The gaps whose size is not. */
     uint64_t refused_calls; /* Left unfinished because control went where it cannot be followed. */
     char refusal[TIMELINE_REASON_BYTES]; /* The reason for the first of those. */
     bool ending_missing;                 /* The file does not say how the run ended. */

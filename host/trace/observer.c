@@ -12,6 +12,7 @@ static const char answer_name[] = "Bystander";
 
 enum {
     MOST_RANGES = 8,
+    MOST_MONITORS = 32,
     MOST_BUFFER_BITS = 20,
     SLOT_OPERAND_BITS = 32 + WIRE_FLAG_BITS,
 };
@@ -26,7 +27,7 @@ void observer_command(GByteArray *commands, unsigned command, uint64_t operand, 
     g_byte_array_append(commands, &code, 1);
 }
 
-static void append_register(GByteArray *commands, unsigned number, uint32_t value)
+void observer_set(GByteArray *commands, unsigned number, uint32_t value)
 {
     observer_command(commands, WIRE_COMMAND_REGISTER + number, value, 32);
 }
@@ -58,7 +59,7 @@ bool observer_parse_identity(const uint8_t *bytes, size_t size_bytes, observer_i
     if (index_bits < PLACEMENT_LEAST_INDEX_BITS || index_bits > PLACEMENT_MOST_INDEX_BITS ||
         answer[WIRE_ANSWER_RANGES] > MOST_RANGES ||
         answer[WIRE_ANSWER_BUFFER_BITS] > MOST_BUFFER_BITS || answer[WIRE_ANSWER_RETIRE_TAP] > 1 ||
-        answer[WIRE_ANSWER_MARKED] > 1 || answer[WIRE_ANSWER_PC_ONLY] > 1) {
+        answer[WIRE_ANSWER_MARKED] > 1 || answer[WIRE_ANSWER_PC_ONLY] / 2 > MOST_MONITORS) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_TARGET,
                     "the observer's answer gives impossible sizes; check the link");
         return false;
@@ -70,7 +71,8 @@ bool observer_parse_identity(const uint8_t *bytes, size_t size_bytes, observer_i
         .ranges = answer[WIRE_ANSWER_RANGES],
         .buffer_records = 1U << answer[WIRE_ANSWER_BUFFER_BITS],
         .retire_tap = answer[WIRE_ANSWER_RETIRE_TAP] != 0,
-        .pc_only = answer[WIRE_ANSWER_PC_ONLY] != 0,
+        .pc_only = answer[WIRE_ANSWER_PC_ONLY] % 2 != 0,
+        .monitors = answer[WIRE_ANSWER_PC_ONLY] / 2,
         .marked_jumps = answer[WIRE_ANSWER_MARKED] != 0,
     };
     *used_bytes = (size_t)(answer - bytes) + WIRE_ANSWER_BYTES;
@@ -157,11 +159,11 @@ static void append_ranges(GByteArray *commands, const observer_identity *identit
         if (i < f->ranges->len)
             range = g_array_index(f->ranges, filter_range, i);
         unsigned base = WIRE_REGISTER_RANGE + WIRE_RANGE_STRIDE * i;
-        append_register(commands, base + WIRE_RANGE_FIRST, range.first);
-        append_register(commands, base + WIRE_RANGE_LAST, range.last);
-        append_register(commands, base + WIRE_RANGE_FLAGS,
-                        common_flags(range.flags) |
-                            flag_if(range.flags, FILTER_FROM, WIRE_FLAG_ORIGIN));
+        observer_set(commands, base + WIRE_RANGE_FIRST, range.first);
+        observer_set(commands, base + WIRE_RANGE_LAST, range.last);
+        observer_set(commands, base + WIRE_RANGE_FLAGS,
+                     common_flags(range.flags) |
+                         flag_if(range.flags, FILTER_FROM, WIRE_FLAG_ORIGIN));
     }
 }
 
@@ -185,15 +187,15 @@ bool observer_configure(GByteArray *commands, const observer_identity *identity,
     }
 
     observer_command(commands, WIRE_COMMAND_CLEAR, 0, 0);
-    append_register(commands, WIRE_REGISTER_MODE,
-                    (f->tap == FILTER_TAP_RETIRE ? 1U << WIRE_MODE_RETIRE : 0) |
-                        (f->flow ? 1U << WIRE_MODE_FLOW : 0));
+    observer_set(commands, WIRE_REGISTER_MODE,
+                 (f->tap == FILTER_TAP_RETIRE ? 1U << WIRE_MODE_RETIRE : 0) |
+                     (f->flow ? 1U << WIRE_MODE_FLOW : 0));
     append_ranges(commands, identity, f);
     for (unsigned way = 0; way < PLACEMENT_WAYS; way++) {
-        append_register(commands, WIRE_REGISTER_PARITY + way, hash.parities[way]);
+        observer_set(commands, WIRE_REGISTER_PARITY + way, hash.parities[way]);
         for (unsigned term = 0; term < WIRE_SEEDS_PER_WAY; term++)
-            append_register(commands, WIRE_REGISTER_SEED + WIRE_SEEDS_PER_WAY * way + term,
-                            hash.seeds[way][term]);
+            observer_set(commands, WIRE_REGISTER_SEED + WIRE_SEEDS_PER_WAY * way + term,
+                         hash.seeds[way][term]);
     }
     for (size_t i = 0; i < count; i++) {
         uint64_t slot = ways[i];
@@ -207,8 +209,8 @@ bool observer_configure(GByteArray *commands, const observer_identity *identity,
 
 void observer_start(GByteArray *commands, uint64_t first_cycle)
 {
-    append_register(commands, WIRE_REGISTER_TIME_LOW, (uint32_t)first_cycle);
-    append_register(commands, WIRE_REGISTER_TIME_HIGH, (uint32_t)(first_cycle >> 32));
+    observer_set(commands, WIRE_REGISTER_TIME_LOW, (uint32_t)first_cycle);
+    observer_set(commands, WIRE_REGISTER_TIME_HIGH, (uint32_t)(first_cycle >> 32));
     observer_command(commands, WIRE_COMMAND_START, 0, 0);
 }
 

@@ -13,9 +13,10 @@ typedef struct {
     uint32_t points;         /* This many points are sure to fit. */
     uint32_t ranges;         /* Range comparators. */
     uint32_t buffer_records; /* What the buffer holds before it drops records. */
-    bool retire_tap;         /* FILTER_TAP_RETIRE is available. */
-    bool pc_only;            /* It sees only valid and PC. */
-    bool marked_jumps;       /* The bus tap relies on the core's marks. */
+    uint32_t monitors;
+    bool retire_tap;   /* FILTER_TAP_RETIRE is available. */
+    bool pc_only;      /* It sees only valid and PC. */
+    bool marked_jumps; /* The bus tap relies on the core's marks. */
 } observer_identity;
 
 /* Appends to `commands` any command, after an operand of so many bits. */
@@ -36,6 +37,9 @@ G_GNUC_WARN_UNUSED_RESULT bool observer_parse_identity(const uint8_t *bytes, siz
 G_GNUC_WARN_UNUSED_RESULT bool observer_configure(GByteArray *commands,
                                                   const observer_identity *identity,
                                                   const filter *f, GError **error);
+
+/* Appends: write one of the WIRE_REGISTERs. */
+void observer_set(GByteArray *commands, unsigned number, uint32_t value);
 
 /* Appends: release the target's reset, and call its first cycle `first_cycle` (normally 0). */
 void observer_start(GByteArray *commands, uint64_t first_cycle);

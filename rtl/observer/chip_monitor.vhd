@@ -184,7 +184,7 @@ begin
                                       (on_data(source_b) and pick(source_b, torn_i));
         doubts(CHIP_STATE_CROWDED) := crowded;
         doubts(CHIP_STATE_UNTIMED) := (start and b and mode(CHIP_MODE_UNORDERED)) or
-                                      (mode(CHIP_MODE_RETIRED) and (and behind_i)) or
+                                      (mode(CHIP_MODE_RETIRED) and waiting and (and behind_i)) or
                                       (delayed_i and not mode(CHIP_MODE_RETIRED) and
                                        ((a and on_code(source_a)) or (b and on_code(source_b))));
         doubts := doubts or state(doubts'range);

@@ -134,6 +134,7 @@ package observer_format_pkg is
   constant CHIP_DATA_FLOAT : natural := 7;
   constant CHIP_DATA_OUTSIDE : natural := 8;
   constant CHIP_DATA_HOLDS : natural := 9;
+  constant CHIP_DATA_COMPARES : natural := 10;
   constant CHIP_MONITOR : natural := 1024;
   constant CHIP_MONITOR_STRIDE : natural := 16;
   constant CHIP_MONITOR_MODE : natural := 0;

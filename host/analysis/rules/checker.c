@@ -448,6 +448,12 @@ const rule_set *checker_rules(const checker *c)
     return c->set;
 }
 
+void checker_adopt(checker *c, verdict v)
+{
+    g_free(c->monitors[v.rule->index].result.reason);
+    c->monitors[v.rule->index].result = v;
+}
+
 const verdict *checker_verdict(const checker *c, size_t index)
 {
     return &c->monitors[index].result;

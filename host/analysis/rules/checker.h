@@ -41,5 +41,8 @@ char *checker_faults(const checker *c, bool strict);
 
 const rule_set *checker_rules(const checker *c);
 
+/* Takes a verdict that was reached on the chip, with its reason, in place of its own. */
+void checker_adopt(checker *c, verdict v);
+
 /* Of the rule with this index in the set. Borrowed. */
 const verdict *checker_verdict(const checker *c, size_t index);
