@@ -64,8 +64,11 @@ static bool gather(void *context, const event *events, size_t count)
         stats_widen(&row->exec, e->exec_cycles);
         row->total_cycles += e->outermost ? e->value : 0;
         row->self_cycles += e->self_cycles;
-        tally_add(g->elapsed, e->object, e->value);
+        tally_expect(g->elapsed, e->object, e->value);
     }
+    for (const event *e = events; e < events + count; e++)
+        if (G_LIKELY(e->kind == EVENT_EXIT || e->kind == EVENT_SPAN))
+            tally_add(g->elapsed, e->object, e->value);
     return true;
 }
 

@@ -45,14 +45,18 @@ static size_t slot_count(const histogram *h)
     return h->slots != NULL ? (size_t)1 << h->slot_bits : 0;
 }
 
+/* Neighbouring values get neighbouring slots, and so seldom collide. */
+static inline size_t home(const histogram *h, uint64_t key)
+{
+    uint64_t lap = ((key >> h->slot_bits) * GOLDEN_RATIO) >> 32;
+    return (key + lap) & (((size_t)1 << h->slot_bits) - 1);
+}
+
 static inline bucket *find(const histogram *h, uint64_t key)
 {
-    size_t mask = ((size_t)1 << h->slot_bits) - 1;
-    /* Neighbouring values get neighbouring slots, and so neither collide nor leave the cache. */
-    size_t i = (key + (((key >> h->slot_bits) * GOLDEN_RATIO) >> (64U - h->slot_bits))) & mask;
-    for (size_t step = (key * GOLDEN_RATIO) >> 32 | 1;
-         h->slots[i].key != key && h->slots[i].count != 0;)
-        i = (i + step) & mask;
+    size_t i = home(h, key);
+    while (G_UNLIKELY(h->slots[i].key != key) && h->slots[i].count != 0)
+        i = (i + ((key * GOLDEN_RATIO) >> 32 | 1)) & (((size_t)1 << h->slot_bits) - 1);
     return &h->slots[i];
 }
 
@@ -111,6 +115,13 @@ static G_GNUC_NO_INLINE void add_again(tally *t, size_t series, uint64_t value)
     for (size_t i = 0; i < t->percent_count; i++, s++)
         if (s->low != s->high && value >= s->low && value <= s->high)
             count_value(t, &s->within, value);
+}
+
+void tally_expect(const tally *t, size_t series, uint64_t value)
+{
+    const histogram *h = t->whole != NULL ? &t->whole[series] : NULL;
+    if (h != NULL && h->slots != NULL)
+        __builtin_prefetch(&h->slots[home(h, value >> h->shift)], 1);
 }
 
 void tally_add(tally *t, size_t series, uint64_t value)

@@ -65,6 +65,28 @@ static inline bool frames_is_trap(const frame *fr)
     return fr->kind == FRAME_INTERRUPT || fr->kind == FRAME_EXCEPTION;
 }
 
+typedef struct {
+    uint64_t elapsed_cycles, exec_cycles, self_cycles;
+    bool outermost;
+} frames_times;
+
+static inline void frames_put_call(outlet *out, event_kind kind, uint32_t object, uint64_t cycle,
+                                   frames_times times)
+{
+    event *e = outlet_claim(out, kind);
+    if (e == NULL)
+        return;
+    e->cycle = cycle;
+    e->value = times.elapsed_cycles;
+    e->exec_cycles = times.exec_cycles;
+    e->self_cycles = times.self_cycles;
+    e->object = object;
+    e->task = out->task;
+    e->kind = (uint8_t)kind;
+    e->outermost = times.outermost;
+    outlet_send(out);
+}
+
 /* There must be room. */
 static inline frame *frames_push(frames *f, frame_kind kind, uint32_t back, uint32_t object,
                                  uint64_t cycle)
@@ -76,7 +98,7 @@ static inline frame *frames_push(frames *f, frame_kind kind, uint32_t back, uint
                         .kind = (uint8_t)kind};
     if (object != EVENT_NO_OBJECT) {
         f->open[object]++;
-        outlet_put(f->out, (event){.cycle = cycle, .object = object, .kind = EVENT_ENTER});
+        frames_put_call(f->out, EVENT_ENTER, object, cycle, (frames_times){0});
     }
     return f->top;
 }
@@ -91,7 +113,7 @@ static inline void frames_put_resume(outlet *out, const frame *fr, uint64_t cycl
 }
 
 /* Takes off the top frame, which is not the lowest. */
-static inline void frames_pop(frames *f, uint64_t cycle, bool finished)
+G_ALWAYS_INLINE static inline void frames_pop(frames *f, uint64_t cycle, bool finished)
 {
     const frame *fr = f->top--;
     uint64_t elapsed = cycle - fr->start_cycle;
@@ -103,22 +125,14 @@ static inline void frames_pop(frames *f, uint64_t cycle, bool finished)
     } else {
         uint64_t exec = elapsed - (f->stolen_cycles - fr->stolen_cycles);
         f->top->callee_cycles += fr->object < f->out->first_end ? exec : fr->callee_cycles;
-        bool outermost = --f->open[fr->object] == 0;
-        outlet_put(f->out,
-                   finished
-                       ? (event){.cycle = cycle,
-                                 .value = elapsed,
-                                 .exec_cycles = exec,
-                                 .self_cycles = exec - fr->callee_cycles,
-                                 .object = fr->object,
-                                 .kind = EVENT_EXIT,
-                                 .outermost = outermost}
-                       : (event){.cycle = cycle, .object = fr->object, .kind = EVENT_UNFINISHED});
+        frames_times times = {elapsed, exec, exec - fr->callee_cycles, --f->open[fr->object] == 0};
+        frames_put_call(f->out, finished ? EVENT_EXIT : EVENT_UNFINISHED, fr->object, cycle,
+                        finished ? times : (frames_times){0});
     }
 }
 
 /* Finishes the top tail chain, and the frame that it began with unless that is a base. */
-static inline void frames_finish_chain(frames *f, uint64_t cycle)
+G_ALWAYS_INLINE static inline void frames_finish_chain(frames *f, uint64_t cycle)
 {
     for (bool tail = true; tail && f->top->kind != FRAME_BASE;) {
         tail = f->top->kind == FRAME_TAIL;

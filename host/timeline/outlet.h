@@ -26,14 +26,27 @@ static inline void outlet_flush(outlet *o)
     o->count = 0;
 }
 
+/* The place of the next event, to be filled in and then sent; NULL if its kind is not wanted. This
+ * is for the hottest paths, since a compiler builds an event that is passed whole on the stack. */
+static inline event *outlet_claim(outlet *o, event_kind kind)
+{
+    return (o->wanted & EVENT_BIT(kind)) != 0 ? &o->batch[o->count] : NULL;
+}
+
+static inline void outlet_send(outlet *o)
+{
+    if (G_UNLIKELY(++o->count == OUTLET_BATCH_EVENTS))
+        outlet_flush(o);
+}
+
 /* For an event that names its own task. */
 static inline void outlet_put_as_is(outlet *o, event e)
 {
-    if ((o->wanted & EVENT_BIT(e.kind)) == 0)
-        return;
-    o->batch[o->count] = e;
-    if (G_UNLIKELY(++o->count == OUTLET_BATCH_EVENTS))
-        outlet_flush(o);
+    event *place = outlet_claim(o, e.kind);
+    if (place != NULL) {
+        *place = e;
+        outlet_send(o);
+    }
 }
 
 static inline void outlet_put(outlet *o, event e)
