@@ -87,7 +87,7 @@ bool sched_table_write(const taskset *set, const recording *r, const GArray *row
     g_autoptr(table) t = table_new(out, format, COLUMNS, G_N_ELEMENTS(COLUMNS));
     count n = {0};
     for (guint i = 0; i < set->tasks->len; i++)
-        if (!taskset_at(set, i)->background || format == TABLE_ALIGNED)
+        if (!taskset_at(set, i)->background || table_is_for_people(format))
             put_task(t, set, taskset_at(set, i), &answers[i], r, rows, &n);
     if (!table_finish(t, error))
         return false;

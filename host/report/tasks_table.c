@@ -85,7 +85,10 @@ static char *describe_gaps(const kernel *k, const roster_entry *entry)
     if (k != NULL && entry->kind == ROSTER_TASK && !entry->has_jobs)
         g_string_append_printf(text, "; no jobs: %s", k->no_jobs);
     if (k != NULL && entry->kind == ROSTER_TASK && !entry->has_priority)
-        g_string_append_printf(text, "; no priority or blocking: %s", k->no_priority);
+        g_string_append_printf(text, "; no priority or blocking: %s",
+                               entry->has_jobs && k->priority.size_bytes > 0
+                                   ? "its writing was not seen"
+                                   : k->no_priority);
     if (k != NULL && entry->has_jobs && k->no_mutex != NULL)
         g_string_append_printf(text, "; no blocking, and a wait for a mutex ends a job: %s",
                                k->no_mutex);
@@ -126,11 +129,12 @@ static void put_row(table *t, const timeline_setup *setup, const roster_entry *e
 }
 
 /* What is too long for a column. */
-static bool put_remarks(const timeline_setup *setup, const GArray *rows, FILE *out, GError **error)
+static bool put_remarks(const timeline_setup *setup, const GArray *rows, FILE *out,
+                        table_format format, GError **error)
 {
     static const table_column columns[] = {{.name = "name", .flags = TABLE_LEFT},
                                            {.name = "remark", .flags = TABLE_LEFT}};
-    g_autoptr(table) t = table_new(out, TABLE_ALIGNED, columns, G_N_ELEMENTS(columns));
+    g_autoptr(table) t = table_new(out, format, columns, G_N_ELEMENTS(columns));
     bool any = false;
     for (guint i = 0; i < rows->len; i++) {
         const jobs_row *row = &g_array_index(rows, jobs_row, i);
@@ -185,5 +189,5 @@ bool tasks_table_write(const recording *r, const taskset *set, FILE *out, table_
         }
     }
     return table_finish(t, error) &&
-           (format != TABLE_ALIGNED || put_remarks(setup, rows, out, error));
+           (!table_is_for_people(format) || put_remarks(setup, rows, out, format, error));
 }
