@@ -31,6 +31,8 @@ static GOptionGroup *option_group(cli *c, const GOptionEntry *entries)
         {"platform", 0, 0, G_OPTION_ARG_FILENAME, &c->platform,
          "The target (default: the reference SoC)", "NAME|FILE"},
         {"sim", 0, 0, G_OPTION_ARG_FILENAME, &c->sim, "verilator (the default) or ghdl", "NAME"},
+        {"port", 0, 0, G_OPTION_ARG_FILENAME, &c->port, "Run on the board that is there",
+         "DEVICE|HOST:PORT"},
         {"tap", 0, 0, G_OPTION_ARG_FILENAME, &c->tap, "Watch code on bus (the default) or retire",
          "TAP"},
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &c->settings, "Change a setting of the platform",
@@ -118,8 +120,13 @@ bool cli_parse(cli *c, const GOptionEntry *entries, GError **error)
 
 platform *cli_platform(const cli *c, GError **error)
 {
+    if (c->port && c->sim) {
+        refuse_usage(c, "--port runs on a board and --sim in a simulator; choose one", error);
+        return NULL;
+    }
     g_autoptr(platform) p = platform_load(c->platform, error);
-    if (!p || !platform_choose_sim(p, c->sim, error) || !platform_choose_tap(p, c->tap, error))
+    if (!p || !platform_choose_sim(p, c->sim, error) || !platform_choose_tap(p, c->tap, error) ||
+        !platform_choose_port(p, c->port, error))
         return NULL;
     for (char **setting = c->settings; setting && *setting; setting++)
         if (!platform_apply(p, *setting, error))
@@ -187,5 +194,6 @@ void cli_clear(cli *c)
     g_free(c->platform);
     g_free(c->sim);
     g_free(c->tap);
+    g_free(c->port);
     g_clear_object(&c->cancel);
 }

@@ -34,9 +34,9 @@ struct cli {
     char **arguments; /* Those that are no options; NULL-terminated. */
     size_t argument_count;
     table_format format;
-    char *platform, *sim, *tap; /* As typed, or NULL. */
-    char **settings;            /* Each KEY=VALUE, or NULL. */
-    GCancellable *cancel;       /* See cli_cancellable. */
+    char *platform, *sim, *tap, *port; /* As typed, or NULL. */
+    char **settings;                   /* Each KEY=VALUE, or NULL. */
+    GCancellable *cancel;              /* See cli_cancellable. */
 };
 
 /* Reads the command's own options (`entries`, which may be NULL) and the shared ones, and counts

@@ -233,6 +233,18 @@ static bool load_rules(const cli *c, const options *o, const platform *p, rule_s
     return *set != NULL;
 }
 
+static void note_link(const platform *p, const capture_outcome *outcome)
+{
+    if (outcome->link_bytes == 0)
+        return;
+    cli_note("the link's load was %.1f%%: %" G_GUINT64_FORMAT " bytes at %u baud",
+             100 * outcome->link_load, outcome->link_bytes, p->baud);
+    if (outcome->lost_records > 0)
+        cli_note(
+            "the link is too slow for this: watch fewer or rarer objects, raise the baud rate, "
+            "or enlarge the observer's buffer if events come in bursts");
+}
+
 /* What was traced is printed however the run ended; the gravest fault is the command's error. */
 static bool observe(const cli *c, const options *o, const observe_request *request,
                     const rule_set *set, GError **error)
@@ -250,11 +262,12 @@ static bool observe(const cli *c, const options *o, const observe_request *reque
                 report_rules(c, o, request->rules, r, &lesser) &&
                 (request->chip == NULL ||
                  on_chip_report(&o->chip, request->chip, set, &o->verdicts, c->format, &lesser));
+    note_link(request->platform, &outcome);
     if (request->rules != NULL)
         live_check_clear(request->rules); /* It borrows from the recording. */
     if (held && timeline_check_complete(&summary, &lesser) && failure == NULL) {
         if (outcome.ending != CAPTURE_CANCELLED) {
-            if (outcome.ending == CAPTURE_LIMIT)
+            if (outcome.ending == CAPTURE_LIMIT || outcome.ending == CAPTURE_STOPPED)
                 cli_note("%s", recording_ending(r, NULL));
             return true;
         }
@@ -274,6 +287,11 @@ bool observing_run(cli *c, bool replay, GError **error)
 {
     g_auto(options) o = {.replay = replay, .console_fd = STDERR_FILENO};
     g_autoptr(platform) p = parse(c, &o, error) ? cli_platform(c, error) : NULL;
+    if (p != NULL && replay && p->port != NULL) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "replay needs no board; leave out --port");
+        return false;
+    }
     g_autoptr(image) img = p != NULL ? image_load(c->arguments[0], error) : NULL;
     if (img == NULL || !observe_check_isa(p, img, error))
         return false;

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* bystander rtl */
 #include "host/cli/cli.h"
+#include "host/platform/platform.h"
 #include "host/platform/values.h"
 #include "host/results/draft.h"
 #include "host/rtl/source.h"
 #include "host/rtl/texts.h"
 #include "host/trace/trace_file.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -15,18 +17,21 @@ enum {
     MOST_BUFFER_RECORDS = 65536,
     MOST_OUTSTANDING = 256,
     MOST_MASTER = 15,
+    LEAST_BIT_CYCLES = 8,
+    MOST_BAUD_ERROR_PERCENT = 2,
 };
 
 typedef struct {
     char *output, *bus, *language, *retire;
     char *points, *ranges, *buffer, *outstanding, *cpu_master;
+    char *uart, *link_clock;
     gboolean separate_fetch, big_endian, force;
 } options;
 
 static void options_clear(options *o)
 {
-    char *texts[] = {o->output, o->bus,    o->language,    o->retire,    o->points,
-                     o->ranges, o->buffer, o->outstanding, o->cpu_master};
+    char *texts[] = {o->output, o->bus,         o->language,   o->retire, o->points,    o->ranges,
+                     o->buffer, o->outstanding, o->cpu_master, o->uart,   o->link_clock};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
 }
@@ -45,6 +50,8 @@ static bool parse(cli *c, options *o, GError **error)
         SWITCH("separate-fetch", separate_fetch, "Instructions have a bus of their own"),
         SWITCH("big-endian", big_endian, "The lowest address is on data bits 31 to 24"),
         TEXT("retire", retire, "The retire tap: none (the default), pc or full", "PORT"),
+        TEXT("uart", uart, "Add a UART, for a board", "BAUD"),
+        TEXT("link-clock", link_clock, "The frequency of the UART's clock, such as 50MHz", "HZ"),
         TEXT("points", points, "Addresses in the point table (1024)", "N"),
         TEXT("ranges", ranges, "Range comparators (4)", "N"),
         TEXT("buffer", buffer, "Records in the buffer (256)", "N"),
@@ -84,6 +91,32 @@ static bool only_for(const char *option, const char *text, bool applies, const c
     return !text || applies;
 }
 
+static bool choose_uart(const options *o, design *d, GError **error)
+{
+    if (!o->uart != !o->link_clock) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "--uart and --link-clock go together, as in --uart 1000000 --link-clock 50MHz");
+        return false;
+    }
+    uint32_t clock_hz = 0;
+    if (!o->uart)
+        return true;
+    if (!number("--uart", o->uart, PLATFORM_LEAST_BAUD, PLATFORM_MOST_BAUD, &d->baud, error))
+        return false;
+    if (!values_frequency(o->link_clock, &clock_hz, error)) {
+        g_prefix_error(error, "--link-clock: ");
+        return false;
+    }
+    d->bit_cycles = MAX((uint32_t)((clock_hz + (uint64_t)d->baud / 2) / d->baud), LEAST_BIT_CYCLES);
+    if (100 * llabs((int64_t)d->bit_cycles * d->baud - clock_hz) <=
+        (int64_t)MOST_BAUD_ERROR_PERCENT * clock_hz)
+        return true;
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "--uart: this clock gives no rate within %d%% of %u baud; the nearest is %u",
+                MOST_BAUD_ERROR_PERCENT, d->baud, clock_hz / d->bit_cycles);
+    return false;
+}
+
 static bool choose(const options *o, design *d, GError **error)
 {
     int bus = DESIGN_AHB;
@@ -105,7 +138,8 @@ static bool choose(const options *o, design *d, GError **error)
         .big_endian = o->big_endian,
     };
     bool queues = bus == DESIGN_WISHBONE_PIPELINED || bus == DESIGN_AXI_LITE;
-    return only_for("--outstanding", o->outstanding, queues, "wishbone-pipelined or axi-lite",
+    return choose_uart(o, d, error) &&
+           only_for("--outstanding", o->outstanding, queues, "wishbone-pipelined or axi-lite",
                     error) &&
            only_for("--cpu-master", o->cpu_master, bus == DESIGN_AHB, "ahb", error) &&
            number("--points", o->points, 1, MOST_POINTS, &d->points, error) &&

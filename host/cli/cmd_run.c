@@ -79,6 +79,11 @@ static bool parse_options(cli *c, options *o, GError **error)
     o->jobs = INT_MIN;
     if (!cli_parse(c, entries, error) || (o->shard_text && !parse_shard(o, error)))
         return false;
+    if (c->port && (o->slurm || o->jobs > 1))
+        return SUITE_FAULT(error, "a board runs one boot at a time; with --port, leave out -j and "
+                                  "--slurm, and give each further board a --shard");
+    if (c->port && o->jobs == INT_MIN)
+        o->jobs = 1;
     if (o->jobs == INT_MIN)
         o->jobs = o->slurm ? DEFAULT_TASKS : (int)MIN(g_get_num_processors(), MAX_JOBS);
     int most = o->slurm ? FOLDER_MAX_SHARDS : MAX_JOBS;

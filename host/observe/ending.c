@@ -54,6 +54,8 @@ char *ending_describe(const observe_request *request, const capture_outcome *out
         return g_strdup_printf(*failed ? "the firmware had not ended at the limit, %s"
                                        : "the run was stopped as planned, %s",
                                when);
+    case CAPTURE_STOPPED:
+        return g_strdup_printf("the SoC's stop signal ended the run %s", when);
     case CAPTURE_CANCELLED:
         break;
     }

@@ -90,7 +90,7 @@ static filter *plan(const observe_request *request, const code *c, const capture
                          .wait_states = waits != NULL ? waits->value : TIMELINE_USUAL_WAIT_STATES,
                          .wait_states_address = waits != NULL ? waits->register_address : 0,
                          .first_cycle = first_cycle != NULL ? first_cycle->value : 0};
-    return awareness_plan(request, &offer, true, setup, found, error);
+    return awareness_plan(request, &offer, p->port == NULL, setup, found, error);
 }
 
 filter *observe_plan(const observe_request *request, const capture_capacity *capacity,
@@ -113,7 +113,7 @@ static recording *start_recording(const observe_request *request, const code *c,
         return NULL;
     setup.filter = f;
     g_autofree char *text = platform_to_text(p);
-    recording_origin origin = {p->name, text, p->clock_hz, .simulated = true};
+    recording_origin origin = {p->name, text, p->clock_hz, .simulated = p->port == NULL};
     return recording_create(&request->place, &origin, &setup, f, error);
 }
 

@@ -113,7 +113,10 @@ static bool check_identity(const observer_identity *identity, const platform *p,
 
 capture *capture_open(const capture_request *request, capture_capacity *capacity, GError **error)
 {
-    if (request->wave_fd <= 0 && !check_image(request, error))
+    /* A board's own load command knows its memory, unless the platform declares some. */
+    const platform *p = request->platform;
+    bool unknown_ram = p->port && !p->has_loader && p->ram->len == 0;
+    if (request->wave_fd <= 0 && !unknown_ram && !check_image(request, error))
         return NULL;
     g_autoptr(capture) c = g_new0(capture, 1);
     c->cancel = request->cancel ? g_object_ref(request->cancel) : NULL;
@@ -121,7 +124,8 @@ capture *capture_open(const capture_request *request, capture_capacity *capacity
     const platform_setting *first = platform_find_setting(request->platform, TRANSPORT_FIRST_CYCLE);
     c->first_cycle = first ? first->value : 0;
 
-    c->transport = transport_open_simulator(request, error);
+    c->transport = request->platform->port ? transport_open_board(request, error)
+                                           : transport_open_simulator(request, error);
     if (!c->transport || !identify(c, error) ||
         !check_identity(&c->identity, request->platform, error))
         return NULL;
@@ -163,7 +167,8 @@ bool capture_run(capture *c, const filter *f, capture_sink *sink, void *context,
     if (c->more_commands != NULL)
         g_byte_array_append(commands, c->more_commands->data, c->more_commands->len);
     observer_start(commands, c->first_cycle);
-    if (!t->send(t, commands->data, commands->len, error))
+    if (t->start ? !t->start(t, f, commands, error)
+                 : !t->send(t, commands->data, commands->len, error))
         return false;
 
     bool stopping = false;

@@ -38,12 +38,17 @@ typedef enum {
     CAPTURE_TRAPPED,   /* It took a trap that has no handler: `cause`, `pc` and `trap_value`. */
     CAPTURE_LIMIT,     /* It reached limit_cycles. */
     CAPTURE_CANCELLED, /* `cancel` fired. */
+    CAPTURE_STOPPED,   /* On a board with no loader, the observer's stop input rose. */
 } capture_ending;
 
 typedef struct {
     capture_ending ending;
     uint64_t cycles;
     uint32_t exit_code, cause, pc, trap_value;
+    /* On a board: the stream's size, the records that did not fit, and the time that the link took
+     * for it over the time of the run. */
+    uint64_t link_bytes, lost_records;
+    double link_load;
 } capture_outcome;
 
 /* Reaches the target, loads it and holds it in reset. Reports the observer's sizes. */

@@ -25,6 +25,10 @@ platform *platform_copy(const platform *p)
     }
     for (size_t i = 0; i < G_N_ELEMENTS(p->simulators); i++)
         copy->simulators[i] = g_strdup(p->simulators[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(p->commands); i++)
+        copy->commands[i] = g_strdupv(p->commands[i]);
+    copy->folder = g_strdup(p->folder);
+    copy->port = g_strdup(p->port);
     return copy;
 }
 
@@ -48,6 +52,10 @@ void platform_free(platform *p)
     g_array_unref(p->settings);
     for (size_t i = 0; i < G_N_ELEMENTS(p->simulators); i++)
         g_free(p->simulators[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(p->commands); i++)
+        g_strfreev(p->commands[i]);
+    g_free(p->folder);
+    g_free(p->port);
     g_free(p);
 }
 
@@ -66,6 +74,20 @@ bool platform_choose_sim(platform *p, const char *name, GError **error)
         return false;
     }
     p->sim = (platform_sim)sim;
+    return true;
+}
+
+bool platform_choose_port(platform *p, const char *name, GError **error)
+{
+    if (name && p->baud == 0) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "platform %s describes no board; give --port a --platform that does, such as "
+                    "ulx3s, or add a line 'baud = ...' to its file",
+                    p->name);
+        return false;
+    }
+    g_free(p->port);
+    p->port = g_strdup(name);
     return true;
 }
 

@@ -34,6 +34,11 @@ typedef struct {
     uint32_t register_address; /* Where firmware can write a new value, or 0. */
 } platform_setting;
 
+typedef enum {
+    PLATFORM_LOAD,  /* Puts the firmware in a board's memory, and leaves it halted. */
+    PLATFORM_RESET, /* Lets it run, once the observer is armed. */
+} platform_command;
+
 /* Read the fields freely; change them only through the functions below. */
 typedef struct {
     char *name;
@@ -65,9 +70,16 @@ typedef struct {
     GArray *settings;       /* Of platform_setting, in the file's order. */
     char *simulators[2];    /* By platform_sim: a path, perhaps within the data folder, or NULL. */
     platform_sim sim;
+    uint32_t baud;      /* Of a board's UART, or 0. */
+    bool has_loader;    /* The board takes its firmware and settings over that link. */
+    char **commands[2]; /* By platform_command: a program and its arguments, or NULL. */
+    char *folder;       /* Of the platform's file, where they run; or NULL. */
+    char *port;         /* Where the board is; NULL to simulate. */
 } platform;
 
 #define PLATFORM_DEFAULT "reference"
+#define PLATFORM_LEAST_BAUD 9600
+#define PLATFORM_MOST_BAUD 100000000
 
 /* Loads a built-in platform by name, or else a file. NULL means PLATFORM_DEFAULT. */
 G_GNUC_WARN_UNUSED_RESULT platform *platform_load(const char *name_or_path, GError **error);
@@ -77,6 +89,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(platform, platform_free)
 
 /* These take what the user typed. A NULL name keeps the default. */
 G_GNUC_WARN_UNUSED_RESULT bool platform_choose_sim(platform *p, const char *name, GError **error);
+G_GNUC_WARN_UNUSED_RESULT bool platform_choose_port(platform *p, const char *name, GError **error);
 G_GNUC_WARN_UNUSED_RESULT bool platform_choose_tap(platform *p, const char *name, GError **error);
 
 /* Changes a setting, or `trap_vector`, which every platform takes. */

@@ -36,6 +36,10 @@ typedef enum {
     KEY_RAM,
     KEY_TRAP_VECTOR,
     KEY_CLAIM,
+    KEY_BAUD,
+    KEY_LOADER,
+    KEY_LOAD,
+    KEY_RESET,
     KEY_VERILATOR,
     KEY_GHDL,
     KEY_COUNT,
@@ -64,6 +68,10 @@ static const char *const KEYS[] = {
     "ram",
     "trap_vector",
     "claim",
+    "baud",
+    "loader",
+    "load",
+    "reset",
     "verilator",
     "ghdl",
     NULL,
@@ -235,6 +243,13 @@ static bool read_key(const parser *r, platform_key key, const char *text, GError
         return read_ram(p, text, error);
     case KEY_CLAIM:
         return values_number(text, 0, UINT32_MAX, &p->claim_address, error);
+    case KEY_BAUD:
+        return values_number(text, PLATFORM_LEAST_BAUD, PLATFORM_MOST_BAUD, &p->baud, error);
+    case KEY_LOADER:
+        return values_switch(text, &p->has_loader, error);
+    case KEY_LOAD:
+    case KEY_RESET:
+        return g_shell_parse_argv(text, NULL, &p->commands[key - KEY_LOAD], error);
     case KEY_TRAP_VECTOR:
         p->has_trap_vector = true;
         return values_number(text, 0, UINT32_MAX, &p->trap_vector, error);
@@ -267,6 +282,7 @@ static bool finish_head(parser *r, GError **error)
             return false;
         }
     }
+    p->folder = g_strdup(r->folder);
     if (!r->section.values[KEY_JUMP_PREFETCH_WORDS])
         p->jump_prefetch_words = p->prefetch_words;
     if (!p->simulators[PLATFORM_SIM_VERILATOR] && p->simulators[PLATFORM_SIM_GHDL])
@@ -578,6 +594,9 @@ char *platform_to_text(const platform *p)
     g_string_append_c(out, '\n');
     if (p->claim_address != 0)
         g_string_append_printf(out, "claim = 0x%08x\n", p->claim_address);
+    if (p->port)
+        g_string_append_printf(out, "baud = %u\nloader = %s\n", p->baud,
+                               p->has_loader ? "yes" : "no");
     if (p->has_trap_vector)
         g_string_append_printf(out, "trap_vector = 0x%08x\n", p->trap_vector);
     for (guint i = 0; i < p->settings->len; i++)

@@ -311,15 +311,16 @@ transport *transport_open_simulator(const capture_request *request, GError **err
 {
     const platform *p = request->platform;
     if (!p->simulators[p->sim]) {
-        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                    "platform %s names no simulator; add a line 'verilator = PROGRAM' to its file",
-                    p->name);
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "platform %s names no simulator; %s",
+                    p->name,
+                    p->baud ? "say where its board is with --port"
+                            : "add a line 'verilator = PROGRAM' to its file");
         return NULL;
     }
     simulator *s = g_new(simulator, 1);
     *s = (simulator){
         .base = {simulator_send, simulator_receive, simulator_stop, simulator_finish,
-                 simulator_free},
+                 simulator_free, NULL},
         .name = VALUES_SIMS[p->sim],
         .link_fd = -1,
         .message_fd = -1,

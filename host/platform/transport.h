@@ -18,10 +18,16 @@ struct transport {
     /* After the end: how the run ended, or why the target failed. */
     bool (*finish)(transport *t, capture_outcome *outcome, GError **error);
     void (*free)(transport *t);
+    /* If not NULL, this takes the place of `send` for the commands that end in START. */
+    bool (*start)(transport *t, const filter *f, const GByteArray *commands, GError **error);
 };
 
 /* The setting that capture.c applies itself. */
 #define TRANSPORT_FIRST_CYCLE "first_cycle"
+
+/* Opens the platform's port. The board is loaded when the capture starts. */
+G_GNUC_WARN_UNUSED_RESULT transport *transport_open_board(const capture_request *request,
+                                                          GError **error);
 
 /* Starts the platform's chosen simulator, with the image loaded. */
 G_GNUC_WARN_UNUSED_RESULT transport *transport_open_simulator(const capture_request *request,

@@ -22,6 +22,8 @@ enum {
     SEPARATE = 1U << 9,
     RETIRE = 1U << 10,
     FULL = 1U << 11,
+    BYTES = 1U << 12,
+    UART = 1U << 13,
 };
 
 #define PORT(when, name, bits, meaning) {name, bits, meaning, NULL, when}
@@ -99,14 +101,16 @@ static const design_port PORTS[] = {
     PORT(ANY, "stop_i", 1, "ends the capture; or 0"),
     PORT(ANY, "link_clk_i", 1, "may be clk_i"),
     PORT(ANY, "link_rst_i", 1, "high for 8 cycles of both clocks at power-up"),
-    PORT(ANY, "rx_data_i", 8, "from the host"),
-    PORT(ANY, "rx_valid_i", 1, NULL),
-    PORT(ANY, "rx_ready_o", 1, NULL),
-    PORT(ANY, "tx_data_o", 8, "to the host"),
-    PORT(ANY, "tx_valid_o", 1, NULL),
-    PORT(ANY, "tx_ready_i", 1, NULL),
-    PORT(ANY, "hold_o", 1, "for simulators; may stay open"),
-    PORT(ANY, "link_idle_o", 1, "for simulators; may stay open"),
+    PORT(ANY | UART, "uart_rx_i", 1, "from the host"),
+    PORT(ANY | UART, "uart_tx_o", 1, "to the host"),
+    PORT(ANY | BYTES, "rx_data_i", 8, "from the host"),
+    PORT(ANY | BYTES, "rx_valid_i", 1, NULL),
+    PORT(ANY | BYTES, "rx_ready_o", 1, NULL),
+    PORT(ANY | BYTES, "tx_data_o", 8, "to the host"),
+    PORT(ANY | BYTES, "tx_valid_o", 1, NULL),
+    PORT(ANY | BYTES, "tx_ready_i", 1, NULL),
+    PORT(ANY | BYTES, "hold_o", 1, "for simulators; may stay open"),
+    PORT(ANY | BYTES, "link_idle_o", 1, "for simulators; may stay open"),
 };
 
 static bool is_on(const design *d, unsigned buses)
@@ -121,9 +125,9 @@ const char *design_entity(const design *d)
     return is_on(d, AXI) ? "observer_axi_lite" : "observer_wishbone";
 }
 
-GArray *design_ports(const design *d)
+static GArray *ports_with(const design *d, unsigned link)
 {
-    unsigned has = ANY | (d->separate_fetch ? SEPARATE : SHARED) |
+    unsigned has = ANY | link | (d->separate_fetch ? SEPARATE : SHARED) |
                    (d->retire != DESIGN_RETIRE_NONE ? RETIRE : 0) |
                    (d->retire == DESIGN_RETIRE_FULL ? FULL : 0);
     GArray *ports = g_array_new(false, false, sizeof(design_port));
@@ -132,6 +136,16 @@ GArray *design_ports(const design *d)
             g_array_append_val(ports, PORTS[i]);
     }
     return ports;
+}
+
+GArray *design_ports(const design *d)
+{
+    return ports_with(d, d->baud ? UART : BYTES);
+}
+
+GArray *design_inner_ports(const design *d)
+{
+    return ports_with(d, BYTES);
 }
 
 static void add_number(GPtrArray *generics, const char *name, uint32_t value)

@@ -40,6 +40,8 @@ typedef struct {
     uint32_t points, ranges, buffer_records;
     uint32_t outstanding; /* Requests that await their answers, on a bus that queues them. */
     uint32_t cpu_master;  /* On AHB. */
+    uint32_t baud;        /* Of the UART; 0 leaves the byte link bare. */
+    uint32_t bit_cycles;  /* Of the link's clock, in one of its bits. */
     bool separate_fetch, big_endian;
 } design;
 
@@ -56,6 +58,9 @@ const char *design_entity(const design *d);
 
 /* The design's ports in order, as design_port. The caller owns the array. */
 GArray *design_ports(const design *d);
+
+/* The same for the wrapper, whose byte link a UART hides. */
+GArray *design_inner_ports(const design *d);
 
 /* The wrapper's generics, as "NAME => value". The caller owns the array. */
 GPtrArray *design_generics(const design *d);

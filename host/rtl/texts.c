@@ -11,6 +11,17 @@ enum {
     COMMENT_COLUMN = 48,
 };
 
+#define UART_SIGNALS                                                                               \
+    "  signal rx_data, tx_data : std_ulogic_vector(7 downto 0);\n"                                 \
+    "  signal rx_valid, rx_ready, tx_valid, tx_ready, stop, hold, link_idle : std_ulogic;\n"
+#define UART_INSTANCE                                                                              \
+    "  uart : entity work.serial_link\n    generic map (BIT_CYCLES => %u)\n    port map (\n"       \
+    "      link_clk_i => link_clk_i, link_rst_i => link_rst_i, clk_i => clk_i,\n"                  \
+    "      uart_rx_i => uart_rx_i, uart_tx_o => uart_tx_o,\n"                                      \
+    "      target_rst_i => target_rst_o, stop_i => stop_i, stop_o => stop,\n"                      \
+    "      rx_data_o => rx_data, rx_valid_o => rx_valid, rx_ready_i => rx_ready,\n"                \
+    "      tx_data_i => tx_data, tx_valid_i => tx_valid, tx_ready_o => tx_ready\n    );\n"
+
 typedef void port_writer(GString *out, const design_port *port);
 
 static void write_declaration(GString *out, const design_port *port)
@@ -39,17 +50,28 @@ static void write_vhdl_use(GString *out, const design_port *port)
                            port->name);
 }
 
+/* The UART stands between these ports and the outside. */
+static void write_behind_uart(GString *out, const design_port *port)
+{
+    if (g_regex_match_simple("^([rt]x_|stop_|hold_|link_idle_)", port->name, 0, 0))
+        g_string_append_printf(out, "      %-*s => %.*s", NAME_COLUMNS, port->name,
+                               stem_length(port), port->name);
+    else
+        write_association(out, port);
+}
+
 static void write_verilog_use(GString *out, const design_port *port)
 {
     g_string_append_printf(out, "    .%-*s(%.*s)", NAME_COLUMNS, port->name, stem_length(port),
                            port->name);
 }
 
-/* A line for each port. With `comment`, which opens one, each gives its width and meaning. */
-static void write_ports(GString *out, const design *d, port_writer *write, char separator,
+/* A line for each port, and then the array is freed. With `comment`, which opens one, each line
+ * gives the width and meaning. */
+static void write_ports(GString *out, GArray *owned, port_writer *write, char separator,
                         const char *comment)
 {
-    g_autoptr(GArray) ports = design_ports(d);
+    g_autoptr(GArray) ports = owned;
     for (guint i = 0; i < ports->len; i++) {
         const design_port *port = &g_array_index(ports, design_port, i);
         size_t start = out->len;
@@ -71,17 +93,21 @@ char *texts_top(const design *d)
 {
     GString *out = g_string_new("library ieee;\n  use ieee.std_logic_1164.all;\n\n"
                                 "entity " DESIGN_TOP " is\n  port (\n");
-    write_ports(out, d, write_declaration, ';', NULL);
+    write_ports(out, design_ports(d), write_declaration, ';', NULL);
     g_autoptr(GPtrArray) generics = design_generics(d);
     g_ptr_array_add(generics, NULL);
     g_autofree char *map = g_strjoinv(",\n      ", (char **)generics->pdata);
     g_string_append_printf(out,
-                           "  );\nend entity;\n\narchitecture rtl of " DESIGN_TOP " is\nbegin\n"
+                           "  );\nend entity;\n\narchitecture rtl of " DESIGN_TOP " is\n%sbegin\n"
                            "  observer : entity work.%s\n    generic map (\n      %s\n    )\n"
                            "    port map (\n",
-                           design_entity(d), map);
-    write_ports(out, d, write_association, ',', NULL);
-    g_string_append(out, "    );\nend architecture;\n");
+                           d->baud ? UART_SIGNALS : "", design_entity(d), map);
+    write_ports(out, design_inner_ports(d), d->baud ? write_behind_uart : write_association, ',',
+                NULL);
+    g_string_append(out, "    );\n");
+    if (d->baud)
+        g_string_append_printf(out, UART_INSTANCE, d->bit_cycles);
+    g_string_append(out, "end architecture;\n");
     return g_string_free(out, false);
 }
 
@@ -92,13 +118,13 @@ char *texts_instance(const design *d)
         g_string_append(
             out, "// Paste this beside the CPU, and put your own signals' names in.\n" DESIGN_TOP
                  " observer (\n");
-        write_ports(out, d, write_verilog_use, ',', "//");
+        write_ports(out, design_ports(d), write_verilog_use, ',', "//");
         g_string_append(out, ");\n");
     } else {
         g_string_append(out, "-- Paste this beside the CPU, and put your own signals' names in.\n"
                              "-- It needs \"library bystander;\".\n"
                              "observer : entity bystander." DESIGN_TOP "\n  port map (\n");
-        write_ports(out, d, write_vhdl_use, ',', "--");
+        write_ports(out, design_ports(d), write_vhdl_use, ',', "--");
         g_string_append(out, "  );\n");
     }
     return g_string_free(out, false);
@@ -111,6 +137,11 @@ char *texts_platform(const design *d)
         [DESIGN_RETIRE_PC] = "retire, bus\nretire_port = pc",
         [DESIGN_RETIRE_FULL] = "retire, bus",
     };
+    g_autofree char *link =
+        g_strdup_printf("baud = %u\n\n"
+                        "# How firmware gets into a board, unless it is there already.\n"
+                        "#load = my-loader --halt {bin} {address}\n",
+                        d->baud);
     return g_strdup_printf(
         "# Your SoC, as Bystander sees it. The manual's page on platforms describes each key.\n\n"
         "# These have no safe default. Correct each, and remove its '#'.\n"
@@ -128,8 +159,8 @@ char *texts_platform(const design *d)
         "#trap_vector = 0x10\n\n"
         "# These match the observer.\n"
         "taps = %s\n"
-        "marks_jumps = no\n",
-        d->big_endian ? "sparcv8" : "rv32imc", taps[d->retire]);
+        "marks_jumps = no\n%s",
+        d->big_endian ? "sparcv8" : "rv32imc", taps[d->retire], d->baud ? link : "");
 }
 
 char *texts_core(const design *d, const char *name)
