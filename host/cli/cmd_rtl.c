@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* bystander rtl */
+#include "host/chip/program.h"
 #include "host/cli/cli.h"
 #include "host/platform/platform.h"
 #include "host/platform/values.h"
@@ -23,15 +24,16 @@ enum {
 
 typedef struct {
     char *output, *bus, *language, *retire;
-    char *points, *ranges, *buffer, *outstanding, *cpu_master;
+    char *points, *ranges, *buffer, *monitors, *outstanding, *cpu_master;
     char *uart, *link_clock;
     gboolean separate_fetch, big_endian, force;
 } options;
 
 static void options_clear(options *o)
 {
-    char *texts[] = {o->output, o->bus,         o->language,   o->retire, o->points,    o->ranges,
-                     o->buffer, o->outstanding, o->cpu_master, o->uart,   o->link_clock};
+    char *texts[] = {o->output,      o->bus,        o->language, o->retire,
+                     o->points,      o->ranges,     o->buffer,   o->monitors,
+                     o->outstanding, o->cpu_master, o->uart,     o->link_clock};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
 }
@@ -55,6 +57,7 @@ static bool parse(cli *c, options *o, GError **error)
         TEXT("points", points, "Addresses in the point table (1024)", "N"),
         TEXT("ranges", ranges, "Range comparators (4)", "N"),
         TEXT("buffer", buffer, "Records in the buffer (256)", "N"),
+        TEXT("monitors", monitors, "On-chip monitors, on little-endian ahb-lite (0)", "N"),
         TEXT("outstanding", outstanding, "Requests that may await their answers (4)", "N"),
         TEXT("cpu-master", cpu_master, "The CPU's HMASTER on ahb (0)", "N"),
         SWITCH("force", force, "Replace files that exist"),
@@ -117,6 +120,15 @@ static bool choose_uart(const options *o, design *d, GError **error)
     return false;
 }
 
+static bool check_monitors(const design *d, GError **error)
+{
+    if (d->monitors == 0 || (d->bus == DESIGN_AHB_LITE && !d->big_endian))
+        return true;
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "--monitors needs --bus ahb-lite, without --big-endian");
+    return false;
+}
+
 static bool choose(const options *o, design *d, GError **error)
 {
     int bus = DESIGN_AHB;
@@ -145,6 +157,8 @@ static bool choose(const options *o, design *d, GError **error)
            number("--points", o->points, 1, MOST_POINTS, &d->points, error) &&
            number("--ranges", o->ranges, 0, MOST_RANGES, &d->ranges, error) &&
            number("--buffer", o->buffer, 1, MOST_BUFFER_RECORDS, &d->buffer_records, error) &&
+           number("--monitors", o->monitors, 0, CHIP_MOST_MONITORS, &d->monitors, error) &&
+           check_monitors(d, error) &&
            number("--outstanding", o->outstanding, 1, MOST_OUTSTANDING, &d->outstanding, error) &&
            number("--cpu-master", o->cpu_master, 0, MOST_MASTER, &d->cpu_master, error);
 }

@@ -22,6 +22,7 @@ enum {
     SEPARATE = 1U << 9,
     RETIRE = 1U << 10,
     FULL = 1U << 11,
+    MONITORED = 1U << 15,
     BYTES = 1U << 12,
     UART = 1U << 13,
 };
@@ -97,6 +98,15 @@ static const design_port PORTS[] = {
     PORT(ANY | FULL, "retire_trap_i", 1, "rvfi_trap"),
     PORT(ANY | FULL, "retire_intr_i", 1, "rvfi_intr"),
 
+    PORT(ANY | MONITORED, "soc_rst_i", 1, "high while the CPU is in reset"),
+    PORT(ANY | MONITORED, "slave_select_i", 1, "an access to the monitors' registers; or 0"),
+    PORT(ANY | MONITORED, "slave_write_i", 1, NULL),
+    PORT(ANY | MONITORED, "slave_index_i", 14, "bits 15 to 2 of the address"),
+    PORT(ANY | MONITORED, "slave_wdata_i", 32, NULL),
+    PORT(ANY | MONITORED, "slave_rdata_o", 32, "from the next cycle on"),
+    PORT(ANY | MONITORED, "alarm_o", 1, "a rule has failed"),
+    PORT(ANY | MONITORED, "irq_o", 1, "a failure awaits the firmware"),
+
     PORT(ANY, "target_rst_o", 1, "hold the CPU in reset while this is high"),
     PORT(ANY, "stop_i", 1, "ends the capture; or 0"),
     PORT(ANY, "link_clk_i", 1, "may be clk_i"),
@@ -127,7 +137,8 @@ const char *design_entity(const design *d)
 
 static GArray *ports_with(const design *d, unsigned link)
 {
-    unsigned has = ANY | link | (d->separate_fetch ? SEPARATE : SHARED) |
+    unsigned has = ANY | (d->monitors > 0 ? MONITORED : 0) | link |
+                   (d->separate_fetch ? SEPARATE : SHARED) |
                    (d->retire != DESIGN_RETIRE_NONE ? RETIRE : 0) |
                    (d->retire == DESIGN_RETIRE_FULL ? FULL : 0);
     GArray *ports = g_array_new(false, false, sizeof(design_port));
@@ -164,6 +175,8 @@ GPtrArray *design_generics(const design *d)
     add_number(generics, "POINTS", d->points);
     add_number(generics, "RANGES", d->ranges);
     add_number(generics, "BUFFER_RECORDS", d->buffer_records);
+    if (d->monitors > 0)
+        add_number(generics, "MONITORS", d->monitors);
     if (is_on(d, AHB_2))
         add_number(generics, "CPU_MASTER", d->cpu_master);
     if (is_on(d, WISHBONE))

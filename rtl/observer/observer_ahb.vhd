@@ -8,12 +8,14 @@ library ieee;
   use work.ahb_pkg.all;
   use work.retire_pkg.all;
   use work.step_pkg.all;
+  use work.chip_pkg.all;
 
 entity observer_ahb is
   generic (
     POINTS : positive range 1 to 16384 := 1024;
     RANGES : natural range 0 to 8 := 4;
     BUFFER_RECORDS : positive := 256;
+    MONITORS : natural range 0 to 32 := 0;
     CPU_MASTER : natural range 0 to 15 := 0;
     MARKED_JUMPS : boolean := false;
     SEPARATE_FETCH : boolean := false;
@@ -51,6 +53,16 @@ entity observer_ahb is
     stop_i : in std_ulogic := '0';
     target_rst_o : out   std_ulogic;
     hold_o       : out   std_ulogic;
+    -- With MONITORS: the SoC's reset, their registers, and what they raise.
+    soc_rst_i : in std_ulogic := '0';
+    slave_select_i : in std_ulogic := '0';
+    slave_write_i : in std_ulogic := '0';
+    slave_index_i : in std_ulogic_vector(13 downto 0) := (others => '0');
+    slave_wdata_i : in std_ulogic_vector(31 downto 0) := (others => '0');
+    slave_rdata_o : out std_ulogic_vector(31 downto 0);
+    alarm_o : out std_ulogic;
+    irq_o : out std_ulogic;
+    triggered_o : out std_ulogic;
     link_clk_i   : in    std_ulogic;
     link_rst_i   : in    std_ulogic;
     rx_data_i    : in    std_ulogic_vector(7 downto 0);
@@ -89,10 +101,19 @@ architecture rtl of observer_ahb is
   signal fetch_address : word_t;
   signal retire : retire_t;
 
+  signal chip_request : chip_access_t;
+  signal chip_data : word_t;
+  signal chip_busy : std_ulogic;
+  signal chip_start : std_ulogic;
+  signal chip_stop : std_ulogic;
+
 begin
 
   assert not (MARKED_JUMPS and SEPARATE_FETCH)
     report "MARKED_JUMPS needs one shared bus" severity failure;
+
+  assert MONITORS = 0 or not BIG_ENDIAN
+    report "MONITORS need a little-endian bus" severity failure;
 
   m2s <= (haddr => haddr_i, htrans => htrans_i, hwrite => hwrite_i, hsize => hsize_i,
           hburst => hburst_i, hprot  => hprot_i or ("000" & to_logic(SEPARATE_FETCH)),
@@ -170,8 +191,45 @@ begin
   retire <= to_retire(retire_valid_i, retire_pc_i, retire_compressed_i, retire_next_pc_i,
                       retire_trap_i, retire_intr_i);
 
+  monitoring : if MONITORS > 0 generate
+
+    blocks : entity work.observer_chip
+      generic map (
+        MONITORS => MONITORS
+      )
+      port map (
+        clk_i => clk_i,
+        rst_i => soc_rst_i,
+        over_i => not (rst or live),
+        m2s_i => m2s,
+        s2m_i => s2m,
+        master_i => master,
+        retire_i => retire,
+        slave_i => (slave_select_i, slave_write_i, slave_index_i, slave_wdata_i),
+        link_i => chip_request,
+        data_o => chip_data,
+        busy_o => chip_busy,
+        start_o => chip_start,
+        stop_o => chip_stop,
+        alarm_o => alarm_o,
+        irq_o => irq_o
+      );
+
+  else generate
+    chip_data <= (others => '0');
+    chip_busy <= '0';
+    chip_start <= '0';
+    chip_stop <= '0';
+    alarm_o <= '0';
+    irq_o <= '0';
+  end generate monitoring;
+
+  slave_rdata_o <= chip_data;
+  triggered_o <= chip_stop;
+
   core : entity work.observer_core
     generic map (
+      MONITORS => MONITORS,
       POINTS => POINTS,
       RANGES => RANGES,
       BUFFER_RECORDS => BUFFER_RECORDS,
@@ -194,7 +252,11 @@ begin
       fetch_kind_i => fetch_kind,
       fetch_address_i => fetch_address,
       retire_i => retire,
-      stop_i => stop_i,
+      stop_i => stop_i or chip_stop,
+      chip_request_o => chip_request,
+      chip_data_i => chip_data,
+      chip_busy_i => chip_busy,
+      chip_start_i => chip_start,
       hold_o => hold_o,
       link_clk_i => link_clk_i,
       link_rst_i => link_rst_i,

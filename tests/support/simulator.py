@@ -14,7 +14,9 @@ WORDS = ("haddr", "hwdata", "hrdata", "pc_rdata", "pc_wdata", "rd_wdata")
 BUS = ("htrans", "hwrite", "hsize", "hburst", "hprot", "hmaster", "hready", "hresp")
 RETIRE = ("valid", "compressed", "trap", "intr", "rd_addr")
 ROW = np.dtype(
-    [(name, "<u4") for name in WORDS] + [(name, "u1") for name in BUS + RETIRE] + [("pad", "V3")]
+    [(name, "<u4") for name in WORDS]
+    + [(name, "u1") for name in (*BUS, *RETIRE, "alarm")]
+    + [("pad", "V2")]
 )
 
 
