@@ -1,13 +1,17 @@
 # SPDX-License-Identifier: Apache-2.0
 # ELF and DWARF to objects, addresses and control flow.
-pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf libdw)
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+# Debian 12's libdwarf has no pkg-config file, and Debian 13's names a folder that is not there.
+find_path(LIBDWARF_HEADERS libdwarf.h PATH_SUFFIXES libdwarf libdwarf-0 libdwarf-1 REQUIRED)
+find_library(LIBDWARF dwarf REQUIRED)
 find_library(LIBIBERTY iberty REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(bystander_extract STATIC ${sources})
+target_include_directories(bystander_extract SYSTEM PRIVATE ${LIBDWARF_HEADERS})
 target_link_libraries(bystander_extract
   PUBLIC bystander_options
-  PRIVATE PkgConfig::LIBELF ${LIBIBERTY})
+  PRIVATE PkgConfig::LIBELF ${LIBDWARF} ${LIBIBERTY})
 
 if(BUILD_TESTING)
   add_executable(extract_dump ${PROJECT_SOURCE_DIR}/tests/tools/extract_dump.c)

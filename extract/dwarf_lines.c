@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Runs DWARF's line programs. libdw sorts a unit's rows by address, and after that the sequences of
- * discarded code cannot be told from the live code that they overlap. */
+/* Runs DWARF's line programs. libdwarf 20210528 starts those of DWARF 5 at file 0, not 1, and its
+ * rows do not show whether the program chose that file. */
 #include "extract/dwarf_reader.h"
 
 #include <string.h>
@@ -12,6 +12,7 @@ typedef struct {
 } cursor;
 
 typedef struct {
+    uint64_t version;
     uint64_t instruction_bytes;
     int64_t line_base;
     uint64_t line_range;
@@ -63,17 +64,17 @@ static bool read_header(cursor *c, header *h)
     uint64_t length = read_fixed(c, 4);
     unsigned offset_bytes = length == 0xffffffff ? 8 : 4;
     *c = take(c, offset_bytes == 8 ? read_fixed(c, 8) : length);
-    uint64_t version = read_fixed(c, 2);
-    take(c, version >= 5 ? 2 : 0);
+    h->version = read_fixed(c, 2);
+    take(c, h->version >= 5 ? 2 : 0);
     cursor fields = take(c, read_fixed(c, offset_bytes));
     h->instruction_bytes = read_fixed(&fields, 1);
-    take(&fields, version >= 4 ? 1 : 0);
+    take(&fields, h->version >= 4 ? 1 : 0);
     h->is_statement = read_fixed(&fields, 1) != 0;
     h->line_base = (int64_t)(read_fixed(&fields, 1) ^ 0x80) - 0x80;
     h->line_range = read_fixed(&fields, 1);
     h->opcode_base = read_fixed(&fields, 1);
     h->operand_counts = take(&fields, h->opcode_base - 1).at;
-    return !fields.overrun && version >= 2 && version <= 5 && h->line_range > 0;
+    return !fields.overrun && h->version >= 2 && h->version <= 5 && h->line_range > 0;
 }
 
 static void add_row(dwarf_reader *reader, const registers *r, unsigned flags)
@@ -105,14 +106,39 @@ static void run_standard(cursor *c, const header *h, uint64_t opcode, registers 
             read_leb(c, false);
 }
 
-static bool run_program(dwarf_reader *reader, const Elf_Data *section, uint64_t offset)
+static cursor find_program(const dwarf_reader *r, header *h)
 {
-    const uint8_t *bytes = section->d_buf;
-    cursor c = {bytes, bytes + section->d_size, reader->big_endian, false};
-    take(&c, offset);
+    if (!r->lines)
+        reader_give_up();
+    const uint8_t *bytes = r->lines->d_buf;
+    cursor c = {bytes, bytes + r->lines->d_size, r->big_endian, false};
+    take(&c, r->unit->lines_offset);
+    if (!read_header(&c, h))
+        reader_give_up();
+    return c;
+}
+
+void reader_read_files(dwarf_reader *r)
+{
+    r->files.size_bytes = 0;
+    if (!r->unit->has_lines)
+        return;
     header h;
-    if (!read_header(&c, &h))
-        return false;
+    find_program(r, &h);
+    if (h.version < 5) /* Its files count from 1. */
+        reader_add(&r->files, sizeof(uint32_t));
+    size_t count = 0;
+    char **paths = library_files(r->unit, &count);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t text = reader_text(r, NULL, paths[i]);
+        memcpy(reader_add(&r->files, sizeof text), &text, sizeof text);
+    }
+}
+
+static bool run_program(dwarf_reader *reader)
+{
+    header h;
+    cursor c = find_program(reader, &h);
     const registers initial = {.line = 1, .file = 1, .is_statement = h.is_statement};
     registers r = initial;
     while (c.at < c.end) {
@@ -139,20 +165,15 @@ static bool run_program(dwarf_reader *reader, const Elf_Data *section, uint64_t 
     return !c.overrun;
 }
 
-void reader_add_lines(dwarf_reader *r, Dwarf_Die *unit)
+void reader_add_lines(dwarf_reader *r)
 {
-    Dwarf_Attribute attribute;
-    Dwarf_Word offset = 0;
-    if (!dwarf_attr(unit, DW_AT_stmt_list, &attribute))
-        return;
-    const Elf_Data *section = reader_section(r, "line");
     const dwarf_buffer *table = &r->tables[TABLE_OF_ROWS];
     size_t first = table->size_bytes / sizeof(dwarf_row);
-    if (!section || dwarf_formudata(&attribute, &offset) != 0 || !run_program(r, section, offset))
+    if (!run_program(r))
         reader_give_up();
 
     /* GCC marks statements when it optimises, and only then has rows that are none. */
-    const char *producer = dwarf_formstring(dwarf_attr(unit, DW_AT_producer, &attribute));
+    const char *producer = r->unit->producer;
     dwarf_row *rows = (void *)table->bytes;
     size_t end = table->size_bytes / sizeof *rows;
     bool marked = false;

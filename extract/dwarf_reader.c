@@ -53,83 +53,62 @@ uint32_t reader_address(uint64_t address)
     return address >= DWARF_NO_ADDRESS - 1 ? 0 : (uint32_t)address;
 }
 
-Elf_Data *reader_section(const dwarf_reader *r, const char *name)
+static const Elf_Data *line_section(Elf *elf)
 {
     size_t names = 0;
-    if (elf_getshdrstrndx(r->elf, &names) != 0)
+    if (elf_getshdrstrndx(elf, &names) != 0)
         return NULL;
-    for (Elf_Scn *scn = elf_nextscn(r->elf, NULL); scn; scn = elf_nextscn(r->elf, scn)) {
+    for (Elf_Scn *scn = elf_nextscn(elf, NULL); scn; scn = elf_nextscn(elf, scn)) {
         GElf_Shdr h;
-        const char *full = gelf_getshdr(scn, &h) ? elf_strptr(r->elf, names, h.sh_name) : NULL;
-        const char *stem = full ? strstr(full, "debug_") : NULL;
-        if (stem && stem - full <= 2 && strcmp(stem + strlen("debug_"), name) == 0) {
-            Elf_Data *data = elf_getdata(scn, NULL); /* libdw has uncompressed it in place. */
-            return data && data->d_buf ? data : NULL;
-        }
+        const char *name = gelf_getshdr(scn, &h) ? elf_strptr(elf, names, h.sh_name) : NULL;
+        bool gnu = name && strcmp(name, ".zdebug_line") == 0;
+        if (!gnu && (!name || strcmp(name, ".debug_line") != 0))
+            continue;
+        if (gnu ? elf_compress_gnu(scn, 0, 0) < 0
+                : (h.sh_flags & SHF_COMPRESSED) && elf_compress(scn, 0, 0) < 0)
+            return NULL;
+        const Elf_Data *data = elf_getdata(scn, NULL);
+        return data && data->d_buf ? data : NULL;
     }
     return NULL;
 }
 
-static void read_files(dwarf_reader *r, Dwarf_Die *unit, const char *folder, Dwarf_Half version)
+static void read_units(dwarf_reader *r, Elf *elf, const dwarf_request *request)
 {
-    Dwarf_Files *files = NULL;
     size_t count = 0;
-    r->files.size_bytes = 0;
-    if (dwarf_hasattr(unit, DW_AT_stmt_list) && dwarf_getsrcfiles(unit, &files, &count) != 0)
+    const library_unit *units = library_units(r->lib, &count);
+    if (count == 0)
         reader_give_up();
-    for (size_t i = 0; i < count; i++) {
-        const char *path = dwarf_filesrc(files, i, NULL, NULL);
-        bool joined = path && folder && strncmp(path, folder, strlen(folder)) == 0 &&
-                      path[strlen(folder)] == '/';
-        uint32_t text = i > 0 || version >= 5 ? reader_text(r, joined ? NULL : folder, path) : 0;
-        memcpy(reader_add(&r->files, sizeof text), &text, sizeof text);
+    if (request->part == DWARF_PLACES || request->part == DWARF_MEMBERS) {
+        for (uint32_t i = 0; i < request->word_count; i++)
+            (request->part == DWARF_PLACES ? reader_add_requested
+                                           : reader_add_members)(r, request->words[i]);
+        return;
     }
-}
-
-static void read_units(dwarf_reader *r, dwarf_part part)
-{
-    Dwarf_CU *unit = NULL;
-    Dwarf_Half version = 0;
-    uint8_t type = 0;
-    Dwarf_Die die;
-    int status = 0;
-    while ((status = dwarf_get_units(r->dwarf, unit, &unit, &version, &type, &die, NULL)) == 0) {
-        if (!die.addr || version < 2 || version > 5)
-            reader_give_up();
-        Dwarf_Attribute attribute;
-        const char *folder = dwarf_formstring(dwarf_attr(&die, DW_AT_comp_dir, &attribute));
-        r->files.size_bytes = 0;
-        if (type != DW_UT_type)
-            read_files(r, &die, folder, version);
-        if (part == DWARF_ENTRIES)
-            reader_add_entries(r, &die, folder, type == DW_UT_skeleton);
-        else if (type != DW_UT_type && type != DW_UT_partial)
-            reader_add_lines(r, &die);
+    r->lines = line_section(elf);
+    for (r->unit = units; r->unit < units + count; r->unit++) {
+        reader_read_files(r);
+        if (request->part == DWARF_ENTRIES)
+            reader_add_entries(r);
+        else if (r->unit->has_lines && !r->unit->is_partial)
+            reader_add_lines(r);
     }
-    if (status < 0)
-        reader_give_up();
 }
 
 void reader_run(int fd, const dwarf_request *request, FILE *out)
 {
-    dwarf_reader r = {.elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL)};
-    const char *identity = r.elf ? elf_getident(r.elf, NULL) : NULL;
-    r.dwarf = identity ? dwarf_begin_elf(r.elf, DWARF_C_READ, NULL) : NULL;
-    if (!identity || (!r.dwarf && request->part != DWARF_FRAMES))
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+    const char *identity = elf ? elf_getident(elf, NULL) : NULL;
+    dwarf_reader r = {.lib = library_open(fd)};
+    if (!identity || !r.lib)
         return;
     r.big_endian = identity[EI_DATA] == ELFDATA2MSB;
     reader_add(&r.tables[TABLE_OF_TEXTS], 1);
     reader_add(&r.tables[TABLE_OF_ENTRIES], sizeof(dwarf_entry));
     if (request->part == DWARF_FRAMES)
         reader_add_frames(&r, request->words, request->word_count);
-    else if (request->part == DWARF_PLACES)
-        for (uint32_t i = 0; i < request->word_count; i++)
-            reader_add_requested(&r, request->words[i]);
-    else if (request->part == DWARF_MEMBERS)
-        for (uint32_t i = 0; i < request->word_count; i++)
-            reader_add_members(&r, request->words[i]);
     else
-        read_units(&r, request->part);
+        read_units(&r, elf, request);
     reader_link_entries(&r);
     for (int i = 0; i < TABLE_COUNT; i++)
         if (r.tables[i].bytes)

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The side that uses libdw. A library can crash or hang on a damaged file, so all this runs in a
+/* The side that uses libdwarf. A library can crash or hang on a damaged file, so all this runs in a
  * process of its own. It uses no GLib, whose locks another thread may have held at the fork, and
  * leaves memory to the process's end. */
 #pragma once
 
+#include "extract/dwarf_library.h"
 #include "extract/dwarf_tables.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
+#include <libelf.h>
 #include <stdio.h>
 
 typedef struct {
@@ -16,8 +17,9 @@ typedef struct {
 } dwarf_buffer;
 
 typedef struct {
-    Elf *elf;
-    Dwarf *dwarf;
+    library *lib;
+    const library_unit *unit; /* The current one. */
+    const Elf_Data *lines;    /* .debug_line, or NULL. */
     bool big_endian;
     dwarf_buffer tables[TABLE_COUNT];
     dwarf_buffer files; /* Of uint32_t: the texts of the current unit's files, by index. */
@@ -38,16 +40,14 @@ uint32_t reader_text(dwarf_reader *r, const char *folder, const char *text);
 uint32_t reader_file(const dwarf_reader *r, uint64_t index);
 uint32_t reader_address(uint64_t address);
 
-/* A section by what follows ".debug_", uncompressed; or NULL. */
-Elf_Data *reader_section(const dwarf_reader *r, const char *name);
-
-void reader_add_entries(dwarf_reader *r, Dwarf_Die *unit, const char *folder, bool skeleton);
+void reader_add_entries(dwarf_reader *r);
 void reader_link_entries(dwarf_reader *r);
 void reader_add_requested(dwarf_reader *r, uint32_t key);
 void reader_add_members(dwarf_reader *r, uint32_t key);
-void reader_add_lines(dwarf_reader *r, Dwarf_Die *unit);
+void reader_read_files(dwarf_reader *r);
+void reader_add_lines(dwarf_reader *r);
 void reader_add_frames(dwarf_reader *r, const uint32_t *ranges, uint32_t word_count);
 
 /* Adds the places that an attribute describes to the entry's. */
-void reader_add_places(dwarf_reader *r, Dwarf_Attribute *location, dwarf_entry *e);
+void reader_add_places(dwarf_reader *r, const library_attribute *location, dwarf_entry *e);
 dwarf_place *reader_add_place(dwarf_reader *r, dwarf_entry *e);
