@@ -14,10 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    IMAGE_FD = 3,
-    ROWS_FD = 4
-};
+#define ROWS_FD 3
 
 static void limit(int resource, rlim_t most)
 {
@@ -46,14 +43,14 @@ static _Noreturn void run_child(const void *data, size_t size_bytes, const dwarf
     if (dup2(rows, ROWS_FD) < 0)
         _exit(1);
     closefrom(ROWS_FD + 1);
-    for (int fd = 0; fd <= IMAGE_FD; fd++) {
+    for (int fd = 0; fd < ROWS_FD; fd++) {
         close(fd);
-        if ((fd == IMAGE_FD ? memfd_create("image", 0) : open("/dev/null", O_RDWR)) != fd)
+        if (open("/dev/null", O_RDWR) != fd)
             _exit(1);
     }
     FILE *out = fdopen(ROWS_FD, "w");
-    if (out && pwrite(IMAGE_FD, data, size_bytes, 0) == (ssize_t)size_bytes) {
-        reader_run(IMAGE_FD, request, out);
+    if (out) {
+        reader_run((void *)data, size_bytes, request, out); /* This process's own copy. */
         fflush(out);
     }
     _exit(0);

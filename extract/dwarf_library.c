@@ -2,6 +2,7 @@
 /* The one user of libdwarf, in its interface of 20210528 and in that of 0.11. */
 #include "extract/dwarf_reader.h"
 
+#include <elf.h>
 #include <libdwarf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,17 +34,80 @@ static void require(int status)
         reader_give_up();
 }
 
-library *library_open(int fd)
-{
-    library *lib = reader_add(&(dwarf_buffer){0}, sizeof *lib);
-    dwarf_set_de_alloc_flag(false);     /* Keep no list of all allocations. */
-    dwarf_set_reloc_application(false); /* --emit-relocs keeps those that were applied. */
 #ifdef DW_LIBDWARF_VERSION_MAJOR
-    int status = dwarf_init_b(fd, DW_GROUPNUMBER_BASE, on_error, NULL, &lib->dbg, NULL);
+typedef Dwarf_Unsigned section_index;
+typedef Dwarf_Obj_Access_Methods_a file_methods;
+typedef Dwarf_Obj_Access_Interface_a file_access;
+
+static int describe_section(void *sections, section_index i, Dwarf_Obj_Access_Section_a *out,
+                            int *error)
+{
+    const dwarf_section *s = &((dwarf_sections *)sections)->all[i];
+    *out = (Dwarf_Obj_Access_Section_a){
+        .as_name = s->name, .as_type = SHT_PROGBITS, .as_addr = s->address, .as_size = s->size_bytes};
+    *error = 0;
+    return DW_DLV_OK;
+}
+
+static Dwarf_Small byte_order(void *sections)
+{
+    return ((dwarf_sections *)sections)->big_endian ? DW_END_big : DW_END_little;
+}
+
+static Dwarf_Unsigned file_bytes(void *sections)
+{
+    return ((dwarf_sections *)sections)->total_bytes;
+}
 #else
-    int status =
-        dwarf_init_b(fd, DW_DLC_READ, DW_GROUPNUMBER_BASE, on_error, NULL, &lib->dbg, NULL);
+typedef Dwarf_Half section_index;
+typedef Dwarf_Obj_Access_Methods file_methods;
+typedef Dwarf_Obj_Access_Interface file_access;
+
+static int describe_section(void *sections, section_index i, Dwarf_Obj_Access_Section *out,
+                            int *error)
+{
+    const dwarf_section *s = &((dwarf_sections *)sections)->all[i];
+    *out = (Dwarf_Obj_Access_Section){
+        .name = s->name, .type = SHT_PROGBITS, .addr = s->address, .size = s->size_bytes};
+    *error = 0;
+    return DW_DLV_OK;
+}
+
+static Dwarf_Endianness byte_order(void *sections)
+{
+    return ((dwarf_sections *)sections)->big_endian ? DW_OBJECT_MSB : DW_OBJECT_LSB;
+}
 #endif
+
+static Dwarf_Small pointer_bytes(void *sections)
+{
+    return ((dwarf_sections *)sections)->pointer_bytes;
+}
+
+static Dwarf_Unsigned section_count(void *sections)
+{
+    return ((dwarf_sections *)sections)->count;
+}
+
+static int load_section(void *sections, section_index i, Dwarf_Small **bytes, int *error)
+{
+    *bytes = ((dwarf_sections *)sections)->all[i].bytes;
+    *error = 0;
+    return DW_DLV_OK;
+}
+
+library *library_open(dwarf_sections *sections)
+{
+    static const file_methods methods = {describe_section, byte_order,   pointer_bytes, pointer_bytes,
+#ifdef DW_LIBDWARF_VERSION_MAJOR
+                                         file_bytes,
+#endif
+                                         section_count,    load_section, NULL};
+    library *lib = reader_add(&(dwarf_buffer){0}, sizeof *lib);
+    file_access *file = reader_add(&(dwarf_buffer){0}, sizeof *file);
+    *file = (file_access){sections, &methods};
+    dwarf_set_de_alloc_flag(false); /* Keep no list of all allocations. */
+    int status = dwarf_object_init_b(file, on_error, NULL, DW_GROUPNUMBER_BASE, &lib->dbg, NULL);
     return status == DW_DLV_OK ? lib : NULL;
 }
 

@@ -3,9 +3,7 @@
  * the library finds ends the process, unless a function says otherwise. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "extract/dwarf_sections.h"
 
 typedef struct library library;
 typedef struct Dwarf_Die_s library_die;
@@ -56,8 +54,8 @@ typedef void library_attribute_fn(const library_attribute *attribute, void *data
 typedef void library_range_fn(uint64_t first, uint64_t end, void *data);
 typedef void library_location_fn(const library_location *location, void *data);
 
-/* NULL if the file has no DWARF that can be read. */
-library *library_open(int fd);
+/* NULL if they hold no DWARF that can be read. Borrows them. */
+library *library_open(dwarf_sections *sections);
 
 /* In the order of their keys. Call it before asking for any entry. */
 const library_unit *library_units(library *lib, size_t *count);

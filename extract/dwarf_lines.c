@@ -110,8 +110,8 @@ static cursor find_program(const dwarf_reader *r, header *h)
 {
     if (!r->lines)
         reader_give_up();
-    const uint8_t *bytes = r->lines->d_buf;
-    cursor c = {bytes, bytes + r->lines->d_size, r->big_endian, false};
+    const uint8_t *bytes = r->lines->bytes;
+    cursor c = {bytes, bytes + r->lines->size_bytes, r->big_endian, false};
     take(&c, r->unit->lines_offset);
     if (!read_header(&c, h))
         reader_give_up();

@@ -2,7 +2,6 @@
 /* Opens the DWARF, visits its units, and writes the tables. */
 #include "extract/dwarf_reader.h"
 
-#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -53,27 +52,7 @@ uint32_t reader_address(uint64_t address)
     return address >= DWARF_NO_ADDRESS - 1 ? 0 : (uint32_t)address;
 }
 
-static const Elf_Data *line_section(Elf *elf)
-{
-    size_t names = 0;
-    if (elf_getshdrstrndx(elf, &names) != 0)
-        return NULL;
-    for (Elf_Scn *scn = elf_nextscn(elf, NULL); scn; scn = elf_nextscn(elf, scn)) {
-        GElf_Shdr h;
-        const char *name = gelf_getshdr(scn, &h) ? elf_strptr(elf, names, h.sh_name) : NULL;
-        bool gnu = name && strcmp(name, ".zdebug_line") == 0;
-        if (!gnu && (!name || strcmp(name, ".debug_line") != 0))
-            continue;
-        if (gnu ? elf_compress_gnu(scn, 0, 0) < 0
-                : (h.sh_flags & SHF_COMPRESSED) && elf_compress(scn, 0, 0) < 0)
-            return NULL;
-        const Elf_Data *data = elf_getdata(scn, NULL);
-        return data && data->d_buf ? data : NULL;
-    }
-    return NULL;
-}
-
-static void read_units(dwarf_reader *r, Elf *elf, const dwarf_request *request)
+static void read_units(dwarf_reader *r, const dwarf_request *request)
 {
     size_t count = 0;
     const library_unit *units = library_units(r->lib, &count);
@@ -85,7 +64,6 @@ static void read_units(dwarf_reader *r, Elf *elf, const dwarf_request *request)
                                            : reader_add_members)(r, request->words[i]);
         return;
     }
-    r->lines = line_section(elf);
     for (r->unit = units; r->unit < units + count; r->unit++) {
         reader_read_files(r);
         if (request->part == DWARF_ENTRIES)
@@ -95,20 +73,22 @@ static void read_units(dwarf_reader *r, Elf *elf, const dwarf_request *request)
     }
 }
 
-void reader_run(int fd, const dwarf_request *request, FILE *out)
+void reader_run(void *elf_file, size_t size_bytes, const dwarf_request *request, FILE *out)
 {
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
-    const char *identity = elf ? elf_getident(elf, NULL) : NULL;
-    dwarf_reader r = {.lib = library_open(fd)};
-    if (!identity || !r.lib)
+    dwarf_sections sections;
+    if (!sections_read(&sections, elf_file, size_bytes))
         return;
-    r.big_endian = identity[EI_DATA] == ELFDATA2MSB;
+    dwarf_reader r = {.lib = library_open(&sections),
+                      .lines = sections_find(&sections, ".debug_line"),
+                      .big_endian = sections.big_endian};
+    if (!r.lib)
+        return;
     reader_add(&r.tables[TABLE_OF_TEXTS], 1);
     reader_add(&r.tables[TABLE_OF_ENTRIES], sizeof(dwarf_entry));
     if (request->part == DWARF_FRAMES)
         reader_add_frames(&r, request->words, request->word_count);
     else
-        read_units(&r, elf, request);
+        read_units(&r, request);
     reader_link_entries(&r);
     for (int i = 0; i < TABLE_COUNT; i++)
         if (r.tables[i].bytes)

@@ -8,7 +8,6 @@
 #include "extract/dwarf_tables.h"
 
 #include <dwarf.h>
-#include <libelf.h>
 #include <stdio.h>
 
 typedef struct {
@@ -19,7 +18,7 @@ typedef struct {
 typedef struct {
     library *lib;
     const library_unit *unit; /* The current one. */
-    const Elf_Data *lines;    /* .debug_line, or NULL. */
+    const dwarf_section *lines; /* .debug_line, or NULL. */
     bool big_endian;
     dwarf_buffer tables[TABLE_COUNT];
     dwarf_buffer files; /* Of uint32_t: the texts of the current unit's files, by index. */
@@ -27,8 +26,8 @@ typedef struct {
     bool flat_records; /* The current unit declares nothing but members in its records. */
 } dwarf_reader;
 
-/* Answers a request about the ELF file at `fd`. Writes nothing if the file is damaged. */
-void reader_run(int fd, const dwarf_request *request, FILE *out);
+/* Answers a request about an ELF file, which it may change. Writes nothing if the file is damaged. */
+void reader_run(void *elf_file, size_t size_bytes, const dwarf_request *request, FILE *out);
 
 _Noreturn void reader_give_up(void);
 
