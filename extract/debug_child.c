@@ -21,7 +21,7 @@ static void limit(int resource, rlim_t most)
     setrlimit((__rlimit_resource_t)resource, &(struct rlimit){most, most});
 }
 
-static _Noreturn void run_child(const void *data, size_t size_bytes, const dwarf_request *request,
+static _Noreturn void run_child(char *data, size_t size_bytes, const dwarf_request *request,
                                 int rows)
 {
     /* Ctrl-C is for the parent, which still wants source lines for its last message. */
@@ -48,9 +48,11 @@ static _Noreturn void run_child(const void *data, size_t size_bytes, const dwarf
         if (open("/dev/null", O_RDWR) != fd)
             _exit(1);
     }
+    /* libelf rewrites the header of a section that it uncompresses, here in this process's copy. */
+    size_t lead_bytes = (uintptr_t)data % (size_t)getpagesize();
     FILE *out = fdopen(ROWS_FD, "w");
-    if (out) {
-        reader_run((void *)data, size_bytes, request, out); /* This process's own copy. */
+    if (out && mprotect(data - lead_bytes, lead_bytes + size_bytes, PROT_READ | PROT_WRITE) == 0) {
+        reader_run(data, size_bytes, request, out);
         fflush(out);
     }
     _exit(0);
@@ -59,7 +61,7 @@ static _Noreturn void run_child(const void *data, size_t size_bytes, const dwarf
 static GBytes *ask_child(GBytes *elf, const dwarf_request *request)
 {
     size_t size_bytes = 0;
-    const void *data = g_bytes_get_data(elf, &size_bytes);
+    char *data = (char *)g_bytes_get_data(elf, &size_bytes);
     int rows = memfd_create("rows", MFD_CLOEXEC);
     if (rows < 0)
         return NULL;

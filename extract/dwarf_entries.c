@@ -207,7 +207,8 @@ static void add_entry(dwarf_reader *r, library_die *die, uint32_t parent, int de
     attributes a = {.r = r, .e = {.key = key, .parent = parent, .tag = (uint16_t)tag}};
     uint32_t index = entry_count(r);
     read_entry(&a, die);
-    library_die *child = r->flat_records && tag == DW_TAG_structure_type ? NULL : library_child(die);
+    library_die *child =
+        r->flat_records && tag == DW_TAG_structure_type ? NULL : library_child(die);
     for (; child; child = library_next(r->lib, child))
         add_entry(r, child, index, depth + 1);
     entry_at(r, index)->end = entry_count(r);
@@ -221,8 +222,7 @@ void reader_add_entries(dwarf_reader *r)
     add_entry(r, r->unit->die, 0, 0);
     if (index == entry_count(r))
         reader_give_up();
-    entry_at(r, index)->file =
-        reader_text(r, r->unit->folder, r->unit->name);
+    entry_at(r, index)->file = reader_text(r, r->unit->folder, r->unit->name);
     entry_at(r, index)->flags |= r->unit->is_skeleton ? ENTRY_SKELETON : 0;
 }
 

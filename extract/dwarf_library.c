@@ -43,8 +43,10 @@ static int describe_section(void *sections, section_index i, Dwarf_Obj_Access_Se
                             int *error)
 {
     const dwarf_section *s = &((dwarf_sections *)sections)->all[i];
-    *out = (Dwarf_Obj_Access_Section_a){
-        .as_name = s->name, .as_type = SHT_PROGBITS, .as_addr = s->address, .as_size = s->size_bytes};
+    *out = (Dwarf_Obj_Access_Section_a){.as_name = s->name,
+                                        .as_type = SHT_PROGBITS,
+                                        .as_addr = s->address,
+                                        .as_size = s->size_bytes};
     *error = 0;
     return DW_DLV_OK;
 }
@@ -98,7 +100,8 @@ static int load_section(void *sections, section_index i, Dwarf_Small **bytes, in
 
 library *library_open(dwarf_sections *sections)
 {
-    static const file_methods methods = {describe_section, byte_order,   pointer_bytes, pointer_bytes,
+    static const file_methods methods = {describe_section, byte_order,   pointer_bytes,
+                                         pointer_bytes,
 #ifdef DW_LIBDWARF_VERSION_MAJOR
                                          file_bytes,
 #endif
@@ -496,14 +499,16 @@ bool library_rule_at(const library_frame *frame, uint64_t address, library_rule 
     Dwarf_Unsigned has_offset = 0;
     Dwarf_Unsigned base = 0;
     Dwarf_Block block;
-    int status = dwarf_get_fde_info_for_cfa_reg3_c(frame->handle, address, &type, &has_offset, &base,
-                                                   &offset, &block, &first, &more, &next, &error);
+    int status =
+        dwarf_get_fde_info_for_cfa_reg3_c(frame->handle, address, &type, &has_offset, &base,
+                                          &offset, &block, &first, &more, &next, &error);
 #else
     Dwarf_Signed has_offset = 0;
     Dwarf_Signed base = 0;
     Dwarf_Ptr block = NULL;
-    int status = dwarf_get_fde_info_for_cfa_reg3_b(frame->handle, address, &type, &has_offset, &base,
-                                                   &offset, &block, &first, &more, &next, &error);
+    int status =
+        dwarf_get_fde_info_for_cfa_reg3_b(frame->handle, address, &type, &has_offset, &base,
+                                          &offset, &block, &first, &more, &next, &error);
 #endif
     if (status != DW_DLV_OK)
         return false;

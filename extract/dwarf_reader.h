@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     library *lib;
-    const library_unit *unit; /* The current one. */
+    const library_unit *unit;   /* The current one. */
     const dwarf_section *lines; /* .debug_line, or NULL. */
     bool big_endian;
     dwarf_buffer tables[TABLE_COUNT];
@@ -26,7 +26,8 @@ typedef struct {
     bool flat_records; /* The current unit declares nothing but members in its records. */
 } dwarf_reader;
 
-/* Answers a request about an ELF file, which it may change. Writes nothing if the file is damaged. */
+/* Answers a request about an ELF file, which it may change. Writes nothing if the file is damaged.
+ */
 void reader_run(void *elf_file, size_t size_bytes, const dwarf_request *request, FILE *out);
 
 _Noreturn void reader_give_up(void);
