@@ -20,6 +20,7 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/host/version.h
   CONTENT "#define BYSTANDER_VERSION \"${PROJECT_VERSION}\"\n")
 
 include(timeline/profiles.cmake)
+include(report/html/assets.cmake)
 
 add_executable(bystander ${cli_sources})
 target_link_libraries(bystander PRIVATE bystander_host)

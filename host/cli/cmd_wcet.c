@@ -70,22 +70,12 @@ static bool parse(cli *c, job *j, GError **error)
         (j->show != NULL && !values_word(j->show, WCET_TABLE_NAMES, &j->table, error)) ||
         (j->use != NULL && !values_word(j->use, WCET_METHOD_NAMES, &j->method, error)))
         return false;
-    char *end = "";
-    if (j->probability != NULL)
-        j->request.probability = g_ascii_strtod(j->probability, &end);
-    if (*end != '\0' ||
-        !(j->request.probability > 0 && j->request.probability <= EXTREMES_MOST_PROBABILITY))
-        return misuse(error,
-                      "--probability: expected a number above 0 and at most 1e-3, such as 1e-9");
     if (j->samples != NULL ? c->argument_count > 0 || j->tasks != NULL || j->annotations != NULL
                            : c->argument_count == 0 || j->column != NULL)
         return misuse(error, "give either RUN.trace and a function, or --samples FILE");
     if (j->tasks != NULL ? j->claim_texts != NULL || j->show != NULL : j->use != NULL)
         return misuse(error, "--tasks goes with --use, and with neither --claim nor --show");
-    if (j->sources != NULL && !g_file_test(j->sources, G_FILE_TEST_IS_DIR))
-        return misuse(error, "--sources: expected a folder");
-    j->request.source_folder = j->sources;
-    return true;
+    return wcet_take_options(&j->request, j->probability, j->sources, error);
 }
 
 /* Traces come first. Returns the functions that follow them. */
@@ -240,7 +230,6 @@ static bool run(cli *c, GError **error)
 {
     g_auto(job) j = {.table = -1,
                      .method = -1,
-                     .request.probability = WCET_DEFAULT_PROBABILITY,
                      .recordings = g_ptr_array_new_with_free_func((GDestroyNotify)recording_free),
                      .claim_lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
                      .subjects = g_array_new(FALSE, FALSE, sizeof(wcet_subject))};

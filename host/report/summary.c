@@ -89,6 +89,13 @@ summary_table *summary_new_plan(FILE *out, table_format format, json_t *paramete
     return create(out, format, parameters, NULL, configurations);
 }
 
+summary_table *summary_new(const results *r, FILE *out, table_format format,
+                           uint64_t configurations)
+{
+    json_t *manifest = results_manifest(r);
+    return create(out, format, json_object_get(manifest, "parameters"), manifest, configurations);
+}
+
 static void put_member(table *t, const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
@@ -205,9 +212,7 @@ static bool take_configuration(void *context, json_t *c, json_t *entry G_GNUC_UN
 bool summary_write(const results *r, FILE *out, table_format format, summary_verdict *verdict,
                    GError **error)
 {
-    json_t *manifest = results_manifest(r);
-    g_autoptr(summary_table) t =
-        create(out, format, json_object_get(manifest, "parameters"), manifest, results_count(r));
+    g_autoptr(summary_table) t = summary_new(r, out, format, results_count(r));
     summing s = {r, t, verdict};
     return results_each(r, take_configuration, &s, error) && summary_finish(t, error);
 }

@@ -12,6 +12,10 @@ typedef struct summary_table summary_table;
 summary_table *summary_new_plan(FILE *out, table_format format, json_t *parameters,
                                 uint64_t configurations);
 
+/* A table for so many of the configurations of a result folder. */
+summary_table *summary_new(const results *r, FILE *out, table_format format,
+                           uint64_t configurations);
+
 /* Adds the rows of one configuration, given as in FOLDER_CONFIGURATIONS. See table_end_row. */
 bool summary_add(summary_table *s, const json_t *configuration);
 G_GNUC_WARN_UNUSED_RESULT bool summary_finish(summary_table *s, GError **error);

@@ -164,10 +164,15 @@ bool tasks_table_write(const recording *r, const taskset *set, FILE *out, table_
                        timeline_summary *summary, uint64_t *misses, GError **error)
 {
     g_autoptr(GArray) rows = jobs_of(r, set, summary, error);
-    if (rows == NULL)
-        return false;
+    return rows != NULL &&
+           tasks_table_write_rows(r, rows, summary->end_cycle - recording_setup(r)->first_cycle,
+                                  out, format, misses, error);
+}
+
+bool tasks_table_write_rows(const recording *r, const GArray *rows, uint64_t run_cycles, FILE *out,
+                            table_format format, uint64_t *misses, GError **error)
+{
     const timeline_setup *setup = recording_setup(r);
-    uint64_t run_cycles = summary->end_cycle - setup->first_cycle;
     if (format == TABLE_ALIGNED) {
         g_autofree char *name = g_strescape(setup->kernel ? setup->kernel->name : "none", NULL);
         (void)fprintf(out,

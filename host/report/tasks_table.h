@@ -9,3 +9,9 @@
 G_GNUC_WARN_UNUSED_RESULT bool tasks_table_write(const recording *r, const taskset *set, FILE *out,
                                                  table_format format, timeline_summary *summary,
                                                  uint64_t *misses, GError **error);
+
+/* The same from the rows that jobs_of gave. */
+G_GNUC_WARN_UNUSED_RESULT bool tasks_table_write_rows(const recording *r, const GArray *rows,
+                                                      uint64_t run_cycles, FILE *out,
+                                                      table_format format, uint64_t *misses,
+                                                      GError **error);

@@ -50,7 +50,7 @@ static void append_event(GString *text, const event *e, const timeline_setup *se
     }
 }
 
-static char *headline(const rule_set *set, const verdict *v)
+char *verdicts_headline(const rule_set *set, const verdict *v)
 {
     if (v->kind == VERDICT_INCONCLUSIVE)
         return g_strdup_printf("is inconclusive: %s", v->reason);
@@ -62,7 +62,7 @@ static char *headline(const rule_set *set, const verdict *v)
     return g_strdup_printf("failed at cycle %" PRIu64 " (%s): %s", v->cycle, time, v->reason);
 }
 
-static char *details(const rule_set *set, const verdict *v, const timeline_setup *setup)
+char *verdicts_details(const rule_set *set, const verdict *v, const timeline_setup *setup)
 {
     GString *text = g_string_new("  ");
     g_autoptr(GString) line = g_string_new(NULL);
@@ -129,8 +129,8 @@ bool verdicts_write(const checker *c, const timeline_setup *setup, FILE *out, ta
         put_row(t, v, setup);
         if (format != TABLE_ALIGNED || v->reason == NULL)
             continue;
-        g_autofree char *head = headline(set, v);
-        g_autofree char *body = details(set, v, setup);
+        g_autofree char *head = verdicts_headline(set, v);
+        g_autofree char *body = verdicts_details(set, v, setup);
         g_string_append_printf(notes, "\n%s ", v->rule->name);
         append_plain(notes, head);
         g_string_append_printf(notes, "\n%s\n", body);
@@ -155,8 +155,8 @@ bool verdicts_save_junit(const checker *c, const timeline_setup *setup, bool str
         const verdict *v = checker_verdict(c, i);
         if (v->rule->name == NULL)
             continue;
-        g_autofree char *head = headline(set, v);
-        g_autofree char *body = details(set, v, setup);
+        g_autofree char *head = verdicts_headline(set, v);
+        g_autofree char *body = verdicts_details(set, v, setup);
         junit_add(j, v->rule->name, outcomes[v->kind], head, body);
     }
     return junit_save(j, path, error);

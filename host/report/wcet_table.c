@@ -64,11 +64,16 @@ static void summary_rows(const writer *out, const wcet_subject *s)
     }
 }
 
-static void line_cells(table *t, const wcet_line *line)
+char *wcet_table_place(const wcet_line *line)
 {
     g_autofree char *file = line->file != NULL ? g_path_get_basename(line->file) : NULL;
-    take_text(t, file != NULL ? g_strdup_printf("%s:%u", file, line->number)
-                              : g_strdup_printf("0x%08x", line->address));
+    return file != NULL ? g_strdup_printf("%s:%u", file, line->number)
+                        : g_strdup_printf("0x%08x", line->address);
+}
+
+static void line_cells(table *t, const wcet_line *line)
+{
+    take_text(t, wcet_table_place(line));
     table_text(t, line->function);
     table_text(t, line->file);
 }

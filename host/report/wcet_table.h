@@ -33,3 +33,6 @@ G_GNUC_WARN_UNUSED_RESULT bool wcet_table_write(FILE *out, table_format format, 
 /* For people: the summary, and then each table that tells more of it, under a heading. */
 G_GNUC_WARN_UNUSED_RESULT bool wcet_table_write_all(FILE *out, const wcet_subject *subject,
                                                     GError **error);
+
+/* "adc.c:42", or an address. The caller frees it. */
+char *wcet_table_place(const wcet_line *line);

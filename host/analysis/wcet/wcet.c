@@ -243,6 +243,24 @@ void wcet_free(wcet *w)
     g_free(w);
 }
 
+bool wcet_take_options(wcet_request *request, const char *probability, const char *sources,
+                       GError **error)
+{
+    char *end = "";
+    request->probability =
+        probability != NULL ? g_ascii_strtod(probability, &end) : WCET_DEFAULT_PROBABILITY;
+    request->source_folder = sources;
+    const char *fault = NULL;
+    if (*end != '\0' ||
+        !(request->probability > 0 && request->probability <= EXTREMES_MOST_PROBABILITY))
+        fault = "--probability: expected a number above 0 and at most 1e-3, such as 1e-9";
+    else if (sources != NULL && !g_file_test(sources, G_FILE_TEST_IS_DIR))
+        fault = "--sources: expected a folder";
+    if (fault != NULL)
+        g_set_error_literal(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, fault);
+    return fault == NULL;
+}
+
 bool wcet_check_pool(const wcet_request *request, GError **error)
 {
     const recording *first = request->recordings[0];

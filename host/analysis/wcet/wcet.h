@@ -88,6 +88,11 @@ typedef struct {
     extremes *extremes; /* NULL if `incomplete`. */
 } wcet;
 
+/* Sets these members from --probability and --sources as typed; each may be NULL. Borrows
+ * `sources`. */
+G_GNUC_WARN_UNUSED_RESULT bool wcet_take_options(wcet_request *request, const char *probability,
+                                                 const char *sources, GError **error);
+
 /* Fails unless the traces are of the same code and tap, and none is there twice. */
 G_GNUC_WARN_UNUSED_RESULT bool wcet_check_pool(const wcet_request *request, GError **error);
 
