@@ -63,7 +63,12 @@ static bool mark_followed(chip_probes *p, const reach *r, GError **error)
         if (f->falls_in_from == CODE_NONE)
             continue;
         const code_transfer *t = code_transfer_at(p->code, f->falls_in_from);
-        if (r->object[i] != CODE_NONE || (t != NULL && t->kind == TRANSFER_CALL))
+        if (t != NULL && t->kind == TRANSFER_CALL) {
+            /* It is seldom made, and seldom returns. If it is made, the tracker gives up. */
+            mark(p, t->last, CHIP_BIT(CODE_SWITCH));
+            continue;
+        }
+        if (r->object[i] != CODE_NONE)
             return chip_refuse(error, "the code before %s runs on into it, with no jump", f->name);
         mark(p, f->falls_in_from, CHIP_BIT(CODE_TAIL));
     }
