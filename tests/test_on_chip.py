@@ -116,7 +116,7 @@ def test_verdicts_agree_around_each_limit(tmp_path, seed, tap):
     elf, options = random_run(tmp_path, seed, tap)
     names = ("f0", "f11", "level@w..f0@exit", "count@w..count@w")
     seen = by_name(table("observe", elf, *watching(*names), *options))
-    span, period = seen["level..f0@exit" if "level..f0@exit" in seen else names[2]], [*seen.values()][-1]
+    span, period = seen[names[2]], seen[names[3]]
     limits = [
         ("elapsed(f0) <= {}", seen["f0"]["max"], 1),
         ("elapsed(f0) >= {}", seen["f0"]["min"], -1),

@@ -19,14 +19,17 @@ typedef struct {
     GArray **open;        /* By span: the cycles of its starts since its last end. */
 } spans;
 
-/* A function can have only one object, so an end shares it. */
+/* A function can have only one object, so an end shares it. So do ends that are the same event,
+ * which must close a span before it opens the next. */
 static guint index_of(const GPtrArray *objects, const object *end)
 {
     guint i = 0;
     for (; i < objects->len; i++) {
         const object *o = objects->pdata[i];
         if (o == end || (o->kind == OBJECT_FUNCTION && end->kind == OBJECT_FUNCTION &&
-                         o->address == end->address))
+                         o->address == end->address) ||
+            (o->kind == end->kind && o->access == end->access && o->address == end->address &&
+             o->size_bytes == end->size_bytes && g_str_equal(o->name, end->name)))
             break;
     }
     return i;

@@ -90,6 +90,12 @@ architecture rtl of observer_chip is
   signal in_block  : set_t;
   signal in_ram    : set_t;
 
+  -- GHDL 2.0 misplaces a constant's bits in a word that other branches assign in part.
+  function widened (bits : std_ulogic_vector) return word_t is
+  begin
+    return word_t(resize(unsigned(bits), word_t'length));
+  end function widened;
+
 begin
 
   request <= link_i when link_i.valid = '1' else
@@ -279,13 +285,13 @@ begin
         if request.index = chip_index(CHIP_IDENTITY) then
           word := word_t(to_unsigned(CHIP_MAGIC + MONITORS, 32));
         elsif request.index = chip_index(CHIP_CONTROL) then
-          word(CHIP_CONTROL_CLEAR downto 0) := clear & control;
+          word := widened(clear & control);
         elsif request.index = chip_index(CHIP_PENDING) then
-          word(set_t'range) := pending;
+          word := widened(pending);
         elsif request.index = chip_index(CHIP_FAILED) then
-          word(set_t'range) := failed;
+          word := widened(failed);
         elsif request.index = chip_index(CHIP_DOUBTED) then
-          word(set_t'range) := doubted;
+          word := widened(doubted);
         end if;
         for n in set_t'range loop
           if in_block(n) = '1' then
