@@ -24,7 +24,7 @@ reference_verilator(reference-verilator true)
 # With the on-chip monitors. Its many copies of one block would take minutes to optimise fully.
 reference_verilator(reference-verilator-chip true GENERICS MONITORS=20
   OPTIONS --inline-mult 500 --gate-stmts 10)
-target_compile_options(reference-verilator-chip PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Og>)
+target_compile_options(reference-verilator-chip PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 if(BUILD_TESTING)
   reference_verilator(reference-bare false)
 endif()

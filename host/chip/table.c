@@ -13,6 +13,14 @@
 G_STATIC_ASSERT(HEAD_WORDS + 2 * (CHIP_MOST_MONITORS * (2 * WIRE_CHIP_CODE_PROBES + 4 + 3) + 4) <=
                 WIRE_CHIP_TABLE_WORDS);
 
+bool chip_table_is_filled(const image *img)
+{
+    uint32_t address = 0;
+    uint32_t count = 0;
+    return image_symbol(img, CHIP_TABLE_SYMBOL, &address, NULL) &&
+           image_read_initial(img, address, sizeof count, (uint8_t *)&count) && count != 0;
+}
+
 static GArray *list_words(const chip_program *chip, uint32_t *address, GError **error)
 {
     image *img = chip->probes->img;

@@ -6,6 +6,9 @@
 
 #define CHIP_TABLE_SYMBOL "bystander_chip_table"
 
+/* Whether this firmware will set the monitors itself. */
+bool chip_table_is_filled(const image *img);
+
 /* A C file that takes the place of target/on_chip_table.c. */
 G_GNUC_WARN_UNUSED_RESULT GBytes *chip_table_source(const chip_program *chip, GError **error);
 

@@ -22,14 +22,13 @@ static bool check_options(const on_chip_options *o, const observe_request *reque
                           GError **error)
 {
     const char *fault = NULL;
-    uint32_t address = 0;
     if (o->histogram && !o->alone)
         fault = "--histogram needs --on-chip";
     else if (o->alone && (o->start != NULL || o->last != NULL || request->flow || request->tasks ||
                           request->place.path != NULL))
         fault =
             "--on-chip makes no trace, so it cannot go with -o, --flow, --tasks, --start or --last";
-    else if (image_symbol(request->img, CHIP_TABLE_SYMBOL, &address, NULL))
+    else if (chip_table_is_filled(request->img))
         fault = "this firmware sets the monitors itself: leave out --on-chip, --start, --stop and "
                 "--last";
     else if (o->last != NULL &&

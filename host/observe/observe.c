@@ -30,10 +30,8 @@ static capture *open_target(const observe_request *request, capture_capacity *ca
         segments[i] = (capture_segment){own[i].load_address, own[i].bytes, own[i].size_bytes};
     for (size_t i = 0; i < request->patch_count; i++)
         segments[count++] = request->patches[i];
-    uint32_t table = 0;
     capture_request boot = {.platform = request->platform,
-                            .monitors = request->chip != NULL ||
-                                        image_symbol(request->img, CHIP_TABLE_SYMBOL, &table, NULL),
+                            .monitors = request->chip != NULL || chip_table_is_filled(request->img),
                             .segments = segments,
                             .segment_count = request->wave_fd > 0 ? 0 : count,
                             .wave_fd = request->wave_fd,

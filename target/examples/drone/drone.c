@@ -9,11 +9,11 @@
 #include <stdio.h>
 
 #define CEILING 120
-#define OUT_OF_REACH 200
+#define OUT_OF_REACH 190
 #define CLIMB_THRUST 800
 #define WEIGHT 400
 #define STEP_CYCLES 25000 /* 0.5 ms. */
-#define STEPS 48
+#define STEPS 32
 
 /* NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables): the rules name them. */
 volatile int altitude = 100;
