@@ -24,6 +24,7 @@ typedef struct {
     uint32_t function; /* Index of the function that holds it, or CODE_NONE. */
     transfer_kind kind;
     bool conditional;
+    bool by_table; /* A call of a Thumb-1 switch helper, or its return: to a case, not to `next`. */
     const uint32_t *table; /* Every target of a jump table that was resolved. */
     uint32_t table_count;
 } code_transfer;

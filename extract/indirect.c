@@ -84,6 +84,15 @@ static void drop_doubtful(code_store *store, paths *p, const GPtrArray *jumps, b
     }
 }
 
+/* A helper is straight code, so its first transfer is its return. */
+static void mark_helper(code_store *store, code_transfer *call)
+{
+    code_transfer *all = ITEMS(store->transfers, code_transfer);
+    uint32_t n = COUNT_BELOW(all, store->transfers->len, address, call->target);
+    if (n < store->transfers->len && all[n].kind == TRANSFER_RETURN)
+        call->by_table = all[n].by_table = true;
+}
+
 void indirect_resolve(code_store *store, sweep *s)
 {
     const isa *arch = s->img->isa;
@@ -99,8 +108,10 @@ void indirect_resolve(code_store *store, sweep *s)
     for (uint32_t i = 0; i < store->transfers->len; i++) {
         code_transfer *t = &ITEMS(store->transfers, code_transfer)[i];
         isa_insn insn;
-        if (table_helper_of(s->img, t))
+        if (table_helper_of(s->img, t)) {
+            mark_helper(store, t);
             g_ptr_array_add(jumps, t);
+        }
         if (t->kind != TRANSFER_INDIRECT || !sweep_insn_at(s, t->address, &insn))
             continue;
         if (insn.rs1 == arch->second_link && insn.rs1 != ISA_ZERO &&

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """Exact calls on Arm Thumb and SPARC: QEMU's log of instructions, replayed on the retire tap."""
 
+import dataclasses
 import re
 from collections import defaultdict
 
@@ -89,6 +90,8 @@ def thumb_flows(lines):
             flow = Flow.CALL
         elif re.search(r"^lr$|pc}|^pc, \[sp", operands):
             flow = Flow.RETURN if mnemonic.startswith(("bx", "pop", "ld")) else flow
+        elif (mnemonic, operands) == ("mov", "pc, lr"):
+            flow = Flow.RETURN
         yield address, Instruction(size_bytes, flow, mnemonic)
 
 
@@ -123,6 +126,7 @@ ISAS = {
         "flows": sparc_flows,
     },
 }
+M0 = ISAS["thumb"] | {"flags": "-mthumb -mcpu=cortex-m0"}
 
 
 class Writer(programs.Writer):
@@ -156,17 +160,19 @@ class OtherListing(Listing):
 class LogTrial(Trial):
     """An instruction's place in QEMU's log stands for its cycle."""
 
-    def __init__(self, folder, name, recipe):
-        isa, self.settings = ISAS[name], {}
+    first_call, more_source, timeline_type = "deep(20)", "", Timeline
+
+    def __init__(self, folder, name, recipe, isa=None):
+        isa, self.settings = isa or ISAS[name], {}
         self.elf, self.trace = folder / "fw.elf", folder / "fw.trace"
-        source = Writer(recipe).files()["main.c"].replace("u32 x = sink;", "u32 x = deep(20);")
-        source = source.replace("int main(", DEEP + "int main(")
+        source = Writer(recipe).files()["main.c"]
+        source = source.replace("u32 x = sink;", f"u32 x = {self.first_call};")
+        source = source.replace("int main(", DEEP + self.more_source + "int main(")
         for file, text in (isa["files"] | {"main.c": source}).items():
             (folder / file).write_text(text)
         flags = f"{isa['flags']} {recipe.optimization} -g -ffreestanding -nostdlib -T link.ld"
-        execute(
-            f"{isa['tools']}gcc", *flags.split(), "start.s", "main.c", "-o", self.elf, cwd=folder
-        )
+        inputs = ["start.s", "main.c", *(["-lgcc"] if isa is M0 else [])]
+        execute(f"{isa['tools']}gcc", *flags.split(), *inputs, "-o", self.elf, cwd=folder)
         self.listing = OtherListing(self.elf, isa)
         logging = (*qemu.one_instruction_at_a_time(), "-d", "nochain,exec", "-D", folder / "log")
         execute(
@@ -183,7 +189,7 @@ class LogTrial(Trial):
         self.platform = folder / "qemu.platform"
         self.platform.write_text(f"isa = {name}\nclock = 1MHz\ntaps = retire\n")
         self.traps = {0x40000050, 0x40000060}
-        self.whole = Timeline(self.listing, self._steps())
+        self.whole = self.timeline_type(self.listing, self._steps())
 
     def _steps(self):
         for index, (pc, target) in enumerate(zip(self.pcs, self.pcs[1:], strict=False)):
@@ -213,6 +219,96 @@ def test_calls_equal_qemus(tmp_path, isa, seed):
         trial.check([name], "retire")
 
 
+# Each case after a call is also that call's return site. A long case changes the table's helper.
+SWITCHES = "".join(
+    f"""APART u32 pick{gap}(u32 n) {{
+        switch (n & 7) {{
+        case 1: pick{gap}(n - 1);
+        case 0: sink = n; break;
+        case 2: pick{gap}(n - 2);
+        case 3: sink = 3; break;
+        case 4: {"sink = n;" * gap} sink += pick{gap}(n >> 1); break;
+        case 5: {"sink = n + 1;" * gap} sink = 5;
+        case 6: sink ^= n;
+        }}
+        return sink;
+    }}
+    """
+    for gap in (0, 400)
+)
+SWITCHES += """APART u32 picks(void) {
+    for (u32 n = 0; n < 16; n++) sink = pick0(n) + pick400(n);
+    return deep(3);
+}
+"""
+
+
+class TableTimeline(Timeline):
+    def _step(self, step):
+        self.pc = step.pc
+        super()._step(step)
+
+    def _return(self, target, cycle):
+        entry = max(address for address in self.listing.ends if address <= self.pc)
+        if "_case_" in self.listing.names[entry][0]:
+            self._leave(cycle, finished=True)
+        else:
+            super()._return(target, cycle)
+
+
+class TableTrial(LogTrial):
+    first_call, more_source, timeline_type = "picks()", SWITCHES, TableTimeline
+
+    def __init__(self, folder, seed):
+        recipe = dataclasses.replace(programs.recipe(seed), optimization="-Os")
+        super().__init__(folder, "thumb", recipe, M0)
+        self.helpers = [name for name in self.listing.symbols if "_case_" in name]
+        assert len(self.helpers) > 1
+
+
+@pytest.mark.parametrize("seed", seeds(2, 40))
+def test_cortex_m0_returns_through_tables(tmp_path, seed):
+    trial = TableTrial(tmp_path, seed)
+    for selectors in (["*"], ["pick0"], trial.helpers[:1], ["pick0", "pick400", *trial.helpers]):
+        trial.check(selectors, "retire")
+        trial.check(selectors, "retire", ["--flow"])
+
+
+def write_fetches(path, addresses):
+    constants = {"htrans": (2, 2), "hready": (1, 1), "hsize": (3, 2), "hprot": (4, 0)}
+    bus = {f"tb.{name}": (bits, [n] * len(addresses)) for name, (bits, n) in constants.items()}
+    path.write_text(waves.dump(bus | {"tb.haddr": (32, addresses)}))
+
+
+class TableBusTrial(TableTrial):
+    """Lays QEMU's log over the word fetches of a core that is one word ahead at each jump."""
+
+    def __init__(self, folder, seed):
+        super().__init__(folder, seed)
+        addresses, places, straight = [], [], None
+        for pc in self.pcs:
+            if pc != straight:
+                addresses += [addresses[-1] + 4, pc & ~3] if addresses else [pc & ~3]
+            places.append(len(addresses) - 1)
+            straight = pc + self.listing.code[pc].size_bytes
+            addresses += range(addresses[-1] + 4, straight, 4)
+        timed = (step._replace(cycle=places[step.cycle + 1]) for step in self._steps())
+        self.whole = TableTimeline(self.listing, timed)
+        write_fetches(folder / "log.vcd", addresses)
+        self.platform.write_text(
+            "isa = thumb\nclock = 1MHz\ntaps = bus\nmarks_jumps = no\nprefetch_words = 1..1\n"
+            "code_cache = no\ndata_cache = none\n"
+        )
+
+
+@pytest.mark.parametrize("seed", seeds(2, 40))
+def test_cortex_m0_on_the_bus(tmp_path, seed):
+    trial = TableBusTrial(tmp_path, seed)
+    for selectors in (["pick0"], trial.helpers[:1], ["pick0", "pick400", *trial.helpers]):
+        trial.check(selectors)
+        trial.check(selectors, options=["--flow"])
+
+
 class PipelineTrial(LogTrial):
     """Lays QEMU's log over the fetches of a SPARC that predicts branches taken, fetches annulled
     slots, and runs ahead of an instruction that traps. A fetch's place stands for its cycle."""
@@ -225,9 +321,7 @@ class PipelineTrial(LogTrial):
             addresses += [pc, *self._wasted(index)] if index + 2 < len(self.pcs) else [pc]
         timed = (step._replace(cycle=places[step.cycle + 1]) for step in self._steps())
         self.whole = Timeline(self.listing, timed)
-        constants = {"htrans": (2, 2), "hready": (1, 1), "hsize": (3, 2), "hprot": (4, 0)}
-        bus = {f"tb.{name}": (bits, [n] * len(addresses)) for name, (bits, n) in constants.items()}
-        (folder / "log.vcd").write_text(waves.dump(bus | {"tb.haddr": (32, addresses)}))
+        write_fetches(folder / "log.vcd", addresses)
         self.platform = "leon3"
 
     def _wasted(self, index):

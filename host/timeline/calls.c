@@ -410,6 +410,10 @@ static G_GNUC_NO_INLINE void take_rare_jump(calls *c, const record *r, const sit
     case SITE_RETURN:
         take_other_return(c, r);
         break;
+    case SITE_TABLE_RETURN:
+        if (sites_find(&c->sites, c->stack.top->back)->table_site)
+            frames_finish_chain(&c->stack, r->cycle);
+        break;
     case SITE_TRAP_RETURN:
         take_trap_return(c, r, here);
         break;

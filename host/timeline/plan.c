@@ -89,7 +89,7 @@ static bool may_jump_unseen(const draft *d, const code_transfer *t)
 
 static void need_call(draft *d, const code_transfer *t, exit_strategy exits)
 {
-    if (exits == EXITS_AT_SITES)
+    if (exits == EXITS_AT_SITES && !t->by_table)
         need(d, t->next, FILTER_TO);
     if (t->target != CODE_NONE)
         need(d, t->target, FILTER_TO);
@@ -124,7 +124,8 @@ static void add_code(draft *d, exit_strategy exits)
         if (reach_is_followed_call(r, t))
             need_call(d, t, exits);
         else if (t->kind == TRANSFER_TRAP_RETURN || reach_may_switch(r, t) ||
-                 (exits == EXITS_AT_RETURNS && may_return))
+                 (may_return && (exits == EXITS_AT_RETURNS ||
+                                 (t->by_table && r->followed[reach_function_at(r, t->last)]))))
             need(d, t->last, FILTER_FROM);
     }
 }

@@ -23,7 +23,7 @@ static bool sees_call(const filter *f, const code_transfer *t, bool all_returns)
 {
     bool call = (filter_flags_at(f, t->last) & FILTER_FROM) != 0 ||
                 (t->target != CODE_NONE && (filter_flags_at(f, t->target) & FILTER_TO) != 0);
-    return call && (all_returns || (filter_flags_at(f, t->next) & FILTER_TO) != 0);
+    return call && (all_returns || t->by_table || (filter_flags_at(f, t->next) & FILTER_TO) != 0);
 }
 
 static site_kind kind_of(const reach *r, const code_transfer *t)
@@ -36,7 +36,9 @@ static site_kind kind_of(const reach *r, const code_transfer *t)
     case TRANSFER_INDIRECT:
         return SITE_INDIRECT;
     case TRANSFER_RETURN:
-        return SITE_RETURN;
+        if (!t->by_table)
+            return SITE_RETURN;
+        return r->followed[reach_function_at(r, t->last)] ? SITE_TABLE_RETURN : SITE_LOCAL;
     case TRANSFER_TRAP_RETURN:
         return SITE_TRAP_RETURN;
     default:
@@ -53,7 +55,8 @@ static void add_transfers(sites *s, const code *c, const filter *f)
         if (kind == SITE_CALL || kind == SITE_SETJMP) {
             if (sees_call(f, t, all_returns)) {
                 site *back = claim(s, t->next);
-                back->return_site = true;
+                back->return_site = !t->by_table;
+                back->table_site = t->by_table;
                 s->returns_into_entries = s->returns_into_entries || back->falls_in;
             } else {
                 kind = SITE_STRAY_CALL;

@@ -15,6 +15,7 @@ typedef enum {
     SITE_TAIL,       /* It enters `object` with no call. */
     SITE_INDIRECT,   /* A jump table, a tail call or even a return. */
     SITE_RETURN,
+    SITE_TABLE_RETURN, /* A followed switch helper's, to a case of its caller. */
     SITE_TRAP_RETURN,
 } site_kind;
 
@@ -29,6 +30,7 @@ typedef struct {
     bool conditional;
     bool falls_in;    /* The instruction before can run on into `entry`. */
     bool return_site; /* A followed call returns to `address`. */
+    bool table_site;  /* A followed call of a switch helper has its table at `address`. */
 } site;
 
 #define SITES_FREE UINT32_MAX

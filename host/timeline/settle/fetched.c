@@ -149,8 +149,8 @@ static void put_jump(fetched *f, const code_transfer *t, meaning m, uint32_t to,
     const open_call *open = f->calls->len > top(f)->first_call
                                 ? &g_array_index(f->calls, open_call, f->calls->len - 1)
                                 : NULL;
-    if (m == MEANING_RETURN && terrain_is_site_of(open, to)) {
-        to = open->sites[0];
+    if (m == MEANING_RETURN && (t->by_table ? open != NULL : terrain_is_site_of(open, to))) {
+        to = t->by_table ? to : open->sites[0];
         g_array_set_size(f->calls, f->calls->len - 1);
     } else if (m == MEANING_RETURN || m == MEANING_SWITCH || f->calls->len > MOST_OPEN_CALLS) {
         forget_calls(f);

@@ -146,14 +146,42 @@ bool terrain_tracks(const terrain *land, const code_transfer *call)
 {
     const code_transfer *other = land->compressed ? call_before(land, call->next ^ 2) : NULL;
     return reach_is_followed_call(land->reach, call) ||
-           (other != NULL && reach_is_followed_call(land->reach, other));
+           (other != NULL && !other->by_table && !call->by_table &&
+            reach_is_followed_call(land->reach, other));
+}
+
+static bool has_case(const code_transfer *t, uint32_t to)
+{
+    for (uint32_t i = 0; i < t->table_count; i++)
+        if (t->table[i] == to)
+            return true;
+    return false;
+}
+
+/* A switch helper returns to a case of a call of it, in the caller's function. */
+static rank rank_case(const terrain *land, const code_transfer *t, uint32_t to)
+{
+    uint32_t function = code_function_at(land->code, to);
+    if (function == CODE_NONE || !code_starts_instruction(land->code, to))
+        return RANK_WILD;
+    const code_function *f = &land->code->functions[function];
+    for (const code_range *range = f->ranges; range < f->ranges + f->range_count; range++)
+        for (const code_transfer *u = terrain_transfer_from(land, range->first);
+             u < terrain_transfers_end(land) && u->address < range->end; u++)
+            if (u->by_table && u->kind == TRANSFER_CALL &&
+                code_function_at(land->code, u->target) == t->function &&
+                (u->table_count == 0 || has_case(u, to)))
+                return RANK_USUAL;
+    return RANK_WILD;
 }
 
 static rank rank_return(const terrain *land, const code_transfer *t, uint32_t to,
                         const open_call *top)
 {
+    if (t->by_table)
+        return rank_case(land, t, to);
     const code_transfer *call = call_before(land, to);
-    if (call == NULL)
+    if (call == NULL || call->by_table)
         return RANK_WILD;
     if (terrain_is_site_of(top, to) || reach_may_switch(land->reach, t))
         return RANK_USUAL;
@@ -166,11 +194,8 @@ static rank rank_return(const terrain *land, const code_transfer *t, uint32_t to
 static rank rank_indirect(const terrain *land, const code_transfer *t, uint32_t to,
                           const open_call *top)
 {
-    for (uint32_t i = 0; i < t->table_count; i++)
-        if (t->table[i] == to)
-            return RANK_USUAL;
     if (t->table_count > 0)
-        return RANK_WILD;
+        return has_case(t, to) ? RANK_USUAL : RANK_WILD;
     const code_function *f = reach_function_entered_at(land->reach, to);
     if (f != NULL)
         return f->address_taken ? RANK_USUAL : RANK_ODD;
@@ -210,6 +235,9 @@ meaning terrain_meaning(const terrain *land, const code_transfer *t, uint32_t to
     if (t->kind == TRANSFER_CALL) {
         if (terrain_tracks(land, t) || reach_entry_at(r, to) != CODE_NONE)
             return MEANING_CALL;
+    } else if (t->by_table) {
+        if (r->followed[reach_function_at(r, t->last)])
+            return MEANING_RETURN;
     } else {
         const code_transfer *call = t->target == CODE_NONE ? call_before(land, to) : NULL;
         if (call != NULL && terrain_tracks(land, call) &&

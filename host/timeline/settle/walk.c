@@ -235,7 +235,9 @@ static bool same_way(const walk *w, const walk_way *a, const walk_way *b)
     case MEANING_TRAP_RETURN:
         return TERRAIN_WORD(a->to) == TERRAIN_WORD(b->to) && a->unseen == b->unseen;
     case MEANING_RETURN: /* Two sites in one word are usual only if one call stands for both. */
-        return a->to == b->to || a->rank == RANK_USUAL;
+        return a->to == b->to ||
+               (a->rank == RANK_USUAL &&
+                !(a->transfer->by_table && g_hash_table_size(w->land->asked) > 0));
     case MEANING_ASKED:
         return a->to == b->to && a->transfer == b->transfer;
     default:
