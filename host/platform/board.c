@@ -13,7 +13,7 @@
 #include <zlib.h>
 
 #define ATTEMPTS 4
-#define MOST_CYCLES ((uint64_t)1 << WIRE_LIMIT_BITS)
+#define MOST_CYCLES (((uint64_t)1 << WIRE_LIMIT_BITS) - 1)
 #define RESEND_US (G_USEC_PER_SEC / 4)
 #define MOST_STOPS (SERIAL_PATIENCE_SECONDS * G_USEC_PER_SEC / RESEND_US)
 #define LINE_BITS_A_BYTE 10
@@ -173,6 +173,25 @@ static bool start_once(board *b, const GByteArray *commands, bool *started, GErr
     }
 }
 
+static uint64_t counter_step(uint64_t state)
+{
+    uint64_t carry = state >> (WIRE_LIMIT_BITS - 1);
+    return (state << 1 & MOST_CYCLES) ^ carry << WIRE_LIMIT_TAP ^ carry;
+}
+
+/* What the shift register that counts towards the limit holds in a cycle, by repeated squaring. */
+static uint64_t counter_at(uint64_t cycle)
+{
+    uint64_t state = 1;
+    for (int bit = WIRE_LIMIT_BITS - 1; bit >= 0; bit--) {
+        uint64_t square = 0;
+        for (int term = WIRE_LIMIT_BITS - 1; term >= 0; term--)
+            square = counter_step(square) ^ (state >> term & 1) * state;
+        state = cycle >> bit & 1 ? counter_step(square) : square;
+    }
+    return state;
+}
+
 static bool board_start(transport *t, const filter *f, const GByteArray *setup, GError **error)
 {
     board *b = (board *)t;
@@ -184,7 +203,7 @@ static bool board_start(transport *t, const filter *f, const GByteArray *setup, 
         loading_commands(b->firmware, commands);
     /* START, the last byte of `setup`, is held back, and gets the limit as its operand. */
     g_byte_array_append(commands, setup->data, setup->len - 1);
-    observer_command(commands, WIRE_COMMAND_START, b->limit_cycles - 1, WIRE_LIMIT_BITS);
+    observer_command(commands, WIRE_COMMAND_START, counter_at(b->limit_cycles - 1), WIRE_LIMIT_BITS);
     g_byte_array_set_size(commands, commands->len - 1);
 
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -353,8 +372,7 @@ static bool board_finish(transport *t, capture_outcome *outcome, GError **error)
         *outcome = end;
         return true;
     }
-    const platform_setting *first = platform_find_setting(p, TRANSPORT_FIRST_CYCLE);
-    end.cycles = b->last_cycle - MIN(b->last_cycle, first ? first->value : 0);
+    end.cycles = b->last_cycle;
     if (serial_says(b->link, WIRE_STATUS_LIMITED))
         end = (capture_outcome){.ending = CAPTURE_LIMIT, .cycles = b->limit_cycles};
     else if (!serial_says(b->link, WIRE_STATUS_HALTED))

@@ -3,7 +3,6 @@
 #include "host/platform/loading.h"
 
 #include "host/error.h"
-#include "host/platform/transport.h"
 #include "host/trace/observer.h"
 #include "host/trace/wire_format.h"
 
@@ -29,8 +28,7 @@ static bool check_settings(const platform *p, GError **error)
 {
     for (guint i = 0; i < p->settings->len; i++) {
         const platform_setting *s = &g_array_index(p->settings, platform_setting, i);
-        if (s->value == s->default_value || (p->has_loader && s->register_address) ||
-            g_str_equal(s->name, TRANSPORT_FIRST_CYCLE))
+        if (s->value == s->default_value || (p->has_loader && s->register_address))
             continue;
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "a board takes the setting %s only through a loader and a 'register'; leave it "

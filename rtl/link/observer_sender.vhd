@@ -86,7 +86,7 @@ begin
     variable chosen : octet_t;
   begin
     if rising_edge(clk_i) then
-      -- From the last byte to the first, so that the first pending one wins.
+      -- A sum of products takes fewer look-up tables than a chain of choices.
       chosen := x"00";
       for n in packet_t'range loop
         if pending(n) = '1' and (n < AT_CHECK or n >= AT_SYNC) then

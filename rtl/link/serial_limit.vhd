@@ -1,6 +1,6 @@
 -- SPDX-License-Identifier: Apache-2.0
 -- Ends a capture after an exact number of the SoC's cycles, and says when its records are all in
--- the buffer.
+-- the buffer. It counts with a shift register of maximal period, which needs no adder.
 
 library ieee;
   use ieee.std_logic_1164.all;
@@ -23,7 +23,7 @@ end entity serial_limit;
 
 architecture rtl of serial_limit is
 
-  signal cycle   : unsigned(last_i'range) := (others => '0');
+  signal cycle   : std_ulogic_vector(last_i'range) := (others => '0');
   signal reached : std_ulogic             := '0';
   signal stopped : std_ulogic             := '0';
   signal since   : unsigned(6 downto 0)   := (others => '0');
@@ -36,15 +36,16 @@ begin
   count : process (clk_i) is
   begin
     if rising_edge(clk_i) then
-      cycle   <= cycle + 1;
-      reached <= reached or (to_logic(cycle = unsigned(last_i)) and not (stop_i or stopped));
+      cycle <= cycle rol 1;
+      cycle(LIMIT_TAP) <= cycle(LIMIT_TAP - 1) xor cycle(cycle'high);
+      reached <= reached or (to_logic(cycle = last_i) and not (stop_i or stopped));
       stopped <= stop or halt_i;
       if stopped = '1' and since(since'high) = '0' then
         since <= since + 1;
       end if;
 
       if rst_i = '1' then
-        cycle   <= (others => '0');
+        cycle   <= (0 => '1', others => '0');
         reached <= '0';
         stopped <= '0';
         since   <= (others => '0');

@@ -127,6 +127,7 @@ begin
 
   core : entity work.observer_core
     generic map (
+      PRESET_TIME => true,
       MONITORS => MONITORS,
       POINTS => POINTS,
       RANGES => RANGES,

@@ -22,6 +22,7 @@ entity observer_core is
     WITH_RETIRE_TAP : boolean                   := true;
     MONITORS : natural range 0 to 32 := 0;
     RETIRE_PC_ONLY : boolean := false;
+    PRESET_TIME : boolean := false; -- For tests: the TIME registers exist.
     WITH_STROBES : boolean := false; -- Steps may be KIND_LOST, or of SIZE_SCATTERED.
     WITH_WRITE_LANE : boolean := false;
     WITH_FETCH_LANE : boolean := false
@@ -184,6 +185,9 @@ begin
     );
 
   timer : entity work.observer_timer
+    generic map (
+      PRESET_TIME => PRESET_TIME
+    )
     port map (
       link_clk_i => link_clk_i,
       setting_i  => setting,

@@ -27,6 +27,7 @@ package observer_format_pkg is
   constant REGISTER_MODE : natural := 0;
   constant REGISTER_TIME_LOW : natural := 2;
   constant REGISTER_TIME_HIGH : natural := 3;
+  constant TIME_BITS : natural := 56;
   constant REGISTER_PARITY : natural := 4;
   constant REGISTER_CHIP_INDEX : natural := 6;
   constant REGISTER_CHIP_DATA : natural := 7;
@@ -175,7 +176,8 @@ package observer_format_pkg is
   constant CHIP_TABLE_WORDS : natural := 1280;
 
   -- Serial link
-  constant LIMIT_BITS : natural := 42;
+  constant LIMIT_BITS : natural := 47;
+  constant LIMIT_TAP : natural := 5;
   constant ESCAPE : natural := 223;
   constant ESCAPE_CONSOLE : natural := 128;
   constant ESCAPE_ENDING : natural := 129;

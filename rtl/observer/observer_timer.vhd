@@ -9,6 +9,9 @@ library ieee;
   use work.observer_pkg.all;
 
 entity observer_timer is
+  generic (
+    PRESET_TIME : boolean -- If not, time starts at 0 and has TIME_BITS.
+  );
   port (
     link_clk_i : in    std_ulogic;
     setting_i  : in    setting_t;
@@ -27,6 +30,8 @@ end entity observer_timer;
 
 architecture rtl of observer_timer is
 
+  constant TOP : natural := TIME_BITS - 1 + (64 - TIME_BITS) * boolean'pos(PRESET_TIME);
+
   signal orders      : std_ulogic_vector(1 downto 0);
   signal run         : std_ulogic;
   signal running     : std_ulogic                        := '0';
@@ -37,7 +42,7 @@ architecture rtl of observer_timer is
   signal first_high  : word_t;
   signal first_cycle : cycle_t;
   signal offset      : unsigned(EPOCH_BITS - 1 downto 0) := (others => '0');
-  signal epoch       : unsigned(63 downto EPOCH_BITS)    := (others => '0');
+  signal epoch       : unsigned(TOP downto EPOCH_BITS)   := (others => '0');
   signal wraps       : std_ulogic;
 
 begin
@@ -75,7 +80,7 @@ begin
       value_o    => first_high
     );
 
-  first_cycle <= first_high & first_low;
+  first_cycle <= (first_high & first_low) and to_logic(PRESET_TIME);
   run         <= orders(0);
   live        <= run and not (stop_i or orders(1) or stopped(1));
   wraps       <= was_live(3) and to_logic(offset = (offset'range => '1'));
@@ -106,7 +111,7 @@ begin
   rst_o      <= not run;
   running_o  <= running;
   live_o     <= live;
-  cycle_o    <= std_ulogic_vector(epoch & offset);
+  cycle_o    <= std_ulogic_vector(resize(epoch & offset, cycle_t'length));
   finished_o <= stopped(4);
 
 end architecture rtl;
