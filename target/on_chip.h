@@ -12,12 +12,12 @@
 extern "C" {
 #endif
 
-/* Volatile, because it changes after linking. Its size never does. */
-extern const volatile uint32_t bystander_chip_table[BYSTANDER_CHIP_TABLE_WORDS];
+/* It changes after linking, so read it as volatile. Its size never changes. */
+extern const uint32_t bystander_chip_table[BYSTANDER_CHIP_TABLE_WORDS];
 
 #define BYSTANDER_CHIP_TABLE                                                                       \
     __attribute__((section(".rodata.bystander_chip_table")))                                       \
-    const volatile uint32_t bystander_chip_table[BYSTANDER_CHIP_TABLE_WORDS]
+    const uint32_t bystander_chip_table[BYSTANDER_CHIP_TABLE_WORDS]
 
 typedef enum {
     BYSTANDER_CHIP_STARTED,

@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+
 from support import ROOT, firmware, seeds, simulator
 from support.tool import by_name, bystander, setting, table, watching
 
@@ -205,12 +206,20 @@ def test_ghdl_agrees(tmp_path):
     (tmp_path / "r").write_text("small: always x < 4\nquick: exec(step) <= 2\n")
     options = ("observe", elf, "-w", "step", "--rules", "r", "--on-chip", "--tap", "retire")
     fast, slow = (bystander(*options, "--sim", sim, status=1) for sim in ("verilator", "ghdl"))
-    assert "small failed" in fast.stdout and (fast.stdout, fast.stderr) == (slow.stdout, slow.stderr)
+    assert "small failed" in fast.stdout and (fast.stdout, fast.stderr) == (
+        slow.stdout,
+        slow.stderr,
+    )
 
 
 def test_a_line_is_an_event_on_the_retire_tap(tmp_path):
-    assert_same_statistics(counting(tmp_path, 50), ["main.c:7..main.c:7"], "--tap", "retire",
-                           *setting(interrupts=300007))
+    assert_same_statistics(
+        counting(tmp_path, 50),
+        ["main.c:7..main.c:7"],
+        "--tap",
+        "retire",
+        *setting(interrupts=300007),
+    )
 
 
 @pytest.mark.parametrize("tap", TAPS)
@@ -221,7 +230,9 @@ def test_triggers_and_the_flight_recorder_keep_their_part_of_the_trace(tmp_path,
     def writes(*options):
         chosen = ("--tap", tap, *setting(wait_states=waits))
         bystander("observe", elf, "-w", "x", *chosen, *options, "-o", "t", "--force")
-        return [(row["cycle"], row["value"]) for row in table("events", "t") if row["kind"] == "write"]
+        return [
+            (row["cycle"], row["value"]) for row in table("events", "t") if row["kind"] == "write"
+        ]
 
     whole = writes()
     assert writes("--start", "x == 300") == whole[300:]
@@ -282,7 +293,9 @@ def test_a_monitor_that_gives_up_gives_no_number_and_no_pass(tmp_path):
     for name, reason in (("leave", "longjmp"), ("step..step@exit", "longjmp")):
         done = bystander("observe", elf, "--on-chip", "-w", name, "--format", "csv", status=1)
         assert reason in done.stderr and len(done.stdout.splitlines()) == 1
-    crowded = bystander("observe", counting(tmp_path / "b"), "--on-chip", "-w", "step..main@exit", status=1)
+    crowded = bystander(
+        "observe", counting(tmp_path / "b"), "--on-chip", "-w", "step..main@exit", status=1
+    )
     assert "open at once" in crowded.stderr
     (tmp_path / "r").write_text("torn: always x < 100\n")
     (row,) = table("observe", elf, "--on-chip", "--rules", "r", status=1)
@@ -331,7 +344,9 @@ def test_firmware_sets_and_reads_the_monitors_with_no_host(tmp_path, tap, sim):
     bystander("embed", *options, "-o", "table.c")
     files["on_chip_table.c"] = (tmp_path / "table.c").read_text()
     flags = ("-O2", "-DPICOLIBC_INTEGER_PRINTF_SCANF")
-    assert simulator.run(firmware.build(tmp_path, files, *flags), "verilator-chip").stdout == expected
+    assert (
+        simulator.run(firmware.build(tmp_path, files, *flags), "verilator-chip").stdout == expected
+    )
     files["main.c"] = SELF_SERVING.replace("x = 0;", "x = 0;" * 20)
     assert simulator.run(firmware.build(tmp_path, files, *flags), "verilator-chip").stdout[0] == "2"
 

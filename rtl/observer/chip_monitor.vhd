@@ -174,7 +174,8 @@ begin
         was_a <= a;
         was_b <= b or (was_b and mode(CHIP_MODE_ONCE));
         -- `always` is put to the test at the start and at each write.
-        if (start or (live_i and is_from(source_a, CHIP_SOURCE_TRUE) and pick(source_b, touches_i))) = '1'
+        if (start or (live_i and is_from(source_a, CHIP_SOURCE_TRUE) and
+ pick(source_b, touches_i))) = '1'
            and triggers /= x"FFFFFFFF" then
           triggers <= triggers + 1;
         end if;

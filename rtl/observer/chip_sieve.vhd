@@ -1,6 +1,6 @@
 -- SPDX-License-Identifier: Apache-2.0
 -- Stands between the buffer and the encoder. It leaves out what precedes the start trigger and, as
--- a flight recorder, all but the last records. The stream then opens with a count of those left out.
+-- a flight recorder, all but the last records. The stream opens with a count of the rest.
 
 library ieee;
   use ieee.std_logic_1164.all;

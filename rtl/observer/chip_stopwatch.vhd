@@ -1,6 +1,6 @@
 -- SPDX-License-Identifier: Apache-2.0
--- Times up to CHIP_OPEN things at once against a window. In a cycle, time passes first, then what is
--- overdue fails, and then come the stop and the start.
+-- Times up to CHIP_OPEN things at once against a window. In a cycle, time passes first,
+-- then what is overdue fails, and then come the stop and the start.
 
 library ieee;
   use ieee.std_logic_1164.all;

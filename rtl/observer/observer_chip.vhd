@@ -1,6 +1,6 @@
 -- SPDX-License-Identifier: Apache-2.0
--- What the observer does by itself: statistics, rules and triggers, for a little-endian AHB-Lite bus
--- and a retirement port. Firmware or the link sets its registers. docs/on-chip.md describes it.
+-- What the observer does by itself: statistics, rules and triggers, for a little-endian AHB-Lite
+-- bus and a retirement port. Firmware or the link sets its registers. See docs/on-chip.md.
 
 library ieee;
   use ieee.std_logic_1164.all;
@@ -101,7 +101,8 @@ begin
   request <= link_i when link_i.valid = '1' else
              CHIP_NO_ACCESS when (rst_i or over_i) = '1' else slave_i;
   clear   <= clearing(8);
-  index   <= std_ulogic_vector(clearing(7 downto 0)) when clear = '1' else request.index(7 downto 0);
+  index   <= std_ulogic_vector(clearing(7 downto 0)) when clear = '1' else
+ request.index(7 downto 0);
   live    <= not (rst_i or over_i);
   passing <= control(CHIP_CONTROL_RUN) and not rst_i and (lived(3) or over_i);
   step    <= lived(4);
