@@ -10,6 +10,7 @@
 
 #define MOST_URGENT 255
 #define CORE "/cheddar/core_units/*/scheduling//"
+#define EVENT_TIME "preceding-sibling::*[1][self::time_unit]"
 #define PROCESSOR "processor"
 #define ADDRESS_SPACE "firmware"
 
@@ -262,7 +263,7 @@ bool cheddar_write_tasks(const taskset *set, int64_t unit_cycles, FILE *out, GEr
 static bool read_slot(xmlXPathContext *paths, xmlNode *node, const taskset *set, cheddar_slot *slot,
                       GError **error)
 {
-    g_autofree char *time = text_at(paths, node, "preceding-sibling::*[1][self::time_unit]");
+    g_autofree char *time = text_at(paths, node, EVENT_TIME);
     g_autofree char *reference = text_at(paths, node, "running_task/@ref");
     g_autofree char *name = text_at(paths, node, "running_task");
     if (!read_number("time_unit", time, &slot->unit, error))
@@ -283,6 +284,24 @@ static int earlier_slot(const void *a, const void *b)
 {
     int64_t difference = ((const cheddar_slot *)a)->unit - ((const cheddar_slot *)b)->unit;
     return (difference > 0) - (difference < 0);
+}
+
+/* A measured table may begin with a release whose task does not run at once. */
+static bool add_first_release(xmlXPathContext *paths, xmlNode *root, GArray *slots, GError **error)
+{
+    g_autoptr(xmlXPathObject) events =
+        find(paths, root, "//time_unit_event[normalize-space(type_of_event) = 'TASK_ACTIVATION']");
+    cheddar_slot first = {g_array_index(slots, cheddar_slot, 0).unit, SIZE_MAX};
+    for (int i = 0; i < xmlXPathNodeSetGetLength(events->nodesetval); i++) {
+        g_autofree char *time = text_at(paths, events->nodesetval->nodeTab[i], EVENT_TIME);
+        int64_t unit = 0;
+        if (!read_number("time_unit", time, &unit, error))
+            return false;
+        first.unit = MIN(first.unit, unit);
+    }
+    if (first.unit < g_array_index(slots, cheddar_slot, 0).unit)
+        g_array_prepend_val(slots, first);
+    return true;
 }
 
 static GArray *read_schedule(xmlDoc *doc, const taskset *set, GError **error)
@@ -313,7 +332,9 @@ static GArray *read_schedule(xmlDoc *doc, const taskset *set, GError **error)
     if (slots->len == 0)
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "it has no RUNNING_TASK event: export the event table of a simulation");
-    return slots->len > 0 ? g_steal_pointer(&slots) : NULL;
+    return slots->len > 0 && add_first_release(paths, xmlDocGetRootElement(doc), slots, error)
+               ? g_steal_pointer(&slots)
+               : NULL;
 }
 
 GArray *cheddar_load_schedule(const char *path, const taskset *set, GError **error)

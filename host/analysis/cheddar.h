@@ -24,7 +24,7 @@ char *cheddar_task_id(const taskset *set, size_t index);
 /* One unit of time in which a task runs. */
 typedef struct {
     int64_t unit;
-    size_t task; /* An index into the set. */
+    size_t task; /* An index into the set; SIZE_MAX if none runs at the first release. */
 } cheddar_slot;
 
 /* The event table's running tasks, as an array of cheddar_slot in order of time. A task is matched
