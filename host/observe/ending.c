@@ -59,5 +59,5 @@ char *ending_describe(const observe_request *request, const capture_outcome *out
     case CAPTURE_CANCELLED:
         break;
     }
-    return g_strdup_printf("the run was interrupted %s", when);
+    return g_strdup_printf(RECORDING_INTERRUPTED " %s", when);
 }

@@ -112,6 +112,15 @@ char *results_boot_path(const results *r, const json_t *configuration, const jso
                             (uint64_t)results_integer(configuration, "boot"), suffix);
 }
 
+void results_append_parameter(GString *label, const char *name, const json_t *value)
+{
+    g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    const char *word = json_string_value(value);
+    bool plain =
+        word && *word && !word[strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.-")];
+    g_string_append_printf(label, " %s=%s", name, plain ? word : text);
+}
+
 char *results_label(const results *r, const json_t *configuration, const char *except)
 {
     GString *label = g_string_new(NULL);
@@ -124,11 +133,7 @@ char *results_label(const results *r, const json_t *configuration, const char *e
         const json_t *value = json_object_get(json_object_get(configuration, "parameters"), name);
         if (!value || !json_is_true(varies) || !g_strcmp0(name, except))
             continue;
-        g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-        const char *word = json_string_value(value);
-        bool plain =
-            word && *word && !word[strspn(word, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.-")];
-        g_string_append_printf(label, " %s=%s", name, plain ? word : text);
+        results_append_parameter(label, name, value);
     }
     return g_string_free(label, FALSE);
 }

@@ -34,6 +34,9 @@ json_int_t results_integer(const json_t *object, const char *key);
 /* "suite.sweep SIZE=64 cache=on", with the parameters that vary, `except` (or NULL) aside. */
 char *results_label(const results *r, const json_t *configuration, const char *except);
 
+/* One parameter's part of that: " SIZE=64". */
+void results_append_parameter(GString *label, const char *name, const json_t *value);
+
 /* An exact statistic: sum / count. A count of 0 means that there is none. */
 typedef struct {
     __extension__ __int128 sum;

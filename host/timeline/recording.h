@@ -30,6 +30,9 @@ G_GNUC_WARN_UNUSED_RESULT recording *recording_create(const recording_place *pla
                                                       const timeline_setup *setup, filter *f,
                                                       GError **error);
 
+/* How the ending of a run begins if its user cut it short. */
+#define RECORDING_INTERRUPTED "the run was interrupted"
+
 /* Stores how the run ended, in words. `failed` means that the firmware or a tool did. */
 G_GNUC_WARN_UNUSED_RESULT bool recording_finish(recording *r, const char *ending, bool failed,
                                                 GError **error);
