@@ -29,6 +29,16 @@ target_compile_options(bystander PRIVATE -ffunction-sections)
 target_link_options(bystander PRIVATE -Wl,--gc-sections)
 install(TARGETS bystander)
 
+# The program writes its own man page and completion.
+set(share ${PROJECT_BINARY_DIR}/share)
+set(man_page ${share}/man/man1/bystander.1)
+set(completion ${share}/bash-completion/completions/bystander)
+file(MAKE_DIRECTORY ${share}/man/man1 ${share}/bash-completion/completions)
+add_custom_command(TARGET bystander POST_BUILD BYPRODUCTS ${man_page} ${completion}
+  COMMAND bystander --man-page > ${man_page}
+  COMMAND bystander --bash-completion > ${completion})
+install(DIRECTORY ${share}/ DESTINATION share)
+
 # What `bystander init` writes.
 set(starter target/examples/starter)
 foreach(name bench.suite bench.c)

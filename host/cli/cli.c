@@ -2,6 +2,8 @@
 /* The options, messages and signals that commands share. */
 #include "host/cli/cli.h"
 
+#include "host/cli/manual.h"
+
 #include <glib-unix.h>
 
 static gboolean take_format(const char *option, const char *value, gpointer data, GError **error)
@@ -20,8 +22,20 @@ static gboolean take_format(const char *option, const char *value, gpointer data
     return FALSE;
 }
 
-static GOptionGroup *option_group(cli *c, const GOptionEntry *entries)
+static void add_options(GArray *options, const GOptionEntry *entries)
 {
+    for (; entries && entries->long_name; entries++)
+        g_array_append_vals(options, entries, 1);
+}
+
+/* An array of GOptionEntry, with a null one after its end. */
+static GArray *all_options(cli *c, const GOptionEntry *entries, gboolean *help)
+{
+    const GOptionEntry rest[] = {
+        {"help", 'h', 0, G_OPTION_ARG_NONE, help, "Print this help", NULL},
+        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &c->arguments, NULL, NULL},
+        G_OPTION_ENTRY_NULL,
+    };
     const GOptionEntry format[] = {
         {"format", 0, 0, G_OPTION_ARG_CALLBACK, take_format,
          "table (the default), csv, json, markdown, tex or dataref", "FORMAT"},
@@ -39,14 +53,14 @@ static GOptionGroup *option_group(cli *c, const GOptionEntry *entries)
          "KEY=VALUE"},
         G_OPTION_ENTRY_NULL,
     };
-    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, c, NULL);
-    if (entries)
-        g_option_group_add_entries(group, entries);
+    GArray *options = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
+    add_options(options, entries);
     if (c->command->options & CLI_FORMAT)
-        g_option_group_add_entries(group, format);
+        add_options(options, format);
     if (c->command->options & CLI_TARGET)
-        g_option_group_add_entries(group, target);
-    return group;
+        add_options(options, target);
+    add_options(options, rest);
+    return options;
 }
 
 static bool refuse_usage(const cli *c, const char *fault, GError **error)
@@ -84,26 +98,27 @@ static char **detach_values(char **words, const GOptionEntry *entries)
 bool cli_parse(cli *c, const GOptionEntry *entries, GError **error)
 {
     const cli_command *command = c->command;
-    g_autofree char *summary = g_strconcat(command->summary, ".", NULL);
-    g_autoptr(GString) example = g_string_new("Example:\n");
-    g_string_append(example, command->example);
-    g_string_replace(example, "\n", "\n  ", 0);
-
-    g_autoptr(GOptionContext) context = g_option_context_new(command->usage);
-    g_option_context_set_summary(context, summary);
-    g_option_context_set_description(context, example->str);
-    g_option_context_set_main_group(context, option_group(c, entries));
-    const GOptionEntry rest[] = {
-        {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &c->arguments, NULL, NULL},
-        G_OPTION_ENTRY_NULL,
-    };
-    g_option_context_add_main_entries(context, rest, NULL);
+    gboolean help = FALSE;
+    g_autoptr(GArray) options = all_options(c, entries, &help);
+    if (c->visitor) {
+        c->visitor(c, options);
+        return false;
+    }
+    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, c, NULL);
+    g_option_group_add_entries(group, &g_array_index(options, GOptionEntry, 0));
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_help_enabled(context, FALSE);
+    g_option_context_set_main_group(context, group);
 
     g_auto(GStrv) typed = detach_values(c->arguments, entries);
     g_clear_pointer(&c->arguments, g_strfreev);
     g_autoptr(GError) fault = NULL;
     if (!g_option_context_parse_strv(context, &typed, &fault))
         return refuse_usage(c, fault->message, error);
+    if (help) {
+        manual_help(c, options);
+        exit(0);
+    }
     if (!c->arguments)
         c->arguments = g_new0(char *, 1);
     int count = (int)g_strv_length(c->arguments);

@@ -27,6 +27,9 @@ typedef struct {
     bool (*run)(cli *c, GError **error);
 } cli_command;
 
+/* Takes all of a command's options, as an array of GOptionEntry. */
+typedef void cli_visitor(const cli *c, const GArray *options);
+
 /* The command line, after cli_parse. It owns all of its members. */
 struct cli {
     const char *name;
@@ -37,6 +40,7 @@ struct cli {
     char *platform, *sim, *tap, *port; /* As typed, or NULL. */
     char **settings;                   /* Each KEY=VALUE, or NULL. */
     GCancellable *cancel;              /* See cli_cancellable. */
+    cli_visitor *visitor; /* If set, cli_parse only calls it, and returns false with no error. */
 };
 
 /* Reads the command's own options (`entries`, which may be NULL) and the shared ones, and counts

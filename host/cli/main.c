@@ -2,6 +2,7 @@
 /* Finds the command, runs it, and turns its error into a message and an exit status. */
 #include "host/cli/cli.h"
 #include "host/cli/commands.h"
+#include "host/cli/manual.h"
 #include "host/nearest.h"
 #include "host/version.h"
 
@@ -20,10 +21,10 @@ static const char *const names[] = {CLI_COMMANDS(NAME) NULL};
 static void print_help(FILE *out)
 {
     fputs("Bystander times firmware to the cycle, without touching it.\n\n"
-          "Usage:\n  bystander COMMAND [ARGUMENT...]\n  bystander --version\n\nCommands:\n",
+          "Usage:\n  bystander COMMAND [ARGUMENT...]\n  "
+          "bystander --version | --man-page | --bash-completion\n\nCommands:\n",
           out);
-    for (size_t i = 0; commands[i]; i++)
-        fprintf(out, "  %-9s %s\n", names[i], commands[i]->summary);
+    manual_list(out, names, commands);
     fputs("\n'bystander COMMAND --help' gives a command's options and an example.\n\n"
           "Exit status: 0 done; 1 a check failed or the result is incomplete;\n"
           "2 bad usage or input; 3 the target or a tool failed.\n",
@@ -57,6 +58,10 @@ static bool run(char **words, GError **error)
     static const char *const help[] = {"help", "--help", "-h", NULL};
     if (g_str_equal(words[0], "--version"))
         puts("bystander " BYSTANDER_VERSION);
+    else if (g_str_equal(words[0], "--man-page"))
+        manual_page(names, commands);
+    else if (g_str_equal(words[0], "--bash-completion"))
+        manual_completion(names, commands);
     else if (!g_strv_contains(help, words[0]))
         return dispatch(words, error);
     else if (words[1])

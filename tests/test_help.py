@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: Apache-2.0
+"""--help, the man page and bash completion; and how tables look on a terminal."""
+
+import re
+import shlex
+
+import pytest
+
+from support import BUILD, ROOT
+from support.tool import bystander, execute
+
+COMMANDS = sorted(path.stem.removeprefix("cmd_") for path in (ROOT / "host/cli").glob("cmd_*.c"))
+MAN_PAGE = BUILD / "share/man/man1/bystander.1"
+COMPLETION = BUILD / "share/bash-completion/completions/bystander"
+
+
+def options_of(command):
+    return re.findall(r"^  (?:-\w, )?(--[\w-]+)", bystander(command, "--help").stdout, re.M)
+
+
+def complete(*words):
+    script = (
+        'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _bystander; echo "${COMPREPLY[@]}"'
+    )
+    return execute("bash", "-c", script, COMPLETION, "bystander", *words).stdout.split()
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_fits_and_its_examples_parse(command):
+    text = bystander(command, "--help").stdout
+    assert text == bystander("help", command).stdout
+    assert max(map(len, text.splitlines())) <= 80
+    lines = text.split("Example:\n")[1].replace("\\\n", "").splitlines()
+    examples = [shlex.split(line) for line in lines]
+    assert any(words[:2] == ["bystander", command] for words in examples)
+    for words in examples:
+        if words[0] == "bystander":  # With --help it reads the options, and does nothing.
+            assert bystander(*words[1:], "--help").stdout.startswith(f"Usage: bystander {words[1]}")
+    assert complete(command, "--") == options_of(command)
+
+
+def test_the_list_of_commands():
+    text = bystander("--help").stdout
+    assert re.findall(r"^  (\w+)  +[A-Z]", text, re.M) == COMMANDS == complete("")
+    assert max(map(len, text.splitlines())) <= 80
+
+
+def test_the_man_page_has_every_option():
+    done = execute("groff", "-man", "-ww", "-Tascii", "-P-cbou", MAN_PAGE)
+    assert done.stderr == ""
+    sections = re.split(r"^   (\w+)$", done.stdout, flags=re.M)
+    assert sections[1::2] == COMMANDS
+    for command, text in zip(COMMANDS, sections[2::2], strict=True):
+        assert all(option in text for option in options_of(command) if option != "--help")
+
+
+def test_completion_knows_the_values():
+    assert complete("export", "t", "--to", "c") == ["ctf", "cheddar"]
+    assert complete("stats", "--format", "=", "j") == ["json"]
+    assert complete("observe", "--tap", "") == ["bus", "retire"]
+    assert complete("help", "ex") == ["export"]
+    assert complete("stats", "") == []
