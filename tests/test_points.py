@@ -326,3 +326,33 @@ def test_damaged_files_never_crash(case):
         Path("fw.elf").write_bytes(data)
         done = bystander("points", "fw.elf", *asked.get(name, asked["other"]), status=None)
         assert done.returncode in (0, 2) and "CRITICAL" not in done.stderr, (seed, done.stderr)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-gdwarf-2 -gstrict-dwarf",
+        "-gdwarf-4 -fdebug-types-section",
+        "-fdebug-types-section",
+        "-gdwarf64",
+        "-Wl,--emit-relocs",
+    ],
+)
+def test_other_forms_of_dwarf_give_the_same_points(flags):
+    source = """typedef unsigned short half;
+        struct in { char c; const half low : 3; half high : 9; };
+        struct { int n; struct in all[3]; } v;
+        int _start(int n) {
+            v.all[n].high = n;
+            return v.n;
+        }"""
+    asked = ["_start", "v.n", "v.all[2].high", "fw.c:5"]
+    plain = points(link(RV, source, "-O2"), *asked)
+    assert points(link(RV, source, "-O2", *flags.split()), *asked) == plain
+
+
+def test_a_relative_build_folder_is_named_once():
+    source = "static int n; int _start(void) { return ++n; }"
+    elf = link(RV, source, f"-fdebug-prefix-map={Path.cwd()}=out")
+    assert points(elf, "out/fw.c:1")
+    assert refused(elf, "out/out/fw.c:1")
