@@ -96,6 +96,51 @@ def test_pragma_is_exact_and_checked():
     assert "ran 11 times" in done.stderr and "main.c:5 declares at most 10" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("level", "loop"),
+    [
+        ("O2", "for (unsigned i = 0; i < n; i++) sink = i;"),
+        ("Os", "for (unsigned i = 0; i < n; i++) sink = i;"),
+        ("O2", "for (unsigned i = 0; i < 11; i++)\n n = n * n + 7;"),
+        ("O1", "for (unsigned i = 0; i < 11; i++) n = n * n + 7;"),
+        ("Os", "for (unsigned i = 1; sink == 0; i++) {\n if (i == n)\n break;\n (void)sink;\n}"),
+    ],
+)
+def test_one_iteration_too_many_is_a_failure(loop, level):
+    source = f"""
+    #pragma GCC optimize("{level}")
+    APART unsigned f(unsigned n) {{
+        _Pragma("loopbound min 0 max %d")
+        {loop}
+        return n;
+    }}
+    int main(void) {{ f(11); f(1); }}"""
+    bystander("wcet", observe(source % 11), "f")
+    done = bystander("wcet", observe(source % 10), "f", status=1)
+    assert "ran 11 times" in done.stderr
+
+
+def test_a_loop_that_is_all_test_may_run_once_more():
+    trace = observe("""
+    APART void f(const volatile char *text) {
+        _Pragma("loopbound min 0 max 3")
+        while (*text++) {}
+    }
+    int main(void) { f("abc"); f(""); }""")
+    rows = figures(trace, "f")
+    assert (rows["hybrid"]["status"], rows["hybrid"]["cycles"]) == (
+        "bound",
+        rows["observed"]["cycles"],
+    )
+
+
+def test_a_pragma_in_a_macro_is_named():
+    macro = '\n#define AT_MOST(n) _Pragma("loopbound min 0 max 9")'
+    source = (COUNTED % (9, 3)).replace('_Pragma("loopbound min 0 max 9")', "AT_MOST(9)")
+    row = figures(observe(macro + source), "f")["hybrid"]
+    assert row["status"] == "estimate" and "macro before it is not expanded" in row["note"]
+
+
 def test_unclear_pragma_is_refused():
     trace = observe("""
     APART void f(unsigned n) {

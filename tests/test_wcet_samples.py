@@ -68,6 +68,11 @@ def test_light_tails_are_safe(tmp_path, law):
     assert len(excesses) > 0 and excesses.min() >= 0
 
 
+@pytest.mark.parametrize("law", ["log-normal, sigma 0.5", "Pareto, shape 0.05"])
+def test_most_mildly_heavy_tails_are_refused(tmp_path, law):
+    assert len(campaign(tmp_path, law, 30)) <= 12
+
+
 BASE = draw("Gumbel", 2)
 
 

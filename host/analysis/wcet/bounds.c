@@ -203,6 +203,18 @@ static bool header_is_in_body(const model *m, const declaration *d, uint32_t ind
     return guarded || loads;
 }
 
+/* A test that the rest of its loop follows, or any test of a loop whose body is empty. A test that
+ * goes straight back to the header comes after all the work, which may have been an iteration. */
+static void find_opening_tests(model *m)
+{
+    for (block *b = m->blocks; b < m->blocks + m->block_count; b++) {
+        const declaration *d = b->loop != NONE ? declaration_of(m, b->loop) : NULL;
+        if (d != NULL && d->source.first != 0)
+            b->opening_test = d->source.empty || (!leads_to(m, b, b->loop, true) &&
+                                                  !is_on_lines(m, d, graph_decision(b), false));
+    }
+}
+
 static void free_loops(void *loops)
 {
     if (loops != NULL)
@@ -224,6 +236,7 @@ static void map_loops(model *m)
         map_loop(&p, declaration_of(m, i), closing[i], closing[count + i]);
     }
     check_back_edges(&p);
+    find_opening_tests(m);
     for (guint i = 0; i < count; i++) {
         loop *l = MODEL_AT(m->loops, loop, i);
         declaration *d = declaration_of(m, i);
@@ -324,6 +337,9 @@ static void declare_pragmas(model *m)
         declaration *d = declaration_of(m, i);
         if (d->unread)
             l->note = g_strdup_printf("%s cannot be read for pragmas: use --sources", d->file);
+        else if (d->source.after_macro && d->source.pragma_line == 0)
+            l->note = g_strdup("the macro before it is not expanded: write _Pragma there, or "
+                               "use --annotations");
         if (d->source.pragma_line == 0)
             continue;
         g_autofree char *file = g_path_get_basename(d->file);
@@ -380,6 +396,12 @@ static void settle_loop(model *m, const loop *l, const declaration *d, wcet_loop
     if (l->most > row->bound)
         model_violate(m, "the loop in %s ran %" PRIu64 " times, and %s declares at most %" PRIu64,
                       place, l->most - extra, d->origin, d->max);
+    else if (l->most_midway > d->max)
+        model_violate(m,
+                      "the loop in %s ran %" PRIu64 " times, and %s declares at most %" PRIu64
+                      "; if the last was only its test, which the code does not show, annotate "
+                      "'loop 0x%08x max %" PRIu64 "'",
+                      place, l->most_midway, d->origin, d->max, row->address, row->bound);
 }
 
 static void settle_recursion(model *m, uint32_t entry, uint64_t most)

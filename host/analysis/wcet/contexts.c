@@ -147,6 +147,8 @@ static void follow(model *m, walk *w, node *from, uint32_t edge_index)
     while (index != NONE && !loops_hold(m, index, e->to)) {
         loop *left = MODEL_AT(m->loops, loop, index);
         left->least = MIN(left->least, *rounds_of(m, w, left));
+        if (!m->blocks[e->from].opening_test || index != m->blocks[e->from].loop)
+            left->most_midway = MAX(left->most_midway, *rounds_of(m, w, left));
         left->several_exits |= left->exit != NONE && left->exit != edge_index;
         left->exit = edge_index;
         index = left->parent;

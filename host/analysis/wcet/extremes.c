@@ -8,16 +8,15 @@
 
 #define LAGS 20
 #define TEST_LEVEL 0.01
-#define VARIATION_LEVEL 0.005
 #define HELD_OUT_LEVEL 0.001
 /* Together, the 1% that the confidence limit may be wrong. */
 #define SCALE_RISK 0.009
 #define RATE_RISK 0.001
 
-#define TAIL_SHARE 20 /* The widest tail is the longest twentieth of the runs. */
+#define TAIL_SHARE 20 /* The widest tail that is fitted is the longest twentieth of the runs. */
 #define LEAST_TAIL 50
 #define MOST_TAIL 20000
-#define TAIL_HALVINGS 2
+#define LIGHTER_LEVEL 0.05
 #define LEAST_DISTINCT 4
 
 static int compare_doubles(const void *a, const void *b)
@@ -159,25 +158,30 @@ static extremes_test test_variation(const extremes *x, size_t start)
 }
 
 /* Takes the widest tail that is not shown to be heavier than exponential, and has no narrower one
- * that is. A narrow tail shows little, so after a wider one has failed it must look no heavier. */
+ * that is. A narrow tail shows little, so two that are too wide to fit are tested as well, and once
+ * one has failed, a narrower one must be shown to be lighter. */
 static char *choose_tail(extremes *x)
 {
+    static const struct {
+        double width, level;
+    } tails[] = {{4, 0.1}, {2, 0.05}, {1, 0.05}, {0.5, 0.01}, {0.25, 0.01}};
     size_t widest = MIN(x->count / TAIL_SHARE, MOST_TAIL);
     size_t chosen = 0;
     g_autofree char *heavy = NULL;
-    for (int halvings = 0; halvings <= TAIL_HALVINGS; halvings++) {
-        size_t start = tail_start(x, MAX(widest >> halvings, LEAST_TAIL));
+    for (size_t i = 0; i < G_N_ELEMENTS(tails); i++) {
+        size_t start = tail_start(x, MAX((size_t)((double)widest * tails[i].width), LEAST_TAIL));
         if (start < x->count / 2 || distinct_from(x, start) < LEAST_DISTINCT)
-            break;
+            continue;
         extremes_test variation = test_variation(x, start);
-        if (variation.p_value < VARIATION_LEVEL) {
+        if (variation.p_value < tails[i].level) {
             chosen = 0;
             g_free(heavy);
             heavy =
                 g_strdup_printf("the tail is heavier than exponential (the longest %zu runs "
                                 "vary by %.2f times their mean excess); a rare path can do that",
                                 x->count - start, variation.statistic);
-        } else if (chosen == 0 && (heavy == NULL || variation.statistic <= 1)) {
+        } else if (chosen == 0 && tails[i].width <= 1 &&
+                   (heavy == NULL || variation.p_value > 1 - LIGHTER_LEVEL)) {
             chosen = start;
             x->variation = variation;
         }

@@ -40,6 +40,7 @@ typedef struct {
     uint32_t loop; /* The innermost, or NONE. */
     bool covered;
     bool targets_declared; /* Of an indirect jump or call. */
+    bool opening_test;     /* To leave its loop from here is to leave before the body. */
 } block;
 
 typedef struct {
@@ -51,6 +52,7 @@ typedef struct {
     uint32_t exit; /* The edge by which it was last left, or NONE. */
     bool several_exits;
     uint64_t least, most; /* Seen: runs of the header, for one entry. */
+    uint64_t most_midway; /* The same, of entries that ended anywhere but at an opening test. */
     uint64_t bound;
 } loop;
 

@@ -13,6 +13,7 @@ typedef struct {
     size_t length;
     uint32_t line;
     guint partner; /* Of an opening bracket: the one that closes it, or the last token. */
+    guint opener;  /* Of a closing bracket. */
     bool pragma;
     bool ends_do;
 } token;
@@ -100,6 +101,7 @@ static void pair_brackets(tokens *t)
             open[depth++] = i;
         } else if (depth > 0 && is(t, i, is(t, open[depth - 1], "(") ? ")" : "}")) {
             t->at[open[--depth]].partner = i;
+            t->at[i].opener = open[depth];
         }
     }
 }
@@ -158,6 +160,14 @@ static void read_pragmas(const tokens *t, guint i, source_loop *loop)
     }
 }
 
+/* Whether a name in capitals, with or without arguments, stands right before this token. */
+static bool follows_macro(const tokens *t, guint i)
+{
+    if (i > 0 && is(t, i - 1, ")"))
+        i = t->at[i - 1].opener;
+    return i > 0 && !t->at[i - 1].pragma && g_ascii_isupper(*t->at[i - 1].text);
+}
+
 static void add_loop(tokens *t, guint i, GArray *loops)
 {
     bool is_do = is(t, i, "do");
@@ -172,6 +182,8 @@ static void add_loop(tokens *t, guint i, GArray *loops)
                         .test_last = t->at[close].line,
                         .endless = has_no_test(t, keyword + 1)};
     loop.body_first = is_do || loop.endless;
+    loop.empty = is(t, close + 1, ";") || (is(t, close + 1, "{") && is(t, close + 2, "}"));
+    loop.after_macro = follows_macro(t, i);
     read_pragmas(t, i, &loop);
     if (!is_do || close != keyword + 3 || !is(t, keyword + 2, "0"))
         g_array_append_val(loops, loop);

@@ -11,6 +11,8 @@ typedef struct {
     uint32_t test_first, test_last; /* Lines of the parentheses that hold its condition. */
     bool body_first;                /* No test comes before the body: do, for (;;), while (1). */
     bool endless;                   /* It has no test at all. */
+    bool empty;                     /* Its body is ; or {}. */
+    bool after_macro;               /* A macro stands before it, and may hold a pragma. */
     uint32_t pragma_line;           /* Or 0. */
     bool pragma_sound;              /* It is of the right form. */
     uint64_t min, max;
