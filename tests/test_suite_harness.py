@@ -181,6 +181,20 @@ def test_every_kind_of_selector_is_watched():
     assert "has no times" in bystander("run", "s.suite", status=2).stderr
 
 
+def test_a_killed_run_leaves_no_scratch_folder_for_good():
+    Path("hook.sh").write_text(
+        f"pwd >'{Path.cwd()}/where'; test ! -e left && touch left || exit 1\n"
+        f"test -e '{Path.cwd()}/again' || kill -9 $PPID"
+    )
+    write("void benchmarked_code(void) {}", "prepare=sh ./hook.sh")
+    bystander("run", "s.suite", "-o", "out", status=-9)
+    scratch = Path(Path("where").read_text().strip())
+    assert (scratch / "left").exists()
+    Path("again").touch()
+    bystander("run", "s.suite", "-o", "out", "--resume")
+    assert not scratch.exists()
+
+
 def test_steps_and_outliers_are_named():
     shapes = {
         "50 + N * 10": [],
@@ -190,6 +204,7 @@ def test_steps_and_outliers_are_named():
         "50 + N * 10 + (N == 2) * 60": [("outlier", "2")],
         "50 + N * 10 + (N >= 6) * 60": [("step", "6")],
         "50 + N * 10 + (N >= 3) * 60": [("step", "3")],
+        "50 + N * 10 + (N >= 9) * 60": [("step or outlier", "9")],
         "300 - (N >= 4) * 150": [("step", "4")],
     }
     cases = "".join(f"if (SHAPE == {i}) count = {text};" for i, text in enumerate(shapes))

@@ -226,11 +226,10 @@ typedef struct {
 static void take_anomaly(void *context, const trend_anomaly *a)
 {
     anomaly_list *list = context;
-    const char *kind = a->step ? "step" : "outlier";
     table_unsigned(list->t, a->configuration);
     table_text(list->t, a->label);
     table_text(list->t, a->name);
-    table_text(list->t, kind);
+    table_text(list->t, a->kind);
     table_text(list->t, a->axis);
     table_real(list->t, a->value);
     table_real(list->t, a->mean_cycles);
@@ -240,7 +239,7 @@ static void take_anomaly(void *context, const trend_anomaly *a)
     bool named = !g_str_equal(a->name, "benchmarked_code");
     if (++list->count <= MAX_NOTES)
         g_string_append_printf(list->notes, "\n  %s%s%s, %s at %s", a->label, named ? " " : "",
-                               named ? a->name : "", kind, a->words);
+                               named ? a->name : "", a->kind, a->words);
 }
 
 bool summary_write_anomalies(const results *r, FILE *out, GString *notes, GError **error)

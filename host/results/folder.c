@@ -14,6 +14,7 @@
 
 #define FORMAT "bystander-results"
 #define STAGING ".bystander-staging"
+#define SCRATCH ".bystander-scratch"
 #define DISCARD ".bystander-discard"
 
 enum {
@@ -33,6 +34,7 @@ static const char *const own_names[] = {FOLDER_SUMMARY,
 struct folder {
     char *path;
     char *staging; /* Set once the folder is ours. */
+    char *scratch; /* Likewise. */
     folder_mode mode;
     int lock;
     bool made;
@@ -73,6 +75,11 @@ char *folder_boot_path(const char *path, const char *sweep_folder, uint64_t conf
 const char *folder_staging(const folder *f)
 {
     return f->staging;
+}
+
+const char *folder_scratch(const folder *f)
+{
+    return f->scratch;
 }
 
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
@@ -128,7 +135,8 @@ static bool is_unused(const folder *f)
 {
     g_autoptr(GDir) dir = g_dir_open(f->path, 0, NULL);
     for (const char *name; dir && (name = g_dir_read_name(dir));)
-        if (!g_str_equal(name, STAGING) && !g_str_equal(name, FOLDER_MANIFEST DRAFT_SUFFIX))
+        if (!g_str_equal(name, STAGING) && !g_str_equal(name, SCRATCH) &&
+            !g_str_equal(name, FOLDER_MANIFEST DRAFT_SUFFIX))
             return false;
     return true;
 }
@@ -153,7 +161,8 @@ static bool claim(folder *f, GError **error)
                       error);
     g_autofree char *absolute = realpath(f->path, NULL);
     f->staging = g_build_filename(absolute ? absolute : f->path, STAGING, NULL);
-    return folder_remove_tree(f->staging, error) &&
+    f->scratch = g_build_filename(absolute ? absolute : f->path, SCRATCH, NULL);
+    return folder_remove_tree(f->scratch, error) && folder_remove_tree(f->staging, error) &&
            (g_mkdir(f->staging, 0777) == 0 || draft_fail(f->path, "write to it", error));
 }
 
@@ -176,6 +185,7 @@ void folder_free(folder *f)
         close(f->lock);
     json_decref(f->earlier);
     g_free(f->staging);
+    g_free(f->scratch);
     g_free(f->path);
     g_free(f);
 }

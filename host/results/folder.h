@@ -49,6 +49,9 @@ bool folder_remove_tree(const char *path, GError **error);
 /* An empty folder, by its absolute path, that folder_commit turns into FOLDER_BUILDS. */
 const char *folder_staging(const folder *f);
 
+/* The absolute path for a scratch folder. What a killed run left there has been removed. */
+const char *folder_scratch(const folder *f);
+
 /* Starts the results that `manifest` describes; each of its "sweeps" names its "results" folder.
  * To be resumed, earlier results must have the same manifest. */
 G_GNUC_WARN_UNUSED_RESULT bool folder_commit(folder *f, json_t *manifest, GError **error);

@@ -64,13 +64,13 @@ static bool departs(const point *p, double trend, double share)
     return trend > 0 && fabs(p->y - trend) > fmax(share * trend, LEAST_CYCLES);
 }
 
-static void tell(const finder *f, const curve *c, const point *p, double trend, bool step)
+static void tell(const finder *f, const curve *c, const point *p, double trend, const char *kind)
 {
     g_autofree char *words =
         g_strdup_printf("%s %.15g: %+.0f%% %s the trend", f->axis, p->x, 100 * (p->y / trend - 1),
                         p->y > trend ? "over" : "under");
-    trend_anomaly a = {
-        p->configuration, c->label, c->name, f->axis, p->x, step, p->y, trend, words};
+    trend_anomaly a = {p->configuration,          c->label, c->name, f->axis, p->x,
+                       g_str_equal(kind, "step"), kind,     p->y,    trend,   words};
     f->sink(f->context, &a);
 }
 
@@ -114,7 +114,7 @@ static void judge(const finder *f, const curve *c)
     for (const point *p = points; p < points + count; p++) {
         size_t left = (size_t)(points + count - p);
         if (is_outlier(trend, known, p, left)) {
-            tell(f, c, p, expect(NULL, &trend[known - 1], p + 1, p), false);
+            tell(f, c, p, expect(NULL, &trend[known - 1], p + 1, p), "outlier");
             continue;
         }
         /* Two points do not show a curvature, so there the step must show from both sides. */
@@ -123,7 +123,7 @@ static void judge(const finder *f, const curve *c)
             const point *last = &trend[known - 1];
             double expected = expect(third_of(trend, known), last - 1, last, p);
             if (departs(p, expected, FAR)) {
-                tell(f, c, p, expected, left > 1);
+                tell(f, c, p, expected, left > 1 ? "step" : "step or outlier");
                 known = 0;
             }
         }

@@ -150,7 +150,7 @@ static bool run_distinct(const hooks *h, const char *key, GError **error)
     return true;
 }
 
-bool hooks_begin(hooks *h, GError **error)
+bool hooks_begin(hooks *h, const char *scratch, GError **error)
 {
     bool wanted = false;
     for (size_t i = 0; i < h->suite->sweeps->len; i++) {
@@ -160,9 +160,10 @@ bool hooks_begin(hooks *h, GError **error)
     }
     if (!wanted)
         return true;
-    g_autofree char *made = g_dir_make_tmp("bystander-XXXXXX", error);
-    h->scratch = made ? g_canonicalize_filename(made, NULL) : NULL;
-    return made && run_distinct(h, "prepare", error);
+    if (g_mkdir(scratch, 0700) != 0)
+        return draft_fail(scratch, "make the folder", error);
+    h->scratch = g_strdup(scratch);
+    return run_distinct(h, "prepare", error);
 }
 
 bool hooks_end(hooks *h, GError **error)

@@ -17,7 +17,7 @@ typedef struct {
 
 /* Makes the scratch folder, and runs each distinct `prepare`. Call hooks_end whatever it returns.
  */
-G_GNUC_WARN_UNUSED_RESULT bool hooks_begin(hooks *h, GError **error);
+G_GNUC_WARN_UNUSED_RESULT bool hooks_begin(hooks *h, const char *scratch, GError **error);
 
 /* Runs each distinct `cleanup`, even after a cancellation, and removes the scratch folder. */
 bool hooks_end(hooks *h, GError **error);

@@ -267,7 +267,8 @@ bool run_suite(const run_request *request, GError **error)
                 .hooks = {.suite = request->suite, .cancel = request->cancel},
                 .boot_ends = boot_ends};
     g_mutex_init(&r.lock);
-    bool ran = hooks_begin(&r.hooks, error) && run_stages(&r, manifest, error);
+    bool ran = hooks_begin(&r.hooks, folder_scratch(request->folder), error) &&
+               run_stages(&r, manifest, error);
     g_mutex_clear(&r.lock);
     return hooks_end(&r.hooks, ran ? error : NULL) && ran && save_host(request, start, error);
 }
