@@ -278,6 +278,30 @@ uint32_t machine_successor(const machine *m, const machine_step *step)
     return taken ? i->branch.target : step->next;
 }
 
+bool machine_decides(const machine *m, const machine_step *step)
+{
+    const instruction *i = (const instruction *)step;
+    uint32_t value = 0;
+    return machine_read(&m->registers, i->branch.rs1, &value) &&
+           machine_read(&m->registers, i->branch.rs2, &value);
+}
+
+bool machine_operands(const machine *m, const machine_step *step, uint32_t *address,
+                      uint32_t *number)
+{
+    const instruction *i = (const instruction *)step;
+    *number = i->rd;
+    if (!machine_read(&m->registers, i->rs1, address))
+        return false;
+    *address += i->imm;
+    return true;
+}
+
+void machine_set(machine *m, uint32_t number, bool known, uint32_t value)
+{
+    set(&m->registers, number, known, value);
+}
+
 void machine_run(machine *m, const machine_step *step)
 {
     const instruction *i = (const instruction *)step;

@@ -43,6 +43,15 @@ const machine_step *machine_step_at(machine *m, uint32_t address);
  * else the next instruction. */
 uint32_t machine_successor(const machine *m, const machine_step *step);
 
+/* Whether the registers tell which way a branch goes. */
+bool machine_decides(const machine *m, const machine_step *step);
+
+/* Of a load or a store: the register that it moves and, if the result is true, its address. */
+bool machine_operands(const machine *m, const machine_step *step, uint32_t *address,
+                      uint32_t *number);
+
+void machine_set(machine *m, uint32_t number, bool known, uint32_t value);
+
 /* Runs an instruction that makes no access. */
 void machine_run(machine *m, const machine_step *step);
 

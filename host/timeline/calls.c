@@ -242,7 +242,7 @@ static void take_indirect(calls *c, const record *r)
 
 static void take_trap(calls *c, const record *r)
 {
-    bool interrupt = r->kind == RECORD_INTERRUPT;
+    bool interrupt = record_is_interrupt(r);
     uint16_t cause = interrupt ? causes_of_code(c->causes, r->to) : ROSTER_NONE;
     if (interrupt)
         outlet_put_as_is(c->stack.out, (event){.cycle = r->cycle,
@@ -255,7 +255,7 @@ static void take_trap(calls *c, const record *r)
     trap->resume = r->from;
     trap->cause = cause;
     /* An interrupt can come between running on to an entry and the fetch that shows it. */
-    trap->arrived = !interrupt || !sites_find(&c->sites, r->from)->falls_in ||
+    trap->arrived = r->kind == RECORD_EXCEPTION || !sites_find(&c->sites, r->from)->falls_in ||
                     (c->position == r->from && c->owed != r->from) || c->position == CODE_NONE;
     c->owed = CODE_NONE;
     push_tail(c, sites_find(&c->sites, r->to)->entry, r->cycle);
@@ -454,6 +454,9 @@ static void take_doubt(calls *c, const record *r)
                                     ": use --tap retire, on a port with trap flags"},
         [RECORD_DOUBT_TRAP] = {"a trap went unseen near",
                                ": give the handler's address with --set trap_vector"},
+        [RECORD_DOUBT_CAUSE] = {"the tap did not show whether the trap in",
+                                " was an interrupt or an exception: use --tap retire, or give "
+                                "exceptions a handler of their own"},
         [RECORD_DOUBT_LONG_TRAP] = {"a trap had not returned after a million records, in", ""},
     };
     uint32_t object = r->to != CODE_NONE ? sites_find(&c->sites, r->to)->entry : CODE_NONE;

@@ -13,9 +13,9 @@ static void *create(stage_site *site)
 static void take(void *state, const record *r)
 {
     const stage_site *site = state;
-    event_kind kind = r->kind == RECORD_JUMP        ? EVENT_JUMP
-                      : r->kind == RECORD_INTERRUPT ? EVENT_PREEMPT
-                                                    : EVENT_EXCEPTION;
+    event_kind kind = r->kind == RECORD_JUMP   ? EVENT_JUMP
+                      : record_is_interrupt(r) ? EVENT_PREEMPT
+                                               : EVENT_EXCEPTION;
     outlet_put(site->out, (event){.cycle = r->cycle,
                                   .value = (uint64_t)r->from << 32 | r->to,
                                   .object = EVENT_NO_OBJECT,

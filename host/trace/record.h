@@ -2,6 +2,7 @@
 /* What the observer reports, once decoded. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {
@@ -22,6 +23,7 @@ typedef enum {
 typedef enum {
     RECORD_DOUBT_AMBIGUOUS,
     RECORD_DOUBT_TRAP,      /* One began that was not seen. */
+    RECORD_DOUBT_CAUSE,     /* The next may be an interrupt or an exception. */
     RECORD_DOUBT_LONG_TRAP, /* One did not end in time. */
 } record_doubt;
 
@@ -37,3 +39,10 @@ typedef struct {
     uint8_t size_bytes;
     uint8_t master; /* Of an access: 0 is the CPU. */
 } record;
+
+/* The host's settling may know of an exception only where it resumes. That is a RECORD_INTERRUPT
+ * with a `value` of 1, and its time belongs to the code that raised it. */
+static inline bool record_is_interrupt(const record *r)
+{
+    return r->kind == RECORD_INTERRUPT && r->value == 0;
+}

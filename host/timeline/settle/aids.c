@@ -141,6 +141,12 @@ void aids_add(const terrain *land, image *img, filter_tap tap, bool flow, const 
         aid_bus(&a, img, points);
     else
         aid_retire(&a, img);
+    g_autoptr(GArray) tested = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    kinds_add_targets(land->kinds, tested);
+    for (guint i = 0; i < tested->len; i++) {
+        uint32_t target = g_array_index(tested, uint32_t, i);
+        aid(&a, tap == FILTER_TAP_BUS ? TERRAIN_WORD(target) : target, FILTER_TO);
+    }
     /* On the retire tap, a trap that follows the instruction before its vector looks like a step.
      */
     GHashTableIter at;

@@ -13,6 +13,7 @@ void ledger_doubt(ledger *l, record_doubt why, uint64_t cycle, uint32_t place, u
 void ledger_open_trap(ledger *l, const record *entry)
 {
     ledger_trap trap = {*entry, l->records->len};
+    trap.entry.value = 0;
     g_array_append_val(l->traps, trap);
 }
 
@@ -28,13 +29,33 @@ record ledger_reopen(ledger *l)
     return trap.entry;
 }
 
+/* What the handler that was set aside shows of its trap. One that did not return shows nothing. */
+static kinds_verdict judge(const ledger *l, const record *entry, uint32_t resume)
+{
+    for (guint i = 0; i < l->aside->len; i++) {
+        const record *r = &g_array_index(l->aside, record, i);
+        if (r->kind == RECORD_JUMP && r->to == LEDGER_RESUME)
+            return kinds_judge(l->land->kinds, l->filter, entry, r->from, resume);
+    }
+    return KINDS_PLAIN;
+}
+
 void ledger_close_trap(ledger *l, const record *entry, bool exception, uint32_t origin,
                        uint32_t resume)
 {
     vector_kind vector = vectors_at(l->land->vectors, entry->to);
     if (vector != VECTOR_ANY)
         exception = vector == VECTOR_EXCEPTION;
-    ledger_put(l, exception ? RECORD_EXCEPTION : RECORD_INTERRUPT, entry->cycle, origin, entry->to);
+    kinds_verdict verdict = judge(l, entry, resume);
+    if (verdict == (exception ? KINDS_INTERRUPT : KINDS_UNKNOWN))
+        ledger_doubt(l, RECORD_DOUBT_CAUSE, entry->cycle, origin, CODE_NONE);
+    exception = exception || (verdict == KINDS_EXCEPTION && origin != resume);
+    record trap = {.cycle = entry->cycle,
+                   .from = origin,
+                   .to = entry->to,
+                   .value = !exception && verdict == KINDS_EXCEPTION,
+                   .kind = exception ? RECORD_EXCEPTION : RECORD_INTERRUPT};
+    g_array_append_val(l->records, trap);
     for (guint i = 0; i < l->aside->len; i++) {
         record *r = &g_array_index(l->aside, record, i);
         if (r->kind == RECORD_JUMP && r->to == LEDGER_RESUME)

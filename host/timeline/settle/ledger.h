@@ -17,12 +17,11 @@ typedef struct {
     GArray *records; /* Of record: code only, in order. */
     GArray *traps;   /* Of ledger_trap, the latest last. */
     GArray *aside;   /* Of record: a handler's, while what came before it is written. */
-    bool *skipping;  /* See vectors_find_skipping. NULL until it is needed. */
     bool blind;      /* Traps may be open that `traps` does not hold. */
 } ledger;
 
 typedef struct {
-    record entry;       /* As it was reported. */
+    record entry;       /* As it was reported, with the notes of kinds_take. */
     guint first_record; /* Of its handler. */
 } ledger_trap;
 

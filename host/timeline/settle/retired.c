@@ -127,14 +127,14 @@ static bool is_chained(const ledger *l, guint index)
  * skipped instruction raised; or G_MAXUINT if that is not sure. `last_return` ended the last. */
 static guint find_raised(ledger *l, guint first, uint32_t last_return)
 {
-    if (l->skipping == NULL)
-        l->skipping = vectors_find_skipping(l->img, l->land->code);
     guint found = G_MAXUINT;
     for (guint i = first; i < l->traps->len; i++) {
         uint32_t end = i + 1 < l->traps->len ? entry_of(l, i + 1)->from : last_return;
         vector_kind kind = vectors_at(l->land->vectors, entry_of(l, i)->to);
         if (kind == VECTOR_INTERRUPT ||
-            (kind == VECTOR_ANY && !l->skipping[reach_function_at(l->land->reach, end)]))
+            (kind == VECTOR_ANY && !kinds_may_skip(l->land->kinds, end)) ||
+            kinds_judge(l->land->kinds, l->filter, entry_of(l, i), end, CODE_NONE) ==
+                KINDS_INTERRUPT)
             continue;
         if (found != G_MAXUINT)
             return G_MAXUINT;

@@ -52,7 +52,6 @@ void settle_free(settle *s)
     g_array_unref(s->ledger.records);
     g_array_unref(s->ledger.traps);
     g_array_unref(s->ledger.aside);
-    g_free(s->ledger.skipping);
     g_array_unref(s->others);
     g_array_unref(s->settled);
     terrain_free(s->land);
@@ -103,6 +102,9 @@ const record *settle_take(settle *s, const record *records, size_t count, size_t
     ledger *l = &s->ledger;
     g_array_set_size(s->settled, 0);
     for (const record *r = records; r < records + count && l->summary->mismatch[0] == '\0'; r++) {
+        if (r->kind == RECORD_JUMP && l->traps->len > 0)
+            kinds_take(s->land->kinds, l->filter,
+                       &g_array_index(l->traps, ledger_trap, l->traps->len - 1).entry, r);
         if (r->kind == RECORD_LOST || r->kind == RECORD_END) {
             if (r->kind == RECORD_END && s->fetched != NULL)
                 fetched_end(s->fetched);

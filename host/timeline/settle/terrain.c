@@ -74,6 +74,7 @@ terrain *terrain_new(image *img, const reach *r, const filter_core *core, const 
                       .asked = g_hash_table_new(NULL, NULL),
                       .landmarks = g_array_sized_new(FALSE, FALSE, sizeof(landmark), 1),
                       .leaves = g_new0(bool, r->code->function_count + 1)};
+    land->kinds = kinds_new(img, r, land->vectors);
     add_asked(land, asked);
     add_functions(land);
     add_transfers(land);
@@ -85,6 +86,7 @@ void terrain_free(terrain *land)
 {
     if (land == NULL)
         return;
+    kinds_free(land->kinds);
     g_hash_table_unref(land->vectors);
     g_hash_table_unref(land->calls);
     g_hash_table_unref(land->asked);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/timeline/reach.h"
+#include "host/timeline/settle/kinds.h"
 #include "host/timeline/timeline.h"
 
 #define TERRAIN_WORD(address) ((address) & ~3U)
@@ -51,10 +52,11 @@ typedef struct {
     bool compressed;     /* A word may hold two instructions. */
     bool delay_slots;    /* SPARC. */
     GHashTable *vectors; /* See vectors_find. */
-    GHashTable *calls;   /* Of code_transfer, by return site. */
-    GHashTable *asked;   /* Of flags, by address. */
-    GArray *landmarks;   /* Sorted. */
-    bool *leaves;        /* By function: it may end in another one. */
+    kinds *kinds;
+    GHashTable *calls; /* Of code_transfer, by return site. */
+    GHashTable *asked; /* Of flags, by address. */
+    GArray *landmarks; /* Sorted. */
+    bool *leaves;      /* By function: it may end in another one. */
 } terrain;
 
 /* `asked` holds the filter_point that the stages need. Borrows the others. */

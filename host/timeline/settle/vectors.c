@@ -97,17 +97,27 @@ GHashTable *vectors_find(image *img, const reach *r, const filter_core *core)
 }
 
 /* csrrw, csrrs or csrrc, with mepc and something to write. */
-static bool writes_resume_address(image *img, const code_function *f)
+static bool writes_resume_address(uint32_t word)
+{
+    uint32_t operation = word >> 12 & 3;
+    return (word & 0xfff0007f) == 0x34100073 &&
+           (operation == 1 || (operation > 1 && (word >> 15 & 31) != 0));
+}
+
+/* Any use of mtval, pmpcfg or pmpaddr. */
+static bool serves_mending(uint32_t word)
+{
+    uint32_t csr = word >> 20;
+    return (word & 0x7f) == 0x73 && (csr == 0x343 || (csr >= 0x3a0 && csr <= 0x3ef));
+}
+
+static bool holds(image *img, const code_function *f, bool matches(uint32_t word))
 {
     for (const code_range *r = f->ranges; r < f->ranges + f->range_count; r++) {
         for (uint32_t at = r->first; at + 4 <= r->end; at += 2) {
             uint32_t word = 0;
-            if (!image_read_initial(img, at, sizeof word, (uint8_t *)&word))
-                return true;
-            word = GUINT32_FROM_LE(word);
-            uint32_t operation = word >> 12 & 3;
-            if ((word & 0xfff0007f) == 0x34100073 &&
-                (operation == 1 || (operation > 1 && (word >> 15 & 31) != 0)))
+            if (!image_read_initial(img, at, sizeof word, (uint8_t *)&word) ||
+                matches(GUINT32_FROM_LE(word)))
                 return true;
         }
     }
@@ -133,11 +143,19 @@ bool *vectors_find_skipping(image *img, const code *c)
     bool *skips = g_new0(bool, c->function_count + 1);
     bool shared = false;
     for (uint32_t f = 0; f < c->function_count && !shared; f++) {
-        skips[f] = writes_resume_address(img, &c->functions[f]);
+        skips[f] = holds(img, &c->functions[f], writes_resume_address);
         shared = skips[f] && !keeps_to_itself(c, f);
     }
     for (uint32_t f = 0; f < c->function_count; f++)
         skips[f] = skips[f] || shared;
     skips[c->function_count] = true;
     return skips;
+}
+
+bool vectors_find_mending(image *img, const code *c)
+{
+    for (uint32_t f = 0; f < c->function_count; f++)
+        if (holds(img, &c->functions[f], serves_mending))
+            return true;
+    return false;
 }
