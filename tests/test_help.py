@@ -1,13 +1,20 @@
 # SPDX-License-Identifier: Apache-2.0
 """--help, the man page and bash completion; and how tables look on a terminal."""
 
+import contextlib
+import os
+import pty
 import re
 import shlex
+import subprocess
+import termios
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
-from support import BUILD, ROOT
-from support.tool import bystander, execute
+from support import BUILD, ROOT, kernels
+from support.tool import BYSTANDER, bystander, execute
 
 COMMANDS = sorted(path.stem.removeprefix("cmd_") for path in (ROOT / "host/cli").glob("cmd_*.c"))
 MAN_PAGE = BUILD / "share/man/man1/bystander.1"
@@ -60,3 +67,36 @@ def test_completion_knows_the_values():
     assert complete("observe", "--tap", "") == ["bus", "retire"]
     assert complete("help", "ex") == ["export"]
     assert complete("stats", "") == []
+
+
+def on_terminal(columns, *arguments):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, columns))
+    command = [BYSTANDER, *arguments]
+    with subprocess.Popen(command, stdout=theirs, env={"TERM": "xterm"}):
+        os.close(theirs)
+        text = b""
+        with contextlib.suppress(OSError):  # That is how a terminal ends.
+            while part := os.read(ours, 4096):
+                text += part
+    os.close(ours)
+    return text.decode()
+
+
+def test_tables_fit_a_terminal_and_lose_nothing(tmp_path):
+    elf = kernels.periodic(tmp_path, lock=1, cycles=100_000)
+    bystander("observe", elf, "-w", "work", "kernel_*", "--flow", "-o", "t")
+    Path("t.csv").write_text("task,wcet,period\nfast,6000,20000\n")
+    for arguments in (
+        ("stats", "t"),
+        ("stats", "t", "--tasks"),
+        ("sched", "t.csv", "--trace=t"),
+        ("wcet", "t", "work"),
+    ):
+        piped = bystander(*arguments, status=None).stdout
+        assert "\033" not in piped and max(map(len, piped.splitlines())) > 80
+        shown = on_terminal(80, *arguments)
+        assert "\033[1m" in shown
+        plain = re.sub(r"\033\[\dm", "", shown)
+        assert max(map(len, plain.splitlines())) <= 80
+        assert not Counter(piped.split()) - Counter(plain.split())

@@ -3,6 +3,7 @@
 #include "host/report/table.h"
 
 #include "host/report/markup.h"
+#include "host/report/panels.h"
 
 #include <errno.h>
 #include <float.h>
@@ -16,7 +17,7 @@
 enum {
     FLUSH_BYTES = 1 << 16,
     NUMBER_BYTES = 64,
-    GAP = 2,
+    GAP = PANELS_GAP,
     LINE_WIDTH = 80,
     LEAST_NAME_WIDTH = 12,
 };
@@ -99,16 +100,6 @@ static void flush(table *t)
     if (!t->failure && fwrite(t->buffer, 1, t->used_bytes, t->out) != t->used_bytes)
         t->failure = errno;
     t->used_bytes = 0;
-}
-
-static size_t text_width(const char *text)
-{
-    size_t width = 0;
-    for (; *text; text = g_utf8_next_char(text)) {
-        gunichar c = g_utf8_get_char(text);
-        width += g_unichar_iszerowidth(c) ? 0 : 1 + (size_t)g_unichar_iswide(c);
-    }
-    return width;
 }
 
 static inline void put_aligned(table *t, const slot *s, const char *text, size_t bytes,
@@ -236,7 +227,7 @@ void table_text(table *t, const char *text)
         return;
     }
     g_autofree char *escaped = escape(t, text);
-    put_cell(t, escaped, strlen(escaped), text_width(escaped), false);
+    put_cell(t, escaped, strlen(escaped), panels_text_width(escaped), false);
 }
 
 /* Writes backwards from `end`, two digits a step: printf would take most of a stream's time. */
@@ -396,14 +387,19 @@ static void put_alignments(table *t, const char *start, const char *left, const 
     put_string(t, end);
 }
 
+static bool is_styled(const table *t)
+{
+    const char *no_colour = g_getenv("NO_COLOR");
+    return t->format == TABLE_ALIGNED && isatty(fileno(t->out)) && !(no_colour && *no_colour) &&
+           g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
 static void put_headings(table *t)
 {
     set_prefixes(t, true);
     if (t->format == TABLE_JSON || t->format == TABLE_DATAREF)
         return;
-    const char *no_colour = g_getenv("NO_COLOR");
-    bool bold = t->format == TABLE_ALIGNED && isatty(fileno(t->out)) &&
-                !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    bool bold = is_styled(t);
     if (t->format == TABLE_TEX)
         put_alignments(t, "\\begin{tabular}{", "l", "r", "}\n\\hline\n");
     put_string(t, t->format == TABLE_HTML ? "<table><thead>" : bold ? "\033[1m" : "");
@@ -469,8 +465,9 @@ table *table_new_stream(FILE *out, table_format format, const table_column *colu
 }
 
 /* Drops idle columns, and narrows a first column of names if that makes a terminal's line fit.
- * Files and pipes always get one line a row. */
-static void fit(table *t)
+ * Files and pipes always get one line a row. Returns the terminal's width if that is still too
+ * little, and else 0. */
+static size_t fit(table *t)
 {
     size_t total = 0;
     for (size_t i = 0; i < t->count; i++) {
@@ -480,22 +477,46 @@ static void fit(table *t)
     }
     struct winsize window;
     if (t->format != TABLE_ALIGNED || ioctl(fileno(t->out), TIOCGWINSZ, &window) != 0)
-        return;
+        return 0;
     size_t room = (size_t)(window.ws_col ? window.ws_col : LINE_WIDTH) + GAP;
     slot *first = &t->slots[0];
     if (first->shown && first->left && total > room &&
         first->width >= total - room + MAX(LEAST_NAME_WIDTH, strlen(heading(t, 0))))
         first->width -= total - room;
+    else if (total > room)
+        return room - GAP;
+    return 0;
+}
+
+static void put_panels(table *t, const GPtrArray *cells, size_t line_width)
+{
+    g_autofree panels_column *columns = g_new(panels_column, t->count);
+    g_autoptr(GPtrArray) headings = g_ptr_array_new_with_free_func(g_free);
+    panels p = {columns, 0, cells, t->count, line_width, is_styled(t)};
+    for (size_t i = 0; i < t->count; i++) {
+        const slot *s = &t->slots[i];
+        char *text = markup_visible(heading(t, i));
+        g_ptr_array_add(headings, text);
+        if (s->shown)
+            columns[p.count++] = (panels_column){text, i, MAX(s->width, panels_text_width(text)),
+                                                 s->left, t->columns[i].flags & TABLE_KEY};
+    }
+    g_autofree char *text = panels_lay_out(&p);
+    put_string(t, text);
 }
 
 static void put_held(table *t)
 {
     g_autoptr(GPtrArray) cells = g_steal_pointer(&t->held);
-    fit(t);
+    size_t line_width = fit(t);
+    if (line_width > 0) {
+        put_panels(t, cells, line_width);
+        return;
+    }
     put_headings(t);
     for (size_t i = 0; i < cells->len; i++) {
         const char *text = cells->pdata[i];
-        size_t width = text_width(text);
+        size_t width = panels_text_width(text);
         put_cell(t, text, strlen(text), width, false);
         if (t->next == 1 && width > t->slots[0].width && t->count > 1) {
             end_line(t);

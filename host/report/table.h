@@ -46,7 +46,8 @@ typedef struct {
 typedef struct table table;
 
 /* Borrows `out` and `columns`. Columns are as wide as their widest cell. Where that is too wide
- * for the terminal, long names in the first column get a line of their own; nothing is cut. */
+ * for the terminal, long names in the first column get a line of their own, or else the table is
+ * laid out as panels.h says; nothing is cut. */
 table *table_new(FILE *out, table_format format, const table_column *columns, size_t count);
 
 /* The same in flat memory, for any number of rows: aligned columns have their stated width. */
