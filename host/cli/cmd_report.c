@@ -136,9 +136,7 @@ static bool run(cli *c, GError **error)
     g_autofree char *whole = g_canonicalize_filename(input, NULL),
                     *name = g_path_get_basename(whole);
     g_autoptr(page) p = page_new(o.title ? o.title : name,
-                                 is_folder ? "Benchmark results, exact to the cycle"
-                                           : "A trace of one run, exact to the cycle",
-                                 o.parts);
+                                 is_folder ? "Benchmark results" : "A trace of one run", o.parts);
     g_autoptr(GString) faults = g_string_new(NULL);
     if (!(is_folder ? report_folder : report_trace)(input, &o, p, faults, error) ||
         !page_save(p, o.output, error))

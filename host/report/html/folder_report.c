@@ -96,15 +96,15 @@ static bool take(void *context, json_t *c, json_t *entry)
     return true;
 }
 
-static bool check_choice(const report *t, const char *option, const char *assignment,
-                         GError **error)
+static bool check_choice(const report *t, bool (*has)(const sweep_section *, const char *),
+                         const char *option, const char *choice, GError **error)
 {
     for (guint i = 0; i < t->sections->len; i++)
-        if (sweep_section_has(t->sections->pdata[i], assignment))
+        if (has(t->sections->pdata[i], choice))
             return true;
     g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                "%s: no sweep varies a parameter to give '%s'; " FOLDER_SUMMARY " lists the values",
-                option, assignment);
+                "%s: '%s' is not among what any sweep varies; " FOLDER_SUMMARY " lists the values",
+                option, choice);
     return false;
 }
 
@@ -113,10 +113,10 @@ static bool plan(const report *t, const sweep_section_options *o, GError **error
     for (guint i = 0; i < t->sections->len; i++)
         sweep_section_plan(t->sections->pdata[i], o);
     for (char **assignment = o->fixed; assignment && *assignment; assignment++)
-        if (!check_choice(t, "--fix", *assignment, error))
+        if (!check_choice(t, sweep_section_has, "--fix", *assignment, error))
             return false;
-    g_autofree char *base = g_strconcat("variant=", o->relative_to, NULL);
-    return !o->relative_to || check_choice(t, "--relative-to", base, error);
+    return !o->relative_to ||
+           check_choice(t, sweep_section_has_variant, "--relative-to", o->relative_to, error);
 }
 
 static bool add_facts(const report *t, GError **error)
@@ -295,5 +295,5 @@ bool folder_report(page *p, const results *r, const sweep_section_options *optio
     if (t.incomplete > 0)
         g_string_append_printf(faults, "%s lost events\n",
                                page_count(p, t.incomplete, "configuration"));
-    return page_table(p, "Summary", write_summary, &t, error);
+    return page_table(p, "Summary, in cycles", write_summary, &t, error);
 }

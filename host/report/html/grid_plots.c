@@ -161,7 +161,8 @@ void grid_draw_ratios(const grid *g, unsigned base_variant, page *p, const char 
         plot_free(curves);
 }
 
-static void draw_heat_layer(const grid *g, unsigned layer, plot *map)
+/* Returns whether it drew a cross. */
+static bool draw_heat_layer(const grid *g, unsigned layer, plot *map)
 {
     for (plot_axis axis = PLOT_X; axis <= PLOT_Y; axis++) {
         plot_label(map, axis, g->axes[axis]->name, PLOT_TIGHT);
@@ -169,7 +170,7 @@ static void draw_heat_layer(const grid *g, unsigned layer, plot *map)
         plot_cover(map, axis, -0.5);
         plot_cover(map, axis, g->bins[axis] - 0.5);
     }
-    plot_set(map, "unset grid; set rmargin 12; set palette defined (0 '#fdf3cf', 1 '#f6b35e', 2 "
+    plot_set(map, "unset grid; set rmargin 5; set palette defined (0 '#fdf3cf', 1 '#f6b35e', 2 "
                   "'#dd5a3a', 3 '#96235c', 4 '#35104f') maxcolors 64");
     plot_layer(map, NULL, NULL, "with image pixels");
     for (unsigned y = 0; y < g->bins[1]; y++) {
@@ -180,10 +181,16 @@ static void draw_heat_layer(const grid *g, unsigned layer, plot *map)
     }
     plot_layer(map, NULL, "did not pass", "with points pt 2 ps %.2f lw 1.5 lc rgb '#0097d6'",
                g->bins[0] > 20 ? 0.4 : 1.0);
-    for (unsigned y = 0; y < g->bins[1]; y++)
-        for (unsigned x = 0; x < g->bins[0]; x++)
-            if (grid_at(g, layer, x, y)->failed)
-                PLOT_ROW(map, x, y);
+    bool crossed = false;
+    for (unsigned y = 0; y < g->bins[1]; y++) {
+        for (unsigned x = 0; x < g->bins[0]; x++) {
+            if (!grid_at(g, layer, x, y)->failed)
+                continue;
+            PLOT_ROW(map, x, y);
+            crossed = true;
+        }
+    }
+    return crossed;
 }
 
 void grid_draw_heat(const grid *g, page *p, const char *sweep)
@@ -196,12 +203,12 @@ void grid_draw_heat(const grid *g, page *p, const char *sweep)
         bool logarithmic = least_max > 0 && high > 100 * least_max;
         plot_set(map, "set cbrange [%.15g:%.15g]; set format cb '%%.10g'%s", least_max,
                  fmax(high, least_max + 1), logarithmic ? "; set logscale cb; unset mcbtics" : "");
-        draw_heat_layer(g, layer, map);
+        bool crossed = draw_heat_layer(g, layer, map);
         g_autofree char *name = grid_layer_text(g, layer);
-        g_autofree char *caption =
-            g_strdup_printf("The greatest maximum of the configurations in each cell, in cycles; "
-                            "the darkest is %s. A cross marks one that did not pass.",
-                            page_count(p, (uint64_t)high, NULL));
+        g_autofree char *caption = g_strdup_printf(
+            "The greatest maximum of the configurations in each cell. The darkest is %s.%s",
+            page_count(p, (uint64_t)high, "cycle"),
+            crossed ? " A cross marks one that did not pass." : "");
         page_plot(p, map, caption, "%s: maximum%s%s by %s and %s", sweep, name ? " of " : "",
                   name ? name : "", g->axes[0]->name, g->axes[1]->name);
     }

@@ -277,7 +277,7 @@ static void append_head(page *p, GString *html)
     append(html, "<header><h1>", p->title, "</h1>");
     append(html, "<p>", p->subtitle, "</p></header>\n");
     static const char *const classes[] = {"failure", "warning", "good", "note"};
-    static const char *const words[] = {"Failed", "Look", "Passed", "Note"};
+    static const char *const words[] = {"Failed", "Unusual", "Passed", "Note"};
     for (int level = 0; level < PAGE_LEVELS; level++) {
         uint64_t count = p->finding_counts[level];
         if (count == 0)

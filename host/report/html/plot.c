@@ -177,6 +177,21 @@ static double tick_step(double least, bool whole)
     return fmax(whole ? 1 : 0, power * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10));
 }
 
+/* At powers of ten, and between them where there is room. */
+static void append_log_ticks(GString *script, char axis, double low, double high, double ticks)
+{
+    static const double multiples[] = {1, 2, 5};
+    double decades = log10(high / low);
+    int step = (int)ceil(decades / ticks / 1.5);
+    size_t count = decades * 3 <= ticks * 1.5 ? G_N_ELEMENTS(multiples) : 1;
+    g_string_append_printf(script, "set %ctics (", axis);
+    for (int power = (int)floor(log10(high)); power >= (int)floor(log10(low));
+         power -= MAX(step, 1))
+        for (size_t i = 0; i < count; i++)
+            g_string_append_printf(script, "%.3g,", multiples[i] * pow(10, power));
+    g_string_append(g_string_truncate(script, script->len - 1), ")\n");
+}
+
 static void append_scale(GString *script, const scale *s, char axis, double ticks)
 {
     double low = s->low <= s->high ? s->low : 1, high = s->low <= s->high ? s->high : 1;
@@ -186,8 +201,7 @@ static void append_scale(GString *script, const scale *s, char axis, double tick
         g_string_append_printf(script,
                                "set logscale %c; unset m%ctics\nset %crange [%.17g:%.17g]\n", axis,
                                axis, axis, low / factor, high * factor);
-        g_string_append_printf(script, "set %ctics %g\n", axis,
-                               pow(10, fmax(1, ceil(log10(high / low) / ticks / 1.5))));
+        append_log_ticks(script, axis, low / factor, high * factor, ticks);
     } else {
         bool grounded = (s->flags & PLOT_FROM_ZERO) && low >= 0;
         low = grounded ? 0 : low;

@@ -33,7 +33,7 @@ void space_free(space *s)
     g_free(s);
 }
 
-const dimension *space_find(const space *s, const char *name)
+static dimension *space_find(const space *s, const char *name)
 {
     for (guint i = 0; i < s->dimensions->len; i++)
         if (g_str_equal(((dimension *)s->dimensions->pdata[i])->name, name))
@@ -60,7 +60,7 @@ void space_learn(space *s, const json_t *configuration, json_t *entry)
     const char *name = NULL;
     json_object_foreach(parameters, name, value)
     {
-        dimension *d = (dimension *)space_find(s, name);
+        dimension *d = space_find(s, name);
         if (!d) {
             d = g_new(dimension, 1);
             *d = (dimension){.name = g_strdup(name),
@@ -115,6 +115,9 @@ void space_finish(space *s)
             g_ptr_array_sort(d->values, lower);
     }
     g_ptr_array_sort(s->dimensions, richer);
+    static const char *const compared[] = {SPACE_VARIANT, "code", "sources", "flags"};
+    for (size_t i = 0; i < G_N_ELEMENTS(compared) && !s->variant; i++)
+        s->variant = space_find(s, compared[i]);
 }
 
 int space_bin(const dimension *d, const json_t *parameters, unsigned bins)

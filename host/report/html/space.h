@@ -21,6 +21,8 @@ typedef struct {
     GPtrArray *dimensions; /* After space_finish, only those that vary: the one with the most values
                               first. */
     json_t *entry, *first_parameters; /* The latest sweep entry, and its first configuration's. */
+    /* What is compared: the variant, or without one the code, sources or flags. May be NULL. */
+    const dimension *variant;
 } space;
 
 space *space_new(void);
@@ -29,8 +31,6 @@ void space_learn(space *s, const json_t *configuration, json_t *entry);
 
 /* Leaves seeds out, unless nothing else varies: repeats belong to one point. */
 void space_finish(space *s);
-
-const dimension *space_find(const space *s, const char *name);
 
 /* Which of `bins` a configuration falls in, or -1 if it lacks the parameter. With as many bins as
  * values, each has its own. */

@@ -80,18 +80,22 @@ void sweep_section_learn(sweep_section *s, json_t *configuration, json_t *entry)
     }
 }
 
+static int value_index(const dimension *d, const char *value)
+{
+    for (guint i = 0; i < d->values->len; i++) {
+        g_autofree char *text = space_value_text(d->values->pdata[i]);
+        if (g_strcmp0(text, value) == 0)
+            return (int)i;
+    }
+    return -1;
+}
+
 /* The index of the value that NAME=VALUE gives this dimension, or -1. */
 static int assigned_index(const dimension *d, const char *assignment)
 {
     size_t length = strlen(d->name);
-    if (!g_str_has_prefix(assignment, d->name) || assignment[length] != '=')
-        return -1;
-    for (guint i = 0; i < d->values->len; i++) {
-        g_autofree char *text = space_value_text(d->values->pdata[i]);
-        if (g_str_equal(text, assignment + length + 1))
-            return (int)i;
-    }
-    return -1;
+    bool named = g_str_has_prefix(assignment, d->name) && assignment[length] == '=';
+    return named ? value_index(d, assignment + length + 1) : -1;
 }
 
 bool sweep_section_has(const sweep_section *s, const char *assignment)
@@ -100,6 +104,11 @@ bool sweep_section_has(const sweep_section *s, const char *assignment)
         if (assigned_index(s->space->dimensions->pdata[i], assignment) >= 0)
             return true;
     return false;
+}
+
+bool sweep_section_has_variant(const sweep_section *s, const char *name)
+{
+    return s->space->variant && value_index(s->space->variant, name) >= 0;
 }
 
 static json_t *chosen_value(const dimension *d, const sweep_section_options *o)
@@ -143,7 +152,7 @@ static const grid *add_curves(sweep_section *s, grid shape, const peak *worst,
     const GPtrArray *all = s->space->dimensions;
     unsigned layers = 1;
     for (guint i = all->len + 1; i-- > 0;) {
-        const dimension *d = i == all->len ? space_find(s->space, SPACE_VARIANT) : all->pdata[i];
+        const dimension *d = i == all->len ? s->space->variant : all->pdata[i];
         if (!d || is_placed(&shape, d) || chosen_value(d, o) ||
             layers * d->values->len > PLOT_COLOURS)
             continue;
@@ -157,7 +166,7 @@ static const grid *add_curves(sweep_section *s, grid shape, const peak *worst,
 static void plan_curves(sweep_section *s, const sweep_section_options *o)
 {
     const GPtrArray *all = s->space->dimensions;
-    const dimension *first = all->pdata[0], *variant = space_find(s->space, SPACE_VARIANT);
+    const dimension *first = all->pdata[0], *variant = s->space->variant;
     if (first == variant && all->len > 1)
         first = all->pdata[1];
     const grid *lead =
@@ -188,9 +197,8 @@ void sweep_section_plan(sweep_section *s, const sweep_section_options *o)
     if (all->len == 0 || s->peak_count == 0)
         return;
     plan_curves(s, o);
-    const dimension *variant = space_find(s->space, SPACE_VARIANT);
-    g_autofree char *base = g_strconcat(SPACE_VARIANT "=", o->relative_to, NULL);
-    s->base_variant = variant ? (unsigned)MAX(0, assigned_index(variant, base)) : 0;
+    const dimension *variant = s->space->variant;
+    s->base_variant = variant ? (unsigned)MAX(0, value_index(variant, o->relative_to)) : 0;
     grid shape = {.name = s->peaks[0].name, .overlays = {variant}};
     for (guint i = 0, placed = 0; i < all->len && placed < 2; i++)
         if (all->pdata[i] != variant)

@@ -24,5 +24,6 @@ void sweep_section_take(sweep_section *s, const json_t *configuration);
 
 /* After the plan: whether the sweep varies NAME, and gives it VALUE. */
 bool sweep_section_has(const sweep_section *s, const char *assignment);
+bool sweep_section_has_variant(const sweep_section *s, const char *name);
 
 G_GNUC_WARN_UNUSED_RESULT bool sweep_section_add(const sweep_section *s, page *p, GError **error);

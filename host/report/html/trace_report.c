@@ -230,9 +230,10 @@ static bool add_objects(const report *t, GError **error)
     for (guint i = 0; i < objects->len; i++) {
         const stats_row *row = &t->rows[i];
         const object *o = objects->pdata[i];
+        bool recursive = o->kind == OBJECT_FUNCTION && row->total_cycles < row->elapsed.sum_cycles;
         busiest = row->self_cycles > t->rows[busiest].self_cycles ? i : busiest;
         if (row->finished >= OUTLIER_LEAST_CALLS && row->elapsed.max_cycles / 2 > row->p99_cycles &&
-            row->elapsed.max_cycles == row->exec.max_cycles)
+            !recursive)
             page_finding(t->p, PAGE_WARNING, "%s once took %s, where 99%% of %s took %s or less.",
                          o->name, page_cycles(t->p, row->elapsed.max_cycles, t->clock_hz),
                          page_count(t->p, row->finished, NULL),
@@ -249,7 +250,7 @@ static bool add_objects(const report *t, GError **error)
                      page_count(t->p, row->finished, "call"),
                      page_cycles(t->p, row->elapsed.max_cycles, t->clock_hz));
     page_section(t->p, "Watched");
-    if (!page_table(t->p, "Statistics", write_objects, t, error))
+    if (!page_table(t->p, "Statistics, in cycles", write_objects, t, error))
         return false;
     flame_draw(t->flame, t->p, t->clock_hz);
     return true;
@@ -304,10 +305,14 @@ static bool add_tasks(const report *t, bool with_deadlines, GString *faults, GEr
             g_strdup_printf("Released at cycle %s, it responded in %s.",
                             page_count(t->p, row->worst_release_cycle, NULL),
                             page_cycles(t->p, row->response.max_cycles, t->clock_hz));
-        page_plot(t->p, lanes_draw(v->lanes), caption, "The worst job of %s",
-                  task_name(t, v->task));
+        plot *zoom = lanes_draw(v->lanes);
+        double released = (double)(row->worst_release_cycle - v->stretch.reset_cycle);
+        plot_mark(zoom, released * v->stretch.units_per_cycle, "the job", PLOT_GREY);
+        plot_mark(zoom, (released + (double)row->response.max_cycles) * v->stretch.units_per_cycle,
+                  NULL, PLOT_GREY);
+        page_plot(t->p, zoom, caption, "The worst job of %s", task_name(t, v->task));
     }
-    return page_table(t->p, "Jobs, and their longest times", write_tasks, t, error);
+    return page_table(t->p, "Jobs, and their longest times in cycles", write_tasks, t, error);
 }
 
 static bool add_worst_cases(const report *t, const trace_report_options *o, GString *faults,
