@@ -6,6 +6,8 @@
 
 enum {
     MOST_TICKS = 8,
+    MOST_NAMES = 24,
+    MOST_LEVEL_NAMES = 4,
     MOST_DOTS = 32
 };
 
@@ -16,7 +18,10 @@ static double mean_of(const grid_cell *c)
 
 static void add_ticks(plot *p, plot_axis axis, const dimension *d, unsigned bins, bool by_value)
 {
-    for (unsigned bin = 0; bin < bins; bin += (bins + MOST_TICKS - 1) / MOST_TICKS) {
+    unsigned most = d->numeric || axis == PLOT_Y ? MOST_TICKS : MOST_NAMES;
+    if (!d->numeric && axis == PLOT_X && bins > MOST_LEVEL_NAMES)
+        plot_set(p, "set xtics rotate by 45 right");
+    for (unsigned bin = 0; bin < bins; bin += (bins + most - 1) / most) {
         g_autofree char *text = space_bin_text(d, bin, bins);
         char *range = d->numeric ? strstr(text, "..") : NULL;
         if (range)
@@ -199,6 +204,11 @@ void grid_draw_heat(const grid *g, page *p, const char *sweep)
     if (!range_of(g, &low, &high, &least_max))
         return;
     for (unsigned layer = 0; layer < g->layers; layer++) {
+        double peak = -1;
+        for (const grid_cell *c = grid_at(g, layer, 0, 0); c < grid_at(g, layer + 1, 0, 0); c++)
+            peak = c->count > 0 ? fmax(peak, c->max) : peak;
+        if (peak < 0)
+            continue;
         plot *map = plot_new(PLOT_HALF_PIXELS, PLOT_USUAL_HEIGHT, false);
         bool logarithmic = least_max > 0 && high > 100 * least_max;
         plot_set(map, "set cbrange [%.15g:%.15g]; set format cb '%%.10g'%s", least_max,
@@ -206,8 +216,8 @@ void grid_draw_heat(const grid *g, page *p, const char *sweep)
         bool crossed = draw_heat_layer(g, layer, map);
         g_autofree char *name = grid_layer_text(g, layer);
         g_autofree char *caption = g_strdup_printf(
-            "The greatest maximum of the configurations in each cell. The darkest is %s.%s",
-            page_count(p, (uint64_t)high, "cycle"),
+            "The greatest maximum of the configurations in each cell, which reaches %s.%s",
+            page_count(p, (uint64_t)peak, "cycle"),
             crossed ? " A cross marks one that did not pass." : "");
         page_plot(p, map, caption, "%s: maximum%s%s by %s and %s", sweep, name ? " of " : "",
                   name ? name : "", g->axes[0]->name, g->axes[1]->name);

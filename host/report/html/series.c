@@ -90,7 +90,7 @@ series_set *series_new(const recording *r, const stats_row *rows, const ruler *r
                                    g_ptr_array_new_with_free_func(free_series)}};
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint i = 0; i < objects->len; i++) {
-        bool wanted = !patterns;
+        bool wanted = !patterns && rows[i].finished != 1; /* The table says all of one call. */
         for (char **pattern = patterns; pattern && *pattern; pattern++)
             wanted = wanted || matches(*pattern, ((object *)objects->pdata[i])->name);
         if (wanted && rows[i].finished + rows[i].reads + rows[i].writes > 0)

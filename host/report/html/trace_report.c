@@ -195,10 +195,14 @@ static bool add_rules(const report *t, const rule_set *set, GString *faults, GEr
     if (!page_table(t->p, "Verdicts", write_verdicts, t, error))
         return false;
     uint64_t named = 0, held = 0;
+    g_autoptr(GString) passed = g_string_new("These held:");
     for (guint i = 0; i < set->rules->len; i++) {
         const verdict *v = checker_verdict(t->verdicts, i);
         named += v->rule->name != NULL;
-        held += v->rule->name && v->kind == VERDICT_PASS;
+        if (v->rule->name && v->kind == VERDICT_PASS) {
+            held++;
+            g_string_append_printf(passed, "\n  %s: %s", v->rule->name, v->rule->text);
+        }
         if (!v->rule->name || v->kind == VERDICT_PASS)
             continue;
         g_autofree char *head = verdicts_headline(set, v),
@@ -207,6 +211,8 @@ static bool add_rules(const report *t, const rule_set *set, GString *faults, GEr
         page_finding(t->p, levels[v->kind], "The rule %s %s.", v->rule->name, head);
         page_listing(t->p, both);
     }
+    if (held > 0)
+        page_listing(t->p, passed->str);
     if (held == named)
         page_finding(t->p, PAGE_GOOD, "Every rule held (%s).", page_count(t->p, held, "rule"));
     g_autofree char *broken = checker_faults(t->verdicts, false);
