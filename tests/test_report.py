@@ -94,9 +94,16 @@ def test_the_browser_notices_errors_and_requests(browser):
 def test_a_trace_keeps_every_peak(browser, trace, spy):
     show(browser, trace, env=spy)
     stats = by_name(table("stats", trace))
-    assert {"Platform": "reference, simulated", "Tap": "bus", "Clock": "50 MHz", "Loss": "none"}.items() <= facts(browser).items()
+    assert {
+        "Platform": "reference, simulated",
+        "Tap": "bus",
+        "Clock": "50 MHz",
+        "Loss": "none",
+    }.items() <= facts(browser).items()
     longest = int(stats["step"]["max"])
-    assert any(f"step once took {longest:,} cycles" in line for line in browser.texts(".warning li"))
+    assert any(
+        f"step once took {longest:,} cycles" in line for line in browser.texts(".warning li")
+    )
     *_, dots, ring = plotted(browser, "step: time per call")
     assert (min(heights(dots)), max(heights(dots))) == (int(stats["step"]["min"]), longest)
     assert len(dots) < 1100
@@ -119,14 +126,20 @@ def test_a_trace_keeps_every_peak(browser, trace, spy):
 def test_tables_sort_and_buttons_save(browser, trace):
     show(browser, trace)
     for heading, first in ("calls", "level step spin"), ("max time", "main step spin"):
-        browser.evaluate(f"[...document.querySelectorAll('th')].find(e => e.textContent == '{heading}').click()")
+        browser.evaluate(
+            f"[...document.querySelectorAll('th')].find(e => e.textContent == '{heading}').click()"
+        )
         assert set(browser.texts("td:first-child")[:3]) == set(first.split())
     assert browser.texts("td:first-child")[:3] == ["main", "step", "spin"]
-    browser.evaluate("HTMLAnchorElement.prototype.click = () => {}; URL.createObjectURL = blob => { window.saved = blob; return '' }")
+    browser.evaluate(
+        "HTMLAnchorElement.prototype.click = () => {}; URL.createObjectURL = blob => { window.saved = blob; return '' }"
+    )
     save = "document.querySelector('[data-file=\"{}\"]').click(), saved.text()"
     name = "statistics-in-cycles.tex"
     assert browser.evaluate(save.format(name)) == Path("parts", name).read_text()
-    assert "spin" in "".join(ElementTree.fromstring(browser.evaluate(save.format("flame-graph.svg"))).itertext())
+    assert "spin" in "".join(
+        ElementTree.fromstring(browser.evaluate(save.format("flame-graph.svg"))).itertext()
+    )
     assert browser.complaints == []
 
 
@@ -163,11 +176,16 @@ def test_a_broken_limit_and_its_timeline(browser, spy):
     main = by_name(table("stats", path, "--tasks"))["main"]
     _, blocked, _, _, start, end = plotted(browser, "The worst job of main")
     assert (end[0][0] - start[0][0]) * 50 == pytest.approx(int(main["response_max"]))
-    assert (blocked[1][0] - blocked[0][0]) * 50 == pytest.approx(int(main["blocking_max"]), rel=0.01)
+    assert (blocked[1][0] - blocked[0][0]) * 50 == pytest.approx(
+        int(main["blocking_max"]), rel=0.01
+    )
 
 
 def test_a_sweep_of_variants(browser, spy):
-    variants = "".join(f"begin variant {n}|flags=-DWORK={w}|end variant|" for n, w in (("flat", "50"), ("steep", "N*M")))
+    variants = "".join(
+        f"begin variant {n}|flags=-DWORK={w}|end variant|"
+        for n, w in (("flat", "50"), ("steep", "N*M"))
+    )
     source = suites.SPIN + "void benchmarked_code(void) { spin(WORK + N * 0 + M * 0); }"
     suites.write(source, variants + "warmup=1|metric each = mean / N|M=1..5:exe|N=4..24,4:exe")
     rows = suites.run()

@@ -29,7 +29,13 @@ def figures(what, source, page):
 
 
 def measure(folder):
-    bystander("run", ROOT / "target/examples/messages/messages.suite", "-o", folder / "sweep", timeout=None)
+    bystander(
+        "run",
+        ROOT / "target/examples/messages/messages.suite",
+        "-o",
+        folder / "sweep",
+        timeout=None,
+    )
     yield from figures("5,051 configurations", folder / "sweep", folder / "sweep.html")
 
     elf, peaks = firmware.build(folder, {"main.c": CALLS}, "-O2"), []

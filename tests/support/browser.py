@@ -74,7 +74,9 @@ class Browser:
         self.requests = [other for other in self.requests if other not in (url, "data:,")]
 
     def evaluate(self, script):
-        done = self.call("Runtime.evaluate", expression=script, returnByValue=True, awaitPromise=True)
+        done = self.call(
+            "Runtime.evaluate", expression=script, returnByValue=True, awaitPromise=True
+        )
         assert "exceptionDetails" not in done, done
         return done["result"].get("value")
 
