@@ -112,7 +112,7 @@ def test_bounds_at_the_limit(run):
 
 
 def test_a_failure_is_explained_and_saved(run):
-    path = rules("range: always thrust < 800\nok: exec(init) < 1ms\nidle: exec(panic) < 1\n")
+    path = rules("range: always thrust < 800\nok: exec(init) < 1ms\noptional idle: exec(panic) < 1\n")
     text = bystander("check", path, run[1], "--junit", "out.xml", status=1).stdout
     assert "thrust = 800" in text and "write thrust = 700" in text and "test.rules:1" in text
     suite = ET.parse("out.xml").getroot().find("testsuite")
@@ -123,10 +123,12 @@ def test_a_failure_is_explained_and_saved(run):
     assert path.read_text().startswith("range")
 
 
-def test_vacuous_fails_on_request(run):
-    path = rules("idle: exec(panic) < 1")
-    bystander("check", path, run[1])
-    bystander("check", path, run[1], "--fail-vacuous", status=1)
+def test_a_vacuous_rule_is_undecided_unless_optional(run):
+    done = bystander("check", rules("idle: exec(panic) < 1"), run[1], status=1)
+    assert "'optional idle:'" in done.stderr
+    assert check(run[1], "Optional idle: exec(panic) < 1", 0)["idle"]["verdict"] == "vacuous"
+    assert check(run[1], "optional : exec(panic) < 1", 1)["optional"]["verdict"] == "vacuous"
+    check(run[1], "optional slow: exec(init) < 1", 1)
 
 
 def test_a_cut_trace_never_passes(run):

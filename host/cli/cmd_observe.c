@@ -116,9 +116,9 @@ static bool parse(cli *c, options *o, GError **error)
         memmove((void *)c->arguments, (void *)(c->arguments + 1),
                 c->argument_count-- * sizeof(char *));
     }
-    if (o->rules == NULL && (o->stop || o->verdicts.strict || o->verdicts.junit != NULL)) {
+    if (o->rules == NULL && (o->stop || o->verdicts.junit != NULL)) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                    "--stop-on-fail, --junit and --fail-vacuous need --rules FILE");
+                    "--stop-on-fail and --junit need --rules FILE");
         return false;
     }
     if (o->watch == NULL && !o->tasks && o->points == NULL && !o->flow && o->rules == NULL) {

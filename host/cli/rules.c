@@ -37,9 +37,9 @@ bool rules_report(const checker *c, const timeline_setup *setup, const rules_opt
                   table_format format, GError **error)
 {
     if (!verdicts_write(c, setup, out, format, error) ||
-        (o->junit != NULL && !verdicts_save_junit(c, setup, o->strict, o->junit, error)))
+        (o->junit != NULL && !verdicts_save_junit(c, setup, o->junit, error)))
         return false;
-    g_autofree char *faults = checker_faults(c, o->strict);
+    g_autofree char *faults = checker_faults(c, true);
     if (faults != NULL)
         g_set_error_literal(error, HOST_ERROR, HOST_ERROR_INCOMPLETE, faults);
     return faults == NULL;

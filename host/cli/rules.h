@@ -7,16 +7,11 @@
 
 typedef struct {
     char *junit; /* Owned. */
-    gboolean strict;
 } rules_options;
 
 #define RULES_OPTION_ENTRIES(o)                                                                    \
     {"junit", 0, 0, G_OPTION_ARG_FILENAME, (void *)&(o)->junit, "Write the verdicts as JUnit XML", \
-     "FILE"},                                                                                      \
-    {                                                                                              \
-        "fail-vacuous", 0, 0, G_OPTION_ARG_NONE, &(o)->strict,                                     \
-            "Count a rule that was never triggered as a failure", NULL                             \
-    }
+     "FILE"}
 
 /* Refuses an output that is one of the command's other `files`, a list that ends with NULL. */
 G_GNUC_WARN_UNUSED_RESULT bool rules_check_apart(const char *output, const char *const *files,

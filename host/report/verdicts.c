@@ -141,12 +141,12 @@ bool verdicts_write(const checker *c, const timeline_setup *setup, FILE *out, ta
     return true;
 }
 
-bool verdicts_save_junit(const checker *c, const timeline_setup *setup, bool strict,
-                         const char *path, GError **error)
+bool verdicts_save_junit(const checker *c, const timeline_setup *setup, const char *path,
+                         GError **error)
 {
     const junit_outcome outcomes[] = {[VERDICT_PASS] = JUNIT_PASSED,
                                       [VERDICT_FAIL] = JUNIT_FAILED,
-                                      [VERDICT_VACUOUS] = strict ? JUNIT_FAILED : JUNIT_SKIPPED,
+                                      [VERDICT_VACUOUS] = JUNIT_ERROR,
                                       [VERDICT_INCONCLUSIVE] = JUNIT_ERROR};
     const rule_set *set = checker_rules(c);
     g_autofree char *name = g_path_get_basename(set->path);
@@ -157,7 +157,10 @@ bool verdicts_save_junit(const checker *c, const timeline_setup *setup, bool str
             continue;
         g_autofree char *head = verdicts_headline(set, v);
         g_autofree char *body = verdicts_details(set, v, setup);
-        junit_add(j, v->rule->name, outcomes[v->kind], head, body);
+        junit_add(j, v->rule->name,
+                  v->kind == VERDICT_VACUOUS && v->rule->optional ? JUNIT_SKIPPED
+                                                                  : outcomes[v->kind],
+                  head, body);
     }
     return junit_save(j, path, error);
 }

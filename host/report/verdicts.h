@@ -9,9 +9,8 @@
 G_GNUC_WARN_UNUSED_RESULT bool verdicts_write(const checker *c, const timeline_setup *setup,
                                               FILE *out, table_format format, GError **error);
 
-/* With `strict`, a vacuous rule counts as one that did not hold. */
 G_GNUC_WARN_UNUSED_RESULT bool verdicts_save_junit(const checker *c, const timeline_setup *setup,
-                                                   bool strict, const char *path, GError **error);
+                                                   const char *path, GError **error);
 
 /* What follows a rule's name in a sentence; and lines with its text and the events that led to its
  * failure. The caller frees both. */

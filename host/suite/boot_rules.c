@@ -34,7 +34,7 @@ static bool conclude(boot_rules *b, const recording *r, const char *path, GError
     if (file == NULL || !verdicts_write(c, recording_setup(r), file->file, TABLE_CSV, error) ||
         !draft_publish(file, error))
         return false;
-    b->faults = checker_faults(c, false);
+    b->faults = checker_faults(c, true);
     if (b->live.stop == NULL || !checker_has_failed(c))
         return true;
     g_set_error(error, HOST_ERROR, HOST_ERROR_INCOMPLETE,

@@ -111,7 +111,8 @@ static char *examine_images(const run_request *q, GError **error)
             g_checksum_update(sum, bytes, (gssize)size_bytes);
             for (size_t j = 0; fw->rules && j < fw->rules->rules->len; j++) {
                 const rule *r = fw->rules->rules->pdata[j];
-                g_autofree char *line = g_strconcat(r->text, ":", r->name, "\n", NULL);
+                g_autofree char *line =
+                    g_strconcat(r->text, ":", r->name, r->optional ? "?\n" : "\n", NULL);
                 g_checksum_update(sum, (const guchar *)line, -1);
             }
         }

@@ -425,13 +425,17 @@ char *checker_faults(const checker *c, bool strict)
     for (const monitor *m = c->monitors; m < c->monitors + c->monitor_count; m++) {
         const verdict *v = &m->result;
         if (v->rule->name == NULL || v->kind == VERDICT_PASS ||
-            (v->kind == VERDICT_VACUOUS && !strict) || count++ >= NAMED_FAULTS)
+            (v->kind == VERDICT_VACUOUS && (v->rule->optional || !strict)) ||
+            count++ >= NAMED_FAULTS)
             continue;
         g_string_append_printf(text, "%srule %s ", count > 1 ? "; " : "", v->rule->name);
         if (v->kind == VERDICT_FAIL)
             g_string_append_printf(text, "failed at cycle %" G_GUINT64_FORMAT, v->cycle);
+        else if (v->kind == VERDICT_VACUOUS)
+            g_string_append_printf(
+                text, "was never triggered (if that may be, write 'optional %s:')", v->rule->name);
         else
-            g_string_append(text, v->kind == VERDICT_VACUOUS ? "is vacuous" : "is inconclusive");
+            g_string_append(text, "is inconclusive");
     }
     if (count > NAMED_FAULTS)
         g_string_append_printf(text, "; and %zu more", count - NAMED_FAULTS);

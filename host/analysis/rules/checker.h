@@ -35,8 +35,8 @@ G_GNUC_WARN_UNUSED_RESULT bool checker_finish(checker *c, const timeline_summary
 G_GNUC_WARN_UNUSED_RESULT checker *checker_play(const rule_set *set, const recording *r,
                                                 timeline_summary *summary, GError **error);
 
-/* Names the rules that failed or are inconclusive, and with `strict` the vacuous ones. NULL if
- * there are none. The caller owns the result. */
+/* Names the rules that failed or are inconclusive, and with `strict` those that are vacuous and not
+ * optional. NULL if there are none. The caller owns the result. */
 char *checker_faults(const checker *c, bool strict);
 
 const rule_set *checker_rules(const checker *c);

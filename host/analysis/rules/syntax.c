@@ -221,6 +221,11 @@ static void parse_line(parser *p)
     const char *place = s->at;
     rule *r = add_rule(s);
     r->name = take_label(s);
+    if (g_ascii_strcasecmp(r->name, "optional") == 0 && *s->at != ':') {
+        r->optional = true;
+        g_free(r->name);
+        r->name = take_label(s);
+    }
     const rule *twin = g_hash_table_lookup(p->by_name, r->name);
     if (*r->name == '\0' || !scan_sign(s, ":"))
         scan_fail(s, s->at,

@@ -87,7 +87,8 @@ typedef struct rule {
     char *name; /* NULL for one written inside a quota, which has no verdict of its own. */
     char *text; /* As typed. */
     unsigned line;
-    size_t index; /* In the set's `rules`. */
+    size_t index;  /* In the set's `rules`. */
+    bool optional; /* It may go untriggered. */
     rule_form form;
     const rule_name *subject;
     const formula *trigger, *claim;
