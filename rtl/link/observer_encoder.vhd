@@ -65,7 +65,7 @@ architecture rtl of observer_encoder is
 
   -- The frame.
   signal opened      : std_ulogic                        := '0';
-  signal frame       : unsigned(15 downto 0)             := (others => '1');
+  signal frame       : unsigned(15 downto 0);
   signal epoch       : std_ulogic_vector(63 downto EPOCH_BITS);
   signal records     : natural range 0 to FRAME_RECORDS - 1;
   signal last_offset : unsigned(EPOCH_BITS - 1 downto 0) := (others => '0');

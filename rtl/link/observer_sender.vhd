@@ -71,7 +71,7 @@ architecture rtl of observer_sender is
   signal data     : octet_t    := x"00";
   signal valid    : std_ulogic := '0';
   signal checking : std_ulogic := '0'; -- The byte on offer comes from the CRC.
-  signal crc      : word_t     := (others => '1');
+  signal crc      : word_t;
   signal moving   : std_ulogic;
   signal ending   : std_ulogic := '1'; -- No byte is pending, or only the commonest last one.
   signal ready    : std_ulogic;

@@ -54,7 +54,7 @@ architecture rtl of serial_link is
   signal overrun  : std_ulogic := '0';
   signal broken   : std_ulogic;
   signal busy     : std_ulogic;
-  signal crc      : word_t     := (others => '1');
+  signal crc      : word_t;
 
   signal operand : std_ulogic_vector(LIMIT_BITS - 1 downto 0) := (others => '0');
   signal halt    : std_ulogic_vector(0 downto 0);
