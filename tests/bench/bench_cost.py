@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The observer in an FPGA, by Yosys and nextpnr: the whole against its targets, then each block."""
+
+import json
+import re
+
+from support.measure import Figure
+from support.tool import bystander, execute
+
+UART = ["--uart", "1000000", "--link-clock", "80MHz"]
+TOP = "bystander_observer"
+# The command, and the cells that count as look-up tables, registers and block RAMs, with weights.
+FAMILIES = {
+    "iCE40": ("synth_ice40", {"SB_LUT4": 1}, {"SB_DFF.*": 1}, {"SB_RAM40.*": 1}),
+    "ECP5": ("synth_ecp5", {"LUT4": 1, "CCU2C": 2}, {"TRELLIS_FF": 1}, {"P?DPW?16KD": 1}),
+    "Xilinx 7": (
+        "synth_xilinx -flatten -noiopad",
+        {r"LUT\d|SRL.*": 1},
+        {"FD.E": 1},
+        {"RAMB18E1": 1, "RAMB36E1": 2},
+    ),
+}
+# Each block is synthesised whole, apart from the others.
+BLOCKS = {
+    "AHB tap": "ahb_tap",
+    "channel": "observer_channel",
+    "range": "observer_range",
+    "timer": "observer_timer",
+    "gate": "observer_gate",
+    "buffer": "observer_buffer",
+    "commands": "observer_commands",
+    "encoder": "observer_encoder",
+    "UART link": "serial_link",
+}
+
+
+def synthesise(folder, family, before="", after=""):
+    """Each module's own look-up tables, registers and block RAMs."""
+    command, *kinds = FAMILIES[family]
+    script = (
+        f"read_verilog -nolatches {TOP}.v\nhierarchy -top {TOP}\n{before}\n{command} -top {TOP}"
+    )
+    execute(
+        "yosys", "-q", "-p", f"{script}\n{after}\nwrite_json net.json", cwd=folder, timeout=None
+    )
+    return {
+        name: [
+            sum(
+                weight
+                for cell in module["cells"].values()
+                for pattern, weight in kind.items()
+                if re.fullmatch(pattern, cell["type"])
+            )
+            for kind in kinds
+        ]
+        for name, module in json.loads((folder / "net.json").read_text())["modules"].items()
+    }
+
+
+def write(folder, *options):
+    bystander("rtl", "--bus", "ahb-lite", "--language", "verilog", *UART, "-o", folder, *options)
+    return folder
+
+
+def whole(folder):
+    write(folder, "--ranges", "0")
+    luts, registers, rams = synthesise(folder, "iCE40")[TOP]
+    yield Figure("AHB tap, 1,024 points, buffer, UART: iCE40", luts, "LUT4", at_most=1500)
+    yield Figure("", registers, "registers")
+    yield Figure("", rams, "block RAMs", at_most=24)
+    place = ["--hx8k", "--package", "ct256", "--freq", "80", "--timing-allow-fail"]
+    files = ["--json", "net.json", "--report", "report.json"]
+    execute("nextpnr-ice40", *place, *files, cwd=folder, timeout=None)
+    for clock, result in json.loads((folder / "report.json").read_text())["fmax"].items():
+        yield Figure(f"on an HX8K, {clock.split('$')[0]}", result["achieved"], "MHz", at_least=80)
+
+
+def blocks(folder, family):
+    write(folder, "--ranges", "1")
+    apart = " ".join(f"{entity}*" for entity in BLOCKS.values())
+    modules = synthesise(folder, family, f"setattr -mod -set keep_hierarchy 1 {apart}")
+    for block, entity in BLOCKS.items():
+        for counts in [counts for name, counts in modules.items() if name.startswith(entity)][:1]:
+            for count, unit in zip(counts, ("LUTs", "registers", "block RAMs"), strict=True):
+                if count:
+                    yield Figure(f"{family}: {block}", count, unit)
+
+
+def measure(folder):
+    yield from whole(folder / "whole")
+    for family in FAMILIES:
+        yield from blocks(folder / family, family)
