@@ -3,6 +3,7 @@
 #include "host/report/summary.h"
 
 #include "host/results/trend.h"
+#include "host/units.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -20,6 +21,7 @@ static const table_column result_columns[] = {
     {"mean", 0, STREAM_WIDTH, NULL},
     {"p99", TABLE_DATA_ONLY, 0, NULL},
     {"max", 0, STREAM_WIDTH, NULL},
+    {"max time", TABLE_ALIGNED_ONLY | TABLE_OPTIONAL, STREAM_WIDTH, NULL},
     {"baseline", TABLE_DATA_ONLY, 0, NULL},
     {"normalized", 0, 0, NULL},
     {"cold", TABLE_DATA_ONLY, 0, NULL},
@@ -32,7 +34,7 @@ struct summary_table {
     table *t;
     GArray *columns;
     json_t *parameters;
-    const json_t *metrics;
+    const json_t *manifest, *metrics;
     bool with_results, aligned;
 };
 
@@ -53,6 +55,7 @@ static summary_table *create(FILE *out, table_format format, json_t *parameters,
     summary_table *s = g_new(summary_table, 1);
     *s = (summary_table){.columns = g_array_new(FALSE, FALSE, sizeof(table_column)),
                          .parameters = json_incref(parameters),
+                         .manifest = manifest,
                          .metrics = json_object_get(manifest, "metrics"),
                          .with_results = sweeps != NULL,
                          .aligned = table_is_for_people(format)};
@@ -132,6 +135,23 @@ static void put_metrics(const summary_table *s, const json_t *values)
     }
 }
 
+/* By the clock of the configuration's sweep, which is the last that begins no later. */
+static void put_time(const summary_table *s, const json_t *c, const json_t *cycles)
+{
+    const json_t *sweeps = json_object_get(s->manifest, "sweeps");
+    size_t index = s->aligned ? json_array_size(sweeps) : 0;
+    while (index > 0 && results_integer(json_array_get(sweeps, --index), "first") >
+                            results_integer(c, "configuration"))
+        ;
+    json_int_t own_hz = results_integer(json_array_get(sweeps, index), "clock_hz");
+    json_int_t clock_hz = own_hz > 0 ? own_hz : results_integer(s->manifest, "clock_hz");
+    g_autofree char *time =
+        s->aligned && cycles && clock_hz > 0
+            ? units_format_time((uint64_t)json_integer_value(cycles), (uint64_t)clock_hz)
+            : NULL;
+    table_text(s->t, time);
+}
+
 static void put_results(const summary_table *s, const json_t *c, size_t index)
 {
     table *t = s->t;
@@ -144,6 +164,7 @@ static void put_results(const summary_table *s, const json_t *c, size_t index)
     put_statistic(t, c, index, "mean");
     put_member(t, series, "p99");
     put_member(t, series, "max");
+    put_time(s, c, json_object_get(series, "max"));
     put_statistic(t, c, index, "baseline");
     put_statistic(t, c, index, "normalized");
     put_member(t, series, "cold");
