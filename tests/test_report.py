@@ -132,7 +132,8 @@ def test_tables_sort_and_buttons_save(browser, trace):
         assert set(browser.texts("td:first-child")[:3]) == set(first.split())
     assert browser.texts("td:first-child")[:3] == ["main", "step", "spin"]
     browser.evaluate(
-        "HTMLAnchorElement.prototype.click = () => {}; URL.createObjectURL = blob => { window.saved = blob; return '' }"
+        "HTMLAnchorElement.prototype.click = () => {};"
+        "URL.createObjectURL = blob => { window.saved = blob; return '' }"
     )
     save = "document.querySelector('[data-file=\"{}\"]').click(), saved.text()"
     name = "statistics-in-cycles.tex"

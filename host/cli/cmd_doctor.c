@@ -4,6 +4,7 @@
 #include "host/cli/cli.h"
 #include "host/platform/capture.h"
 #include "host/platform/values.h"
+#include "host/report/html/plot.h"
 #include "host/trace/wire.h"
 
 #include <glib/gstdio.h>
@@ -201,6 +202,12 @@ static void check_all(doctor *d)
                "./bootstrap build, or correct the platform file");
     }
     (void)g_remove(output);
+    g_autoptr(GError) no_plot = NULL;
+    plot *sample = plot_new(PLOT_HALF_PIXELS, PLOT_USUAL_HEIGHT, false);
+    g_autoptr(GPtrArray) drawn = plot_draw(&sample, 1, &no_plot);
+    plot_free(sample);
+    report(d, "gnuplot", drawn ? "drew a plot for reports" : NULL, no_plot,
+           "apt install gnuplot-nox");
 }
 
 static bool run(cli *c, GError **error)

@@ -197,7 +197,7 @@ static void take_anomaly(void *context, const trend_anomaly *a)
 {
     bool named = !g_str_equal(a->name, "benchmarked_code");
     page_finding(context, PAGE_WARNING, "%s%s%s: %s at %s.", a->label, named ? " " : "",
-                 named ? a->name : "", a->step ? "a step" : "an outlier", a->words);
+                 named ? a->name : "", a->kind, a->words);
 }
 
 /* Of each block of configurations, only those in which some object took longest get rows. */
