@@ -6,11 +6,12 @@ import signal
 import subprocess
 import sys
 import threading
+import zlib
 from pathlib import Path
 
 import pytest
 
-from support import BUILD, firmware, suites
+from support import BUILD, ROOT, firmware, suites
 from support.cable import Cable, Fault
 from support.tool import BYSTANDER, bystander, execute, link_bytes, parse_csv, setting, table
 
@@ -330,3 +331,19 @@ def test_load_comes_before_arming_and_reset_after(cable, elf):
 )
 def test_rtl_refuses_a_rate_that_the_clock_cannot_give(options, message):
     assert message in bystander("rtl", *options, status=2).stderr
+
+
+def test_the_uart_that_rtl_writes_works_on_two_clocks():
+    uart = ["--uart", "1000000", "--link-clock", "8MHz", "--points", "256", "--ranges", "0"]
+    bystander("rtl", "--bus", "ahb-lite", "--language", "verilog", *uart, "-o", ".")
+    last_cycle = 40  # Until it first wraps, the limit's counter holds a single 1.
+    limit = bytes(1 << last_cycle >> shift & 0x7F for shift in range(42, -1, -7))
+    commands = IDENTIFY + limit + START
+    Path("commands.hex").write_text(commands.hex(" "))
+    files = [ROOT / "tests/board/uart_bench.v", "bystander_observer.v"]
+    execute("iverilog", "-g2012", f"-Puart_bench.COUNT={len(commands)}", "-o", "bench", *files)
+    heard = bytes.fromhex(re.match("[0-9a-fx ]*", execute("vvp", "-n", "bench").stdout, re.I)[0])
+    assert heard.startswith(b"Bystander")
+    assert SYNC + bytes(8) + bytes([0xDD, last_cycle + 1, 0xDE]) in heard
+    status = (zlib.crc32(commands[1:]) ^ 0xFFFFFFFF) << 7 | 0b111
+    assert heard.endswith(b"\xdf" + bytes(status >> shift & 0x7F for shift in range(0, 42, 7)))

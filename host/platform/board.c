@@ -203,7 +203,8 @@ static bool board_start(transport *t, const filter *f, const GByteArray *setup, 
         loading_commands(b->firmware, commands);
     /* START, the last byte of `setup`, is held back, and gets the limit as its operand. */
     g_byte_array_append(commands, setup->data, setup->len - 1);
-    observer_command(commands, WIRE_COMMAND_START, counter_at(b->limit_cycles - 1), WIRE_LIMIT_BITS);
+    observer_command(commands, WIRE_COMMAND_START, counter_at(b->limit_cycles - 1),
+                     WIRE_LIMIT_BITS);
     g_byte_array_set_size(commands, commands->len - 1);
 
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {

@@ -73,6 +73,10 @@ architecture rtl of observer_core is
 
   constant WITH_CORE_LANE : boolean := WITH_RETIRE_TAP or WITH_FETCH_LANE;
 
+  -- Monitors may run for good. A capture over a link ends within TIME_BITS, which saves logic.
+  constant FULL_TIME : boolean := PRESET_TIME or MONITORS > 0;
+  constant TIME_MASK : cycle_t := (63 downto TIME_BITS => to_logic(FULL_TIME), others => '1');
+
   -- In the SoC clock's domain.
   signal rst      : std_ulogic;
   signal running  : std_ulogic;
@@ -186,7 +190,7 @@ begin
 
   timer : entity work.observer_timer
     generic map (
-      PRESET_TIME => PRESET_TIME
+      PRESET_TIME => FULL_TIME
     )
     port map (
       link_clk_i => link_clk_i,
@@ -481,7 +485,7 @@ begin
       address_i  => sent_address,
       detail_i   => sent_detail,
       value_i    => sent_value,
-      cycle_i    => sent_cycle,
+      cycle_i    => sent_cycle and TIME_MASK,
       tx_data_o  => stream,
       tx_valid_o => stream_valid,
       tx_ready_i => tx_ready_i,

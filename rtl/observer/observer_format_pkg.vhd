@@ -27,7 +27,7 @@ package observer_format_pkg is
   constant REGISTER_MODE : natural := 0;
   constant REGISTER_TIME_LOW : natural := 2;
   constant REGISTER_TIME_HIGH : natural := 3;
-  constant TIME_BITS : natural := 56;
+  constant TIME_BITS : natural := 48;
   constant REGISTER_PARITY : natural := 4;
   constant REGISTER_CHIP_INDEX : natural := 6;
   constant REGISTER_CHIP_DATA : natural := 7;

@@ -86,7 +86,15 @@ def blocks(folder, family):
                     yield Figure(f"{family}: {block}", count, unit)
 
 
+def monitors(folder):
+    write(folder, "--ranges", "0", "--monitors", "16")
+    counts = synthesise(folder, "iCE40")[TOP]
+    for count, unit in zip(counts, ("LUT4", "registers", "block RAMs"), strict=True):
+        yield Figure("the whole with 16 monitors: iCE40", count, unit)
+
+
 def measure(folder):
     yield from whole(folder / "whole")
+    yield from monitors(folder / "monitors")
     for family in FAMILIES:
         yield from blocks(folder / family, family)
