@@ -5,10 +5,6 @@
 #include "host/report/html/page.h"
 #include "host/timeline/recording.h"
 
-#define FLAME_EVENTS                                                                               \
-    (EVENT_BIT(EVENT_ENTER) | EVENT_BIT(EVENT_EXIT) | EVENT_BIT(EVENT_UNFINISHED) |                \
-     EVENT_BIT(EVENT_INTERRUPT) | EVENT_BIT(EVENT_RESUME))
-
 typedef struct flame flame;
 
 flame *flame_new(const timeline_setup *setup);

@@ -7,8 +7,12 @@
 #include "host/results/trend.h"
 #include "host/timeline/recording.h"
 
+#include <math.h>
+
 enum {
     MOST_SECTIONS = 32,
+    MOST_NAMED = 5, /* Of failures, and of anomalies, at the top of the page. */
+    MOST_ANOMALY_GROUPS = 64,
     MOST_FAILURES = 1000,
     MOST_CELLS = 120000, /* In the page's table of configurations. */
     FIXED_COLUMNS = 9,
@@ -172,19 +176,16 @@ static bool write_failures(const void *context, FILE *out, table_format format, 
 
 static bool add_failures(const report *t, GError **error)
 {
-    enum {
-        NAMED = 5
-    };
     if (t->failed == 0)
         return true;
     page_finding(t->p, PAGE_FAILURE, "%s of %s did not pass%s", page_count(t->p, t->failed, NULL),
                  page_count(t->p, t->count, "configuration"),
-                 t->failed > NAMED ? ". The first are:" : ":");
-    for (guint i = 0; i < MIN(t->failures->len, NAMED); i++) {
+                 t->failed > MOST_NAMED ? ". The first are:" : ":");
+    for (guint i = 0; i < MIN(t->failures->len, MOST_NAMED); i++) {
         const failure *f = &g_array_index(t->failures, failure, i);
         page_finding(t->p, PAGE_FAILURE, "%s: %s", f->label, f->note);
     }
-    if (t->failed <= NAMED)
+    if (t->failed <= MOST_NAMED)
         return true;
     page_section(t->p, "Failures");
     if (t->failed > t->failures->len)
@@ -193,11 +194,72 @@ static bool add_failures(const report *t, GError **error)
     return page_table(t->p, "Configurations that did not pass", write_failures, t->failures, error);
 }
 
+/* Curves that leave their trend at the same place make one finding. */
+typedef struct {
+    char *place, *words; /* The words are of the greatest. */
+    double size;
+    uint64_t curves;
+} anomaly_group;
+
+typedef struct {
+    anomaly_group groups[MOST_ANOMALY_GROUPS];
+    uint64_t count;
+} anomalies;
+
 static void take_anomaly(void *context, const trend_anomaly *a)
 {
+    anomalies *all = context;
+    all->count++;
+    g_autofree char *place = g_strdup_printf("%.*s %s %s %.17g", (int)strcspn(a->label, " "),
+                                             a->label, a->name, a->axis, a->value);
+    anomaly_group *g = all->groups, *least = g, *end = g + MOST_ANOMALY_GROUPS;
+    for (; g < end && g->place && !g_str_equal(g->place, place); g++)
+        least = g->size < least->size ? g : least;
+    double size = fabs(a->mean_cycles - a->trend_cycles) / fmax(a->trend_cycles, 1);
+    if (g == end) {
+        if (size <= least->size)
+            return;
+        g = least;
+        g->curves = 0;
+    }
+    if (g->curves++ > 0 && size <= g->size)
+        return;
     bool named = !g_str_equal(a->name, "benchmarked_code");
-    page_finding(context, PAGE_WARNING, "%s%s%s: %s at %s.", a->label, named ? " " : "",
-                 named ? a->name : "", a->kind, a->words);
+    g_free(g->place);
+    g_free(g->words);
+    g->place = g_steal_pointer(&place);
+    g->words = g_strdup_printf("%s%s%s: %s at %s.", a->label, named ? " " : "",
+                               named ? a->name : "", a->kind, a->words);
+    g->size = size;
+}
+
+static int greater_anomaly(const void *a, const void *b)
+{
+    double x = ((const anomaly_group *)a)->size, y = ((const anomaly_group *)b)->size;
+    return (x < y) - (x > y);
+}
+
+static bool add_anomalies(const report *t, GError **error)
+{
+    anomalies all = {0};
+    bool read = trend_find(t->r, take_anomaly, &all, error);
+    qsort(all.groups, MOST_ANOMALY_GROUPS, sizeof *all.groups, greater_anomaly);
+    uint64_t named = 0;
+    for (anomaly_group *g = all.groups; g < all.groups + MOST_ANOMALY_GROUPS; g++) {
+        if (g->words && named < MOST_NAMED) {
+            named++;
+            page_finding(t->p, PAGE_WARNING, "%s%s%s%s", g->words,
+                         g->curves > 1 ? " The same place stands out on " : "",
+                         g->curves > 1 ? page_count(t->p, g->curves - 1, "more curve") : "",
+                         g->curves > 1 ? "." : "");
+        }
+        g_free(g->place);
+        g_free(g->words);
+    }
+    if (all.count > named)
+        page_finding(t->p, PAGE_WARNING, FOLDER_ANOMALIES " lists all %s steps and outliers.",
+                     page_count(t->p, all.count, NULL));
+    return read;
 }
 
 /* Of each block of configurations, only those in which some object took longest get rows. */
@@ -278,7 +340,7 @@ bool folder_report(page *p, const results *r, const sweep_section_options *optio
     g_array_set_clear_func(t.failures, clear_failure);
     if (!results_each(r, learn, &t, error) || !plan(&t, options, error) ||
         !results_each(r, take, &t, error) || !add_facts(&t, error) || !add_failures(&t, error) ||
-        !trend_find(r, take_anomaly, p, error))
+        !add_anomalies(&t, error))
         return false;
     for (guint i = 0; i < t.sections->len; i++)
         if (!sweep_section_add(t.sections->pdata[i], p, error))

@@ -47,6 +47,12 @@ static void free_series(void *place)
     g_free(s);
 }
 
+static strip *strip_of(const ruler *run)
+{
+    return strip_new((double)(run->from_cycle - run->reset_cycle),
+                     (double)(run->to_cycle - run->reset_cycle));
+}
+
 static int weightier(const void *a, const void *b, void *context)
 {
     const stats_row *x = (stats_row *)context + *(const guint *)a,
@@ -106,7 +112,7 @@ series_set *series_new(const recording *r, const stats_row *rows, const ruler *r
         s->o = objects->pdata[i];
         s->row = &rows[i];
         if (!variable) {
-            s->strips[0] = strip_new((double)(run->to_cycle - run->from_cycle));
+            s->strips[0] = strip_of(run);
             s->bin_cycles = (rows[i].elapsed.max_cycles - rows[i].elapsed.min_cycles) / BINS + 1;
         }
         g_ptr_array_add(set->chosen[variable], s);
@@ -136,12 +142,12 @@ static void take_value(const series_set *set, series *s, const event *e)
            (s->fields[i] != e->field || s->elements[i] != e->element))
         i++;
     if (!s->strips[i])
-        s->strips[i] = strip_new((double)(set->run->to_cycle - set->run->from_cycle));
+        s->strips[i] = strip_of(set->run);
     if (i < MOST_SCALARS) {
         s->fields[i] = e->field;
         s->elements[i] = e->element;
     }
-    strip_add(s->strips[i], (double)(e->cycle - set->run->from_cycle), value);
+    strip_add(s->strips[i], (double)(e->cycle - set->run->reset_cycle), value);
 }
 
 void series_take(series_set *set, const event *events, size_t count)
@@ -154,7 +160,7 @@ void series_take(series_set *set, const event *events, size_t count)
             take_value(set, s, e);
             continue;
         }
-        strip_add(s->strips[0], (double)(int64_t)(e->cycle - set->run->from_cycle),
+        strip_add(s->strips[0], (double)(int64_t)(e->cycle - set->run->reset_cycle),
                   (double)(int64_t)e->value);
         uint64_t above = e->value - s->row->elapsed.min_cycles;
         s->bins[above < s->bin_cycles ? 0 : MIN(above / s->bin_cycles, BINS - 1)]++;

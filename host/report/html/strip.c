@@ -4,11 +4,12 @@
 
 #include <math.h>
 
-strip *strip_new(double end_x)
+strip *strip_new(double first_x, double end_x)
 {
     strip *s = g_new0(strip, 1);
-    s->end_x = fmax(end_x, 1);
-    s->columns_per_x = STRIP_COLUMNS / s->end_x;
+    s->first_x = first_x;
+    s->end_x = fmax(end_x, first_x + 1);
+    s->columns_per_x = STRIP_COLUMNS / (s->end_x - first_x);
     return s;
 }
 
@@ -24,7 +25,7 @@ strip_point strip_peak(const strip *s)
 /* A short line takes a third of the bytes of gnuplot's own dot. */
 static void add_dot(const strip *s, plot *p, double unit, strip_point at)
 {
-    double length = s->end_x / 2000 * (at.x > s->end_x / 2 ? -1 : 1);
+    double length = (s->end_x - s->first_x) / 2000 * (at.x > (s->first_x + s->end_x) / 2 ? -1 : 1);
     plot_segment(p, at.x * unit, at.y, (at.x + length) * unit, at.y);
 }
 

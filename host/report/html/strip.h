@@ -19,16 +19,17 @@ typedef struct {
 } strip_column;
 
 typedef struct {
-    double end_x, columns_per_x;
+    double first_x, end_x, columns_per_x;
     strip_column columns[STRIP_COLUMNS];
 } strip;
 
-/* For x from 0 to `end_x`. Free it with g_free. */
-strip *strip_new(double end_x);
+/* For x from `first_x` to `end_x`. Free it with g_free. */
+strip *strip_new(double first_x, double end_x);
 
 static inline void strip_add(strip *s, double x, double y)
 {
-    strip_column *c = &s->columns[(int)MIN(x * s->columns_per_x, STRIP_COLUMNS - 1)];
+    strip_column *c =
+        &s->columns[(int)CLAMP((x - s->first_x) * s->columns_per_x, 0, STRIP_COLUMNS - 1)];
     c->last = (strip_point){x, y};
     if (c->count == 0 || y < c->low.y)
         c->low = c->last;

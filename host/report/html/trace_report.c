@@ -83,10 +83,17 @@ static uint16_t next_task_to_view(const report *t)
     return best;
 }
 
-static void plan_views(report *t, uint64_t end_cycle)
+static bool find_start(void *context, const event *events, size_t count)
+{
+    if (count > 0)
+        *(uint64_t *)context = events->cycle;
+    return count == 0;
+}
+
+static void plan_views(report *t, uint64_t start_cycle, uint64_t end_cycle)
 {
     uint64_t reset = t->setup->first_cycle;
-    t->views[t->view_count++].stretch = ruler_of(reset, reset, end_cycle, t->clock_hz);
+    t->views[t->view_count++].stretch = ruler_of(reset, start_cycle, end_cycle, t->clock_hz);
     while (t->jobs && t->view_count < MOST_VIEWS) {
         uint16_t task = next_task_to_view(t);
         if (task == ROSTER_NONE)
@@ -107,7 +114,8 @@ static void mark_loss(report *t, const event *events, size_t count)
 {
     for (const event *e = events; e < events + count; e++) {
         if (t->lost && (e->cycle > t->lost_cycle || e->kind == EVENT_END)) {
-            for (view *v = t->views; v < t->views + t->view_count; v++)
+            bool left_out = e->cycle <= t->views[0].stretch.from_cycle;
+            for (view *v = t->views; !left_out && v < t->views + t->view_count; v++)
                 ruler_paint(&v->stretch, &v->stretch.lost, t->lost_cycle, e->cycle);
             t->lost = false;
         }
@@ -144,12 +152,17 @@ static bool gather(report *t, const trace_report_options *o, timeline_summary *s
     if ((o->deadlines || t->setup->roster->entries->len > 1) &&
         !(t->jobs = jobs_of(t->r, o->deadlines, summary, error)))
         return false;
-    plan_views(t, summary->end_cycle);
+    /* Where a trigger left the beginning out, plots start at the first event. */
+    uint64_t start_cycle = t->setup->first_cycle;
+    if (summary->skipped_records > 0 &&
+        !recording_play(t->r, EVENT_ALL & ~EVENT_BIT(EVENT_LOST), find_start, &start_cycle,
+                        &(timeline_summary){0}, error))
+        return false;
+    plan_views(t, start_cycle, summary->end_cycle);
     t->flame = flame_new(t->setup);
     t->series = series_new(t->r, t->rows, &t->views[0].stretch, o->plots, error);
-    return t->series &&
-           recording_play(t->r, FLAME_EVENTS | SERIES_EVENTS | LANES_EVENTS | EVENT_BIT(EVENT_HIT),
-                          summary->gaps ? take_with_loss : take, t, summary, error);
+    return t->series && recording_play(t->r, EVENT_ALL, summary->gaps ? take_with_loss : take, t,
+                                       summary, error);
 }
 
 static bool add_run(const report *t, const timeline_summary *summary, GError **error)
@@ -164,12 +177,16 @@ static bool add_run(const report *t, const timeline_summary *summary, GError **e
               page_cycles(t->p, summary->end_cycle - t->setup->first_cycle, t->clock_hz));
     bool failed = false;
     const char *ending = recording_ending(t->r, &failed);
-    if (summary->gaps == 0)
+    uint64_t gaps = summary->gaps - (summary->skipped_records > 0);
+    if (summary->skipped_records > 0)
+        page_fact(t->p, "Left out", "the first %s, by --start or --last",
+                  page_count(t->p, summary->skipped_records, "record"));
+    if (gaps == 0)
         page_fact(t->p, "Loss", "%s", ending ? "none" : "the end of the trace");
     else
         page_fact(t->p, "Loss", "%s%s in %s, shaded red", summary->damaged_gaps ? "at least " : "",
-                  page_count(t->p, summary->lost_records, "record"),
-                  page_count(t->p, summary->gaps, "gap"));
+                  page_count(t->p, summary->lost_records - summary->skipped_records, "record"),
+                  page_count(t->p, gaps, "gap"));
     if (failed)
         page_finding(t->p, PAGE_FAILURE, "In this run, %s.", ending);
     else if (ending)
