@@ -86,6 +86,9 @@ def test_pragma_is_exact_and_checked():
     (loop,) = table("wcet", trace, "f", "--show", "loops")
     assert (loop["seen"], loop["bound"], loop["label"]) == ("3", "10", "declared")
 
+    done = bystander("wcet", trace, "f", *facts("loop main.c:7 max 1"), status=2)
+    assert "no loop starts at main.c:7" in done.stderr
+
     Path("fw").rename("moved")
     assert "--sources" in figures(trace, "f")["hybrid"]["note"]
     assert figures(trace, "f", "--sources", "moved")["hybrid"]["cycles"] == truth
@@ -139,6 +142,20 @@ def test_a_pragma_in_a_macro_is_named():
     source = (COUNTED % (9, 3)).replace('_Pragma("loopbound min 0 max 9")', "AT_MOST(9)")
     row = figures(observe(macro + source), "f")["hybrid"]
     assert row["status"] == "estimate" and "macro before it is not expanded" in row["note"]
+
+
+def test_a_loop_in_a_macro_does_not_get_an_unrolled_loops_pragma():
+    source = """
+    #define fill(n) for (unsigned j = 0; j < (n); j++) sink = j
+    APART void call(unsigned n) { sink = n; }
+    APART void f(unsigned n) {
+        _Pragma("loopbound min 0 max 2")
+        for (unsigned i = 0; i < %s; i++) %s(n);
+    }
+    int main(void) { f(0); f(1); f(2); }"""
+    row = figures(observe(source % (2, "fill")), "f")["hybrid"]
+    assert row["status"] == "estimate" and "may be a macro" in row["note"]
+    assert figures(observe(source % ("n", "call")), "f")["hybrid"]["status"] == "bound"
 
 
 def test_unclear_pragma_is_refused():

@@ -34,7 +34,7 @@ static const GArray *loops_in(mapper *p, const char *file)
 {
     if (!g_hash_table_contains(p->files, file))
         g_hash_table_insert(p->files, (char *)file,
-                            source_loops_load(file, p->m->request->source_folder));
+                            source_loops_load(file, p->m->request->source_folder, p->m->img));
     return g_hash_table_lookup(p->files, file);
 }
 
@@ -83,6 +83,9 @@ static void propose_by_test(mapper *p, declaration *d, const source_line *line)
         propose(d, line->file, s);
         if (++count > 1)
             d->unclear = "several source loops share a line";
+        else if (s->hides)
+            d->unclear = "a statement on its line may be a macro with a loop of its own (give that "
+                         "a line to itself)";
     }
 }
 
@@ -256,13 +259,36 @@ static bool is_end_of_path(const char *path, const char *end)
     return g_str_has_suffix(path, end) && (extra == 0 || path[extra - 1] == '/');
 }
 
-static bool image_has_file(const model *m, const char *file)
+static bool is_named_by(const source_loop *s, uint32_t number)
+{
+    return number == s->first || (number >= s->test_first && number <= s->test_last);
+}
+
+/* A line that names no loop here may be of another function, or of a loop that was unrolled. */
+static bool check_elsewhere(const model *m, const fact *f, const char *file, uint32_t number,
+                            GError **error)
 {
     uint32_t count = 0;
     const source_line *lines = source_lines(m->img, &count);
-    for (uint32_t i = 0; i < count; i++)
-        if (is_end_of_path(lines[i].file, file))
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!is_end_of_path(lines[i].file, file) || !g_hash_table_add(seen, (char *)lines[i].file))
+            continue;
+        g_autoptr(GArray) all = source_loops_load(lines[i].file, m->request->source_folder, m->img);
+        if (all == NULL)
             return true;
+        for (guint j = 0; j < all->len; j++)
+            if (is_named_by(MODEL_AT(all, source_loop, j), number))
+                return true;
+    }
+    if (g_hash_table_size(seen) == 0)
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s: the image has no code from a file %s", f->origin, file);
+    else
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s: no loop starts at %s:%u: give the line of its for, while or do, or an "
+                    "address from --show loops",
+                    f->origin, file, number);
     return false;
 }
 
@@ -283,8 +309,7 @@ static bool find_by_line(const model *m, const fact *f, const char *place, GArra
     for (guint i = 0; i < m->loops->len; i++) {
         const declaration *d = declaration_of(m, i);
         if (d->source.first == 0 || !is_end_of_path(d->file, file) ||
-            (number != d->source.first &&
-             (number < d->source.test_first || number > d->source.test_last)))
+            !is_named_by(&d->source, number))
             continue;
         if (d->unclear != NULL) {
             g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
@@ -296,12 +321,7 @@ static bool find_by_line(const model *m, const fact *f, const char *place, GArra
         }
         g_array_append_val(found, i);
     }
-    if (found->len == 0 && !image_has_file(m, file)) {
-        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                    "%s: the image has no code from a file %s", f->origin, file);
-        return false;
-    }
-    return true;
+    return found->len > 0 || check_elsewhere(m, f, file, number, error);
 }
 
 GArray *bounds_loops_at(model *m, const fact *f, guint index, GError **error)

@@ -168,7 +168,36 @@ static bool follows_macro(const tokens *t, guint i)
     return i > 0 && !t->at[i - 1].pragma && g_ascii_isupper(*t->at[i - 1].text);
 }
 
-static void add_loop(tokens *t, guint i, GArray *loops)
+/* Whether a statement starts here that is a bare name, or looks like a call and is of no symbol. */
+static bool may_be_macro(const tokens *t, guint i, const image *img)
+{
+    static const char *const keywords[] = {"if",   "for",   "while",    "switch",  "return", "do",
+                                           "else", "break", "continue", "__asm__", "asm",    NULL};
+    const token *at = &t->at[i];
+    if (at->pragma || !(g_ascii_isalpha(*at->text) || *at->text == '_') ||
+        !(is(t, i + 1, "(") || is(t, i + 1, ";") || is(t, i + 1, "{")) ||
+        !(is(t, i - 1, ")") || is(t, i - 1, "{") || is(t, i - 1, "}") || is(t, i - 1, ";") ||
+          is(t, i - 1, "else") || is(t, i - 1, "do")))
+        return false;
+    g_autofree char *name = g_strndup(at->text, at->length);
+    uint32_t address = 0;
+    return !g_strv_contains(keywords, name) && !image_symbol(img, name, &address, NULL);
+}
+
+/* Looks along the lines of the test, whose parentheses are `open` and `close`. */
+static bool may_hide_loop(const tokens *t, guint open, guint close, const image *img)
+{
+    for (guint i = open - 1; i > 0 && t->at[i].line >= t->at[open].line && open - i < DEEPEST; i--)
+        if (may_be_macro(t, i, img))
+            return true;
+    for (guint i = close + 1;
+         i < t->last && t->at[i].line == t->at[close].line && i - close < DEEPEST; i++)
+        if (may_be_macro(t, i, img))
+            return true;
+    return false;
+}
+
+static void add_loop(tokens *t, guint i, const image *img, GArray *loops)
 {
     bool is_do = is(t, i, "do");
     guint keyword = is_do ? statement_end(t, i + 1, 0) : i;
@@ -184,6 +213,7 @@ static void add_loop(tokens *t, guint i, GArray *loops)
     loop.body_first = is_do || loop.endless;
     loop.empty = is(t, close + 1, ";") || (is(t, close + 1, "{") && is(t, close + 2, "}"));
     loop.after_macro = follows_macro(t, i);
+    loop.hides = may_hide_loop(t, keyword + 1, close, img);
     read_pragmas(t, i, &loop);
     if (!is_do || close != keyword + 3 || !is(t, keyword + 2, "0"))
         g_array_append_val(loops, loop);
@@ -199,7 +229,7 @@ static char *load(const char *path, const char *folder)
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? text_load(path, LIMIT_BYTES, NULL) : NULL;
 }
 
-GArray *source_loops_load(const char *path, const char *folder)
+GArray *source_loops_load(const char *path, const char *folder, const image *img)
 {
     g_autofree char *text = *path ? load(path, folder) : NULL;
     if (text == NULL)
@@ -210,6 +240,6 @@ GArray *source_loops_load(const char *path, const char *folder)
     GArray *loops = g_array_new(FALSE, FALSE, sizeof(source_loop));
     for (guint i = 0; i < t.last; i++)
         if (is(&t, i, "for") || is(&t, i, "do") || (is(&t, i, "while") && !t.at[i].ends_do))
-            add_loop(&t, i, loops);
+            add_loop(&t, i, img, loops);
     return loops;
 }

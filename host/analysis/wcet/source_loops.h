@@ -2,6 +2,8 @@
 /* The loops of a C or C++ source file, with their loopbound pragmas. Macros are not expanded. */
 #pragma once
 
+#include "extract/image.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,11 +15,13 @@ typedef struct {
     bool endless;                   /* It has no test at all. */
     bool empty;                     /* Its body is ; or {}. */
     bool after_macro;               /* A macro stands before it, and may hold a pragma. */
-    uint32_t pragma_line;           /* Or 0. */
-    bool pragma_sound;              /* It is of the right form. */
+    bool hides;           /* A statement on the lines of its test may be a macro, and so a loop. */
+    uint32_t pragma_line; /* Or 0. */
+    bool pragma_sound;    /* It is of the right form. */
     uint64_t min, max;
 } source_loop;
 
 /* Returns an array of source_loop, an outer loop before its inner ones; or NULL if the file cannot
- * be read. With a `folder`, it looks there first, for the longest end of `path` that exists. */
-GArray *source_loops_load(const char *path, const char *folder);
+ * be read. With a `folder`, it looks there first, for the longest end of `path` that exists.
+ * The symbols of `img` tell calls from macros. */
+GArray *source_loops_load(const char *path, const char *folder, const image *img);
