@@ -155,6 +155,23 @@ void benchmarked_code(void) {
 """
 
 
+def test_a_limit_need_not_be_a_whole_number_of_cycles():
+    write(SPIN + "void benchmarked_code(void) { spin(N); }", "N=3")
+    nanoseconds = 20 * int(run()[0]["max"])
+    limits = [f"N=3|max {way} {nanoseconds + by}ns" for way in ("<=", ">") for by in (-1, 1)]
+    write(SPIN + "void benchmarked_code(void) { spin(N); }", *limits)
+    assert [row["status"] for row in run(out="b", status=1)] == ["limit", "ok", "ok", "limit"]
+
+
+def test_ranges_of_fractions():
+    source = "volatile double x; void benchmarked_code(void) { x = G; assert(x != 0.1 * 3); }"
+    write("#include <assert.h>\n" + source, "G double -0.1..0.3,0.1:exe", "G float 0.25..1.5,*2")
+    assert [float(row["G"]) for row in run()] == [-0.1, 0, 0.1, 0.2, 0.3, 0.25, 0.5, 1]
+    for bad in ("0..1", "0..1,0", "1..0,0.5", "0..1,1e-9", "0..1e300,0.5", "0..x,1"):
+        write(source, f"G double {bad}")
+        assert "s.suite:5: G: " in bystander("run", "s.suite", "--dry-run", status=2).stderr
+
+
 def test_limits_name_watched_functions():
     write(SPIN + WATCHED, "N={10,200}|max(helper) <= 4us|min(idle) > 0 when N == 10")
     notes = {row["N"]: row["note"] for row in run(status=1)}

@@ -61,7 +61,7 @@ static bool parse_limit(clause *c, const char *at, uint32_t clock_hz, GError **e
     c->is_time =
         statistic && !g_str_equal(statistic, "samples") &&
         g_regex_match_simple("^[0-9.]+\\s*[a-z\\xc2\\xb5\\xce\\xbc]+$", c->formula, PLAIN, 0);
-    return !c->is_time || units_parse_cycles(c->formula, clock_hz, UNITS_EXACT, &c->cycles, error);
+    return !c->is_time || units_parse_nanocycles(c->formula, clock_hz, &c->nanocycles, error);
 }
 
 static bool parse_metric(clause *c, const char *at, GError **error)

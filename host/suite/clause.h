@@ -30,8 +30,8 @@ typedef struct {
     char *formula;   /* A metric's, or NULL if the process hook gives it; a limit's bound. */
     char *condition; /* What follows `when`, or NULL. */
     char *expected[CLAUSE_ATTRIBUTES]; /* A digest and two formulas; each may be NULL. */
-    bool is_time;                      /* The limit's bound is `cycles`, and no formula. */
-    uint64_t cycles;
+    bool is_time;                      /* The limit's bound is `nanocycles`, and no formula. */
+    unsigned __int128 nanocycles;
 } clause;
 
 /* Whether a line of a suite is meant as one. */

@@ -288,9 +288,10 @@ static void check_limit(const firmware *fw, json_t *line, const clause *c, size_
     bool statistic = clause_statistic(c->name) != NULL;
     results_figure figure = results_statistic(line, series, c->name);
     double value = statistic ? results_real(figure) : evaluate(fw, line, c->name);
-    double bound = c->is_time ? (double)c->cycles : evaluate(fw, line, c->formula);
-    __int128 exact_bound = (__int128)c->cycles * figure.count;
-    int order = c->is_time ? (figure.sum > exact_bound) - (figure.sum < exact_bound)
+    double bound = c->is_time ? (double)c->nanocycles / 1e9 : evaluate(fw, line, c->formula);
+    __int128 exact_bound = (__int128)c->nanocycles * figure.count;
+    __int128 exact_value = (__int128)figure.sum * 1000000000;
+    int order = c->is_time ? (exact_value > exact_bound) - (exact_value < exact_bound)
                            : (value > bound) - (value < bound);
     bool holds = order == 0 ? c->relation[1] == '=' : (order < 0) == (c->relation[0] == '<');
     if (holds && !isnan(value) && !isnan(bound))

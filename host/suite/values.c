@@ -10,6 +10,8 @@
 #include <math.h>
 
 #define BLANKS " \t"
+#define MOST_DIGITS 15
+#define MOST_FRACTIONS 100000
 
 static const char *const phase_names[] = {"comp", "load", "exe"};
 
@@ -119,7 +121,9 @@ static bool parse_integer(const parameter *p, const char *text, int64_t *value, 
         return SUITE_FAULT(error, "'%s' is not a whole number%s", text,
                            strchr(text, ':')   ? "; the phases are :comp, :load and :exe"
                            : strchr(text, ',') ? "; a list is written {1,2,3}"
-                                               : "; write it like 64, -3 or 0x40");
+                           : strchr(text, '.')
+                               ? "; for fractions, give the type: G double 0.5..2,0.25"
+                               : "; write it like 64, -3 or 0x40");
     if (*value < least || *value > most)
         return SUITE_FAULT(error, "%s overflows %s; keep it from %" PRId64 " to %" PRId64, text,
                            parameter_type_name(p->type), least, most);
@@ -171,12 +175,67 @@ static bool expand_geometric(parameter *p, int64_t first, int64_t last, int64_t 
     return true;
 }
 
+/* The least power of ten that makes all three whole, or 0 if they have too many digits. */
+static double common_scale(const double numbers[3])
+{
+    for (int digits = 0; digits <= MOST_DIGITS; digits++) {
+        double scale = pow(10, digits);
+        bool whole = true;
+        for (size_t i = 0; i < 3; i++)
+            whole = whole && round(numbers[i] * scale) / scale == numbers[i] &&
+                    fabs(numbers[i] * scale) < pow(10, MOST_DIGITS);
+        if (whole)
+            return scale;
+    }
+    return 0;
+}
+
+/* Counts in units of the last decimal place, so that each value is as if it had been typed. */
+static bool expand_reals(parameter *p, char *const texts[3], GError **error)
+{
+    if (!texts[2])
+        return SUITE_FAULT(error, "a range of fractions needs its step, as in 0.5..2,0.25");
+    bool geometric = *g_strstrip(texts[2]) == '*';
+    double numbers[3];
+    p->listed = json_array();
+    for (size_t i = 0; i < 3; i++) {
+        if (!add_real(p, g_strstrip(texts[i]) + (i == 2 && geometric), error))
+            return false;
+        numbers[i] = json_real_value(json_array_get(p->listed, i));
+    }
+    json_array_clear(p->listed);
+    double scale = common_scale(numbers), by = numbers[2];
+    double first = round(numbers[0] * scale), last = round(numbers[1] * scale);
+    double step = round(by * scale);
+    if (scale == 0)
+        return SUITE_FAULT(error,
+                           "the range needs more than %d digits; list its values, as in {0.5,1.5}",
+                           MOST_DIGITS);
+    if (geometric ? by < 2 || by != floor(by) || first <= 0 || last < first
+                  : step == 0 || (last - first) * step < 0)
+        return SUITE_FAULT(error,
+                           "that step never leads from %s to %s; write a range like 0.5..2,0.25, "
+                           "or with a whole factor, 0.5..8,*2",
+                           texts[0], texts[1]);
+    if (!geometric && (last - first) / step >= MOST_FRACTIONS)
+        return SUITE_FAULT(error, "a range of fractions has at most %d values; take a longer step",
+                           MOST_FRACTIONS);
+    for (int64_t i = 0;; i++) {
+        double value = geometric ? first * pow(by, (double)i) : first + step * (double)i;
+        if ((last - value) * step < 0)
+            break;
+        json_array_append_new(p->listed, json_real(value / scale));
+    }
+    p->count = json_array_size(p->listed);
+    return true;
+}
+
 static bool parse_range(parameter *p, const char *text, GError **error)
 {
-    if (p->type != TYPE_INT && p->type != TYPE_UNSIGNED)
-        return SUITE_FAULT(error, "a range takes whole numbers; list others, as in {0.5,1.5}");
     g_auto(GStrv) ends = g_strsplit(text, "..", 2);
     g_auto(GStrv) rest = g_strsplit(*ends[1] ? ends[1] : ",", ",", 2);
+    if (p->type == TYPE_FLOAT || p->type == TYPE_DOUBLE)
+        return expand_reals(p, (char *[]){ends[0], rest[0], rest[1]}, error);
     int64_t first, last, step;
     if (!parse_integer(p, g_strstrip(ends[0]), &first, error) ||
         !parse_integer(p, g_strstrip(rest[0]), &last, error))
