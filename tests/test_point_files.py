@@ -36,7 +36,7 @@ def test_a_written_file_gives_what_its_selectors_give(elf):
     assert ("write", "pair[1].b", "0.5") in expected
     assert events(elf, "--points", "p.cfg") == expected
     assert "--force" in bystander("points", elf, "main", "-o", "p.cfg", status=2).stderr
-    assert "itself" in bystander("points", elf, "main", "-o", elf, "--force", status=2).stderr
+    assert "already" in bystander("points", elf, "main", "-o", elf, "--force", status=2).stderr
     other = firmware.build("other", {"main.c": SOURCE}, "-O0")
     assert "another build" in bystander("observe", other, "--points", "p.cfg", status=2).stderr
 

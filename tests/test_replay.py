@@ -232,7 +232,7 @@ def test_what_is_no_dump(run):
     assert "has 64 bits" in run.refusal(re.sub(r"32( \S+ hwdata)", r"64\1", run.text), *DATA)
     assert "no retirement port" in run.refusal(run.text, *CODE, "--tap", "retire")
     done = bystander("replay", run.wave, run.elf, *CODE, "-o", run.wave, "--force", status=2)
-    assert "is the waveform itself" in done.stderr
+    assert "already: choose another name" in done.stderr
 
 
 def test_another_image_is_noticed(guest, tmp_path):

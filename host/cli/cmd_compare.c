@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* bystander compare */
-#include "host/cli/rules.h"
+#include "host/cli/cli.h"
+#include "host/cli/outputs.h"
 #include "host/report/compare/changes_table.h"
 #include "host/report/markup.h"
 
@@ -46,7 +47,7 @@ static bool run(cli *c, GError **error)
         return false;
     }
     const char *output = save != NULL ? save : junit;
-    if (output != NULL && (!rules_check_apart(output, (const char *const *)c->arguments, error) ||
+    if (output != NULL && (!OUTPUTS_CHECK_APART(output, error, c->arguments[0], c->arguments[1]) ||
                            !trace_file_check_place(output, force, error)))
         return false;
     if (save == NULL)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* bystander embed */
 #include "host/chip/table.h"
+#include "host/cli/outputs.h"
 #include "host/cli/rules.h"
 #include "host/observe/observe.h"
 
@@ -43,9 +44,8 @@ static bool parse(cli *c, options *o, GError **error)
         g_set_error_literal(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, fault);
         return false;
     }
-    const char *const inputs[] = {g_str_has_suffix(o->output, ".c") ? c->arguments[0] : o->rules,
-                                  o->rules, NULL};
-    return rules_check_apart(o->output, inputs, error) &&
+    const char *firmware = g_str_has_suffix(o->output, ".c") ? c->arguments[0] : NULL;
+    return OUTPUTS_CHECK_APART(o->output, error, firmware, o->rules) &&
            trace_file_check_place(o->output, o->force, error);
 }
 

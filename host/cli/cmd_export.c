@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* bystander export */
-#include "host/cli/rules.h"
+#include "host/cli/cli.h"
+#include "host/cli/outputs.h"
 #include "host/cli/traces.h"
 #include "host/platform/values.h"
 #include "host/report/export/export.h"
@@ -125,7 +126,7 @@ static bool deliver(const options *o, const char *trace, const recording *r,
             return refuse("a Perfetto trace is binary: name a file with -o", error);
         return export_write(r, request, summary, error);
     }
-    if (!rules_check_apart(o->output, (const char *const[]){trace, o->tasks, NULL}, error))
+    if (!OUTPUTS_CHECK_APART(o->output, error, trace, o->tasks))
         return false;
     if (request->format == EXPORT_CTF)
         return write_folder(o, r, request, summary, error);

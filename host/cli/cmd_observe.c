@@ -3,6 +3,7 @@
 #include "host/cli/caveats.h"
 #include "host/cli/observing.h"
 #include "host/cli/on_chip.h"
+#include "host/cli/outputs.h"
 #include "host/cli/rules.h"
 #include "host/cli/traces.h"
 #include "host/observe/point_file.h"
@@ -12,7 +13,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define DEFAULT_LIMIT "2s"
@@ -167,24 +167,11 @@ static bool read_limit(const options *o, observe_request *request, GError **erro
     return request->limit_cycles > 0;
 }
 
-static bool check_spares_image(const char *output, const char *what, const char *input,
-                               GError **error)
+static bool check_apart(const cli *c, const options *o, const char *output, const char *other,
+                        GError **error)
 {
-    struct stat a;
-    struct stat b;
-    if (output == NULL || stat(output, &a) != 0 || stat(input, &b) != 0 || a.st_dev != b.st_dev ||
-        a.st_ino != b.st_ino)
-        return true;
-    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                "%s is the %s itself: choose another name for the output", output, what);
-    return false;
-}
-
-static bool add_points(const options *o, image *img, GPtrArray *objects, GError **error)
-{
-    return o->points == NULL || (check_spares_image(o->output, "point file", o->points, error) &&
-                                 check_spares_image(o->console, "point file", o->points, error) &&
-                                 point_file_load(o->points, img, objects, error));
+    return OUTPUTS_CHECK_APART(output, error, other, c->arguments[0], o->wave.path, o->points,
+                               o->rules);
 }
 
 static bool open_console(options *o, GError **error)
@@ -223,11 +210,6 @@ static bool load_rules(const cli *c, const options *o, const platform *p, rule_s
                                  o->console, NULL};
     if (o->rules == NULL)
         return true;
-    const char *const outputs[] = {o->output, o->console};
-    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++)
-        if (outputs[i] != NULL &&
-            !rules_check_apart(outputs[i], (const char *const[]){o->rules, NULL}, error))
-            return false;
     if (rules_check_junit_place(&o->verdicts, o->force, files, error))
         *set = rule_set_load(o->rules, p->clock_hz, error);
     return *set != NULL;
@@ -306,11 +288,9 @@ bool observing_run(cli *c, bool replay, GError **error)
                                .kernel = o.kernel,
                                .tasks = o.tasks,
                                .place = {.path = o.output, .replace = o.force}};
-    if (objects == NULL || !add_points(&o, img, objects, error) ||
-        !read_limit(&o, &request, error) ||
-        !check_spares_image(o.output, "firmware", c->arguments[0], error) ||
-        (replay && !check_spares_image(o.output, "waveform", o.wave.path, error)) ||
-        !check_spares_image(o.console, "firmware", c->arguments[0], error))
+    if (objects == NULL || (o.points != NULL && !point_file_load(o.points, img, objects, error)) ||
+        !read_limit(&o, &request, error) || !check_apart(c, &o, o.output, o.console, error) ||
+        !check_apart(c, &o, o.console, NULL, error))
         return false;
     g_autoptr(chip_program) chip =
         on_chip_wanted(&o.chip) ? on_chip_compile(&o.chip, &request, objects, set, o.stop, error)

@@ -3,11 +3,10 @@
 #include "extract/points.h"
 #include "host/cli/caveats.h"
 #include "host/cli/cli.h"
+#include "host/cli/outputs.h"
 #include "host/observe/point_file.h"
 #include "host/results/draft.h"
 #include "host/trace/trace_file.h"
-
-#include <sys/stat.h>
 
 static const table_column COLUMNS[] = {
     {.name = "name", .flags = TABLE_LEFT},
@@ -57,18 +56,6 @@ static void put_object(table *t, image *img, const object *o)
     }
 }
 
-static bool check_place(const char *output, const char *firmware, bool force, GError **error)
-{
-    struct stat a;
-    struct stat b;
-    if (stat(output, &a) != 0 || stat(firmware, &b) != 0 || a.st_dev != b.st_dev ||
-        a.st_ino != b.st_ino)
-        return trace_file_check_place(output, force, error);
-    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                "%s is the firmware itself: choose another name for the output", output);
-    return false;
-}
-
 static bool run(cli *c, GError **error)
 {
     g_autofree char *output = NULL;
@@ -79,8 +66,8 @@ static bool run(cli *c, GError **error)
         {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace a file that exists", NULL},
         G_OPTION_ENTRY_NULL,
     };
-    if (!cli_parse(c, entries, error) ||
-        (output != NULL && !check_place(output, c->arguments[0], force, error)))
+    if (!cli_parse(c, entries, error) || !OUTPUTS_CHECK_APART(output, error, c->arguments[0]) ||
+        !trace_file_check_place(output, force, error))
         return false;
     g_autoptr(image) img = image_load(c->arguments[0], error);
     g_autoptr(GPtrArray) objects =

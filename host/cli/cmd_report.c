@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* bystander report */
+#include "host/cli/outputs.h"
 #include "host/cli/rules.h"
 #include "host/cli/traces.h"
 #include "host/report/html/folder_report.h"
@@ -62,15 +63,13 @@ static bool parse(cli *c, options *o, GError **error)
 
 static bool check_places(const char *input, const options *o, GError **error)
 {
-    const char *const inputs[] = {input, o->rules, o->deadlines, o->annotations, o->parts};
-    for (size_t i = 0; i < G_N_ELEMENTS(inputs); i++)
-        if (!rules_check_apart(o->output, (const char *const[]){inputs[i], NULL}, error))
-            return false;
-    if (!trace_file_check_place(o->output, o->force, error))
+    if (!OUTPUTS_CHECK_APART(o->output, error, input, o->rules, o->deadlines, o->annotations,
+                             o->parts) ||
+        !trace_file_check_place(o->output, o->force, error))
         return false;
     if (o->parts == NULL)
         return true;
-    if (!rules_check_apart(o->parts, (const char *const[]){input, NULL}, error))
+    if (!OUTPUTS_CHECK_APART(o->parts, error, input))
         return false;
     g_autoptr(GDir) folder = g_dir_open(o->parts, 0, NULL);
     if (o->force || folder == NULL || g_dir_read_name(folder) == NULL)

@@ -2,6 +2,7 @@
 /* bystander sched */
 #include "host/analysis/cheddar.h"
 #include "host/cli/cli.h"
+#include "host/cli/outputs.h"
 #include "host/cli/traces.h"
 #include "host/platform/values.h"
 #include "host/report/sched_table.h"
@@ -54,7 +55,9 @@ static bool parse(cli *c, options *o, GError **error)
                             : NULL;
     if (fault != NULL)
         g_set_error_literal(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, fault);
-    return fault == NULL && trace_file_check_place(o->output, o->force, error);
+    return fault == NULL &&
+           OUTPUTS_CHECK_APART(o->output, error, c->arguments[0], o->trace, o->events) &&
+           trace_file_check_place(o->output, o->force, error);
 }
 
 /* Leaves `choice` as it is if the option was not given. */

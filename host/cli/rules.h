@@ -13,10 +13,6 @@ typedef struct {
     {"junit", 0, 0, G_OPTION_ARG_FILENAME, (void *)&(o)->junit, "Write the verdicts as JUnit XML", \
      "FILE"}
 
-/* Refuses an output that is one of the command's other `files`, a list that ends with NULL. */
-G_GNUC_WARN_UNUSED_RESULT bool rules_check_apart(const char *output, const char *const *files,
-                                                 GError **error);
-
 /* The same for the --junit file, which must also be new unless `force` is set. */
 G_GNUC_WARN_UNUSED_RESULT bool rules_check_junit_place(const rules_options *o, bool force,
                                                        const char *const *files, GError **error);
