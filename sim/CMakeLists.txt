@@ -2,6 +2,12 @@
 # The reference platform's simulators, and the built-in platform files.
 include(cmake/simulators.cmake)
 
+file(GLOB fold_sources CONFIGURE_DEPENDS fold/*.c)
+add_executable(fold ${fold_sources})
+bystander_simulator_options(fold)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
+target_link_libraries(fold PRIVATE PkgConfig::GLIB m)
+
 set(observer_list ${PROJECT_SOURCE_DIR}/rtl/observer/sources.txt)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${observer_list})
 file(STRINGS ${observer_list} vhdl)

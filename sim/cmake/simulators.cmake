@@ -10,15 +10,20 @@ set(VERILATOR_INCLUDE ${root}/include CACHE INTERNAL "")
 set(SIM_FOLDER ${PROJECT_BINARY_DIR}/lib/bystander/sim CACHE INTERNAL "")
 
 # bystander_verilog(OUTPUT TOP entity SOURCES file... [GENERICS NAME=VALUE...] [BOTH_EDGES])
+# BOTH_EDGES is for Verilator: sim/fold/main.c says what it does.
 function(bystander_verilog output)
   cmake_parse_arguments(PARSE_ARGV 1 arg BOTH_EDGES TOP "SOURCES;GENERICS")
   set(scripts ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+  if(arg_BOTH_EDGES)
+    set(fold $<TARGET_FILE:fold>)
+    set(fold_inputs fold ${scripts}/../fold/chances.ini)
+  endif()
   add_custom_command(OUTPUT ${output}
     COMMAND ${CMAKE_COMMAND} -DGHDL=${GHDL} -DTOP=${arg_TOP} "-DSOURCES=${arg_SOURCES}"
-      "-DGENERICS=${arg_GENERICS}" -DBOTH_EDGES=${arg_BOTH_EDGES} -DOUTPUT=${output}
+      "-DGENERICS=${arg_GENERICS}" -DFOLD=${fold} -DOUTPUT=${output}
       -P ${scripts}/vhdl_to_verilog.cmake
     DEPENDS ${arg_SOURCES} ${scripts}/vhdl_to_verilog.cmake ${scripts}/repair_ghdl2.cmake
-      ${scripts}/fold_registers.cmake
+      ${fold_inputs}
     COMMENT "Synthesising ${arg_TOP}" VERBATIM)
 endfunction()
 

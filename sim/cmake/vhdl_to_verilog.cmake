@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 # A script: synthesises the entity TOP from the list SOURCES, with the list GENERICS of NAME=VALUE,
-# into the Verilog file OUTPUT. GHDL is the program. With BOTH_EDGES, registers take either edge of
-# their clock, so that a simulator needs one evaluation for each cycle instead of two, and their
-# multiplexers become branches.
+# into the Verilog file OUTPUT. GHDL is the program. FOLD, if set, is the program of sim/fold/,
+# which rewrites the netlist for Verilator.
 cmake_minimum_required(VERSION 3.25)
 
 list(TRANSFORM GENERICS PREPEND -g)
@@ -41,14 +40,11 @@ foreach(net IN LISTS nets)
   endif()
 endforeach()
 
-if(BOTH_EDGES)
-  if(verilog MATCHES "negedge|posedge [^)]* ")
-    message(FATAL_ERROR "${TOP} has a falling-edge clock or an asynchronous reset")
-  endif()
-  string(REGEX REPLACE "@\\(posedge ([^)]*)\\)" "@(posedge \\1 or negedge \\1)" verilog
-    "${verilog}")
-  include(${CMAKE_CURRENT_LIST_DIR}/fold_registers.cmake)
-  fold_registers(verilog)
+if(FOLD)
+  file(WRITE ${OUTPUT}.netlist "${verilog}")
+  execute_process(
+    COMMAND ${FOLD} ${TOP} ${OUTPUT}.netlist ${OUTPUT} ${CMAKE_CURRENT_LIST_DIR}/../fold/chances.ini
+    COMMAND_ERROR_IS_FATAL ANY)
+else()
+  file(WRITE ${OUTPUT} "${verilog}")
 endif()
-
-file(WRITE ${OUTPUT} "${verilog}")

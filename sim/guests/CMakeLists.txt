@@ -30,6 +30,7 @@ function(packaged_simulator name core file soc)
     execute_process(COMMAND ${python} -c "import ${module}; print(${module}.data_location)"
       OUTPUT_VARIABLE folder OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
     if(folder)
+      set(${core}_FOLDER ${folder} CACHE INTERNAL "")
       guest_simulator(${name} ${folder}/${file} ${core}.v ${soc})
       if(core STREQUAL picorv32)
         target_compile_definitions(${name} PRIVATE MODEL_FIXED_ENTRY=0x80000000U)

@@ -20,7 +20,4 @@ string(REGEX REPLACE "@[ \t\n]*\\([ \t\n]*posedge([^)]*)\\)" "@(posedge \\1 or n
   guest
   "${wrapper}\n/* verilator lint_off WIDTH */ /* verilator lint_off CASEINCOMPLETE */\n${core}")
 
-# GHDL writes an empty module for a component that nothing binds.
-string(REPLACE "module guest_core" "module unbound_core" soc "${soc}")
-
 file(WRITE ${OUTPUT} "${soc}\n${guest}")
