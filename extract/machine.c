@@ -278,6 +278,13 @@ uint32_t machine_successor(const machine *m, const machine_step *step)
     return taken ? i->branch.target : step->next;
 }
 
+bool machine_may_be_serial(const machine_step *step)
+{
+    const instruction *i = (const instruction *)step;
+    return (i->op >= ALU_MUL && i->op <= ALU_REMU) || i->op == ALU_SLL || i->op == ALU_SRL ||
+           i->op == ALU_SRA || i->shift != 0;
+}
+
 bool machine_decides(const machine *m, const machine_step *step)
 {
     const instruction *i = (const instruction *)step;

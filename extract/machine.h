@@ -43,6 +43,9 @@ const machine_step *machine_step_at(machine *m, uint32_t address);
  * else the next instruction. */
 uint32_t machine_successor(const machine *m, const machine_step *step);
 
+/* A multiplication, a division or a shift: some cores take a cycle for each bit. */
+bool machine_may_be_serial(const machine_step *step);
+
 /* Whether the registers tell which way a branch goes. */
 bool machine_decides(const machine *m, const machine_step *step);
 

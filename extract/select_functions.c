@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Matches selectors against the names of functions, and finds their inlined copies. */
+#include "extract/marks.h"
 #include "extract/resolver.h"
 #include "extract/spelling.h"
 
@@ -141,16 +142,58 @@ static void drop_parts(GPtrArray *found)
         g_ptr_array_set_size(found, (int)kept);
 }
 
-/* Adds the entry of each inlined copy. Static functions of a header count for every unit. */
-static void add_copies(image *img, const debug_function *definition, GArray *addresses)
+static bool is_astray(image *img, const debug_function *copy)
 {
+    g_autoptr(GArray) own = g_array_sized_new(false, false, sizeof(code_range), 1);
+    g_autoptr(GArray) marks = g_array_new(false, false, sizeof(uint32_t));
+    for (debug_places r = debug_places_of(debug_entries(img), copy->entry); r.at < r.end; r.at++)
+        g_array_append_vals(own, &(code_range){r.at->first, r.at->end}, 1);
+    g_array_append_vals(marks, &copy->address, 1);
+    return marks_is_astray(code_of(img, NULL), copy->address, own, marks);
+}
+
+/* Whether the copy's own code jumps back to its entry, which then runs for each turn of a loop. */
+static bool is_loop_head(image *img, const debug_function *copy)
+{
+    const code *c = code_of(img, NULL);
+    for (debug_places r = debug_places_of(debug_entries(img), copy->entry); r.at < r.end; r.at++)
+        for (uint32_t n = COUNT_BELOW(c->transfers, c->transfer_count, last, r.at->first);
+             n < c->transfer_count && c->transfers[n].last < r.at->end; n++)
+            if (c->transfers[n].target == copy->address && c->transfers[n].kind != TRANSFER_CALL)
+                return true;
+    return false;
+}
+
+static bool entry_is_doubtful(image *img, const debug_function *copy)
+{
+    return is_astray(img, copy) || is_loop_head(img, copy);
+}
+
+static void doubt_copies(object *o)
+{
+    o->uncertain = true;
+    g_free(o->caveat);
+    o->caveat =
+        g_strdup("the entry of an inlined copy heads a loop, or stands before a branch that "
+                 "can skip the copy; mark the function __attribute__((noinline))");
+}
+
+/* Adds the entry of each inlined copy. Static functions of a header count for every unit. Returns
+ * whether an entry may run when its copy does not. */
+static bool add_copies(image *img, const debug_function *definition, GArray *addresses)
+{
+    bool doubtful = false;
     uint32_t count = 0;
     const debug_function *f = debug_named(debug_functions(img), definition->name, &count);
-    for (; count > 0; count--, f++)
+    for (; count > 0; count--, f++) {
         if (f->inlined &&
             (debug_same_function(definition, f) ||
-             (f->line == definition->line && g_strcmp0(f->file, definition->file) == 0)))
+             (f->line == definition->line && g_strcmp0(f->file, definition->file) == 0))) {
             g_array_append_val(addresses, f->address);
+            doubtful = doubtful || entry_is_doubtful(img, f);
+        }
+    }
+    return doubtful;
 }
 
 /* The copies of a function that has a symbol, or NULL. */
@@ -158,8 +201,7 @@ static object *inlined_object(image *img, const function_name *name)
 {
     const debug_function *definition = names_definition(img, name);
     g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint32_t));
-    if (definition)
-        add_copies(img, definition, addresses);
+    bool doubtful = definition && add_copies(img, definition, addresses);
     if (addresses->len == 0)
         return NULL;
     const char *suffix = *name->suffix ? strstr(name->shown, name->suffix) : NULL;
@@ -168,6 +210,8 @@ static object *inlined_object(image *img, const function_name *name)
     g_autofree char *shown = g_strconcat(stem, INLINED, NULL);
     object *o = object_new(OBJECT_INLINED, shown);
     object_set_addresses(o, addresses);
+    if (doubtful)
+        doubt_copies(o);
     return o;
 }
 
@@ -281,10 +325,12 @@ static match select_copies(const resolver *r, const query *q, const GPtrArray *f
     g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
     const debug_function *last = NULL;
+    bool doubtful = false;
     for (uint32_t i = 0; i < functions->len; i++) {
         const debug_function *f = functions->pdata[i];
         if (!f->inlined)
             continue;
+        doubtful = doubtful || entry_is_doubtful(r->img, f);
         g_autofree char *choice = spell_with_file(r, f);
         if (!last || f->line != last->line || strcmp(choice, choices->pdata[choices->len - 1]) != 0)
             g_ptr_array_add(choices, g_steal_pointer(&choice));
@@ -303,6 +349,8 @@ static match select_copies(const resolver *r, const query *q, const GPtrArray *f
     object_set_addresses(o, addresses);
     o->caveat = g_strdup("it exists only inlined, so its entries are counted but have no length; "
                          "to time it, mark it __attribute__((noinline))");
+    if (doubtful)
+        doubt_copies(o);
     g_ptr_array_add(found, o);
     return MATCH_FOUND;
 }

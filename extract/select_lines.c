@@ -5,6 +5,7 @@
  * an arrival. Others continue it: its later statements, a macro's, or its instructions scheduled
  * apart. A walk over the function's flow tells them apart: a row is an arrival if control can come
  * to it from outside the line. */
+#include "extract/marks.h"
 #include "extract/resolver.h"
 
 #include <string.h>
@@ -227,6 +228,31 @@ static bool add_file(resolver *r, const GPtrArray *statements, GArray *addresses
     return doubtful;
 }
 
+/* Whether one of the line's `addresses` is a mark that a branch parts from the line's code. */
+static bool has_stray_mark(const resolver *r, const GPtrArray *statements, const GArray *addresses)
+{
+    const debug_statement *any = statements->pdata[0];
+    g_autoptr(GArray) marks = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t i = 0; i < statements->len; i++)
+        if (((const debug_statement *)statements->pdata[i])->marked)
+            g_array_append_val(marks, ((const debug_statement *)statements->pdata[i])->address);
+    uint32_t count = 0;
+    const source_line *rows = source_lines(r->img, &count);
+    for (uint32_t i = 0; i < addresses->len && marks->len > 0; i++) {
+        uint32_t address = g_array_index(addresses, uint32_t, i);
+        const code_function *f = &r->c->functions[code_function_at(r->c, address)];
+        g_autoptr(GArray) own = g_array_sized_new(false, false, sizeof(code_range), 1);
+        for (const code_range *part = f->ranges; part < f->ranges + f->range_count; part++)
+            for (uint32_t n = COUNT_BELOW(rows, count, first, part->first);
+                 n < count && rows[n].first < part->end; n++)
+                if (rows[n].number == any->line && strcmp(rows[n].file, any->file) == 0)
+                    g_array_append_vals(own, &(code_range){rows[n].first, rows[n].end}, 1);
+        if (address != f->entry && marks_is_astray(r->c, address, own, marks))
+            return true;
+    }
+    return false;
+}
+
 static bool is_in(const query *q, const char *path)
 {
     if (resolver_file_matches(q->file, path))
@@ -291,11 +317,15 @@ bool select_lines(resolver *r, const query *q, GPtrArray *found, GError **error)
         return refuse_line(r, q, (uint32_t)line, error);
     g_autofree char *name = g_strdup_printf("%s:%u", q->file, (uint32_t)line);
     object *o = object_new(OBJECT_LINE, name);
+    o->uncertain = doubtful || has_stray_mark(r, statements, addresses);
     object_set_addresses(o, addresses);
-    if (doubtful)
+    if (o->uncertain && !doubtful)
         o->caveat =
-            g_strdup("the compiler has not recorded whether all its instructions begin the "
-                     "line or continue it; the count is of the addresses that `points` shows");
+            g_strdup("the compiler marked its start where control can pass without running it; "
+                     "watch an address from the listing, or build with -Og");
+    else if (doubtful)
+        o->caveat = g_strdup("the compiler has not recorded whether all its instructions begin "
+                             "the line or continue it; watch an address that `points` shows");
     g_ptr_array_add(found, o);
     return true;
 }

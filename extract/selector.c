@@ -274,7 +274,7 @@ GPtrArray *selector_resolve(image *img, const char *const *selectors, GError **e
             g_hash_table_insert(chosen, key, earlier ? earlier : o);
             if (!earlier)
                 g_ptr_array_add(objects, g_steal_pointer(&found->pdata[i]));
-            else if (!o->caveat)
+            else if (!o->caveat && !earlier->uncertain)
                 g_clear_pointer(&earlier->caveat, g_free);
             if (earlier)
                 earlier->access |= o->access;

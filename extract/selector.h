@@ -69,7 +69,8 @@ struct object {
     /* Each owns its objects, none of them a span. A function stands for its entry. */
     GPtrArray *from, *to;
 
-    char *caveat; /* What the user must know to read its results rightly, or NULL. */
+    char *caveat;   /* What the user must know to read its results rightly, or NULL. */
+    bool uncertain; /* Its addresses need not give its count. The caveat says why. */
 };
 
 void object_free(object *o);

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from support import firmware, qemu, steps, suites, twin
-from support.tool import by_name, table
+from support.tool import by_name, bystander, table
 from support.trial import TAPS, Trial
 
 SOURCE = r"""#include "soc.h"
@@ -55,6 +55,10 @@ def places(elf, selectors):
     return names
 
 
+def is_refused(elf, selector):
+    return "is refused" in bystander("observe", elf, "-w", selector, status=None).stderr
+
+
 def hits(rows):
     return [(int(row["cycle"]), row["name"]) for row in rows if row["kind"] == "hit"]
 
@@ -72,7 +76,8 @@ def every_instruction(trial):
 
 @pytest.mark.parametrize(("tap", "settings"), twin.TARGETS)
 def test_arrivals_are_those_of_qemu(elf, tap, settings):
-    selectors = [*LINES, "bump"]
+    selectors = [name for name in (*LINES, "bump") if not is_refused(elf, name)]
+    assert len(selectors) >= 5
     names = places(elf, selectors)
     pcs, trapped = qemu.instructions(elf)
     raised, expected = None, []
@@ -125,13 +130,13 @@ SPANS = {
     "sample..pwm@w": (("enter", "sample"), ("write", "pwm")),
     "pwm@w..sample@exit": (("write", "pwm"), ("exit", "sample")),
     "sample..sample": (("enter", "sample"), ("enter", "sample")),
-    "main.c:22..main.c:24": (("hit", "main.c:22"), ("hit", "main.c:24")),
+    "main.c:22..main.c:25": (("hit", "main.c:22"), ("hit", "main.c:25")),
 }
 
 
 @pytest.mark.parametrize("tap", TAPS)
 def test_spans_pair_each_start_with_the_next_end(elf, tap):
-    ends = twin.events(elf, ["sample", "pwm", "main.c:22", "main.c:24"], tap, interrupts=100_000)
+    ends = twin.events(elf, ["sample", "pwm", "main.c:22", "main.c:25"], tap, interrupts=100_000)
     listed = twin.events(elf, SPANS, tap, interrupts=100_000)
     assert {row["kind"] for row in listed} == {"span"}
     rows = table("stats", elf.with_suffix(".trace"))

@@ -235,6 +235,16 @@ def test_what_is_no_dump(run):
     assert "already: choose another name" in done.stderr
 
 
+def test_rules_give_the_verdicts_of_a_run(run, tmp_path):
+    rules = tmp_path / "run.rules"
+    rules.write_text("soon: exec(step) <= 1s\nsmall: always total <= 5\n")
+    run.wave.write_text(run.text)
+    replayed = bystander("replay", run.wave, run.elf, "--rules", rules, "--format=csv", status=1)
+    observed = bystander("observe", run.elf, "--rules", rules, "--format=csv", status=1)
+    assert (replayed.stdout, replayed.stderr) == (observed.stdout, observed.stderr)
+    assert re.search(r"soon +pass", replayed.stderr) and re.search(r"small +fail", replayed.stderr)
+
+
 def test_another_image_is_noticed(guest, tmp_path):
     other = firmware.build(tmp_path, {"main.c": PROGRAM}, "-O0", arch="rv32im", platform="picorv32")
     guest.wave.write_text(waves.dump(waves.ahb(guest.log)))

@@ -38,7 +38,7 @@ def test_random_programs_with_interrupts(tmp_path, platform, arch, seed):
             # With and without its branch, this one shape gives the very same fetches.
             assert trial.refused == ({"branch_over_run_on_b"} if shapes and tap == "bus" else set())
         assert len(trial.refused) < len(rows) / 3
-        names = [row["name"] for row in rows if row["name"].isidentifier() and row["calls"] != "0"]
+        names = [row["name"] for row in rows if row["name"].isidentifier() and row["min"]]
         trial.check(dice.sample(names, len(names) // 3), tap)
         for name in dice.sample(names, 3):
             trial.check([name], tap)
@@ -86,6 +86,29 @@ def test_a_refused_function_is_named_before_the_run(tmp_path):
         said = bystander(*command, status=2).stderr
         assert "run_on_b is refused" in said and "--tap retire" in said
         assert not (tmp_path / "t").exists()
+
+
+def test_what_a_glob_was_refused_has_a_row_with_no_count(tmp_path):
+    simulator.require("picorv32")
+    elf = guests.build(tmp_path, "picorv32", programs.Recipe(0, arch="rv32imc"))
+    rows = table("observe", elf, "-w", "*", "--platform", "picorv32", "-o", "t", status=1)
+    assert table("stats", "t", status=1) == rows
+    refused = by_name(rows)["run_on_b"]
+    assert {cell for cell in refused.values() if cell} == {"run_on_b", "refused"}
+    assert by_name(rows)["main"]["calls"] == "1"
+    assert "run_on_b" in bystander("events", "t", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("platform", "words"),
+    [("picorv32", "0"), ("picorv32", "1..1"), ("vexriscv-min", "0..1"), ("vexriscv-min", "3..3")],
+)
+def test_a_span_of_prefetch_that_is_too_narrow_is_noticed(tmp_path, platform, words):
+    simulator.require(platform)
+    elf = firmware.build(tmp_path, {"main.c": SMALL}, "-O1", arch="rv32i", platform=platform)
+    own = own_platform(tmp_path, platform, prefetch_words=words, jump_prefetch_words=None)
+    done = bystander("observe", elf, "-w", "leaf", "--platform", own, status=2)
+    assert "prefetch_words" in done.stderr and not done.stdout
 
 
 def test_the_vector_comes_from_the_code(tmp_path):
@@ -173,3 +196,17 @@ def test_a_vector_that_the_code_does_not_show_must_be_given(tmp_path):
     assert "--set trap_vector" in done.stderr and "raise_one,1,1," in done.stdout
     vector = f"trap_vector={Listing(elf).symbols['quiet']}"
     assert "raise_one,1,0," in bystander(*command, "--set", vector).stdout
+
+
+@pytest.mark.parametrize("platform", ["picorv32", "vexriscv-min"])
+def test_an_edge_that_the_bus_hides_gives_no_hybrid_figure(tmp_path, platform):
+    simulator.require(platform)
+    source = """volatile int s;
+    __attribute__((noipa)) int near(int x) { if (x & 1) s = x; if (x & 2) x += 77; return x; }
+    __attribute__((noipa)) void far(int x) { if (x & 1) s = x, s = x, s = x, s = x, s = x; }
+    int main(void) { for (int i = 0; i < 8; i++) near(i), far(i); }"""
+    elf = firmware.build(tmp_path, {"main.c": source}, "-O1", arch="rv32i", platform=platform)
+    bystander("observe", elf, "--flow", "--platform", platform, "-o", "t")
+    near, far = ({row["method"]: row for row in table("wcet", "t", f)} for f in ("near", "far"))
+    assert near["hybrid"]["cycles"] == "" and "--tap retire" in near["hybrid"]["note"]
+    assert far["hybrid"]["cycles"] == far["observed"]["cycles"]

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 """On cores with no trap flags, a fault's time stays in `exec`, and an interrupt's does not."""
 
+import re
+
 import pytest
 
-from support import firmware, simulator
+from support import firmware, kernels, simulator
 from support.tool import by_name, bystander, parse_csv
 
 PROGRAM = r"""
@@ -81,3 +83,29 @@ def test_a_cause_that_cannot_be_told_is_refused(tmp_path):
     rows, said = observe(tmp_path, "opaque-skips", "vexriscv-min", "bus", status=1)
     assert (rows["faulty"]["unfinished"], rows["faulty"]["exec_max"]) == ("5", "")
     assert "an interrupt or an exception" in said
+    tasks = ("observe", tmp_path / "fw.elf", "--tasks", "--platform", "vexriscv-min")
+    assert "an interrupt or an exception" in bystander(*tasks, status=1).stderr
+
+
+@pytest.mark.parametrize(("platform", "tap"), TARGETS[:2])
+@pytest.mark.parametrize("period", [60_000])
+def test_a_task_is_timed_as_if_it_ran_alone_or_refused(tmp_path, platform, tap, period):
+    simulator.require(platform)
+    kernel = [f"-I{kernels.KERNEL}", kernels.KERNEL / "kernel.c", kernels.KERNEL / "switch.S"]
+    alone = "int main(void) { work(1000); work(3700); }"
+    programs = {alone: [], kernels.PERIODIC.replace("20000", str(period)): kernel}
+    rows = []
+    for source, more in programs.items():
+        flags = ("-O2", "-DLOCK=1", "-DCYCLES=600000", *more)
+        files = {"main.c": kernels.PRELUDE + source}
+        elf = firmware.build(tmp_path, files, *flags, platform=platform)
+        target = ("--platform", platform, "--tap", tap, "--format=csv")
+        done = bystander("observe", elf, "-w", "work", *target, status=None)
+        rows += parse_csv(done.stdout)
+    if done.returncode != 0 and period == 60_000:  # It switches tasks just at a branch.
+        assert re.search("resumed another task|do not follow the code", done.stderr)
+        return
+    assert done.returncode == 0, done.stderr
+    assert int(rows[1]["max"]) > int(rows[0]["max"]), "nothing was preempted"
+    assert rows[1]["exec_min"] == rows[0]["min"]
+    assert abs(int(rows[1]["exec_max"]) - int(rows[0]["max"])) < 20  # The pipeline refills.

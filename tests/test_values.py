@@ -7,7 +7,7 @@ import struct
 import numpy as np
 import pytest
 
-from support import ROOT, twin
+from support import ROOT, firmware, simulator, suites, twin
 from support.steps import NONSEQ
 from support.tool import by_name, bystander, table
 from support.trial import TAPS, Trial
@@ -268,3 +268,32 @@ def test_more_variables_than_points(tmp_path):
     }}"""
     selectors = [f"cells[{index}].watched" for index in range(count)]
     assert twin.in_main(twin.build(tmp_path, source), selectors) == twin.on_host(tmp_path, source)
+
+
+LATE_HALVES = r"""
+uint64_t wide = 1, via = 1;
+#define LATE(a, b) ((uint64_t)(a % 77777 / b / (b + 1) / (b + 2) / (b + 3)) << 32 | a)
+NOINLINE void direct(uint32_t a, uint32_t b) { wide = LATE(a, b); }
+NOINLINE void through(uint64_t *p, uint32_t a, uint32_t b) { *p = LATE(a, b); }
+int main(void) {
+    for (int i = 2; i < 6; i++) {
+        direct(draw(), i); NOTE("wide %llu", (unsigned long long)wide);
+        through(&via, draw(), i); NOTE("via %llu", (unsigned long long)via);
+    }
+    return 0;
+}
+"""
+
+
+@pytest.mark.parametrize("platform", ["reference", "picorv32", "vexriscv"])
+def test_divisions_between_the_halves_tear_nothing(tmp_path, platform):
+    simulator.require(platform)
+    files = {"main.c": twin.PRELUDE + LATE_HALVES}
+    elf = firmware.build(tmp_path, files, "-O2", platform=platform)
+    seen = twin.in_main(elf, ["wide", "via"], "retire", options=("--platform", platform))
+    assert seen == twin.on_host(tmp_path, LATE_HALVES)
+
+
+def test_what_a_suite_patches_is_refused():
+    suites.write(suites.LINEAR, "N=5..6|watch=bystander_plan@r")
+    assert "is patched" in bystander("run", "s.suite", "-o", "out", status=2).stderr

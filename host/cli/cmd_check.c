@@ -12,6 +12,7 @@ static bool check(const cli *c, const rules_options *o, GError **error)
     g_autoptr(checker) verdicts = set != NULL ? checker_play(set, r, &summary, error) : NULL;
     if (verdicts == NULL)
         return false;
+    summary.left_out = NULL; /* A rule that names one of them has been refused. */
     if (rules_report(verdicts, recording_setup(r), o, stdout, c->format, error))
         return traces_conclude(r, &summary, error);
     g_autoptr(GError) lesser = NULL;

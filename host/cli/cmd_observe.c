@@ -34,11 +34,14 @@ typedef struct {
     int console_fd;
     bool replay;
     replay_source wave;
+    timeline_refused refused;
 } options;
 
 static void options_clear(options *o)
 {
     g_strfreev(o->watch);
+    g_strfreev(o->refused.names);
+    g_free(o->refused.reason);
     g_free(o->points);
     g_free(o->output);
     g_free(o->duration);
@@ -129,7 +132,7 @@ static bool parse(cli *c, options *o, GError **error)
     return true;
 }
 
-static GPtrArray *resolve(const cli *c, const options *o, const rule_set *rules, const platform *p,
+static GPtrArray *resolve(const cli *c, options *o, const rule_set *rules, const platform *p,
                           image *img, GError **error)
 {
     static const char *const everything[] = {"*", NULL};
@@ -142,12 +145,8 @@ static GPtrArray *resolve(const cli *c, const options *o, const rule_set *rules,
     if (rules != NULL && !o->chip.alone)
         return bind_watch(rules, img, (const char *const *)selectors, error);
     GPtrArray *objects = selector_resolve(img, (const char *const *)selectors, error);
-    g_autofree char *refused =
-        objects ? observe_drop_refused(p, img, (const char *const *)selectors, objects) : NULL;
-    if (refused != NULL)
-        cli_note("refused, because this core's fetches do not show how often they run (use --tap "
-                 "retire): %s",
-                 refused);
+    if (objects != NULL && !o->chip.alone) /* Its table has no rows for refusals. */
+        o->refused = observe_drop_refused(p, img, (const char *const *)selectors, objects);
     return objects;
 }
 
@@ -284,6 +283,7 @@ bool observing_run(cli *c, bool replay, GError **error)
     observe_request request = {.platform = p,
                                .img = img,
                                .objects = objects,
+                               .refused = o.refused,
                                .flow = o.flow,
                                .kernel = o.kernel,
                                .tasks = o.tasks,

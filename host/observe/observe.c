@@ -57,13 +57,54 @@ static filter_core core_of(const platform *p)
                          .trap_vector = p->trap_vector};
 }
 
-char *observe_drop_refused(const platform *p, image *img, const char *const *selectors,
-                           GPtrArray *objects)
+timeline_refused observe_drop_refused(const platform *p, image *img, const char *const *selectors,
+                                      GPtrArray *objects)
 {
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_autoptr(GString) reason = g_string_new(NULL);
+    for (guint i = objects->len; i-- > 0 && objects->len > 1;) {
+        const object *o = objects->pdata[i];
+        if (o->kind != OBJECT_INLINED || !o->uncertain)
+            continue;
+        g_strv_builder_add(names, o->name);
+        g_string_append_printf(reason, "; %s is refused, because %s", o->name, o->caveat);
+        g_ptr_array_remove_index(objects, i);
+    }
     filter_core core = core_of(p);
-    return p->tap == FILTER_TAP_BUS && core.unmarked && !p->code_cache
-               ? refusals_drop(img, &core, selectors, objects)
-               : NULL;
+    g_auto(GStrv) hidden = p->tap == FILTER_TAP_BUS && core.unmarked && !p->code_cache
+                               ? refusals_drop(img, &core, selectors, objects)
+                               : NULL;
+    if (hidden != NULL) {
+        g_autofree char *list = g_strjoinv(", ", hidden);
+        g_strv_builder_addv(names, (const char **)hidden);
+        g_string_append_printf(reason,
+                               "; refused, because this core's fetches do not show how often they "
+                               "run (use --tap retire): %s",
+                               list);
+    }
+    if (reason->len == 0)
+        return (timeline_refused){0};
+    return (timeline_refused){g_strv_builder_end(names), g_strdup(reason->str + strlen("; "))};
+}
+
+/* A trace holds the image, and so takes the starting values from that. */
+static bool check_unpatched(const observe_request *request, GError **error)
+{
+    for (guint i = 0; i < request->objects->len * request->patch_count; i++) {
+        const object *o = request->objects->pdata[i / request->patch_count];
+        const capture_segment *patch = &request->patches[i % request->patch_count];
+        for (const object_piece *p = o->pieces; p < o->pieces + o->piece_count; p++) {
+            if (p->address - patch->address < patch->size_bytes ||
+                patch->address - p->address < p->size_bytes) {
+                g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                            "%s cannot be watched, because it is patched as the image is loaded: "
+                            "watch bystander_values, which gets each parameter from there",
+                            o->name);
+                return false;
+            }
+        }
+    }
+    return true;
 }
 
 /* Fills in all of `setup` but its filter. */
@@ -85,9 +126,12 @@ static filter *plan(const observe_request *request, const code *c, const capture
         (timeline_setup){.img = request->img,
                          .code = c,
                          .objects = request->objects,
+                         .refused = request->refused,
                          .wait_states = waits != NULL ? waits->value : TIMELINE_USUAL_WAIT_STATES,
                          .wait_states_address = waits != NULL ? waits->register_address : 0,
                          .first_cycle = first_cycle != NULL ? first_cycle->value : 0};
+    if (!check_unpatched(request, error))
+        return NULL;
     return awareness_plan(request, &offer, p->port == NULL, setup, found, error);
 }
 

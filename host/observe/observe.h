@@ -12,6 +12,7 @@ typedef struct {
     /* Both must outlive the recording. Threads may share an image once code_of has been called. */
     image *img;
     const GPtrArray *objects;
+    timeline_refused refused; /* See observe_drop_refused. */
     bool flow;
     const char *kernel;             /* As for profile_resolve: NULL picks it by the symbols. */
     bool tasks;                     /* Follow tasks and interrupts in full, or refuse. */
@@ -38,9 +39,10 @@ G_GNUC_WARN_UNUSED_RESULT filter *observe_plan(const observe_request *request,
                                                const capture_capacity *capacity, GError **error);
 
 /* Takes out of `objects` the functions that this platform's tap cannot count, unless one of the
- * selectors that is no glob names them. Returns their names, joined by commas, or NULL for none. */
-char *observe_drop_refused(const platform *p, image *img, const char *const *selectors,
-                           GPtrArray *objects);
+ * selectors that is no glob names them. So go the inlined copies whose entries are uncertain,
+ * if anything else is left. The caller owns the result's parts. */
+timeline_refused observe_drop_refused(const platform *p, image *img, const char *const *selectors,
+                                      GPtrArray *objects);
 
 /* Refuses an image that was built for another processor than the platform's. */
 G_GNUC_WARN_UNUSED_RESULT bool observe_check_isa(const platform *p, const image *img,

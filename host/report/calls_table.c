@@ -132,5 +132,12 @@ bool calls_table_write_rows(const recording *r, const stats_row *rows, FILE *out
         put_values(t, o, row, recording_setup(r)->img);
         table_end_row(t);
     }
+    for (char **name = recording_setup(r)->refused.names; name != NULL && *name != NULL; name++) {
+        table_text(t, *name);
+        put_empty(t, 2 + TIME_COLUMNS);
+        table_text(t, "refused");
+        put_empty(t, G_N_ELEMENTS(COLUMNS) - TIME_COLUMNS - 4);
+        table_end_row(t);
+    }
     return table_finish(t, error);
 }

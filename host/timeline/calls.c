@@ -73,6 +73,17 @@ static void remember_suspended(calls *c, const frame *trap)
         c->suspended[object]++;
 }
 
+static void count_refused(calls *c, const record *r, uint64_t count, const char *before,
+                          const char *after)
+{
+    if (count > 0 && c->summary->refused_calls == 0) {
+        g_autofree char *place = image_describe(c->img, r->from);
+        g_snprintf(c->summary->refusal, sizeof c->summary->refusal,
+                   "at cycle %" G_GUINT64_FORMAT ", %s %s%s", r->cycle, before, place, after);
+    }
+    c->summary->refused_calls += count;
+}
+
 /* Gives up on all open calls. The reason is `before`, the place that `r` left, and `after`. */
 static G_GNUC_NO_INLINE void refuse(calls *c, const record *r, const char *before,
                                     const char *after)
@@ -86,12 +97,7 @@ static G_GNUC_NO_INLINE void refuse(calls *c, const record *r, const char *befor
         if (frames_is_trap(fr))
             remember_suspended(c, fr);
     }
-    if (count > 0 && c->summary->refused_calls == 0) {
-        g_autofree char *place = image_describe(c->img, r->from);
-        g_snprintf(c->summary->refusal, sizeof c->summary->refusal,
-                   "at cycle %" G_GUINT64_FORMAT ", %s %s%s", r->cycle, before, place, after);
-    }
-    c->summary->refused_calls += count;
+    count_refused(c, r, count, before, after);
     end_stack(c, r->cycle);
     c->beneath = MAX(c->beneath, BENEATH_UNFOLLOWED);
 }
@@ -462,7 +468,12 @@ static void take_doubt(calls *c, const record *r)
     uint32_t object = r->to != CODE_NONE ? sites_find(&c->sites, r->to)->entry : CODE_NONE;
     if (object != CODE_NONE)
         frames_push(&c->stack, FRAME_CALL, FRAMES_NO_ADDRESS, object, r->cycle);
+    /* Jobs and interrupts are timed though no watched call is open. */
+    bool timed = r->value == RECORD_DOUBT_CAUSE &&
+                 (c->tasks != NULL || c->claim_address != 0 || c->object_count == 0);
     refuse(c, r, reasons[r->value][0], reasons[r->value][1]);
+    if (timed && c->summary->refused_calls == 0)
+        count_refused(c, r, 1, reasons[r->value][0], reasons[r->value][1]);
     if (r->to != CODE_NONE && object == CODE_NONE && c->summary->refused_calls++ == 0)
         g_snprintf(c->summary->refusal, sizeof c->summary->refusal,
                    "at cycle %" G_GUINT64_FORMAT ", the tap did not show whether 0x%08x ran",

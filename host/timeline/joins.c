@@ -4,7 +4,9 @@
  * ones as can be, and then the shortest in time. Each group is one event, at its last part. */
 #include "host/timeline/joins.h"
 
-#define PATIENCE_TRANSFERS 96U /* Dozens of instructions, or a division and some cache misses. */
+#include "host/timeline/pace.h"
+
+#define PATIENCE_TRANSFERS 96U /* At least: for branches between the parts, and cache misses. */
 #define POSTED_TRANSFERS 4U    /* How late a store can follow its retirement. */
 #define MOST_LINKS 4096U
 #define MOST_WAITING_EVENTS (1U << 18)
@@ -30,6 +32,7 @@ typedef struct {
 struct joins {
     const stage_site *site;
     uint64_t wait_states;
+    uint64_t patience_transfers; /* 0 until the first chain. */
     record trap;       /* The latest, if stores that retired before it can come after it. */
     GPtrArray *chains; /* Owned, oldest first. */
     GQueue links;      /* Owned: one for each waiting event that is marked `outermost`. */
@@ -154,7 +157,7 @@ static const joins_part *first_part(const chain *c)
 static bool has_expired(const joins *j, const chain *c, uint64_t cycle)
 {
     return !c->suspended && cycle - c->away_cycles - c->links[c->count - 1]->own_cycle >
-                                PATIENCE_TRANSFERS * (1 + j->wait_states);
+                                j->patience_transfers * (1 + j->wait_states);
 }
 
 static guint find_chain(const joins *j, const joins_part *p, bool late)
@@ -183,6 +186,10 @@ void joins_add(joins *j, const joins_part *part, bool alone)
         give_value(j, &whole);
         outlet_put(j->site->out, whole.access);
         return;
+    }
+    if (j->patience_transfers == 0) {
+        uint64_t gap_cycles = pace_longest_gap_cycles(j->site->setup);
+        j->patience_transfers = MAX(PATIENCE_TRANSFERS, gap_cycles);
     }
     if (index == j->chains->len)
         g_ptr_array_add(j->chains, g_new0(chain, 1));

@@ -238,6 +238,14 @@ filter *plan_filter(const timeline_setup *setup, const plan_target *target, bool
     timeline_setup wider;
     g_autoptr(GPtrArray) objects = spans_add_ends(setup, &wider);
     setup = &wider;
+    for (guint i = 0; i < objects->len; i++) {
+        const object *o = objects->pdata[i];
+        if (o->uncertain) {
+            g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "%s is refused, because %s",
+                        o->name, o->caveat);
+            return NULL;
+        }
+    }
     g_autoptr(needs) n = needs_new(target);
     if (!gather(setup, n, flow, error))
         return NULL;

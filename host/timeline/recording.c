@@ -32,12 +32,35 @@ static bool take_origin(recording *r)
     return true;
 }
 
+static json_t *of_refused(const timeline_refused *refused)
+{
+    json_t *names = json_array();
+    for (char **name = refused->names; *name != NULL; name++)
+        json_array_append_new(names, description_of_text(*name));
+    return json_pack("{so so}", "names", names, "reason", description_of_text(refused->reason));
+}
+
+static bool take_refused(recording *r)
+{
+    json_t *value = json_object_get(trace_file_description(r->file), "refused");
+    json_t *names = NULL;
+    const char *reason = NULL;
+    if (value == NULL || json_unpack(value, "{so ss}", "names", &names, "reason", &reason) != 0)
+        return value == NULL;
+    r->setup.refused =
+        (timeline_refused){g_new0(char *, json_array_size(names) + 1), g_strdup(reason)};
+    for (size_t i = 0; i < json_array_size(names); i++)
+        r->setup.refused.names[i] = g_strdup(json_string_value(json_array_get(names, i)));
+    return true;
+}
+
 recording *recording_create(const recording_place *place, const recording_origin *origin,
                             const timeline_setup *setup, filter *f, GError **error)
 {
     g_autoptr(recording) r = g_new0(recording, 1);
     r->filter = f;
     r->setup = *setup;
+    r->setup.refused = (timeline_refused){0}; /* It gets its own copy. */
     r->setup.roster = roster_new();
 
     GBytes *elf = image_bytes(setup->img);
@@ -58,13 +81,15 @@ recording *recording_create(const recording_place *place, const recording_origin
         r->setup.kernel = r->kernel = kernel_copy(setup->kernel);
         json_object_set_new(description, "kernel", kernel_to_json(setup->kernel));
     }
+    if (setup->refused.names != NULL)
+        json_object_set_new(description, "refused", of_refused(&setup->refused));
     if (setup->claim_address != 0)
         json_object_set_new(description, "claim", json_integer(setup->claim_address));
     r->file = trace_file_create(place->path, place->replace, description,
                                 place->image_file == NULL ? elf : NULL, error);
     if (r->file == NULL)
         return NULL;
-    bool sound = take_origin(r);
+    bool sound = take_origin(r) && take_refused(r);
     g_assert(sound);
     return g_steal_pointer(&r);
 }
@@ -134,6 +159,11 @@ recording *recording_open(const char *path, GError **error)
                                 .filter = r->filter,
                                 .first_cycle = (uint64_t)first_cycle,
                                 .roster = roster_new()};
+    if (!take_refused(r)) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s: the header's list of refusals is damaged: take the trace again", path);
+        return NULL;
+    }
     json_t *waits = json_object_get(trace_file_description(r->file), "wait_states");
     r->setup.wait_states = (uint32_t)json_integer_value(json_array_get(waits, 0));
     r->setup.wait_states_address = (uint32_t)json_integer_value(json_array_get(waits, 1));
@@ -148,6 +178,8 @@ void recording_free(recording *r)
     if (r == NULL)
         return;
     g_clear_pointer(&r->own_objects, g_ptr_array_unref);
+    g_strfreev(r->setup.refused.names);
+    g_free(r->setup.refused.reason);
     roster_free(r->setup.roster);
     image_free(r->own_image);
     kernel_free(r->kernel);

@@ -30,6 +30,7 @@ timeline *timeline_new(const timeline_setup *setup, uint32_t wanted, event_sink 
     setup = &t->setup;
     t->out = (outlet){.sink = sink, .context = context, .wanted = wanted};
     t->summary.end_cycle = setup->first_cycle;
+    t->summary.left_out = setup->refused.reason;
     t->out.first_end = setup->objects->len - setup->end_count;
     t->stages = stage_set_new(setup, &t->out, &t->summary);
     t->undecoded = g_byte_array_new();
@@ -135,6 +136,8 @@ bool timeline_check_complete(const timeline_summary *summary, GError **error)
             text,
             "; the kernel changed its current task with no change of stack that could be seen, so "
             "tasks and calls round there are not to be trusted: check the profile's 'current'");
+    if (summary->left_out != NULL)
+        g_string_append_printf(text, "; %s", summary->left_out);
     if (text->len == 0)
         return true;
     g_set_error(error, HOST_ERROR, HOST_ERROR_INCOMPLETE, "incomplete:%s", text->str + 1);

@@ -9,6 +9,12 @@
 
 typedef struct kernel kernel;
 
+/* What the selectors matched, but could not be counted. */
+typedef struct {
+    char **names; /* NULL if there are none. */
+    char *reason; /* It lists them too. */
+} timeline_refused;
+
 /* What was watched, and how. All of it is borrowed. */
 typedef struct {
     image *img;
@@ -24,6 +30,7 @@ typedef struct {
     const kernel *kernel;   /* NULL if none is followed. */
     uint32_t claim_address; /* Its reads give interrupts their cause; or 0. */
     bool wants_interrupts;  /* For planning: though no code may be watched. */
+    timeline_refused refused;
 } timeline_setup;
 
 #define TIMELINE_USUAL_WAIT_STATES 10 /* For a platform that does not say. */
@@ -44,6 +51,7 @@ typedef struct {
     /* Why the records cannot have come from this code on this platform, or "". */
     char mismatch[TIMELINE_REASON_BYTES];
     uint64_t unseen_switches; /* The kernel chose tasks, and no change of stack was seen. */
+    const char *left_out;     /* The setup's reason for what it refused, or NULL. */
 } timeline_summary;
 
 typedef struct timeline timeline;

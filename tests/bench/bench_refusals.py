@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """The share of functions that the bus tap refuses on cores that do not mark their jumps."""
 
-import re
-
 from support import firmware
 from support.measure import PRELUDE, WORKLOADS, Figure
 from support.tool import bystander, parse_csv
@@ -20,9 +18,8 @@ def measure(folder):
         source = {"main.c": PRELUDE + WORKLOADS["printf"]}
         elf = firmware.build(folder / arch, source, *WHOLE_LIBRARY, arch=arch, platform=platform)
         target = ("--platform", platform, "--for", "200000", "--format", "csv")
-        done = bystander("observe", elf, "-w", "*", *target)
-        names = re.search(r"refused, because .*\): (.*)", done.stderr)
-        refused = len(names[1].split(", ")) if names else 0
-        count = refused + len(parse_csv(done.stdout))
+        done = bystander("observe", elf, "-w", "*", *target, status=None)
+        rows = parse_csv(done.stdout)
+        refused, count = sum(row["kind"] == "refused" for row in rows), len(rows)
         what = f"{platform}, {arch}: of picolibc's {count}"
         yield Figure(what, 100 * refused / count, "% refused", at_most=None if "c" in arch else 0)

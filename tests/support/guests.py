@@ -8,6 +8,7 @@ import numpy as np
 from . import firmware, programs, simulator, steps
 from .listing import Flow, Listing
 from .oracle import Timeline
+from .tool import parse_csv
 from .trial import Trial
 
 LONGEST_PREFETCH = 8
@@ -141,10 +142,19 @@ class GuestTrial(Trial):
     def observe(self, selectors, tap="bus", options=(), **run_options):
         """Keeps, in `refused`, the names that a glob was refused."""
         options = ("--platform", self.platform, *options)
-        done = super().observe(selectors, tap, options, **run_options)
-        names = re.search(r"refused, because .*\): (.*)", done.stderr)
-        self.refused = set(names[1].split(", ")) if names else set()
+        status = run_options.pop("status", 0)
+        done = super().observe(selectors, tap, options, status=None, **run_options)
+        rows = parse_csv(done.stdout)
+        self.refused = {row["name"] for row in rows if row["kind"] == "refused"}
+        assert status is None or done.returncode == (status or bool(self.refused)), done.stderr
+        assert status != 0 or "could not be followed" not in done.stderr, done.stderr
         return done
+
+    def events(self, status=0):
+        return super().events(1 if status == 0 and self.refused else status)
+
+    def compare_stats(self, rows, expected, label):
+        super().compare_stats([row for row in rows if row["kind"] != "refused"], expected, label)
 
     def selected(self, selectors):
         return super().selected(selectors) - {self.address({"name": name}) for name in self.refused}

@@ -188,8 +188,8 @@ static void spare_named(image *img, const char *const *selectors, GHashTable *re
     }
 }
 
-char *refusals_drop(image *img, const filter_core *core, const char *const *selectors,
-                    GPtrArray *objects)
+char **refusals_drop(image *img, const filter_core *core, const char *const *selectors,
+                     GPtrArray *objects)
 {
     const code *c = code_of(img, NULL);
     if (c == NULL)
@@ -204,17 +204,17 @@ char *refusals_drop(image *img, const filter_core *core, const char *const *sele
         kept += !is_refused(refused, objects->pdata[i]);
     if (kept == 0 || kept == objects->len)
         return NULL;
-    GString *names = g_string_new(NULL);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (guint i = 0; i < objects->len;) {
         const object *o = objects->pdata[i];
         if (is_refused(refused, o)) {
-            g_string_append_printf(names, "%s%s", names->len > 0 ? ", " : "", o->name);
+            g_strv_builder_add(names, o->name);
             g_ptr_array_remove_index(objects, i);
         } else {
             i++;
         }
     }
-    return g_string_free(names, FALSE);
+    return g_strv_builder_end(names);
 }
 
 static bool edge_is_seen(const terrain *land, const code_transfer *t)

@@ -9,9 +9,9 @@ G_GNUC_WARN_UNUSED_RESULT bool refusals_check(const terrain *land, image *img,
                                               const GPtrArray *objects, GError **error);
 
 /* Takes such functions out of `objects`, unless a selector that is no glob names them, or nothing
- * would be left. Returns their names, joined by commas, or NULL for none. */
-char *refusals_drop(image *img, const filter_core *core, const char *const *selectors,
-                    GPtrArray *objects);
+ * would be left. Returns their names, or NULL for none. */
+char **refusals_drop(image *img, const filter_core *core, const char *const *selectors,
+                     GPtrArray *objects);
 
 /* Fails, naming the function, unless each jump within it leaves a break that shows its origin. An
  * analysis of a flow trace's edges asks this first. */
