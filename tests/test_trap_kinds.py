@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: Apache-2.0
 """On cores with no trap flags, a fault's time stays in `exec`, and an interrupt's does not."""
 
-import re
-
 import pytest
 
 from support import firmware, kernels, simulator
-from support.tool import by_name, bystander, parse_csv
+from support.tool import by_name, bystander, parse_csv, table
 
 PROGRAM = r"""
 #include "soc.h"
@@ -87,25 +85,37 @@ def test_a_cause_that_cannot_be_told_is_refused(tmp_path):
     assert "an interrupt or an exception" in bystander(*tasks, status=1).stderr
 
 
+PREEMPTED = """#include "kernel.h"
+volatile int a, b, done; volatile unsigned long long wide = 0x100000001;
+__attribute__((noipa)) void spin(void) { for (unsigned i = 0; i < 3000; i++) {
+    a = i;
+    wide = i * 0x100000001ULL;
+    b = i;
+} }
+static void slow(void *unused) { spin(); done = 1; kernel_sleep_until(-1ULL); }
+int main(void) {
+    static kernel_task self, other;
+    kernel_start(&self, "main", 9);
+    kernel_create(&other, "slow", 1, slow, 0, stacks[0], sizeof *stacks);
+    for (int n = 0; !done; n++) kernel_sleep_until(soc_time() + 1500 + n);
+}
+"""
+
+
 @pytest.mark.parametrize(("platform", "tap"), TARGETS[:2])
-@pytest.mark.parametrize("period", [60_000])
-def test_a_task_is_timed_as_if_it_ran_alone_or_refused(tmp_path, platform, tap, period):
+def test_task_switches_lose_no_call_line_or_half(tmp_path, platform, tap):
     simulator.require(platform)
+    source = kernels.PRELUDE + PREEMPTED
     kernel = [f"-I{kernels.KERNEL}", kernels.KERNEL / "kernel.c", kernels.KERNEL / "switch.S"]
-    alone = "int main(void) { work(1000); work(3700); }"
-    programs = {alone: [], kernels.PERIODIC.replace("20000", str(period)): kernel}
-    rows = []
-    for source, more in programs.items():
-        flags = ("-O2", "-DLOCK=1", "-DCYCLES=600000", *more)
-        files = {"main.c": kernels.PRELUDE + source}
-        elf = firmware.build(tmp_path, files, *flags, platform=platform)
-        target = ("--platform", platform, "--tap", tap, "--format=csv")
-        done = bystander("observe", elf, "-w", "work", *target, status=None)
-        rows += parse_csv(done.stdout)
-    if done.returncode != 0 and period == 60_000:  # It switches tasks just at a branch.
-        assert re.search("resumed another task|do not follow the code", done.stderr)
-        return
-    assert done.returncode == 0, done.stderr
-    assert int(rows[1]["max"]) > int(rows[0]["max"]), "nothing was preempted"
-    assert rows[1]["exec_min"] == rows[0]["min"]
-    assert abs(int(rows[1]["exec_max"]) - int(rows[0]["max"])) < 20  # The pipeline refills.
+    elf = firmware.build(tmp_path, {"main.c": source}, "-O2", *kernel, platform=platform)
+    command = ("observe", elf, "--platform", platform, "--tap", tap)
+    spin = table(*command, "-w", "spin")[0]
+    assert spin["unfinished"] == "0" and int(spin["exec_max"]) < int(spin["max"]) / 2
+    bystander(*command, "-w", "wide", "-o", "t")
+    values = [int(row["value"]) for row in table("events", "t") if row["kind"] == "write"]
+    assert values == [i * 0x100000001 for i in range(3000)]
+    line = f"main.c:{source.splitlines().index('    b = i;') + 1}"
+    if tap == "bus":
+        assert "did not show whether" in bystander(*command, "-w", line, status=1).stderr
+    else:
+        assert table(*command, "-w", line)[0]["calls"] == "3000"

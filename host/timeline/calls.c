@@ -33,6 +33,7 @@ struct calls {
     frames stack;
     beneath beneath;
     bool started;
+    bool unmarked;     /* Only its resumption shows just where a trap was taken. */
     uint32_t position; /* Where the last record led, or CODE_NONE after a gap. */
     uint32_t owed; /* An entry that was run on to and resumed at, but has not run; or CODE_NONE. */
     uint32_t *suspended; /* By object: traps taken at its entry, to be resumed on another stack. */
@@ -349,6 +350,11 @@ static void switch_task(calls *c, const record *r, const frame *trap)
     c->owed = CODE_NONE;
     tasks_arrive(c->tasks, r->cycle);
     parking_continue(&c->stack, r->cycle);
+    if (known && state.by_trap && c->unmarked && !resumes(&state.trap, r->to) &&
+        !sites_find(&c->sites, r->to)->falls_in &&
+        reach_function_at(c->sites.reach, r->to) ==
+            reach_function_at(c->sites.reach, state.trap.resume))
+        state.trap.resume = r->to;
     if (!known)
         start_or_resume(c, r, after_gap);
     else if (state.by_trap)
@@ -579,6 +585,7 @@ calls *calls_new(const timeline_setup *setup, outlet *out, timeline_summary *sum
     calls *c = g_new0(calls, 1);
     c->img = setup->img;
     c->summary = summary;
+    c->unmarked = setup->filter->core.unmarked;
     sites_init(&c->sites, setup);
     frames_init(&c->stack, setup->objects->len, out);
     c->position = image_entry(setup->img);

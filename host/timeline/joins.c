@@ -8,6 +8,7 @@
 
 #define PATIENCE_TRANSFERS 96U /* At least: for branches between the parts, and cache misses. */
 #define POSTED_TRANSFERS 4U    /* How late a store can follow its retirement. */
+#define NEAR_BYTES 32U         /* The pipeline, and the fetches ahead of it. */
 #define MOST_LINKS 4096U
 #define MOST_WAITING_EVENTS (1U << 18)
 #define INCOMPLETE_COST (1ULL << 48)
@@ -226,8 +227,15 @@ static void suspend(joins *j, const record *trap)
     }
 }
 
-static bool is_resumed_by(const chain *c, const record *jump)
+static bool is_resumed_by(const joins *j, const chain *c, const record *jump)
 {
+    const timeline_setup *setup = j->site->setup;
+    /* On an unmarked core, a trap that switches tasks does not show just where it was taken. */
+    if (c->suspended && setup->kernel != NULL && setup->filter->core.unmarked)
+        return first_part(c)->access.task == j->site->out->task &&
+               (jump->to - c->trap.from + NEAR_BYTES <= 2 * NEAR_BYTES ||
+                code_function_at(setup->code, jump->to) ==
+                    code_function_at(setup->code, c->trap.from));
     return c->suspended && jump->to - c->trap.from <=
                                (c->trap.kind == RECORD_EXCEPTION ? LONGEST_INSTRUCTION_BYTES : 0);
 }
@@ -239,8 +247,8 @@ static void resume(joins *j, const record *jump)
     uint16_t task = j->site->out->task;
     for (guint i = 0; i < j->chains->len; i++) {
         const chain *c = j->chains->pdata[i];
-        if (is_resumed_by(c, jump) && (found == NULL || first_part(c)->access.task == task ||
-                                       first_part(found)->access.task != task))
+        if (is_resumed_by(j, c, jump) && (found == NULL || first_part(c)->access.task == task ||
+                                          first_part(found)->access.task != task))
             found = c;
     }
     const code_transfer *t =

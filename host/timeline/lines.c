@@ -72,7 +72,7 @@ static void take_trap(lines *l, const record *r)
     spot *s = spot_at(l, r->from);
     if (s != NULL && r->kind == RECORD_EXCEPTION)
         s->raised++;
-    else if (s != NULL && !l->on_bus)
+    else if (s != NULL && !l->on_bus && r->size_bytes != RECORD_ORIGIN_GUESSED)
         s->interrupted++;
     l->trap_unseen = l->resuming = false;
 }

@@ -46,3 +46,7 @@ static inline bool record_is_interrupt(const record *r)
 {
     return r->kind == RECORD_INTERRUPT && r->value == 0;
 }
+
+/* In a trap's `size_bytes`, from settling alone: no arrival at `from` has been reported, because
+ * the trap resumed another task, and so did not show where it was taken. */
+#define RECORD_ORIGIN_GUESSED 1

@@ -13,7 +13,7 @@ void ledger_doubt(ledger *l, record_doubt why, uint64_t cycle, uint32_t place, u
 void ledger_open_trap(ledger *l, const record *entry)
 {
     ledger_trap trap = {*entry, l->records->len};
-    trap.entry.value = 0;
+    trap.entry.value = trap.entry.size_bytes = 0;
     g_array_append_val(l->traps, trap);
 }
 
@@ -53,6 +53,7 @@ void ledger_close_trap(ledger *l, const record *entry, bool exception, uint32_t 
     record trap = {.cycle = entry->cycle,
                    .from = origin,
                    .to = entry->to,
+                   .size_bytes = entry->size_bytes,
                    .value = !exception && verdict == KINDS_EXCEPTION,
                    .kind = exception ? RECORD_EXCEPTION : RECORD_INTERRUPT};
     g_array_append_val(l->records, trap);

@@ -54,8 +54,12 @@ static void put_step(ledger *l, const code_transfer *t, const record *entry, uin
 static void close_unresumed(ledger *l, const code_transfer *t, const record *entry, uint32_t resume)
 {
     uint32_t origin = t != NULL ? t->next : entry->from + LONGEST_INSTRUCTION_BYTES;
-    if (t != NULL && t->target != CODE_NONE && !t->conditional) {
-        origin = t->target;
+    record trap = *entry;
+    trap.size_bytes = RECORD_ORIGIN_GUESSED;
+    if (t != NULL ? t->target != CODE_NONE && !t->conditional
+                  : !l->land->compressed && resume != CODE_NONE) {
+        origin = t != NULL ? t->target : origin;
+        trap.size_bytes = 0;
         put_step(l, t, entry, origin);
     } else if (t != NULL && t->kind != TRANSFER_TRAP &&
                (t->target == CODE_NONE || terrain_meaning(l->land, t, t->target) != MEANING_NONE)) {
@@ -63,7 +67,7 @@ static void close_unresumed(ledger *l, const code_transfer *t, const record *ent
     }
     const code_transfer *next = code_transfer_at(l->land->code, origin);
     bool raised = t != NULL && t->kind == TRANSFER_TRAP;
-    ledger_close_trap(l, entry, raised || (next != NULL && next->kind == TRANSFER_TRAP),
+    ledger_close_trap(l, &trap, raised || (next != NULL && next->kind == TRANSFER_TRAP),
                       raised ? entry->from : origin, resume);
 }
 
