@@ -38,8 +38,6 @@ architecture rtl of chip_stopwatch is
 
   type ages_t is array (slots_t'range) of unsigned(31 downto 0);
 
-  type depths_t is array (slots_t'range) of chip_depth_t;
-
   -- The open slots are the lowest, oldest first. A closed one awaits the tally.
   signal opened  : slots_t := (others => '0');
   signal closed  : slots_t := (others => '0');
