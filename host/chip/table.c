@@ -64,9 +64,8 @@ GBytes *chip_table_source(const chip_program *chip, GError **error)
 }
 
 /* Where the file holds the table at this address, or NULL. */
-static char *find_in_file(char *file, size_t size_bytes, uint32_t address)
+static char *find_in_file(char *file, size_t size_bytes, uint32_t address, uint32_t table_bytes)
 {
-    const size_t table_bytes = WIRE_CHIP_TABLE_WORDS * sizeof(uint32_t);
     Elf *elf = elf_memory(file, size_bytes);
     char *found = NULL;
     GElf_Phdr h;
@@ -80,25 +79,32 @@ static char *find_in_file(char *file, size_t size_bytes, uint32_t address)
     return found;
 }
 
-GBytes *chip_table_patch(const chip_program *chip, GError **error)
+GBytes *chip_table_fill(image *img, const char *symbol, const GArray *words, GError **error)
 {
-    image *img = chip->probes->img;
     uint32_t address = 0;
-    g_autoptr(GArray) words = list_words(chip, &address, error);
-    if (words == NULL)
-        return NULL;
+    uint32_t table_bytes = 0;
     size_t size_bytes = 0;
     const void *original = g_bytes_get_data(image_bytes(img), &size_bytes);
     g_autofree char *file = g_memdup2(original, size_bytes);
-    char *place = find_in_file(file, size_bytes, address);
+    char *place = image_symbol(img, symbol, &address, &table_bytes)
+                      ? find_in_file(file, size_bytes, address, table_bytes)
+                      : NULL;
     if (place == NULL) {
-        chip_refuse(error, "%s does not hold the bytes of " CHIP_TABLE_SYMBOL, image_name(img));
+        chip_refuse(error, "%s does not hold the bytes of %s", image_name(img), symbol);
         return NULL;
     }
-    for (guint i = 0; i < WIRE_CHIP_TABLE_WORDS; i++) {
+    for (guint i = 0; i < table_bytes / sizeof(uint32_t); i++) {
         uint32_t word = i < words->len ? g_array_index(words, uint32_t, i) : 0;
         word = image_is_big_endian(img) ? GUINT32_TO_BE(word) : GUINT32_TO_LE(word);
         memcpy(place + i * sizeof word, &word, sizeof word);
     }
     return g_bytes_new_take(g_steal_pointer(&file), size_bytes);
+}
+
+GBytes *chip_table_patch(const chip_program *chip, GError **error)
+{
+    uint32_t address = 0;
+    g_autoptr(GArray) words = list_words(chip, &address, error);
+    return words != NULL ? chip_table_fill(chip->probes->img, CHIP_TABLE_SYMBOL, words, error)
+                         : NULL;
 }

@@ -7,6 +7,7 @@
 #include "host/cli/rules.h"
 #include "host/cli/traces.h"
 #include "host/observe/point_file.h"
+#include "host/observe/point_table.h"
 #include "host/observe/replay.h"
 #include "host/report/calls_table.h"
 #include "host/units.h"
@@ -32,6 +33,7 @@ typedef struct {
     rules_options verdicts;
     on_chip_options chip;
     int console_fd;
+    bool own_points;
     bool replay;
     replay_source wave;
     timeline_refused refused;
@@ -124,12 +126,21 @@ static bool parse(cli *c, options *o, GError **error)
                     "--stop-on-fail and --junit need --rules FILE");
         return false;
     }
-    if (o->watch == NULL && !o->tasks && o->points == NULL && !o->flow && o->rules == NULL) {
-        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                    "nothing to watch: name functions with -w, as in -w main or -w '*'");
-        return false;
-    }
     return true;
+}
+
+/* With nothing else to watch, takes the selectors from the firmware's own point table. */
+static bool choose_watch(const cli *c, options *o, const image *img, GError **error)
+{
+    if (o->watch != NULL || o->tasks || o->points != NULL || o->flow || o->rules != NULL)
+        return true;
+    o->own_points = !o->replay && c->argument_count == 1 && !on_chip_wanted(&o->chip) &&
+                    point_table_is_filled(img);
+    if (o->own_points)
+        return point_table_read(img, NULL, &o->watch, error);
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "nothing to watch: name functions with -w, as in -w main or -w '*'");
+    return false;
 }
 
 static GPtrArray *resolve(const cli *c, options *o, const rule_set *rules, const platform *p,
@@ -274,7 +285,7 @@ bool observing_run(cli *c, bool replay, GError **error)
         return false;
     }
     g_autoptr(image) img = p != NULL ? image_load(c->arguments[0], error) : NULL;
-    if (img == NULL || !observe_check_isa(p, img, error))
+    if (img == NULL || !choose_watch(c, &o, img, error) || !observe_check_isa(p, img, error))
         return false;
     g_autoptr(rule_set) set = NULL;
     if (!load_rules(c, &o, p, &set, error))
@@ -285,6 +296,7 @@ bool observing_run(cli *c, bool replay, GError **error)
                                .objects = objects,
                                .refused = o.refused,
                                .flow = o.flow,
+                               .own_points = o.own_points,
                                .kernel = o.kernel,
                                .tasks = o.tasks,
                                .place = {.path = o.output, .replace = o.force}};

@@ -4,9 +4,17 @@
 #include "host/cli/caveats.h"
 #include "host/cli/cli.h"
 #include "host/cli/outputs.h"
+#include "host/observe/observe.h"
 #include "host/observe/point_file.h"
+#include "host/observe/point_table.h"
 #include "host/results/draft.h"
+#include "host/trace/observer.h"
+#include "host/trace/placement.h"
 #include "host/trace/trace_file.h"
+
+#define USUAL_SLOTS 1024
+#define USUAL_RANGES 4
+#define MOST_RANGES 8
 
 static const table_column COLUMNS[] = {
     {.name = "name", .flags = TABLE_LEFT},
@@ -56,13 +64,68 @@ static void put_object(table *t, image *img, const object *o)
     }
 }
 
+/* Plans the points as `observe` will, which checks that it comes to the same commands. */
+static GBytes *table_for(const cli *c, image *img, GPtrArray *objects, int slots, int ranges,
+                         bool as_source, GError **error)
+{
+    if (slots < 1 || slots > 1 << PLACEMENT_MOST_INDEX_BITS || ranges < 0 || ranges > MOST_RANGES) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "--slots takes a number from 1 to %d, and --ranges one from 0 to %d",
+                    1 << PLACEMENT_MOST_INDEX_BITS, MOST_RANGES);
+        return NULL;
+    }
+    g_autoptr(platform) p = cli_platform(c, error);
+    if (p == NULL || !observe_check_isa(p, img, error))
+        return NULL;
+    const char *const *selectors = (const char *const *)c->arguments + 1;
+    timeline_refused refused = observe_drop_refused(p, img, selectors, objects);
+    if (refused.reason != NULL)
+        cli_note("%s", refused.reason);
+    g_strfreev(refused.names);
+    g_free(refused.reason);
+    observer_identity identity = {
+        .points = 1U << MAX(g_bit_storage((gulong)slots - 1), PLACEMENT_LEAST_INDEX_BITS),
+        .ranges = (uint32_t)ranges,
+        .retire_tap = true,
+        .marked_jumps = p->marks_jumps};
+    observe_request request = {.platform = p, .img = img, .objects = objects};
+    capture_capacity capacity = {.points = identity.points, .ranges = identity.ranges};
+    g_autoptr(filter) f = observe_plan(&request, &capacity, error);
+    g_autoptr(GByteArray) commands = g_byte_array_new();
+    return f != NULL && observer_set_points(commands, &identity, f, error)
+               ? point_table_write(img, commands, selectors, as_source, error)
+               : NULL;
+}
+
+static bool save(const cli *c, const char *output, image *img, GPtrArray *objects, int slots,
+                 int ranges, GError **error)
+{
+    g_autofree char *name = g_ascii_strdown(output, -1);
+    bool as_source = g_str_has_suffix(name, ".c");
+    if (as_source || g_str_has_suffix(name, ".elf")) {
+        g_autoptr(GBytes) bytes = table_for(c, img, objects, slots, ranges, as_source, error);
+        return bytes != NULL &&
+               draft_save(output, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
+    }
+    g_autofree char *text = point_file_text(img, objects);
+    return draft_save(output, text, strlen(text), error);
+}
+
 static bool run(cli *c, GError **error)
 {
     g_autofree char *output = NULL;
     gboolean force = false;
+    int slots = USUAL_SLOTS;
+    int ranges = USUAL_RANGES;
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, (void *)&output,
-         "Write the points for `observe --points`", "POINTS.cfg"},
+         "Write the points for `observe --points`; if the name ends in .c, as the firmware's "
+         "table; in .elf, as the image with that table filled in",
+         "FILE"},
+        {"slots", 0, 0, G_OPTION_ARG_INT, &slots,
+         "For a table: the observer's POINTS (default: " G_STRINGIFY(USUAL_SLOTS) ")", "N"},
+        {"ranges", 0, 0, G_OPTION_ARG_INT, &ranges,
+         "For a table: its RANGES (default: " G_STRINGIFY(USUAL_RANGES) ")", "N"},
         {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace a file that exists", NULL},
         G_OPTION_ENTRY_NULL,
     };
@@ -74,8 +137,7 @@ static bool run(cli *c, GError **error)
         img != NULL ? selector_resolve(img, (const char *const *)c->arguments + 1, error) : NULL;
     if (objects == NULL)
         return false;
-    g_autofree char *text = output != NULL ? point_file_text(img, objects) : NULL;
-    if (text != NULL && !draft_save(output, text, strlen(text), error))
+    if (output != NULL && !save(c, output, img, objects, slots, ranges, error))
         return false;
     g_autoptr(table) t = table_new(stdout, c->format, COLUMNS, G_N_ELEMENTS(COLUMNS));
     for (guint i = 0; i < objects->len; i++)
@@ -88,9 +150,9 @@ static bool run(cli *c, GError **error)
 
 const cli_command cmd_points = {
     .summary = "Show the addresses that selectors stand for",
-    .usage = "FW.elf SELECTOR... [-o POINTS.cfg]",
+    .usage = "FW.elf SELECTOR... [-o POINTS.cfg|TABLE.c|OUT.elf]",
     .example = "bystander points fw.elf control 'dsp_*' adc.c:42 'tasks[2].state' -o points.cfg",
-    .options = CLI_FORMAT,
+    .options = CLI_FORMAT | CLI_TARGET,
     .min_arguments = 2,
     .max_arguments = -1,
     .run = run,

@@ -6,8 +6,11 @@
 #include "host/error.h"
 #include "host/observe/awareness.h"
 #include "host/observe/ending.h"
+#include "host/observe/point_table.h"
 #include "host/timeline/plan.h"
 #include "host/timeline/settle/refusals.h"
+
+#include <glib/gstdio.h>
 
 bool observe_check_isa(const platform *p, const image *img, GError **error)
 {
@@ -31,7 +34,9 @@ static capture *open_target(const observe_request *request, capture_capacity *ca
     for (size_t i = 0; i < request->patch_count; i++)
         segments[count++] = request->patches[i];
     capture_request boot = {.platform = request->platform,
-                            .monitors = request->chip != NULL || chip_table_is_filled(request->img),
+                            .monitors = request->chip != NULL ||
+                                        chip_table_is_filled(request->img) ||
+                                        point_table_is_filled(request->img),
                             .segments = segments,
                             .segment_count = request->wave_fd > 0 ? 0 : count,
                             .wave_fd = request->wave_fd,
@@ -159,6 +164,38 @@ static recording *start_recording(const observe_request *request, const code *c,
     return recording_create(&request->place, &origin, &setup, f, error);
 }
 
+static bool await_points(const observe_request *request, capture *target,
+                         const capture_capacity *capacity, GError **error)
+{
+    g_autoptr(GBytes) commands = NULL;
+    g_autoptr(filter) f = observe_plan(request, capacity, error);
+    return f != NULL && point_table_read(request->img, &commands, NULL, error) &&
+           capture_await(target, f, commands, error);
+}
+
+static bool stop_playing(void *context, const event *events, size_t count)
+{
+    (void)context, (void)events;
+    return count == 0;
+}
+
+/* A trace that firmware began opens with a gap. Any other would say that nothing was called. */
+static bool check_loaded(const observe_request *request, const recording *r, const char *ending,
+                         GError **error)
+{
+    timeline_summary summary;
+    if (!recording_play(r, EVENT_BIT(EVENT_LOST), stop_playing, NULL, &summary, error))
+        return false;
+    if (summary.gaps > 0)
+        return true;
+    if (request->place.path != NULL)
+        (void)g_unlink(request->place.path);
+    g_set_error(error, HOST_ERROR, HOST_ERROR_TARGET,
+                "%s did not set its points with bystander_points_load, so nothing was traced; %s",
+                image_name(request->img), ending);
+    return false;
+}
+
 typedef struct {
     trace_file *file;
     live_check *rules;
@@ -187,6 +224,8 @@ recording *observe_run(const observe_request *request, capture_outcome *outcome,
         capture_add(target, commands, chip_commands(request->chip, commands),
                     request->chip->report);
     }
+    if (target != NULL && request->own_points && !await_points(request, target, &capacity, failure))
+        return NULL;
     recording *r = target != NULL ? start_recording(request, c, &capacity, failure) : NULL;
     if (r == NULL)
         return NULL;
@@ -213,7 +252,13 @@ recording *observe_run(const observe_request *request, capture_outcome *outcome,
         *outcome = end;
     bool failed = false;
     g_autofree char *ending = ending_describe(&ended, &end, &failed);
-    if (recording_finish(r, ending, failed, failure) && failed)
+    if (!recording_finish(r, ending, failed, failure))
+        return r;
+    if (request->own_points && !check_loaded(request, r, ending, failure)) {
+        recording_free(r);
+        return NULL;
+    }
+    if (failed)
         g_set_error_literal(failure, HOST_ERROR, HOST_ERROR_TARGET, ending);
     return r;
 }

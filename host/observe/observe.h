@@ -14,8 +14,9 @@ typedef struct {
     const GPtrArray *objects;
     timeline_refused refused; /* See observe_drop_refused. */
     bool flow;
-    const char *kernel;             /* As for profile_resolve: NULL picks it by the symbols. */
-    bool tasks;                     /* Follow tasks and interrupts in full, or refuse. */
+    bool own_points;    /* The firmware sets the points, which must be those for `objects`. */
+    const char *kernel; /* As for profile_resolve: NULL picks it by the symbols. */
+    bool tasks;         /* Follow tasks and interrupts in full, or refuse. */
     const capture_segment *patches; /* Loaded over the image. */
     size_t patch_count;
     uint64_t limit_cycles;

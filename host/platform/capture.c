@@ -18,6 +18,7 @@ struct capture {
     const GByteArray *more_commands; /* NULL, like `trailer`, without capture_add. */
     GByteArray *trailer;
     size_t trailer_bytes;
+    bool awaiting;
     uint8_t chunk[CHUNK_BYTES];
 };
 
@@ -142,6 +143,30 @@ void capture_add(capture *c, const GByteArray *commands, size_t trailer_bytes, G
     c->trailer = trailer;
 }
 
+bool capture_await(capture *c, const filter *f, GBytes *commands, GError **error)
+{
+    if (c->identity.monitors == 0) {
+        g_set_error(
+            error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+            "this observer has no bus slave, so firmware cannot set its points; give it MONITORS, "
+            "or say what to watch with -w");
+        return false;
+    }
+    g_autoptr(GByteArray) needed = g_byte_array_new();
+    if (!observer_set_points(needed, &c->identity, f, error))
+        return false;
+    g_autoptr(GBytes) bytes = g_byte_array_free_to_bytes(g_steal_pointer(&needed));
+    c->awaiting = g_bytes_equal(bytes, commands);
+    if (!c->awaiting)
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "the firmware's point table was made for other code, or another target, tap or "
+                    "observer; make it again with `bystander points -o`, this run's --platform and "
+                    "--tap, and "
+                    "--slots %u --ranges %u",
+                    c->identity.points, c->identity.ranges);
+    return c->awaiting;
+}
+
 /* Passes the chunk on, but for the bytes that may turn out to be the trailer. */
 static bool deliver(capture *c, size_t size_bytes, capture_sink *sink, void *context,
                     GError **error)
@@ -162,7 +187,9 @@ bool capture_run(capture *c, const filter *f, capture_sink *sink, void *context,
 {
     transport *t = c->transport;
     g_autoptr(GByteArray) commands = g_byte_array_new();
-    if (!observer_configure(commands, &c->identity, f, error))
+    if (c->awaiting)
+        observer_await(commands);
+    else if (!observer_configure(commands, &c->identity, f, error))
         return false;
     if (c->more_commands != NULL)
         g_byte_array_append(commands, c->more_commands->data, c->more_commands->len);

@@ -59,6 +59,11 @@ G_GNUC_WARN_UNUSED_RESULT capture *capture_open(const capture_request *request,
  * `trailer`, and not to the sink. Borrows both arrays. */
 void capture_add(capture *c, const GByteArray *commands, size_t trailer_bytes, GByteArray *trailer);
 
+/* Has capture_run leave the points to the firmware, which will send `commands`. Fails unless those
+ * are just what `f` needs on this observer. */
+G_GNUC_WARN_UNUSED_RESULT bool capture_await(capture *c, const filter *f, GBytes *commands,
+                                             GError **error);
+
 /* Takes the next bytes of the record stream. Returning false, with an error, ends the run. */
 typedef bool capture_sink(void *context, const uint8_t *bytes, size_t size_bytes, GError **error);
 

@@ -167,8 +167,8 @@ static void append_ranges(GByteArray *commands, const observer_identity *identit
     }
 }
 
-bool observer_configure(GByteArray *commands, const observer_identity *identity, const filter *f,
-                        GError **error)
+bool observer_set_points(GByteArray *commands, const observer_identity *identity, const filter *f,
+                         GError **error)
 {
     if (!check_filter(identity, f, error))
         return false;
@@ -186,7 +186,6 @@ bool observer_configure(GByteArray *commands, const observer_identity *identity,
         return false;
     }
 
-    observer_command(commands, WIRE_COMMAND_CLEAR, 0, 0);
     observer_set(commands, WIRE_REGISTER_MODE,
                  (f->tap == FILTER_TAP_RETIRE ? 1U << WIRE_MODE_RETIRE : 0) |
                      (f->flow ? 1U << WIRE_MODE_FLOW : 0));
@@ -205,6 +204,23 @@ bool observer_configure(GByteArray *commands, const observer_identity *identity,
                          SLOT_OPERAND_BITS);
     }
     return true;
+}
+
+bool observer_configure(GByteArray *commands, const observer_identity *identity, const filter *f,
+                        GError **error)
+{
+    guint size_bytes = commands->len;
+    observer_command(commands, WIRE_COMMAND_CLEAR, 0, 0);
+    if (observer_set_points(commands, identity, f, error))
+        return true;
+    g_byte_array_set_size(commands, size_bytes);
+    return false;
+}
+
+void observer_await(GByteArray *commands)
+{
+    observer_command(commands, WIRE_COMMAND_CLEAR, 0, 0);
+    observer_set(commands, WIRE_REGISTER_AWAIT, 1);
 }
 
 void observer_start(GByteArray *commands, uint64_t first_cycle)

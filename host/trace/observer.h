@@ -38,6 +38,14 @@ G_GNUC_WARN_UNUSED_RESULT bool observer_configure(GByteArray *commands,
                                                   const observer_identity *identity,
                                                   const filter *f, GError **error);
 
+/* The same for an observer that has forgotten already. Firmware may send these during a capture. */
+G_GNUC_WARN_UNUSED_RESULT bool observer_set_points(GByteArray *commands,
+                                                   const observer_identity *identity,
+                                                   const filter *f, GError **error);
+
+/* Appends: forget the last configuration, and keep no record until firmware has set the points. */
+void observer_await(GByteArray *commands);
+
 /* Appends: write one of the WIRE_REGISTERs. */
 void observer_set(GByteArray *commands, unsigned number, uint32_t value);
 

@@ -13,6 +13,8 @@ package chip_pkg is
 
   subtype chip_depth_t is unsigned(3 downto 0);
 
+  subtype chip_feed_t is std_ulogic_vector(CHIP_FEED_WANTED downto CHIP_FEED_BUSY);
+
   type words_t is array (natural range <>) of word_t;
 
   -- An access to one register. A read's value comes in the next cycle, and then stays.

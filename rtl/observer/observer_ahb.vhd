@@ -102,6 +102,8 @@ architecture rtl of observer_ahb is
   signal retire : retire_t;
 
   signal chip_request : chip_access_t;
+  signal chip_slave : chip_access_t;
+  signal chip_feed : chip_feed_t;
   signal chip_data : word_t;
   signal chip_busy : std_ulogic;
   signal chip_start : std_ulogic;
@@ -205,7 +207,8 @@ begin
         s2m_i => s2m,
         master_i => master,
         retire_i => retire,
-        slave_i => (slave_select_i, slave_write_i, slave_index_i, slave_wdata_i),
+        slave_i => chip_slave,
+        feed_i => chip_feed,
         link_i => chip_request,
         data_o => chip_data,
         busy_o => chip_busy,
@@ -224,6 +227,7 @@ begin
     irq_o <= '0';
   end generate monitoring;
 
+  chip_slave <= (slave_select_i, slave_write_i, slave_index_i, slave_wdata_i);
   slave_rdata_o <= chip_data;
   triggered_o <= chip_stop;
 
@@ -257,6 +261,8 @@ begin
       chip_data_i => chip_data,
       chip_busy_i => chip_busy,
       chip_start_i => chip_start,
+      chip_slave_i => chip_slave,
+      chip_feed_o => chip_feed,
       hold_o => hold_o,
       link_clk_i => link_clk_i,
       link_rst_i => link_rst_i,

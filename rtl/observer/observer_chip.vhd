@@ -25,6 +25,7 @@ entity observer_chip is
     retire_i  : in    retire_t;
     slave_i   : in    chip_access_t;
     link_i    : in    chip_access_t; -- Under reset or once over.
+    feed_i    : in    chip_feed_t;
     data_o    : out   word_t;
     busy_o    : out   std_ulogic;
     start_o   : out   std_ulogic;    -- High from four cycles after the start trigger.
@@ -293,6 +294,8 @@ begin
           word := widened(failed);
         elsif request.index = chip_index(CHIP_DOUBTED) then
           word := widened(doubted);
+        elsif request.index = chip_index(CHIP_FEED) then
+          word := widened(feed_i);
         end if;
         for n in set_t'range loop
           if in_block(n) = '1' then

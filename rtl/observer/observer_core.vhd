@@ -50,6 +50,8 @@ entity observer_core is
     chip_data_i : in word_t := (others => '0');
     chip_busy_i : in std_ulogic := '0';
     chip_start_i : in std_ulogic := '0';
+    chip_slave_i : in chip_access_t := CHIP_NO_ACCESS;
+    chip_feed_o : out chip_feed_t;
     retire_i     : in    retire_t;
     stop_i       : in    std_ulogic;
     target_rst_o : out   std_ulogic;
@@ -106,6 +108,11 @@ architecture rtl of observer_core is
   signal core_value   : word_t;
   signal core_cycle   : cycle_t;
 
+  signal let_bus_kind : kind_t;
+  signal let_bus_value : word_t;
+  signal let_core_kind : kind_t;
+  signal buffer_hold : std_ulogic;
+
   signal kept_bus_kind  : kind_t;
   signal kept_bus_value : word_t;
   signal kept_write_kind : kind_t;
@@ -140,6 +147,8 @@ architecture rtl of observer_core is
   signal sent_valid : std_ulogic;
   signal sent_ready : std_ulogic;
 
+  signal order : octet_t;
+  signal ordering : std_ulogic;
   signal chip_writing : std_ulogic;
   signal chip_idle : std_ulogic;
   signal chip_sending : std_ulogic;
@@ -164,8 +173,8 @@ begin
     port map (
       clk_i      => link_clk_i,
       rst_i      => link_rst_i,
-      rx_data_i  => rx_data_i,
-      rx_valid_i => rx_valid_i and not chip_writing,
+      rx_data_i  => order,
+      rx_valid_i => ordering and not chip_writing,
       rx_ready_o => listening_now,
       tx_data_o  => answer,
       tx_valid_o => answering,
@@ -356,10 +365,10 @@ begin
       finished_i  => finished,
       full_i      => full,
       roomy_i     => roomy,
-      bus_kind_i  => bus_kind,
-      bus_value_i => bus_value,
+      bus_kind_i  => let_bus_kind,
+      bus_value_i => let_bus_value,
       write_kind_i => write_kind,
-      core_kind_i => core_kind,
+      core_kind_i => let_core_kind,
       push_o      => push,
       bus_kind_o  => kept_bus_kind,
       bus_value_o => kept_bus_value,
@@ -405,7 +414,7 @@ begin
       detail_o       => head_detail,
       value_o        => head_value,
       cycle_o        => head_cycle,
-      hold_o         => hold_o,
+      hold_o         => buffer_hold,
       empty_o        => buffer_empty
     );
 
@@ -413,6 +422,11 @@ begin
 
     signal ended : std_ulogic;
     signal done : std_ulogic;
+    signal mute : std_ulogic;
+    signal opening : std_ulogic;
+    signal feed_hold : std_ulogic;
+    signal feeding : std_ulogic;
+    signal fed : octet_t;
 
   begin
 
@@ -458,6 +472,31 @@ begin
         busy_i => chip_busy_i
       );
 
+    feeder : entity work.chip_feeder
+      port map (
+        clk_i => clk_i,
+        rst_i => rst,
+        live_i => live,
+        slave_i => chip_slave_i,
+        state_o => chip_feed_o,
+        mute_o => mute,
+        opening_o => opening,
+        hold_o => feed_hold,
+        link_clk_i => link_clk_i,
+        setting_i => setting,
+        run_i => run,
+        data_o => fed,
+        valid_o => feeding,
+        ready_i => listening_now and not (chip_writing or rx_valid_i)
+      );
+
+    -- One lost record stands for all that ran before firmware set the points.
+    let_bus_kind <= KIND_LOST when opening = '1' else bus_kind and not mute;
+    let_bus_value <= x"00000001" when opening = '1' else bus_value;
+    let_core_kind <= core_kind and not mute;
+    order <= rx_data_i when rx_valid_i = '1' else fed;
+    ordering <= rx_valid_i or feeding;
+    hold_o <= buffer_hold or feed_hold;
     chip_idle <= not chip_writing and (done or not ended);
 
   else generate
@@ -473,6 +512,13 @@ begin
     chip_sending <= '0';
     chip_byte <= x"00";
     chip_request_o <= CHIP_NO_ACCESS;
+    chip_feed_o <= (others => '0');
+    let_bus_kind <= bus_kind;
+    let_bus_value <= bus_value;
+    let_core_kind <= core_kind;
+    order <= rx_data_i;
+    ordering <= rx_valid_i;
+    hold_o <= buffer_hold;
   end generate monitoring;
 
   coder : entity work.observer_encoder

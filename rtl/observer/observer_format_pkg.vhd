@@ -37,6 +37,7 @@ package observer_format_pkg is
   constant SIEVE_MUTE : natural := 1;
   constant SIEVE_KEEP : natural := 2;
   constant SIEVE_KEEP_BITS : natural := 9;
+  constant REGISTER_AWAIT : natural := 10;
   constant REGISTER_SEED : natural := 16;
   constant SEEDS_PER_WAY : natural := 8;
   constant TURNS_0 : natural := 20402789;
@@ -110,6 +111,10 @@ package observer_format_pkg is
   constant CHIP_STOPPING : natural := 6;
   constant CHIP_FAILED : natural := 7;
   constant CHIP_DOUBTED : natural := 8;
+  constant CHIP_FEED : natural := 9;
+  constant CHIP_FEED_BUSY : natural := 0;
+  constant CHIP_FEED_WANTED : natural := 1;
+  constant CHIP_FEED_DONE : natural := 8;
   constant CHIP_CONTROL_RUN : natural := 0;
   constant CHIP_CONTROL_RETIRE : natural := 1;
   constant CHIP_CONTROL_PRIME : natural := 2;
