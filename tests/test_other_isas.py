@@ -11,7 +11,7 @@ from support import programs, qemu, seeds, waves
 from support.listing import SYMBOL, Flow, Instruction, Listing
 from support.oracle import Timeline
 from support.steps import Step
-from support.tool import bystander, execute, watching
+from support.tool import bystander, execute, table, watching
 from support.trial import Trial
 
 THUMB_START = """
@@ -272,6 +272,55 @@ def test_cortex_m0_returns_through_tables(tmp_path, seed):
     for selectors in (["*"], ["pick0"], trial.helpers[:1], ["pick0", "pick400", *trial.helpers]):
         trial.check(selectors, "retire")
         trial.check(selectors, "retire", ["--flow"])
+
+
+# The calls take each case, but none takes the longest of both switches.
+TWO_SWITCHES = f"""APART u32 both(u32 a, u32 b) {{
+    switch (a) {{
+    case 0: sink = a; break;
+    case 1: sink += 3; break;
+    case 2: {"sink ^= b;" * 9} break;
+    case 3: sink -= b; break;
+    case 4: sink |= 5; break;
+    }}
+    switch (b) {{
+    case 0: sink = a; break;
+    case 1: {"sink += a;" * 7} break;
+    case 2: sink &= 9; break;
+    case 3: sink -= a; break;
+    case 4: sink *= 7; break;
+    }}
+    return sink;
+}}
+APART u32 picks(void) {{
+    for (u32 n = 0; n < 6; n++) if (n != SKIPPED) both(n, n);
+    return EXTRA;
+}}
+"""
+
+
+def test_the_worst_case_through_cortex_m0_tables(tmp_path):
+    def wcet(skipped, extra, *options):
+        class Both(LogTrial):
+            first_call, timeline_type = "picks()", TableTimeline
+            more_source = TWO_SWITCHES.replace("SKIPPED", skipped).replace("EXTRA", extra)
+
+        recipe = dataclasses.replace(programs.recipe(0), optimization="-Os")
+        trial = Both(tmp_path, "thumb", recipe, M0)
+        trial.observe(["both"], "retire", ["--flow"])
+        calls = {row["name"]: row for row in table("stats", trial.trace)}
+        rows = table("wcet", trial.trace, "both", *options)
+        return int(calls["both"]["max"]), rows
+
+    apart, rows = wcet("9", "0")
+    assert (
+        "_case_"
+        in execute("arm-none-eabi-objdump", "-d", "--disassemble=both", tmp_path / "fw.elf").stdout
+    )
+    worst, _ = wcet("9", "both(2, 1)")
+    assert apart < worst == int(rows[1]["cycles"])
+    _, rows = wcet("3", "0")
+    assert rows[1]["cycles"] == "" and "2 edges" in rows[1]["note"]
 
 
 def write_fetches(path, addresses):

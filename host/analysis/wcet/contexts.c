@@ -179,9 +179,16 @@ static void take_return(model *m, walk *w, const run *r)
     w->at = NULL;
     if (f.caller == NULL)
         return;
-    uint32_t to = m->edges[f.edge].to;
-    if (to != NONE && m->blocks[to].first == r->target) {
-        follow(m, w, f.caller, f.edge);
+    const block *site = &m->blocks[f.caller->block];
+    uint32_t end = graph_switches(site) ? site->first_edge + site->edge_count : f.edge + 1;
+    for (uint32_t i = f.edge; i < end; i++) {
+        if (m->edges[i].to == NONE || m->blocks[m->edges[i].to].first != r->target)
+            continue;
+        if (w->counts != NULL) { /* A switch's call was counted to its first case. */
+            w->counts[f.edge]--;
+            w->counts[i]++;
+        }
+        follow(m, w, f.caller, i);
         return;
     }
     g_autofree char *place = model_place(m, r->origin);

@@ -120,7 +120,7 @@ void coverage_find(model *m, bool *excluded)
         const block *from = &m->blocks[e->from];
         c->branches += from->edge_count > 1;
         c->branches_covered += from->edge_count > 1 && e->covered;
-        uint32_t to = e->kind == EDGE_CALL ? e->callee : e->to;
+        uint32_t to = e->kind == EDGE_CALL && !graph_switches(from) ? e->callee : e->to;
         wcet_gap gap = {graph_decision(from) & ~1U, to != NONE ? m->blocks[to].first : NONE};
         if (from->covered && !e->covered && !excluded[i])
             g_array_append_val(c->gaps, gap);

@@ -82,6 +82,12 @@ static void find_ways(builder *g, block *b)
         add_way(g, b, EDGE_RETURN, NONE, NONE);
         return;
     }
+    if (graph_switches(b)) {
+        for (uint32_t i = 0; i < MAX(t->table_count, 1); i++)
+            add_way(g, b, EDGE_CALL, t->table_count > 0 ? t->table[i] : NONE, t->target);
+        b->targets_declared = true;
+        return;
+    }
     const uint32_t *targets = t->target != NONE ? &t->target : t->table;
     uint32_t count = t->target != NONE ? 1 : t->table_count;
     b->targets_declared = count > 0;
@@ -213,7 +219,7 @@ static bool lay_run(model *m, timed_run *r)
     }
     m->blocks[r->last].covered = true;
     r->edge = edge_of_jump(m, &m->blocks[r->last], r);
-    if (r->edge != NONE)
+    if (r->edge != NONE && !graph_switches(&m->blocks[r->last]))
         m->edges[r->edge].covered = true;
     return r->edge != NONE;
 }
@@ -234,6 +240,36 @@ static void check_targets(model *m)
     }
 }
 
+/* Covers the edge to each case that a helper returned to, from each switch that ran. */
+static void cover_cases(model *m)
+{
+    g_autoptr(GHashTable) cases = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < m->busiest->len; i++) {
+        const timed_run *r = m->busiest->pdata[i];
+        const block *b = &m->blocks[r->last];
+        if (b->transfer->by_table && !graph_switches(b))
+            g_hash_table_add(cases, GUINT_TO_POINTER(r->target));
+    }
+    for (edge *e = m->edges; e < m->edges + m->edge_count; e++)
+        if (graph_switches(&m->blocks[e->from]) && m->blocks[e->from].covered && e->to != NONE)
+            e->covered = g_hash_table_contains(cases, GUINT_TO_POINTER(m->blocks[e->to].first));
+}
+
+static void check_tables(model *m)
+{
+    for (guint i = 0; i < m->busiest->len; i++) {
+        const timed_run *r = m->busiest->pdata[i];
+        const code_transfer *t = code_transfer_at(m->code, r->origin);
+        if (t == NULL || !t->by_table || t->kind != TRANSFER_CALL || t->table_count > 0)
+            continue;
+        g_autofree char *place = model_place(m, r->origin);
+        model_refuse(
+            m,
+            "the size of the switch's table in %s is not known: compile it with -fno-jump-tables",
+            place);
+    }
+}
+
 void graph_build(model *m)
 {
     g_autoptr(GHashTable) seen =
@@ -245,6 +281,7 @@ void graph_build(model *m)
     g_autoptr(GArray) leaders = find_leaders(&g);
     add_blocks(&g, leaders);
     check_targets(m);
+    check_tables(m);
     for (guint i = 0; i < m->busiest->len && m->refusal == NULL; i++) {
         timed_run *r = m->busiest->pdata[i];
         if (lay_run(m, r))
@@ -256,4 +293,6 @@ void graph_build(model *m)
                      "show, as after a longjmp",
                      start, origin);
     }
+    if (m->refusal == NULL)
+        cover_cases(m);
 }

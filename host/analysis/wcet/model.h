@@ -166,6 +166,13 @@ static inline uint32_t graph_decision(const block *b)
     return b->transfer != NULL ? b->transfer->address : b->end - 1;
 }
 
+/* Whether a block ends by calling a Thumb-1 switch helper. It then has a call edge for each case,
+ * and only the helper's return shows which was taken. */
+static inline bool graph_switches(const block *b)
+{
+    return b->transfer != NULL && b->transfer->by_table && b->transfer->kind == TRANSFER_CALL;
+}
+
 /* coverage.c: fills the result's coverage. `excluded` is by edge, and gains all edges that can lead
  * only to excluded ones. */
 void coverage_find(model *m, bool *excluded);

@@ -128,7 +128,8 @@ static bool bind_exclusion(model *m, const fact *f, bool *excluded, GError **err
         if (f->terms->len == 1 ? !from[e->from] && !arrives : !from[e->from] || !arrives)
             continue;
         excluded[i] = true;
-        bool ran = e->covered && (e->kind != EDGE_CALL || to[e->callee] || to[e->from]);
+        bool ran = e->covered && (e->kind != EDGE_CALL || graph_switches(&m->blocks[e->from]) ||
+                                  to[e->callee] || to[e->from]);
         if (ran) {
             g_autofree char *place = model_place(m, graph_decision(&m->blocks[e->from]) & ~1U);
             model_violate(m, "%s excludes what a run did, by way of %s", f->origin, place);
