@@ -133,10 +133,22 @@ def test_unlike_runs_are_refused(old):
     for was, now in (('"reference"', '"other"'), ("50000000", "48000000")):
         Path("edited").write_text(Path("base").read_text().replace(was, now))
         assert "not alike" in bystander("compare", "edited", old, status=2).stderr
-    assert (
-        "wait_states was 0, and is 1"
-        in bystander("compare", old, run("slow", "--set=wait_states=1")).stderr
-    )
+    run("late", "--start=enter rare")
+    assert "triggered was" in bystander("compare", old, "late", status=2).stderr
+
+
+def test_other_settings_cannot_hide_a_regression(old):
+    run("slow", "--set=wait_states=1")
+    for name, sweep in (("slow-results", "N=5|wait_states=1"), ("results", "N=6|warmup=2")):
+        suites.write(suites.LINEAR, sweep)
+        suites.run(out=name)
+    bystander("compare", "slow-results", "--save=base")
+    for pair in (("slow", old), ("slow-results", "results"), ("base", "results")):
+        gate = ("compare", *pair, "--max-regress=0%")
+        assert "not alike: wait_states was 1, and is 0" in bystander(*gate, status=2).stderr
+        notes = bystander(*gate, "--allow-unlike").stderr
+        assert "wait_states was 1, and is 0" in notes
+    assert "N was 5, and is 6" in notes and "warmup was" in notes
 
 
 def test_configurations_are_matched_by_their_parameters(old):

@@ -31,7 +31,7 @@ static bool run(cli *c, GError **error)
         {"max-regress", 0, 0, G_OPTION_ARG_FILENAME, (void *)&max_regress,
          "Exit with 1 if a mean or a maximum grew by more: 2%, 10cycles", "LIMIT"},
         {"allow-unlike", 0, 0, G_OPTION_ARG_NONE, &allow_unlike,
-         "Compare across platforms, taps and clocks", NULL},
+         "Compare across platforms, settings, taps and clocks", NULL},
         {"junit", 0, 0, G_OPTION_ARG_FILENAME, (void *)&junit, "Write JUnit XML too", "FILE"},
         {"save", 0, 0, G_OPTION_ARG_FILENAME, (void *)&save,
          "Write one run's figures as a small baseline", "FILE"},

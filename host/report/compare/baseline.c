@@ -134,6 +134,8 @@ static json_t *of_trace(const char *path, GError **error)
         json_object_update_new(run,
                                json_pack("{ss so}", "status", failed ? "failed" : "incomplete",
                                          "note", description_of_text(gap ? gap->message : ending)));
+    if (summary.skipped_records > 0)
+        json_object_set_new(target, "triggered", json_true());
     json_t *baseline = new_baseline("trace");
     json_array_append(json_object_get(baseline, "targets"), target);
     json_array_append(json_object_get(baseline, "runs"), run);
@@ -159,7 +161,6 @@ static bool take_configuration(void *context, json_t *configuration, json_t *swe
         if (target == NULL)
             return false;
         json_object_del(target, "simulated");
-        json_object_set_new(target, "settings", json_object()); /* They are parameters here. */
         json_array_append_new(targets, target);
     }
     json_t *all = json_object_get(configuration, "series"), *series = NULL;

@@ -169,35 +169,59 @@ static void note(const finder *f, const json_t *old, const json_t *new, const ch
         g_ptr_array_add(notes, g_steal_pointer(&text));
 }
 
-static void note_all(const finder *f, json_t *old, const json_t *new)
-{
-    for (void *at = json_object_iter(old); at != NULL; at = json_object_iter_next(old, at))
-        note(f, old, new, json_object_iter_key(at));
-}
-
-static const json_t *target_of(const json_t *baseline, const json_t *run)
+static json_t *target_of(const json_t *baseline, const json_t *run)
 {
     return json_array_get(json_object_get(baseline, "targets"),
                           (size_t)results_integer(run, "target"));
 }
 
+static bool check_same(const finder *f, const json_t *old, const json_t *new, const char *key,
+                       GError **error)
+{
+    g_autofree char *text = difference(old, new, key);
+    if (text != NULL && !f->options->allow_unlike) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "the two are not alike: %s; --allow-unlike compares their cycles anyway", text);
+        return false;
+    }
+    note(f, old, new, key);
+    return true;
+}
+
+/* Fewer wait states or a cache would hide a regression, so settings count as the platform does.
+ * A configuration has the values with which it ran among its parameters. */
+static bool check_settings(const finder *f, const json_t *old, const json_t *new, GError **error)
+{
+    json_t *settings[] = {json_object_get(target_of(f->old, old), "settings"),
+                          json_object_get(target_of(f->new, new), "settings")};
+    json_t *values[] = {json_object_get(old, "parameters"), json_object_get(new, "parameters")};
+    for (size_t side = 0; side < 2; side++)
+        values[side] = values[side] != NULL ? values[side] : settings[side];
+    for (size_t side = 0; side < 2; side++) {
+        const char *key = NULL;
+        json_t *ignored = NULL;
+        json_object_foreach(values[side], key, ignored)
+        {
+            if (json_object_get(settings[side], key) == NULL)
+                note(f, values[0], values[1], key);
+            else if (!check_same(f, values[0], values[1], key, error))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool check_alike(finder *f, const json_t *old, const json_t *new, GError **error)
 {
-    static const char *const keys[] = {"platform", "isa", "tap", "clock_hz", "simulated"};
+    static const char *const keys[] = {"platform", "isa",       "tap",
+                                       "clock_hz", "simulated", "triggered"};
     const json_t *before = target_of(f->old, old), *after = target_of(f->new, new);
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        g_autofree char *text = difference(before, after, keys[i]);
-        if (text != NULL && !f->options->allow_unlike) {
-            g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                        "the two are not alike: %s; --allow-unlike compares their cycles anyway",
-                        text);
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (!check_same(f, before, after, keys[i], error))
             return false;
-        }
-        note(f, before, after, keys[i]);
-    }
     note(f, before, after, "compiler");
-    note_all(f, json_object_get(before, "settings"), json_object_get(after, "settings"));
-    note_all(f, json_object_get(old, "parameters"), json_object_get(new, "parameters"));
+    if (baseline_is_sound(old) && baseline_is_sound(new) && !check_settings(f, old, new, error))
+        return false;
     uint32_t clock_hz = (uint32_t)MAX(results_integer(after, "clock_hz"), 1);
     f->clock_hz = results_integer(before, "clock_hz") == clock_hz ? clock_hz : 0;
     return read_allowance(f, clock_hz, error);

@@ -115,7 +115,9 @@ static void put_notes(const changes *c, FILE *out, table_format format)
     for (guint i = 0; i < lines->len; i++) {
         g_autofree char *text =
             (format == TABLE_MARKDOWN ? markup_markdown : markup_visible)(lines->pdata[i]);
-        fprintf(out, "%s%s%s\n", i == 0 ? "\n" : "", format == TABLE_MARKDOWN ? "- " : "", text);
+        g_autofree char *line =
+            g_strconcat(i == 0 ? "\n" : "", format == TABLE_MARKDOWN ? "- " : "", text, "\n", NULL);
+        table_write_prose(out, line);
     }
 }
 
