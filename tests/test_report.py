@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support import ROOT, firmware, suites
+from support import ROOT, firmware, kernels, suites
 from support.browser import Browser
 from support.tool import by_name, bystander, parse_csv, table, watching
 
@@ -155,6 +155,42 @@ def test_rules_and_the_worst_case(browser, trace, spy):
     assert (maximum[0][0], hybrid[0][0]) == (int(figures["observed"]), int(figures["hybrid"]))
     path = parse_csv(Path("parts/step-the-worst-path.csv").read_text())
     assert path == table("wcet", trace, "step", "--show", "path")
+
+
+def test_what_was_not_checked_does_not_pass(trace):
+    def report(option, text, *more, status):
+        Path("given").write_text(text)
+        words = ("report", trace, option, "given", *more, "-o", "r.html", "--force")
+        return bystander(*words, status=status).stderr
+
+    assert "never triggered" in report("--rules", "r: elapsed(never) <= 9", status=1)
+    report("--rules", "optional r: elapsed(never) <= 9", status=0)
+    elf = trace.with_name("fw.elf")
+    for options, hint in (
+        (["--flow", "-w", "*"], "--wcet"),
+        (["-w", "spin"], "--flow"),
+    ):
+        trace = "other"
+        bystander("observe", elf, *options, "--for=1ms", "-o", trace, "--force")
+        assert hint in report("--annotations", "loop spin max 2", status=2)
+    bystander("observe", elf, "-w", "spin", "--flow", "--for=100us", "-o", trace, "--force")
+    report("--annotations", "loop spin max 6", status=0)
+    assert "at most 2" in report("--annotations", "loop spin max 2", status=1)
+    assert "spn" in report("--annotations", "loop spn max 2", status=2)
+
+
+def test_deadlines(tmp_path):
+    bystander("observe", kernels.periodic(tmp_path, cycles=100_000), "--tasks", "-o", "t")
+    longest = int(by_name(table("stats", "t", "--tasks"))["fast"]["response_max"])
+    for column, cycles, status in (
+        ("deadline", longest, 0),
+        ("deadline", longest - 1, 1),
+        ("wcet", 1, 2),
+    ):
+        Path("d.csv").write_text(f"task,{column}\nfast,{cycles}\n")
+        bystander("stats", "t", "--deadlines=d.csv", status=status)
+        bystander("report", "t", "--deadlines=d.csv", "-o", f"{status}.html", status=status)
+    assert "fast missed its deadline" in Path("1.html").read_text()
 
 
 def test_damage_leads_the_page(browser, trace):

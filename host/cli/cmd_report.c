@@ -105,12 +105,11 @@ static bool report_trace(const char *path, const options *o, page *p, GString *f
                                    .wcet = {.recordings = &r, .recording_count = 1}};
     if (!wcet_take_options(&wanted.wcet, o->probability, o->sources, error))
         return false;
-    taskset_options how = traces_task_options(r);
     g_autoptr(rule_set) rules = NULL;
     g_autoptr(taskset) deadlines = NULL;
     g_autoptr(GPtrArray) annotations = NULL;
     if ((o->rules && !(rules = rule_set_load(o->rules, recording_origin_of(r)->clock_hz, error))) ||
-        (o->deadlines && !(deadlines = traces_load_tasks(o->deadlines, &how, error))) ||
+        (o->deadlines && !(deadlines = traces_load_deadlines(o->deadlines, r, error))) ||
         (o->annotations && !(annotations = facts_load(o->annotations, error))))
         return false;
     wanted.rules = rules;

@@ -7,9 +7,7 @@
 static bool write_tasks(const cli *c, const recording *r, const char *deadlines,
                         timeline_summary *summary, GError **error)
 {
-    taskset_options options = traces_task_options(r);
-    g_autoptr(taskset) set =
-        deadlines != NULL ? traces_load_tasks(deadlines, &options, error) : NULL;
+    g_autoptr(taskset) set = deadlines != NULL ? traces_load_deadlines(deadlines, r, error) : NULL;
     return (deadlines == NULL || set != NULL) &&
            traces_write_tasks(r, set, c->format, summary, error);
 }

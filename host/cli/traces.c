@@ -39,6 +39,20 @@ taskset *traces_load_tasks(const char *path, const taskset_options *options, GEr
     return set;
 }
 
+taskset *traces_load_deadlines(const char *path, const recording *r, GError **error)
+{
+    taskset_options options = traces_task_options(r);
+    g_autoptr(taskset) set = traces_load_tasks(path, &options, error);
+    if (set == NULL)
+        return NULL;
+    for (guint i = 0; i < set->tasks->len; i++)
+        if (taskset_at(set, i)->cycles[TASK_DEADLINE] > 0)
+            return g_steal_pointer(&set);
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "%s gives no task a deadline or a period, so none could be missed", path);
+    return NULL;
+}
+
 bool traces_write_tasks(const recording *r, const taskset *set, table_format format,
                         timeline_summary *summary, GError **error)
 {

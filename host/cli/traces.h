@@ -18,6 +18,10 @@ taskset_options traces_task_options(const recording *r);
 G_GNUC_WARN_UNUSED_RESULT taskset *
 traces_load_tasks(const char *path, const taskset_options *options, GError **error);
 
+/* The same for this trace's deadlines. Refuses a file that gives none. */
+G_GNUC_WARN_UNUSED_RESULT taskset *traces_load_deadlines(const char *path, const recording *r,
+                                                         GError **error);
+
 /* Prints the table of tasks, and fails if any missed a deadline of `set`, which may be NULL. */
 G_GNUC_WARN_UNUSED_RESULT bool traces_write_tasks(const recording *r, const taskset *set,
                                                   table_format format, timeline_summary *summary,

@@ -2,6 +2,7 @@
 /* The report of a trace. One pass gives the statistics, and with them the scales for a second. */
 #include "host/report/html/trace_report.h"
 
+#include "host/error.h"
 #include "host/report/calls_table.h"
 #include "host/report/html/flame.h"
 #include "host/report/html/lanes.h"
@@ -205,9 +206,6 @@ static bool write_verdicts(const void *context, FILE *out, table_format format, 
 
 static bool add_rules(const report *t, const rule_set *set, GString *faults, GError **error)
 {
-    static const page_level levels[] = {[VERDICT_FAIL] = PAGE_FAILURE,
-                                        [VERDICT_INCONCLUSIVE] = PAGE_FAILURE,
-                                        [VERDICT_VACUOUS] = PAGE_WARNING};
     page_section(t->p, "Rules");
     if (!page_table(t->p, "Verdicts", write_verdicts, t, error))
         return false;
@@ -225,14 +223,16 @@ static bool add_rules(const report *t, const rule_set *set, GString *faults, GEr
         g_autofree char *head = verdicts_headline(set, v),
                         *details = verdicts_details(set, v, t->setup);
         g_autofree char *both = g_strdup_printf("%s %s\n%s", v->rule->name, head, details);
-        page_finding(t->p, levels[v->kind], "The rule %s %s.", v->rule->name, head);
+        bool excused = v->kind == VERDICT_VACUOUS && v->rule->optional;
+        page_finding(t->p, excused ? PAGE_WARNING : PAGE_FAILURE, "The rule %s %s.", v->rule->name,
+                     head);
         page_listing(t->p, both);
     }
     if (held > 0)
         page_listing(t->p, passed->str);
     if (held == named)
         page_finding(t->p, PAGE_GOOD, "Every rule held (%s).", page_count(t->p, held, "rule"));
-    g_autofree char *broken = checker_faults(t->verdicts, false);
+    g_autofree char *broken = checker_faults(t->verdicts, true);
     if (broken)
         g_string_append_printf(faults, "%s\n", broken);
     return true;
@@ -349,7 +349,13 @@ static bool add_worst_cases(const report *t, const trace_report_options *o, GStr
         if (function->kind == OBJECT_FUNCTION && t->rows[i].finished > 0)
             g_ptr_array_add(names, function->name);
     }
-    if (!o->functions && names->len > MOST_UNASKED_WORST_CASES) {
+    bool too_many = !o->functions && names->len > MOST_UNASKED_WORST_CASES;
+    if (o->wcet.facts && (too_many || names->len == 0)) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "--annotations would go unchecked: %s",
+                    t->setup->filter->flow ? "name a function with --wcet" : "observe with --flow");
+        return false;
+    }
+    if (too_many) {
         page_finding(
             t->p, PAGE_NOTE,
             "This is a flow trace: --wcet FUNCTION adds a function's worst case to the report.");
@@ -357,7 +363,8 @@ static bool add_worst_cases(const report *t, const trace_report_options *o, GStr
     }
     for (guint i = 0; i < names->len; i++) {
         g_autoptr(GError) refusal = NULL;
-        g_autoptr(wcet) w = wcet_of(&o->wcet, names->pdata[i], o->functions ? error : &refusal);
+        g_autoptr(wcet) w =
+            wcet_of(&o->wcet, names->pdata[i], o->functions || o->wcet.facts ? error : &refusal);
         if (refusal)
             page_finding(t->p, PAGE_NOTE, "No worst case of %s: %s", (char *)names->pdata[i],
                          refusal->message);
