@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from support import BUILD, ROOT, kernels
+from support import BUILD, ROOT, firmware, kernels
 from support.tool import BYSTANDER, bystander, execute
 
 COMMANDS = sorted(path.stem.removeprefix("cmd_") for path in (ROOT / "host/cli").glob("cmd_*.c"))
@@ -87,7 +87,9 @@ def test_tables_fit_a_terminal_and_lose_nothing(tmp_path):
     elf = kernels.periodic(tmp_path, lock=1, cycles=100_000)
     bystander("observe", elf, "-w", "work", "kernel_*", "--flow", "-o", "t")
     Path("t.csv").write_text("task,wcet,period\nfast,6000,20000\n")
+    Path("t.rules").write_text("the_work_of_any_task_is_short: elapsed(work) <= 1")
     for arguments in (
+        ("check", "t.rules", "t"),
         ("stats", "t"),
         ("stats", "t", "--tasks"),
         ("sched", "t.csv", "--trace=t"),
@@ -100,3 +102,12 @@ def test_tables_fit_a_terminal_and_lose_nothing(tmp_path):
         plain = re.sub(r"\033\[\dm", "", shown)
         assert max(map(len, plain.splitlines())) <= 80
         assert not Counter(piped.split()) - Counter(plain.split())
+        assert re.search(r"\d [num]s\b", piped)
+
+
+def test_a_value_of_zero_is_shown():
+    source = "volatile int level; int main(void) { level = 0; }"
+    elf = firmware.build("fw", {"main.c": source}, "-O2")
+    head, row = bystander("observe", elf, "-w", "level").stdout.splitlines()[-2:]
+    assert head.split() == ["name", "calls", "lowest", "highest"]
+    assert row.split()[2:] == ["0", "0"]

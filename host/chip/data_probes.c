@@ -198,7 +198,11 @@ bool chip_condition_source(chip_probes *p, const formula *f, const GArray *bindi
     reading r = {.bindings = bindings};
     keys k;
     if (!read_condition(&r, f, &k))
-        return chip_refuse(error, "each side must be one event, or one range of one variable");
+        return chip_refuse(
+            error, "each side must be one event, or one range of one variable%s",
+            r.variable != NULL && r.variable->type->kind == VALUE_FLOAT
+                ? "; a float outside a range is 'not (LOW <= x <= HIGH)', which holds for a NaN too"
+                : "");
     const bind_source *b = &g_array_index(r.variable->sources, bind_source, 0);
     chip_scalar s;
     chip_data_probe probe;

@@ -151,8 +151,9 @@ static bool run(cli *c, GError **error)
     sched_add_blocking(set, (sched_protocol)protocol);
     if (o.output != NULL && !save(set, o.output, reading.unit_cycles, error))
         return false;
-    bool held = o.events != NULL ? compare(c, set, &o, reading.unit_cycles, r, error)
-                                 : sched_table_write(set, r, rows, stdout, c->format, error);
+    bool held = o.events != NULL
+                    ? compare(c, set, &o, reading.unit_cycles, r, error)
+                    : sched_table_write(set, r, rows, reading.clock_hz, stdout, c->format, error);
     g_autoptr(GError) incomplete = NULL;
     if (r == NULL || traces_conclude(r, &summary, held ? error : &incomplete))
         return held;

@@ -10,7 +10,7 @@
 static const table_column COLUMNS[] = {
     {.name = "name", .flags = TABLE_LEFT},
     {.name = "calls"},
-    {.name = "unfinished", .flags = TABLE_OPTIONAL, .title = "unfin."},
+    {.name = "unfinished", .flags = TABLE_UNLESS_ZERO, .title = "unfin."},
     {.name = "min", .flags = TABLE_OPTIONAL},
     {.name = "mean", .flags = TABLE_OPTIONAL},
     {.name = "p50", .flags = TABLE_DATA_ONLY},
@@ -24,7 +24,7 @@ static const table_column COLUMNS[] = {
     {.name = "exec max", .flags = TABLE_ALIGNED_ONLY | TABLE_OPTIONAL},
     {.name = "max time", .flags = TABLE_ALIGNED_ONLY | TABLE_OPTIONAL},
     {.name = "kind", .flags = TABLE_DATA_ONLY},
-    {.name = "reads", .flags = TABLE_OPTIONAL},
+    {.name = "reads", .flags = TABLE_UNLESS_ZERO},
     {.name = "writes", .flags = TABLE_DATA_ONLY},
     {.name = "lowest", .flags = TABLE_OPTIONAL},
     {.name = "highest", .flags = TABLE_OPTIONAL},
@@ -45,7 +45,7 @@ static void put_exec(table *t, const stats_row *row, bool interrupted)
     table_mean(t, (__int128)row->exec.sum_cycles, row->finished);
     table_unsigned(t, row->exec.max_cycles);
     table_unsigned(t, row->self_cycles);
-    table_unsigned(t, interrupted ? row->exec.max_cycles : 0);
+    table_unsigned_if(t, interrupted, row->exec.max_cycles);
 }
 
 static void put_times(table *t, const object *o, const stats_row *row, bool interrupted,

@@ -2,17 +2,20 @@
 /* The statistics that the chip kept, as tables. */
 #include "host/report/chip_table.h"
 
+#include "host/chip/probes.h"
 #include "host/chip/readout.h"
 #include "host/error.h"
+#include "host/units.h"
 
 static const table_column SUMMARY[] = {
     {.name = "name", .flags = TABLE_LEFT},
     {.name = "calls"},
-    {.name = "unfinished", .flags = TABLE_OPTIONAL},
+    {.name = "unfinished", .flags = TABLE_UNLESS_ZERO},
     {.name = "min"},
     {.name = "mean"},
     {.name = "max"},
     {.name = "sum"},
+    {.name = "max time", .flags = TABLE_ALIGNED_ONLY | TABLE_OPTIONAL},
 };
 
 static const table_column HISTOGRAM[] = {
@@ -34,6 +37,9 @@ static void put_summary(table *t, const chip_program *chip, size_t i)
     for (int cell = 0; count == 0 && cell < 3; cell++)
         table_empty(t);
     table_unsigned(t, sum);
+    g_autofree char *time = units_format_time(readout_word(chip, i, WIRE_CHIP_MONITOR_MOST),
+                                              chip->probes->platform->clock_hz);
+    table_text(t, count > 0 ? time : NULL);
     table_end_row(t);
 }
 

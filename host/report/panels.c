@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define LEAST_PROSE_WIDTH 32U
+#define HANGING_INDENT 4U
 
 static size_t char_width(const char *at)
 {
@@ -37,10 +38,10 @@ static void put_at(sheet *s, size_t column, const char *text)
     s->column = column + panels_text_width(text);
 }
 
-/* Breaks only at spaces. */
-static void put_prose(sheet *s, size_t column, size_t width, const char *text)
+/* Breaks only at spaces. Lines after the first start `hang` further in. */
+static void put_prose(sheet *s, size_t column, size_t width, size_t hang, const char *text)
 {
-    while (*text != '\0') {
+    for (; *text != '\0'; column += hang, width -= hang, hang = 0) {
         const char *at = text, *space = NULL;
         for (size_t used = 0; *at != '\0' && (used <= width || space == NULL);
              at = g_utf8_next_char(at)) {
@@ -56,6 +57,20 @@ static void put_prose(sheet *s, size_t column, size_t width, const char *text)
     }
 }
 
+char *panels_wrap(const char *text, size_t line_width)
+{
+    sheet s = {g_string_new(NULL), 0};
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line != NULL; line++) {
+        size_t indent = strspn(*line, " ");
+        size_t width = MAX(line_width, indent + LEAST_PROSE_WIDTH) - indent;
+        put_prose(&s, indent, width, HANGING_INDENT, *line + indent);
+        g_string_append(s.text, line[1] != NULL ? "\n" : "");
+        s.column = 0;
+    }
+    return g_string_free(s.text, FALSE);
+}
+
 /* The columns before `keys`, and those from `first` to `end`. `cells` is NULL for the headings. */
 static void put_row(sheet *s, const panels *p, size_t keys, size_t first, size_t end,
                     char *const *cells)
@@ -65,7 +80,7 @@ static void put_row(sheet *s, const panels *p, size_t keys, size_t first, size_t
         const panels_column *c = &p->columns[i];
         const char *text = cells != NULL ? cells[c->index] : c->heading;
         if (c->left && i >= keys)
-            put_prose(s, column, c->width, text);
+            put_prose(s, column, c->width, 0, text);
         else
             put_at(s, column + (c->left ? 0 : c->width - panels_text_width(text)), text);
         column += c->width + PANELS_GAP;

@@ -27,5 +27,8 @@ typedef struct {
 /* The caller frees it. */
 char *panels_lay_out(const panels *p);
 
+/* Breaks long lines at spaces, and indents what follows a break. The caller frees it. */
+char *panels_wrap(const char *text, size_t line_width);
+
 /* How many of a terminal's cells a valid text takes. */
 size_t panels_text_width(const char *text);

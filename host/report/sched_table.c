@@ -3,16 +3,18 @@
 #include "host/report/sched_table.h"
 
 #include "host/error.h"
+#include "host/units.h"
 
 static const table_column COLUMNS[] = {
     {.name = "task", .flags = TABLE_LEFT},
     {.name = "response"},
+    {.name = "time", .flags = TABLE_ALIGNED_ONLY | TABLE_OPTIONAL},
     {.name = "deadline"},
     {.name = "verdict", .flags = TABLE_LEFT},
     {.name = "wcet"},
     {.name = "period"},
-    {.name = "jitter", .flags = TABLE_OPTIONAL},
-    {.name = "blocking", .flags = TABLE_OPTIONAL},
+    {.name = "jitter", .flags = TABLE_UNLESS_ZERO},
+    {.name = "blocking", .flags = TABLE_UNLESS_ZERO},
     {.name = "observed", .flags = TABLE_OPTIONAL},
     {.name = "exec_max", .flags = TABLE_OPTIONAL, .title = "exec max"},
     {.name = "jobs", .flags = TABLE_OPTIONAL},
@@ -38,7 +40,8 @@ static char *note_of(const sched_answer *answer)
 }
 
 static void put_task(table *t, const taskset *set, const task_spec *task,
-                     const sched_answer *answer, const recording *r, const GArray *rows, count *n)
+                     const sched_answer *answer, const recording *r, const GArray *rows,
+                     uint32_t clock_hz, count *n)
 {
     const jobs_row *row = r != NULL ? sched_trace_row(rows, r, task) : NULL;
     bool judged = !task->background;
@@ -51,8 +54,11 @@ static void put_task(table *t, const taskset *set, const task_spec *task,
     n->broken += breach != NULL;
 
     table_text(t, task->name);
-    table_unsigned_if(t, judged && answer->quality == SCHED_EXACT,
-                      (uint64_t)answer->response_cycles);
+    bool exact = judged && answer->quality == SCHED_EXACT;
+    table_unsigned_if(t, exact, (uint64_t)answer->response_cycles);
+    g_autofree char *time =
+        exact ? units_format_time((uint64_t)answer->response_cycles, clock_hz) : NULL;
+    table_text(t, time);
     table_unsigned_if(t, judged, (uint64_t)task->cycles[TASK_DEADLINE]);
     table_text(t, judged ? verdict : NULL);
     table_signed(t, task->cycles[TASK_WCET]);
@@ -73,8 +79,8 @@ static void put_task(table *t, const taskset *set, const task_spec *task,
     table_end_row(t);
 }
 
-bool sched_table_write(const taskset *set, const recording *r, const GArray *rows, FILE *out,
-                       table_format format, GError **error)
+bool sched_table_write(const taskset *set, const recording *r, const GArray *rows,
+                       uint32_t clock_hz, FILE *out, table_format format, GError **error)
 {
     g_autofree sched_answer *answers = sched_analyse(set);
     double load = 0;
@@ -82,13 +88,13 @@ bool sched_table_write(const taskset *set, const recording *r, const GArray *row
         load += (double)taskset_at(set, i)->cycles[TASK_WCET] /
                 (double)taskset_at(set, i)->cycles[TASK_PERIOD];
     if (format == TABLE_ALIGNED)
-        (void)fprintf(out, "Cycles under %s, at a load of %.1f%%\n",
+        (void)fprintf(out, "Cycles at %.10g MHz under %s, at a load of %.1f%%\n", clock_hz / 1e6,
                       set->policy == TASKSET_FP ? "fixed priorities" : "EDF", 100 * load);
     g_autoptr(table) t = table_new(out, format, COLUMNS, G_N_ELEMENTS(COLUMNS));
     count n = {0};
     for (guint i = 0; i < set->tasks->len; i++)
         if (!taskset_at(set, i)->background || table_is_for_people(format))
-            put_task(t, set, taskset_at(set, i), &answers[i], r, rows, &n);
+            put_task(t, set, taskset_at(set, i), &answers[i], r, rows, clock_hz, &n);
     if (!table_finish(t, error))
         return false;
     g_autoptr(GString) faults = g_string_new(NULL);

@@ -8,8 +8,8 @@
 
 /* `r` and `rows`, of jobs_row, are NULL without a trace. */
 G_GNUC_WARN_UNUSED_RESULT bool sched_table_write(const taskset *set, const recording *r,
-                                                 const GArray *rows, FILE *out, table_format format,
-                                                 GError **error);
+                                                 const GArray *rows, uint32_t clock_hz, FILE *out,
+                                                 table_format format, GError **error);
 
 /* `differences` is of sched_difference. */
 G_GNUC_WARN_UNUSED_RESULT bool sched_table_write_differences(const taskset *set,

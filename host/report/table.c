@@ -148,7 +148,9 @@ static inline void put_cell(table *t, const char *text, size_t bytes, size_t wid
     if (t->held) {
         g_ptr_array_add(t->held, g_strndup(text, bytes));
         s->width = MAX(s->width, width);
-        s->filled |= bytes > 1 || (bytes == 1 && *text != '0');
+        bool idle = bytes == 1 && *text == '0' &&
+                    (t->columns[t->next - 1].flags & TABLE_UNLESS_ZERO) == TABLE_UNLESS_ZERO;
+        s->filled |= bytes > 0 && !idle;
     } else if (!s->shown) {
         return;
     } else if (t->format == TABLE_ALIGNED) {
@@ -464,6 +466,22 @@ table *table_new_stream(FILE *out, table_format format, const table_column *colu
     return create(out, format, columns, count, true);
 }
 
+/* 0 for a file or a pipe. */
+static size_t terminal_width(FILE *out)
+{
+    struct winsize window;
+    if (ioctl(fileno(out), TIOCGWINSZ, &window) != 0)
+        return 0;
+    return window.ws_col ? window.ws_col : LINE_WIDTH;
+}
+
+void table_write_prose(FILE *out, const char *text)
+{
+    size_t width = terminal_width(out);
+    g_autofree char *wrapped = width > 0 ? panels_wrap(text, width) : NULL;
+    (void)fputs(wrapped != NULL ? wrapped : text, out);
+}
+
 /* Drops idle columns, and narrows a first column of names if that makes a terminal's line fit.
  * Files and pipes always get one line a row. Returns the terminal's width if that is still too
  * little, and else 0. */
@@ -475,10 +493,9 @@ static size_t fit(table *t)
         s->shown &= s->filled || !(t->columns[i].flags & TABLE_OPTIONAL);
         total += s->shown ? s->width + GAP : 0;
     }
-    struct winsize window;
-    if (t->format != TABLE_ALIGNED || ioctl(fileno(t->out), TIOCGWINSZ, &window) != 0)
+    size_t room = terminal_width(t->out) + GAP;
+    if (t->format != TABLE_ALIGNED || room == GAP)
         return 0;
-    size_t room = (size_t)(window.ws_col ? window.ws_col : LINE_WIDTH) + GAP;
     slot *first = &t->slots[0];
     if (first->shown && first->left && total > room &&
         first->width >= total - room + MAX(LEAST_NAME_WIDTH, strlen(heading(t, 0))))

@@ -30,10 +30,12 @@ enum {
     TABLE_LEFT = 1,         /* Aligned to the left, as names are. */
     TABLE_DATA_ONLY = 2,    /* In the forms that are data only. */
     TABLE_ALIGNED_ONLY = 4, /* In the forms for people only. */
-    TABLE_OPTIONAL = 8,     /* Left out of table_new's aligned form if all cells are empty or 0. */
+    TABLE_OPTIONAL = 8,     /* Left out of table_new's forms for people if all cells are empty. */
     /* Leading columns that name a row in dataref. Without any, the first column of data does, or in
      * a stream the row's number. A name that recurs gets /2, /3 and so on. */
     TABLE_KEY = 16,
+    TABLE_UNLESS_ZERO =
+        32 | TABLE_OPTIONAL, /* The same, where 0 says no more than an empty cell. */
 };
 
 typedef struct {
@@ -83,6 +85,9 @@ bool table_end_row(table *t);
 
 /* Writes what remains and flushes `out`. Fails with a G_FILE_ERROR. */
 G_GNUC_WARN_UNUSED_RESULT bool table_finish(table *t, GError **error);
+
+/* Writes lines of valid text that go with an aligned table. A terminal gets them wrapped. */
+void table_write_prose(FILE *out, const char *text);
 
 void table_free(table *t);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(table, table_free)

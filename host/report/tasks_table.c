@@ -3,6 +3,7 @@
 #include "host/report/tasks_table.h"
 
 #include "host/timeline/kernel.h"
+#include "host/units.h"
 
 static const table_column COLUMNS[] = {
     {.name = "name", .flags = TABLE_LEFT},
@@ -21,9 +22,10 @@ static const table_column COLUMNS[] = {
     {.name = "exec_max", .title = "exec"},
     {.name = "response_min", .flags = TABLE_DATA_ONLY},
     {.name = "response_mean", .flags = TABLE_DATA_ONLY},
-    {.name = "response_max", .title = "response"},
-    {.name = "preemptions", .title = "preempt."},
-    {.name = "blocking_max", .flags = TABLE_OPTIONAL, .title = "blocking"},
+    {.name = "response_max", .title = "resp."},
+    {.name = "time", .flags = TABLE_ALIGNED_ONLY | TABLE_OPTIONAL},
+    {.name = "preemptions", .title = "pre."},
+    {.name = "blocking_max", .flags = TABLE_UNLESS_ZERO, .title = "blocking"},
     {.name = "deadline", .flags = TABLE_OPTIONAL},
     {.name = "misses", .flags = TABLE_OPTIONAL},
     {.name = "worst_release", .flags = TABLE_DATA_ONLY},
@@ -96,7 +98,7 @@ static char *describe_gaps(const kernel *k, const roster_entry *entry)
 }
 
 static void put_row(table *t, const timeline_setup *setup, const roster_entry *entry,
-                    const jobs_row *row, uint64_t run_cycles)
+                    const jobs_row *row, uint64_t run_cycles, uint32_t clock_hz)
 {
     bool jobs = entry->has_jobs || entry->kind == ROSTER_INTERRUPT;
     bool blocking = entry->has_jobs && entry->has_priority && setup->kernel->no_mutex == NULL;
@@ -114,6 +116,8 @@ static void put_row(table *t, const timeline_setup *setup, const roster_entry *e
     table_unsigned_if(t, row->gap_count > 0, row->gap.max_cycles - row->gap.min_cycles);
     put_spread(t, &row->exec, row->finished);
     put_spread(t, &row->response, row->finished);
+    g_autofree char *time = units_format_time(row->response.max_cycles, clock_hz);
+    table_text(t, row->finished > 0 ? time : NULL);
     table_unsigned_if(t, row->finished > 0, row->preemptions);
     table_unsigned_if(t, row->finished > 0 && blocking, row->blocking_max_cycles);
     table_unsigned_if(t, row->deadline_cycles > 0, row->deadline_cycles);
@@ -175,10 +179,11 @@ bool tasks_table_write_rows(const recording *r, const GArray *rows, uint64_t run
     const timeline_setup *setup = recording_setup(r);
     if (format == TABLE_ALIGNED) {
         g_autofree char *name = g_strescape(setup->kernel ? setup->kernel->name : "none", NULL);
-        (void)fprintf(out,
-                      "Longest times, in cycles at %.10g MHz, over %" G_GUINT64_FORMAT
-                      " cycles. Kernel: %s\n",
-                      recording_origin_of(r)->clock_hz / 1e6, run_cycles, name);
+        g_autofree char *caption =
+            g_strdup_printf("Longest times, in cycles at %.10g MHz, over %" G_GUINT64_FORMAT
+                            " cycles. Kernel: %s\n",
+                            recording_origin_of(r)->clock_hz / 1e6, run_cycles, name);
+        table_write_prose(out, caption);
     }
     g_autoptr(table) t = table_new(out, format, COLUMNS, G_N_ELEMENTS(COLUMNS));
     *misses = 0;
@@ -189,7 +194,7 @@ bool tasks_table_write_rows(const recording *r, const GArray *rows, uint64_t run
             /* A vector whose interrupts all showed a cause has nothing of its own. */
             if ((entry->kind == ROSTER_INTERRUPT) != interrupts || (interrupts && row->cycles == 0))
                 continue;
-            put_row(t, setup, entry, row, run_cycles);
+            put_row(t, setup, entry, row, run_cycles, recording_origin_of(r)->clock_hz);
             *misses += row->misses;
         }
     }

@@ -114,7 +114,7 @@ bool verdicts_write(const checker *c, const timeline_setup *setup, FILE *out, ta
                                            {.name = "verdict", .flags = TABLE_LEFT},
                                            {.name = "triggers"},
                                            {.name = "cycle", .flags = TABLE_OPTIONAL},
-                                           {.name = "failures", .flags = TABLE_OPTIONAL},
+                                           {.name = "failures", .flags = TABLE_UNLESS_ZERO},
                                            {.name = "margin"},
                                            {.name = "reason", .flags = TABLE_DATA_ONLY},
                                            {.name = "events", .flags = TABLE_DATA_ONLY},
@@ -137,7 +137,7 @@ bool verdicts_write(const checker *c, const timeline_setup *setup, FILE *out, ta
     }
     if (!table_finish(t, error))
         return false;
-    fputs(notes->str, out);
+    table_write_prose(out, notes->str);
     return true;
 }
 
