@@ -65,6 +65,7 @@ def test_the_trace_equals_that_of_a_host_configured_run(tmp_path, tap, settings)
 
     # What began before the driver's call is left out, and a second call changes nothing.
     assert table("events", "own.trace")[0]["kind"] == "lost"
+    assert "was not traced" in bystander("stats", "own.trace").stderr
     for name, calls, before in (("outer", 1, 1), ("work", 9, 1), ("leaf", 18, 2)):
         assert (int(own[name]["calls"]), int(hosted[name]["calls"])) == (calls, calls + before)
         assert own[name]["unfinished"] == "0"

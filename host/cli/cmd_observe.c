@@ -255,6 +255,8 @@ static bool observe(const cli *c, const options *o, const observe_request *reque
                 (request->chip == NULL ||
                  on_chip_report(&o->chip, request->chip, set, &o->verdicts, c->format, &lesser));
     note_link(request->platform, &outcome);
+    if (r != NULL && o->own_points)
+        cli_note("the firmware set the points, so no figure includes what ran before that");
     if (request->rules != NULL)
         live_check_clear(request->rules); /* It borrows from the recording. */
     if (held && timeline_check_complete(&summary, &lesser) && failure == NULL) {

@@ -3,6 +3,7 @@
 #include "host/cli/traces.h"
 
 #include "host/cli/cli.h"
+#include "host/observe/point_table.h"
 #include "host/report/tasks_table.h"
 #include "host/timeline/kernel.h"
 
@@ -13,7 +14,9 @@ bool traces_conclude(const recording *r, const timeline_summary *summary, GError
     const char *ending = recording_ending(r, &failed);
     if (failed)
         cli_note("%s: in this run, %s", name, ending);
-    if (summary->skipped_records > 0)
+    if (summary->skipped_records == 1 && point_table_is_filled(recording_setup(r)->img))
+        cli_note("%s: the start of the run was not traced, and no figure includes it", name);
+    else if (summary->skipped_records > 0)
         cli_note("%s: --start or --last left out the run's first %" G_GUINT64_FORMAT " records",
                  name, summary->skipped_records);
     if (timeline_check_complete(summary, error))
