@@ -8,13 +8,23 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/single_threaded.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define ROWS_FD 3
+#define READER_NAME "bystander-dwarf-reader"
+
+/* A job is this, the request's words, padding up to `elf_offset`, and the ELF file. */
+typedef struct {
+    dwarf_request request;
+    size_t elf_offset;
+    size_t elf_bytes;
+} job_head;
 
 static void limit(int resource, rlim_t most)
 {
@@ -58,6 +68,54 @@ static _Noreturn void run_child(char *data, size_t size_bytes, const dwarf_reque
     _exit(0);
 }
 
+/* Under READER_NAME, the program reads a job from standard input and never reaches main. */
+__attribute__((constructor)) static void serve_job(void)
+{
+    if (strcmp(program_invocation_name, READER_NAME) != 0)
+        return;
+    GMappedFile *job = g_mapped_file_new_from_fd(STDIN_FILENO, true, NULL);
+    if (!job || g_mapped_file_get_length(job) < sizeof(job_head))
+        _exit(1);
+    job_head *head = (job_head *)(void *)g_mapped_file_get_contents(job);
+    head->request.words = (const uint32_t *)(head + 1);
+    run_child((char *)head + head->elf_offset, head->elf_bytes, &head->request, STDOUT_FILENO);
+}
+
+static bool put_at(int fd, const void *bytes, size_t size_bytes, size_t offset)
+{
+    return size_bytes == 0 || pwrite(fd, bytes, size_bytes, (off_t)offset) == (ssize_t)size_bytes;
+}
+
+/* A plain fork would inherit the locks that other threads hold, so this starts afresh. */
+static pid_t spawn_child(const char *data, size_t size_bytes, const dwarf_request *request,
+                         int rows)
+{
+    size_t words_bytes = request->word_count * sizeof *request->words;
+    job_head head = {*request, (sizeof head + words_bytes + 63) / 64 * 64, size_bytes};
+    int job = memfd_create("job", MFD_CLOEXEC);
+    if (job < 0)
+        return -1;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, job, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, rows, STDOUT_FILENO);
+    /* Its own process group keeps Ctrl-C off it until it can ignore that. */
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    pid_t child = -1;
+    if (!put_at(job, &head, sizeof head, 0) ||
+        !put_at(job, request->words, words_bytes, sizeof head) ||
+        !put_at(job, data, size_bytes, head.elf_offset) ||
+        posix_spawn(&child, "/proc/self/exe", &actions, &attributes, (char *[]){READER_NAME, NULL},
+                    environ) != 0)
+        child = -1;
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    close(job);
+    return child;
+}
+
 static GBytes *ask_child(GBytes *elf, const dwarf_request *request)
 {
     size_t size_bytes = 0;
@@ -65,7 +123,7 @@ static GBytes *ask_child(GBytes *elf, const dwarf_request *request)
     int rows = memfd_create("rows", MFD_CLOEXEC);
     if (rows < 0)
         return NULL;
-    pid_t child = fork();
+    pid_t child = __libc_single_threaded ? fork() : spawn_child(data, size_bytes, request, rows);
     if (child == 0)
         run_child(data, size_bytes, request, rows);
     while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
