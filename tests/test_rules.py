@@ -112,7 +112,9 @@ def test_bounds_at_the_limit(run):
 
 
 def test_a_failure_is_explained_and_saved(run):
-    path = rules("range: always thrust < 800\nok: exec(init) < 1ms\noptional idle: exec(panic) < 1\n")
+    path = rules(
+        "range: always thrust < 800\nok: exec(init) < 1ms\noptional idle: exec(panic) < 1\n"
+    )
     text = bystander("check", path, run[1], "--junit", "out.xml", status=1).stdout
     assert "thrust = 800" in text and "write thrust = 700" in text and "test.rules:1" in text
     suite = ET.parse("out.xml").getroot().find("testsuite")

@@ -26,8 +26,9 @@ static guint index_of(const GPtrArray *objects, const object *end)
     guint i = 0;
     for (; i < objects->len; i++) {
         const object *o = objects->pdata[i];
-        if (o == end || (o->kind == OBJECT_FUNCTION && end->kind == OBJECT_FUNCTION &&
-                         o->address == end->address) ||
+        if (o == end ||
+            (o->kind == OBJECT_FUNCTION && end->kind == OBJECT_FUNCTION &&
+             o->address == end->address) ||
             (o->kind == end->kind && o->access == end->access && o->address == end->address &&
              o->size_bytes == end->size_bytes && g_str_equal(o->name, end->name)))
             break;

@@ -42,7 +42,7 @@ typedef enum {
     MODEL_RX_READY = 1 << 10,
     MODEL_TX_VALID = 1 << 11,
     MODEL_LINK_IDLE = 1 << 12,
-    MODEL_EBREAK = 1 << 13, /* The core waits at one, for `ebreak_done`. */
+    MODEL_EBREAK = 1 << 13,    /* The core waits at one, for `ebreak_done`. */
     MODEL_MONITORED = 1 << 14, /* The link then needs the SoC's clock before and after a run. */
     MODEL_TRIGGERED = 1 << 15, /* A stop trigger has ended the capture. */
 } model_status;

@@ -23,4 +23,7 @@ if(picorv32_FOLDER)
   bystander_verilated(picorv32-lean TOP lean VERILOG ${verilog} SOURCES simulation/lean.cpp
     OPTIONS --timescale 1ns/1ps -Wno-PINMISSING -Wno-CASEOVERLAP)
   set_target_properties(picorv32-lean PROPERTIES EXCLUDE_FROM_ALL TRUE)
+  # The linter needs the model's header, even where the program is not built.
+  add_custom_target(picorv32-lean-header ALL
+    DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/picorv32-lean.model/Vmodel.h)
 endif()

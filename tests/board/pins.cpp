@@ -23,7 +23,8 @@ int main(int argc, char **argv)
     unsigned sending = 0, heard = 0, heard_bits = 0, last_heard = 0;
     double send_at = 100, sample_at = 0;
     bool resting = false; /* By its last status, no capture is going on. */
-    for (double now = 0;; now += 1) {
+    for (uint64_t cycle = 0;; cycle++) {
+        double now = static_cast<double>(cycle);
         if (now >= send_at) {
             if (sending == 0 && next == count) {
                 std::fflush(stdout);

@@ -8,10 +8,10 @@
 static const uint8_t STREAM[] = "the bytes of the link, END\n and more";
 static const char IMAGE[] = "an image, an image, an image";
 
-static char *make_trace(void)
+static char *make_trace(const char *folder)
 {
-    g_assert_cmpint(g_mkdir_with_parents(g_get_user_cache_dir(), 0700), ==, 0);
-    char *path = g_build_filename(g_get_user_cache_dir(), "a run.trace", NULL);
+    char *path = g_build_filename(folder, "a run.trace", NULL);
+    g_unlink(path);
     g_autoptr(json_t) description = json_pack("{si}", "answer", 42);
     g_autoptr(GBytes) image = g_bytes_new_static(IMAGE, sizeof IMAGE);
     g_autoptr(trace_file) t = trace_file_create(path, false, description, image, NULL);
@@ -35,9 +35,9 @@ static trace_file *reopen(const char *path, const char *content, size_t size_byt
     return trace_file_open(path, error);
 }
 
-static void test_round_trip(void)
+static void test_round_trip(const void *folder)
 {
-    g_autofree char *path = make_trace();
+    g_autofree char *path = make_trace(folder);
     g_autoptr(trace_file) t = trace_file_open(path, NULL);
     check_header(t);
     uint8_t stream[sizeof STREAM];
@@ -47,9 +47,9 @@ static void test_round_trip(void)
     g_assert_true(json_equal(trace_file_ending(t), trace_file_description(t)));
 }
 
-static void test_never_replaced_unasked(void)
+static void test_never_replaced_unasked(const void *folder)
 {
-    g_autofree char *path = make_trace();
+    g_autofree char *path = make_trace(folder);
     g_autoptr(json_t) other = json_object();
     g_autoptr(GError) error = NULL;
     g_assert_null(trace_file_create(path, false, other, NULL, &error));
@@ -63,9 +63,9 @@ static void test_never_replaced_unasked(void)
     g_assert_null(trace_file_ending(replaced));
 }
 
-static void test_cut_and_changed(void)
+static void test_cut_and_changed(const void *folder)
 {
-    g_autofree char *path = make_trace();
+    g_autofree char *path = make_trace(folder);
     g_autofree char *content = NULL;
     size_t size_bytes = 0;
     g_assert_true(g_file_get_contents(path, &content, &size_bytes, NULL));
@@ -85,9 +85,9 @@ static void test_cut_and_changed(void)
     }
 }
 
-static void test_later_format(void)
+static void test_later_format(const void *folder)
 {
-    g_autofree char *path = make_trace();
+    g_autofree char *path = make_trace(folder);
     g_autoptr(GError) error = NULL;
     static const char later[] = "Bystander trace 27\n";
     g_assert_null(reopen(path, later, sizeof later, &error));
@@ -96,10 +96,15 @@ static void test_later_format(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
-    g_test_add_func("/trace-file/round-trip", test_round_trip);
-    g_test_add_func("/trace-file/never-replaced-unasked", test_never_replaced_unasked);
-    g_test_add_func("/trace-file/cut-and-changed", test_cut_and_changed);
-    g_test_add_func("/trace-file/later-format", test_later_format);
-    return g_test_run();
+    g_test_init(&argc, &argv, NULL);
+    g_autofree char *folder = g_dir_make_tmp("trace-file-XXXXXX", NULL);
+    g_test_add_data_func("/trace-file/round-trip", folder, test_round_trip);
+    g_test_add_data_func("/trace-file/never-replaced-unasked", folder, test_never_replaced_unasked);
+    g_test_add_data_func("/trace-file/cut-and-changed", folder, test_cut_and_changed);
+    g_test_add_data_func("/trace-file/later-format", folder, test_later_format);
+    int status = g_test_run();
+    g_autofree char *path = g_build_filename(folder, "a run.trace", NULL);
+    g_unlink(path);
+    g_rmdir(folder);
+    return status;
 }
