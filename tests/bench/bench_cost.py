@@ -95,6 +95,6 @@ def monitors(folder):
 
 def measure(folder):
     yield from whole(folder / "whole")
-    yield from monitors(folder / "monitors")
     for family in FAMILIES:
         yield from blocks(folder / family, family)
+    yield from monitors(folder / "monitors")  # By far the slowest to synthesise.
