@@ -29,12 +29,14 @@ SECTIONS
     } >ram :text
 
     .init_array : ALIGN(4) {
+        __bothinit_array_start = .; /* Later picolibc runs the two arrays as one. */
         __preinit_array_start = .;
         KEEP(*(.preinit_array))
         __preinit_array_end = .;
         __init_array_start = .;
         KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*) .init_array))
         __init_array_end = .;
+        __bothinit_array_end = .;
         __fini_array_start = .;
         KEEP(*(SORT_BY_INIT_PRIORITY(.fini_array.*) .fini_array))
         __fini_array_end = .;

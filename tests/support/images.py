@@ -67,7 +67,7 @@ def symbols(elf):
     rows = re.findall(
         r"^ *\d+: (\w+) +\w+ (\w+) .* (\S+)$", execute("readelf", "-sW", elf).stdout, re.M
     )
-    return {name: int(value, 16) & ~(kind == "FUNC") for value, kind, name in rows}
+    return {name: int(value, 16) & ~int(kind == "FUNC") for value, kind, name in rows}
 
 
 def build_case(folder, name):
