@@ -164,9 +164,22 @@ static bool is_loop_head(image *img, const debug_function *copy)
     return false;
 }
 
+/* Whether the entry is only a local jump away from the copy, which says nothing of its running. */
+static bool is_jump_away(image *img, const debug_function *copy)
+{
+    const code *c = code_of(img, NULL);
+    const code_transfer *t = code_transfer_at(c, copy->address);
+    if (!t || t->kind != TRANSFER_JUMP || code_function_at(c, t->target) != t->function)
+        return false;
+    for (debug_places r = debug_places_of(debug_entries(img), copy->entry); r.at < r.end; r.at++)
+        if (t->target >= r.at->first && t->target < r.at->end)
+            return false;
+    return true;
+}
+
 static bool entry_is_doubtful(image *img, const debug_function *copy)
 {
-    return is_astray(img, copy) || is_loop_head(img, copy);
+    return is_astray(img, copy) || is_loop_head(img, copy) || is_jump_away(img, copy);
 }
 
 static void doubt_copies(object *o)
