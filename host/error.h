@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #define HOST_ERROR (g_quark_from_static_string("bystander-host-error"))
 
@@ -11,3 +12,6 @@ typedef enum {
     HOST_ERROR_BAD_INPUT = 2,  /* Bad usage or input. */
     HOST_ERROR_TARGET = 3,     /* The target or a tool failed. */
 } host_error_code;
+
+/* Sets a G_FILE_ERROR from errno, as "PATH: cannot ACTION: reason", and returns false. */
+bool host_fail_errno(const char *path, const char *action, GError **error);

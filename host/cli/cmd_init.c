@@ -31,7 +31,7 @@ static bool run(cli *c, GError **error)
         }
     }
     if (g_mkdir_with_parents(place, 0777) != 0)
-        return draft_fail(place, "make the folder", error);
+        return host_fail_errno(place, "make the folder", error);
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         g_autofree char *from = g_build_filename(template, files[i], NULL);
         g_autofree char *to = g_build_filename(place, files[i], NULL), *text = NULL;

@@ -39,8 +39,14 @@ static void options_clear(options *o)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(options, options_clear)
 
-#define TEXT(name, member, help, value) {name, 0, 0, G_OPTION_ARG_FILENAME, &o->member, help, value}
-#define SWITCH(name, member, help) {name, 0, 0, G_OPTION_ARG_NONE, &o->member, help, NULL}
+#define TEXT(name, member, help, value)                                                            \
+    {                                                                                              \
+        name, 0, 0, G_OPTION_ARG_FILENAME, &o->member, help, value                                 \
+    }
+#define SWITCH(name, member, help)                                                                 \
+    {                                                                                              \
+        name, 0, 0, G_OPTION_ARG_NONE, &o->member, help, NULL                                      \
+    }
 
 static bool parse(cli *c, options *o, GError **error)
 {
@@ -176,7 +182,7 @@ static bool save(cli *c, const options *o, const product *products, size_t count
     };
     const char *folder = o->output ? o->output : "bystander-rtl";
     if (g_mkdir_with_parents(folder, 0777) != 0)
-        return draft_fail(folder, "make this folder", error);
+        return host_fail_errno(folder, "make this folder", error);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < count; i++) {
         g_ptr_array_add(paths, g_build_filename(folder, products[i].name, NULL));

@@ -96,7 +96,7 @@ static void put_caption(const recording *r, FILE *out)
     g_autofree char *name = g_strescape(origin->platform_name, NULL);
     (void)fprintf(out, "Elapsed cycles at %.10g MHz: %s, %s, %s tap\n", origin->clock_hz / 1e6,
                   name, origin->simulated ? "simulated" : "on a board",
-                  recording_setup(r)->filter->tap == FILTER_TAP_BUS ? "bus" : "retire");
+                  FILTER_TAP_NAMES[recording_setup(r)->filter->tap]);
 }
 
 bool calls_table_write(const recording *r, FILE *out, table_format format,

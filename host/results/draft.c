@@ -2,16 +2,6 @@
 /* A file that gets its name only once it is whole. */
 #include "host/results/draft.h"
 
-#include <errno.h>
-
-bool draft_fail(const char *path, const char *action, GError **error)
-{
-    int code = errno;
-    g_set_error(error, G_FILE_ERROR, (int)g_file_error_from_errno(code), "%s: cannot %s: %s", path,
-                action, g_strerror(code));
-    return false;
-}
-
 draft *draft_new(const char *path, GError **error)
 {
     g_autoptr(draft) d = g_new0(draft, 1);
@@ -19,7 +9,7 @@ draft *draft_new(const char *path, GError **error)
     d->draft_path = g_strconcat(path, DRAFT_SUFFIX, NULL);
     d->file = fopen(d->draft_path, "we");
     if (!d->file) {
-        draft_fail(path, "create it", error);
+        host_fail_errno(path, "create it", error);
         return NULL;
     }
     return g_steal_pointer(&d);
@@ -29,7 +19,7 @@ bool draft_publish(draft *d, GError **error)
 {
     if (fflush(d->file) != 0 || ferror(d->file) || fclose(g_steal_pointer(&d->file)) != 0 ||
         rename(d->draft_path, d->path) != 0)
-        return draft_fail(d->path, "write it", error);
+        return host_fail_errno(d->path, "write it", error);
     g_clear_pointer(&d->draft_path, g_free);
     return true;
 }

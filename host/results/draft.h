@@ -2,6 +2,8 @@
 /* A file that gets its name only once it is whole. */
 #pragma once
 
+#include "host/error.h"
+
 #include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
@@ -13,9 +15,6 @@ typedef struct {
     FILE *file;
     char *path, *draft_path;
 } draft;
-
-/* Sets a G_FILE_ERROR from errno, as "PATH: cannot ACTION: reason", and returns false. */
-bool draft_fail(const char *path, const char *action, GError **error);
 
 /* Only one writer may use a path at a time. */
 G_GNUC_WARN_UNUSED_RESULT draft *draft_new(const char *path, GError **error);

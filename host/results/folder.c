@@ -91,7 +91,7 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
 bool folder_remove_tree(const char *path, GError **error)
 {
     return nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT ||
-           draft_fail(path, "remove it", error);
+           host_fail_errno(path, "remove it", error);
 }
 
 /* The rename comes first, so that no half-removed results are ever there to be resumed. */
@@ -101,7 +101,7 @@ static bool discard(const folder *f, const char *name, GError **error)
     if (!folder_remove_tree(bin, error))
         return false;
     if (rename(path, bin) != 0)
-        return errno == ENOENT || draft_fail(path, "remove it", error);
+        return errno == ENOENT || host_fail_errno(path, "remove it", error);
     return folder_remove_tree(bin, error);
 }
 
@@ -146,7 +146,7 @@ static bool claim(folder *f, GError **error)
     bool existed = g_file_test(f->path, G_FILE_TEST_EXISTS);
     if (g_mkdir_with_parents(f->path, 0777) != 0 ||
         (f->lock = open(f->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
-        return draft_fail(f->path, "make the result folder", error);
+        return host_fail_errno(f->path, "make the result folder", error);
     if (flock(f->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return refuse(f->path, "is in use by another run; wait, or name another with -o", error);
     f->made = !existed;
@@ -163,7 +163,7 @@ static bool claim(folder *f, GError **error)
     f->staging = g_build_filename(absolute ? absolute : f->path, STAGING, NULL);
     f->scratch = g_build_filename(absolute ? absolute : f->path, SCRATCH, NULL);
     return folder_remove_tree(f->scratch, error) && folder_remove_tree(f->staging, error) &&
-           (g_mkdir(f->staging, 0777) == 0 || draft_fail(f->path, "write to it", error));
+           (g_mkdir(f->staging, 0777) == 0 || host_fail_errno(f->path, "write to it", error));
 }
 
 folder *folder_open(const char *path, folder_mode mode, GError **error)
@@ -252,7 +252,7 @@ static bool prepare_sweep(const folder *f, const char *name, GError **error)
 {
     g_autofree char *path = folder_path(f, name);
     if (g_mkdir_with_parents(path, 0777) != 0)
-        return draft_fail(path, "make the folder", error);
+        return host_fail_errno(path, "make the folder", error);
     g_autoptr(GDir) dir = g_dir_open(path, 0, error);
     for (const char *entry; dir && (entry = g_dir_read_name(dir));) {
         g_autofree char *file = g_build_filename(path, entry, NULL);
@@ -277,7 +277,7 @@ bool folder_commit(folder *f, json_t *description, GError **error)
     if (!draft_save_json(file, manifest, error) || !discard(f, FOLDER_BUILDS, error))
         return false;
     if (rename(f->staging, builds) != 0)
-        return draft_fail(builds, "make the folder", error);
+        return host_fail_errno(builds, "make the folder", error);
     for (size_t i = 0; i < names->len; i++)
         if (!prepare_sweep(f, names->pdata[i], error))
             return false;

@@ -86,7 +86,7 @@ static bool copy(const char *from, const char *to, unsigned depth, GError **erro
 {
     GStatBuf status;
     if (g_lstat(from, &status) != 0)
-        return draft_fail(from, "read it", error);
+        return host_fail_errno(from, "read it", error);
     if (depth ? !S_ISDIR(status.st_mode) : !S_ISREG(status.st_mode))
         return REFUSE(error,
                       "%s is nothing that a run writes there; remove it, or run the shard again",
@@ -95,10 +95,10 @@ static bool copy(const char *from, const char *to, unsigned depth, GError **erro
         g_autofree char *part = g_strconcat(to, DRAFT_SUFFIX, NULL);
         g_autoptr(GFile) source = g_file_new_for_path(from), target = g_file_new_for_path(part);
         return g_file_copy(source, target, G_FILE_COPY_OVERWRITE, NULL, NULL, NULL, error) &&
-               (rename(part, to) == 0 || draft_fail(to, "write it", error));
+               (rename(part, to) == 0 || host_fail_errno(to, "write it", error));
     }
     if (g_mkdir_with_parents(to, 0777) != 0)
-        return draft_fail(to, "make the folder", error);
+        return host_fail_errno(to, "make the folder", error);
     g_autoptr(GDir) dir = g_dir_open(from, 0, error);
     for (const char *name; dir && (name = g_dir_read_name(dir));) {
         g_autofree char *source = g_build_filename(from, name, NULL),

@@ -99,7 +99,7 @@ bool results_each(const results *r, results_sink *sink, void *context, GError **
 {
     FILE *in = fopen(r->lines_path, "re");
     if (!in)
-        return draft_fail(r->lines_path, "read it", error);
+        return host_fail_errno(r->lines_path, "read it", error);
     bool read = read_lines(r, in, sink, context, error);
     fclose(in);
     return read;

@@ -54,7 +54,7 @@ bool samples_each(const results *r, const json_t *configuration, const json_t *s
     g_autofree char *path = results_boot_path(r, configuration, sweep_entry, SAMPLES_SUFFIX);
     FILE *in = fopen(path, "re");
     if (!in)
-        return draft_fail(path, "read it", error);
+        return host_fail_errno(path, "read it", error);
     uint64_t wanted = (uint64_t)results_integer(configuration, "configuration"), number = 1;
     g_autoptr(GString) name = g_string_new(NULL);
     g_autofree char *line = NULL;

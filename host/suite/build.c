@@ -223,7 +223,7 @@ bool build_run(const build *b, const suite *s, const char *scratch, const char *
     if (!loop)
         return false;
     if (g_mkdir(place, 0777) != 0)
-        return draft_fail(place, "make the folder", error);
+        return host_fail_errno(place, "make the folder", error);
     g_autofree char *header = g_build_filename(place, "bystander_parameters.h", NULL);
     g_autofree char *record = g_build_filename(place, "build.json", NULL);
     json_auto_t *description = describe(b);

@@ -161,7 +161,7 @@ bool hooks_begin(hooks *h, const char *scratch, GError **error)
     if (!wanted)
         return true;
     if (g_mkdir(scratch, 0700) != 0)
-        return draft_fail(scratch, "make the folder", error);
+        return host_fail_errno(scratch, "make the folder", error);
     h->scratch = g_strdup(scratch);
     return run_distinct(h, "prepare", error);
 }
@@ -179,7 +179,7 @@ bool hooks_end(hooks *h, GError **error)
 static bool save_outputs(const char *place, json_t *line, const GPtrArray *outputs, GError **error)
 {
     if (g_mkdir(place, 0777) != 0)
-        return draft_fail(place, "make the folder", error);
+        return host_fail_errno(place, "make the folder", error);
     for (size_t i = 0; i < outputs->len; i++) {
         const output *o = outputs->pdata[i];
         g_autofree char *path = g_build_filename(place, o->name, NULL);

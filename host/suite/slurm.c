@@ -28,7 +28,7 @@ bool slurm_prepare(const char *place, folder_mode mode, GError **error)
     if (mode == FOLDER_REPLACE && !folder_remove_tree(place, error))
         return false;
     if (g_mkdir_with_parents(place, 0777) != 0)
-        return draft_fail(place, "make the folder", error);
+        return host_fail_errno(place, "make the folder", error);
     return draft_save(path, script, strlen(script), error);
 }
 

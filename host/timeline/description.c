@@ -2,9 +2,6 @@
 /* The filter as a trace stores it, in JSON. */
 #include "host/timeline/description.h"
 
-static const char *const TAP_NAMES[] = {
-    [FILTER_TAP_BUS] = "bus", [FILTER_TAP_RETIRE] = "retire", NULL};
-
 int description_index_of(const char *const *names, const char *name)
 {
     for (int i = 0; names[i] != NULL; i++)
@@ -93,8 +90,8 @@ json_t *description_of_filter(const filter *f)
         const filter_range *r = &g_array_index(f->ranges, filter_range, i);
         json_array_append_new(ranges, description_of_triple(r->first, r->last, r->flags));
     }
-    return json_pack("{ss sb so so so*}", "tap", TAP_NAMES[f->tap], "flow", f->flow, "points",
-                     points, "ranges", ranges, "unmarked", of_core(f));
+    return json_pack("{ss sb so so so*}", "tap", FILTER_TAP_NAMES[f->tap], "flow", f->flow,
+                     "points", points, "ranges", ranges, "unmarked", of_core(f));
 }
 
 filter *description_to_filter(json_t *value)
@@ -105,10 +102,10 @@ filter *description_to_filter(json_t *value)
     json_t *ranges = NULL;
     if (json_unpack(value, "{ss sb so so}", "tap", &tap, "flow", &flow, "points", &points, "ranges",
                     &ranges) != 0 ||
-        description_index_of(TAP_NAMES, tap) < 0)
+        description_index_of(FILTER_TAP_NAMES, tap) < 0)
         return NULL;
 
-    g_autoptr(filter) f = filter_new((filter_tap)description_index_of(TAP_NAMES, tap));
+    g_autoptr(filter) f = filter_new((filter_tap)description_index_of(FILTER_TAP_NAMES, tap));
     f->flow = flow != 0;
     for (size_t i = 0; i < json_array_size(points); i++) {
         filter_point p;

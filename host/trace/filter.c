@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+const char *const FILTER_TAP_NAMES[] = {
+    [FILTER_TAP_BUS] = "bus", [FILTER_TAP_RETIRE] = "retire", NULL};
+
 filter *filter_new(filter_tap tap)
 {
     filter *f = g_new0(filter, 1);

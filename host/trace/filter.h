@@ -38,6 +38,9 @@ typedef enum {
     FILTER_TAP_RETIRE,
 } filter_tap;
 
+/* By filter_tap, and then NULL. */
+extern const char *const FILTER_TAP_NAMES[];
+
 /* What the host must know of a core whose code records are not exact as they come. */
 typedef struct {
     bool

@@ -30,14 +30,6 @@ struct trace_file {
     uint64_t stream_bytes;
 };
 
-static bool fail_with_errno(const char *name, const char *action, GError **error)
-{
-    int number = errno;
-    g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(number), "%s: cannot %s: %s", name,
-                action, g_strerror(number));
-    return false;
-}
-
 /* A block is its length, then a Zstandard frame with a check sum. */
 static void put_block(GByteArray *out, const void *content, size_t size_bytes)
 {
@@ -96,15 +88,15 @@ bool trace_file_check_place(const char *path, bool replace, GError **error)
 static bool publish(const char *draft, const char *path, bool replace, GError **error)
 {
     if (path == NULL)
-        return g_unlink(draft) == 0 || fail_with_errno(draft, "remove it", error);
+        return g_unlink(draft) == 0 || host_fail_errno(draft, "remove it", error);
     /* Claiming the name first keeps two runs from taking the same one. */
     if (!replace) {
         int claim = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (claim < 0)
-            return fail_with_errno(path, "create it", error);
+            return host_fail_errno(path, "create it", error);
         close(claim);
     }
-    return g_rename(draft, path) == 0 || fail_with_errno(path, "create it", error);
+    return g_rename(draft, path) == 0 || host_fail_errno(path, "create it", error);
 }
 
 trace_file *trace_file_create(const char *path, bool replace, json_t *description, GBytes *image,
@@ -125,7 +117,7 @@ trace_file *trace_file_create(const char *path, bool replace, json_t *descriptio
     t->name = path != NULL ? g_strdup(path)
                            : g_strdup_printf("the temporary trace in %s", g_get_tmp_dir());
     if (t->fd < 0) {
-        fail_with_errno(t->name, "create it", error);
+        host_fail_errno(t->name, "create it", error);
         return NULL;
     }
     t->description = json_incref(description);
@@ -260,7 +252,7 @@ trace_file *trace_file_open(const char *path, GError **error)
     t->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
     if (t->fd < 0 || fstat(t->fd, &status) != 0) {
-        fail_with_errno(path, "read it", error);
+        host_fail_errno(path, "read it", error);
         return NULL;
     }
     if (!S_ISREG(status.st_mode)) {
@@ -328,5 +320,5 @@ bool trace_file_read(const trace_file *t, uint64_t offset, uint8_t *bytes, size_
                      GError **error)
 {
     return read_at(t, t->stream_start + offset, bytes, size_bytes) ||
-           fail_with_errno(t->name, "read it", error);
+           host_fail_errno(t->name, "read it", error);
 }

@@ -107,17 +107,10 @@ static void add_in_order(wire_decoder *d, const record *r)
         settle(d, d->settled + 1);
 }
 
-static int compare_address(const void *key, const void *point)
-{
-    uint32_t address = *(const uint32_t *)key;
-    uint32_t other = ((const filter_point *)point)->address;
-    return (address > other) - (address < other);
-}
-
 static bool is_pass_point(const filter *f, uint32_t address)
 {
-    const filter_point *point =
-        bsearch(&address, f->points->data, f->points->len, sizeof *point, compare_address);
+    const filter_point *point = bsearch(&(filter_point){.address = address}, f->points->data,
+                                        f->points->len, sizeof *point, filter_point_compare);
     return point != NULL && (point->flags & FILTER_PASS) != 0;
 }
 

@@ -41,10 +41,9 @@ char *scene_origin(const scene *s)
     g_autofree char *name = g_uri_escape_string(origin->platform_name, NULL, FALSE);
     g_autoptr(GString) text = g_string_new(name);
     g_string_replace(text, "--", "-%2D", 0); /* It may stand in a comment of XML. */
-    bool bus = recording_setup(s->recording)->filter->tap == FILTER_TAP_BUS;
-    return g_strdup_printf("%s; %s; %s tap; %u Hz", text->str,
-                           origin->simulated ? "simulated" : "on a board", bus ? "bus" : "retire",
-                           origin->clock_hz);
+    return g_strdup_printf(
+        "%s; %s; %s tap; %u Hz", text->str, origin->simulated ? "simulated" : "on a board",
+        FILTER_TAP_NAMES[recording_setup(s->recording)->filter->tap], origin->clock_hz);
 }
 
 time_scale time_scale_of(const scene *s, unsigned least_digits, unsigned most_digits, unsigned step)

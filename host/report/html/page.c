@@ -161,7 +161,7 @@ bool page_platform(page *p, const char *platform_text, const char *where, GError
     if (!target)
         return false;
     page_fact(p, "Platform", "%s, %s", target->name, where);
-    page_fact(p, "Tap", "%s", target->tap == FILTER_TAP_BUS ? "bus" : "retire");
+    page_fact(p, "Tap", "%s", FILTER_TAP_NAMES[target->tap]);
     page_fact(p, "Clock", "%.10g MHz", target->clock_hz / 1e6);
     append(p->platforms, "<details><summary>The platform ", target->name,
            " and its settings</summary><pre>");
@@ -218,7 +218,7 @@ static draft *start_part(const page *p, const char *name, const char *suffix, GE
     g_autofree char *path = g_strdup_printf("%s/%s.%s", p->parts_folder, name, suffix);
     if (g_mkdir_with_parents(p->parts_folder, 0777) == 0)
         return draft_new(path, error);
-    draft_fail(p->parts_folder, "make it", error);
+    host_fail_errno(p->parts_folder, "make it", error);
     return NULL;
 }
 
