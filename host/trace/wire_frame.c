@@ -184,12 +184,9 @@ INLINE void read_access(reader *r, unsigned head, record *out)
 INLINE bool read_record(reader *r, unsigned head, record *out, wire_frame *frame)
 {
     if (G_LIKELY(head < WIRE_HEAD_JUMP)) {
-        uint32_t distance = head & ((1U << WIRE_DISTANCE_BITS) - 1);
-        unsigned form = head >> WIRE_DISTANCE_BITS;
-        if (form == WIRE_TARGET_RETURN)
-            return read_jump(r, WIRE_TARGET_RETURN, r->target + 2 * distance, out);
-        uint32_t sign = 1U << (WIRE_DISTANCE_BITS - 1);
-        return read_jump(r, form, r->target + 2 * ((distance ^ sign) - sign), out);
+        uint32_t back = 1U << WIRE_DISTANCE_BACK_BITS;
+        uint32_t distance = ((head + back) & ((1U << WIRE_DISTANCE_BITS) - 1)) - back;
+        return read_jump(r, head >> WIRE_DISTANCE_BITS, r->target + 2 * distance, out);
     }
     if (head < WIRE_HEAD_WHOLE)
         return read_jump(r, head & 7, take_origin(r, (head >> 3) & 3), out);

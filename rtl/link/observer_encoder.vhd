@@ -142,9 +142,8 @@ begin
   returns <= kind = KIND_JUMP and not (named or calls) and target_paged and depth /= 0 and
              stack_top = target(place_t);
   near    <= target_paged and lies_in(reach, TARGET_BACK_BITS, 8);
-  brief   <= origin_paged and distance(PAGE_BITS downto DISTANCE_BITS) = 0 when returns else
-             origin_paged and (direct or near) and
-             lies_in(distance, DISTANCE_BITS - 1, DISTANCE_BITS);
+  brief   <= origin_paged and (returns or direct or near) and
+             lies_in(distance, DISTANCE_BACK_BITS, DISTANCE_BITS);
 
   source <= form(SOURCE_FAR) when not origin_paged else
             form(SOURCE_NEAR) when lies_in(distance, SOURCE_BACK_BITS, 8) else

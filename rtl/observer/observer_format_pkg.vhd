@@ -72,6 +72,7 @@ package observer_format_pkg is
 
   -- Records
   constant DISTANCE_BITS : natural := 6;
+  constant DISTANCE_BACK_BITS : natural := 4;
   constant SOURCE_BACK_BITS : natural := 6;
   constant TARGET_BACK_BITS : natural := 7;
   constant HEAD_JUMP : natural := 192;
