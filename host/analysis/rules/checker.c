@@ -12,29 +12,21 @@
 #define ROSTER_EVENTS                                                                              \
     (SITUATION_EVENTS | EVENT_BIT(EVENT_RELEASE) | EVENT_BIT(EVENT_COMPLETE) |                     \
      EVENT_BIT(EVENT_ABANDON) | EVENT_BIT(EVENT_BLOCK) | EVENT_BIT(EVENT_UNBLOCK))
-#define TRAP_EVENTS (EVENT_BIT(EVENT_INTERRUPT) | EVENT_BIT(EVENT_RESUME))
 #define BORDER_EVENTS (EVENT_BIT(EVENT_LOST) | EVENT_BIT(EVENT_END))
+#define RARE_EVENTS (ROSTER_EVENTS | BORDER_EVENTS)
 #define LOST_EVENTS "events were lost"
 
-/* What an event does to one monitor. */
+/* What a monitor asks to be told. */
 typedef struct {
     monitor *m;
-    logic_atom *atom;        /* NULL for a duration. */
-    uint32_t field, element; /* BIND_ANY, or the only scalar that counts. */
-    uint8_t side;            /* Of a comparison. */
-    bool assigns;
-} hook;
-
-typedef struct {
-    hook *hooks; /* A monitor's stand together. */
-    size_t count;
-} route;
+    touch effect; /* With no atom, for a duration. */
+} interest;
 
 /* A hook on a task or an interrupt, which the roster may name only later. */
 typedef struct {
     const rule_name *name;
     event_kind kind;
-    hook action;
+    interest action;
     bool found;
 } pending;
 
@@ -44,35 +36,44 @@ struct checker {
     const roster *tasks;
     monitor *monitors; /* By rule. */
     size_t monitor_count;
-    route *routes[KINDS]; /* By kind, then by object or roster index. */
+    hook **routes[KINDS]; /* By kind, then by object or roster index: a list, or NULL. */
     size_t route_counts[KINDS];
     GArray *pending;
     guint tasks_seen;
     uint32_t wanted;
-    bool in_gap;
+    uint32_t rare; /* The kinds that are not just delivered: all of them, in a gap. */
     uint64_t last_cycle;
     situation now;
-    GPtrArray *enlisted;     /* The exec monitors that may have open calls. */
     const rule_name *unsure; /* An `interrupt NAME` whose cause showed only at its end. */
 };
 
-static void add_route(checker *c, event_kind kind, size_t key, hook action)
+static void add_route(checker *c, event_kind kind, size_t key, interest action)
 {
     if (key >= c->route_counts[kind]) {
-        c->routes[kind] = g_renew(route, c->routes[kind], 2 * key + 1);
+        c->routes[kind] = g_renew(hook *, c->routes[kind], 2 * key + 1);
         while (c->route_counts[kind] <= 2 * key)
-            c->routes[kind][c->route_counts[kind]++] = (route){0};
+            c->routes[kind][c->route_counts[kind]++] = NULL;
     }
-    route *r = &c->routes[kind][key];
-    r->hooks = g_renew(hook, r->hooks, r->count + 1);
-    r->hooks[r->count++] = action;
+    /* A monitor's interests come together, and the order among monitors does not matter. */
+    hook *h = c->routes[kind][key];
+    if (h == NULL || h->m != action.m || action.effect.atom == NULL) {
+        hook *next = h;
+        h = g_new(hook, 1);
+        *h = (hook){.take = durations_taker(kind), .m = action.m, .next = next};
+    }
+    if (action.effect.atom != NULL) {
+        h = g_realloc(h, sizeof *h + (h->count + 1) * sizeof(touch));
+        h->touches[h->count++] = action.effect;
+        h->take = moments_taker(h, kind);
+    }
+    c->routes[kind][key] = h;
 }
 
-static void listen_to(checker *c, const rule_name *name, event_kind kind, hook action)
+static void listen_to(checker *c, const rule_name *name, event_kind kind, interest action)
 {
     c->wanted |= EVENT_BIT(kind);
     action.m->names_calls |= kind == EVENT_ENTER || kind == EVENT_EXIT;
-    action.field = action.element = BIND_ANY;
+    action.effect.field = action.effect.element = BIND_ANY;
     if (EVENT_BIT(kind) & ROSTER_EVENTS) {
         pending later = {name, kind, action, .found = name->text == NULL};
         g_array_append_val(c->pending, later);
@@ -82,8 +83,8 @@ static void listen_to(checker *c, const rule_name *name, event_kind kind, hook a
     const GArray *sources = g_array_index(c->bindings, binding, name->index).sources;
     for (guint i = 0; i < sources->len; i++) {
         const bind_source *source = &g_array_index(sources, bind_source, i);
-        action.field = source->field;
-        action.element = source->element;
+        action.effect.field = source->field;
+        action.effect.element = source->element;
         add_route(c, kind, source->object, action);
     }
 }
@@ -99,7 +100,7 @@ static void wire_duration(checker *c, monitor *m, const rule_name *name)
         kinds = EVENT_BIT(EVENT_SPAN) | EVENT_BIT(EVENT_SPAN_CUT);
     for (unsigned kind = 0; kind < KINDS; kind++)
         if (kinds & EVENT_BIT(kind))
-            listen_to(c, name, (event_kind)kind, (hook){.m = m});
+            listen_to(c, name, (event_kind)kind, (interest){.m = m});
     if (m->form == RULE_EXEC)
         c->wanted |= SITUATION_EVENTS;
 }
@@ -115,11 +116,11 @@ static void wire(checker *c, monitor *m, const rule *r)
     for (size_t i = 0; i < m->formulas.atom_count; i++) {
         logic_atom *atom = &m->formulas.atoms[i];
         if (atom->source->kind == FORMULA_EVENT)
-            listen_to(c, atom->source->name, atom->source->event, (hook){.m = m, .atom = atom});
+            listen_to(c, atom->source->name, atom->source->event, (interest){m, {.atom = atom}});
         for (uint8_t side = 0; side < 2; side++)
             if (atom->sides[side].is_variable)
                 listen_to(c, atom->sides[side].name, EVENT_WRITE,
-                          (hook){.m = m, .atom = atom, .side = side, .assigns = true});
+                          (interest){m, {.atom = atom, .operand = &atom->sides[side]}});
     }
 }
 
@@ -156,7 +157,8 @@ checker *checker_new_bound(const rule_set *set, GArray *bindings, const roster *
                    .monitor_count = set->rules->len,
                    .pending = g_array_new(FALSE, FALSE, sizeof(pending)),
                    .wanted = BORDER_EVENTS,
-                   .enlisted = g_ptr_array_new()};
+                   .rare = RARE_EVENTS,
+                   .now.enlisted = g_ptr_array_new()};
     for (size_t i = 0; i < c->monitor_count; i++)
         monitor_init(&c->monitors[i], set->rules->pdata[i], (binding *)(void *)bindings->data,
                      &c->now);
@@ -188,83 +190,29 @@ void checker_free(checker *c)
     if (c == NULL)
         return;
     for (size_t kind = 0; kind < KINDS; kind++) {
-        for (size_t i = 0; i < c->route_counts[kind]; i++)
-            g_free(c->routes[kind][i].hooks);
-        g_free(c->routes[kind]);
+        for (size_t i = 0; i < c->route_counts[kind]; i++) {
+            for (hook *h = c->routes[kind][i], *next = NULL; h != NULL; h = next) {
+                next = h->next;
+                g_free(h);
+            }
+        }
+        g_free((void *)c->routes[kind]);
     }
     for (size_t i = 0; i < c->monitor_count; i++)
         monitor_clear(&c->monitors[i]);
     g_free(c->monitors);
     g_free(c->now.interrupts.items);
-    g_ptr_array_unref(c->enlisted);
+    g_ptr_array_unref(c->now.enlisted);
     g_array_unref(c->pending);
     g_array_unref(c->bindings);
     g_free(c);
 }
 
-static inline void take_duration(checker *c, monitor *m, const event *e)
+static inline void deliver(const checker *c, const event *e, size_t key)
 {
-    monitor_advance(m, e->cycle);
-    monitor_remember(m, e);
-    if (G_UNLIKELY(c->now.task == ROSTER_NONE) && e->kind == EVENT_ENTER)
-        c->now.task = e->task;
-    durations_take(m, e);
-    if (m->form == RULE_EXEC && !m->enlisted) {
-        m->enlisted = true;
-        g_ptr_array_add(c->enlisted, m);
-    }
-}
-
-static inline bool concerns(const hook *h, const event *e)
-{
-    return h->field == BIND_ANY || (h->field == e->field && h->element == e->element);
-}
-
-/* Neither an end that was not seen, nor the rest of an interrupt that a switch cut short. */
-static inline bool is_real_trap(const situation *now, const event *e)
-{
-    return !now->continued && (e->kind != EVENT_RESUME || e->value != 0);
-}
-
-/* Applies one monitor's hooks, and returns the next monitor's. */
-static inline const hook *take_moment(const hook *first, const hook *end, const event *e)
-{
-    monitor *m = first->m;
-    bool named = false;
-    monitor_advance(m, e->cycle);
-    if (m->form == RULE_RANGE && concerns(first, e) && moments_take_familiar(m, e))
-        return first + m->formulas.atom_count;
-    const hook *h = first;
-    for (; h < end && h->m == m; h++) {
-        if (!concerns(h, e))
-            continue;
-        named = true;
-        if (h->assigns)
-            logic_assign(h->atom, h->side, e);
-        else
-            *h->atom->truth = LOGIC_YES;
-    }
-    if (named && (!(EVENT_BIT(e->kind) & TRAP_EVENTS) || is_real_trap(m->now, e))) {
-        monitor_remember(m, e);
-        moments_step(m, e->cycle, MOMENT_EVENT);
-    }
-    for (; first < h; first++)
-        if (!first->assigns)
-            *first->atom->truth = LOGIC_NO;
-    return h;
-}
-
-static inline void deliver(checker *c, const event *e, size_t key)
-{
-    if (key >= c->route_counts[e->kind] || c->routes[e->kind][key].count == 0)
-        return;
-    const route *r = &c->routes[e->kind][key];
-    for (const hook *h = r->hooks, *end = h + r->count; h < end;) {
-        if (h->atom == NULL)
-            take_duration(c, h++->m, e);
-        else
-            h = take_moment(h, end, e);
-    }
+    if (key < c->route_counts[e->kind])
+        for (const hook *h = c->routes[e->kind][key]; h != NULL; h = h->next)
+            h->take(h, e);
 }
 
 static void close_interrupt(checker *c, const event *e)
@@ -274,10 +222,10 @@ static void close_interrupt(checker *c, const event *e)
     c->now.continued = begun.second == ROSTER_NONE;
     if (c->now.continued || begun.second == e->task || e->task >= c->route_counts[EVENT_INTERRUPT])
         return;
-    const route *r = &c->routes[EVENT_INTERRUPT][e->task];
-    for (size_t i = 0; i < r->count; i++)
-        if (r->hooks[i].atom->source->name->text != NULL)
-            c->unsure = r->hooks[i].atom->source->name;
+    for (const hook *h = c->routes[EVENT_INTERRUPT][e->task]; h != NULL; h = h->next)
+        for (const touch *t = h->touches; t < h->touches + h->count; t++)
+            if (t->atom->source->name->text != NULL)
+                c->unsure = t->atom->source->name;
 }
 
 static void change_situation(checker *c, const event *e)
@@ -290,13 +238,13 @@ static void change_situation(checker *c, const event *e)
         ring_push(&c->now.interrupts, e->cycle, e->continued ? ROSTER_NONE : e->task);
     else if (c->now.interrupts.count > 0)
         close_interrupt(c, e);
-    for (guint i = c->enlisted->len; i-- > 0;) {
-        monitor *m = c->enlisted->pdata[i];
+    for (guint i = c->now.enlisted->len; i-- > 0;) {
+        monitor *m = c->now.enlisted->pdata[i];
         monitor_advance(m, e->cycle);
         durations_reschedule(m, e->cycle);
         m->enlisted = m->lane_count > 0;
         if (!m->enlisted)
-            g_ptr_array_remove_index_fast(c->enlisted, i);
+            g_ptr_array_remove_index_fast(c->now.enlisted, i);
     }
 }
 
@@ -317,20 +265,20 @@ static void break_off(checker *c, const event *e)
     }
     c->now.interrupts.count = 0;
     c->now.task = ROSTER_NONE;
-    c->in_gap = true;
+    c->rare = UINT32_MAX;
 }
 
-static void take_rare(checker *c, const event *e)
+static G_GNUC_NO_INLINE void take_rare(checker *c, const event *e)
 {
     uint32_t bit = EVENT_BIT(e->kind) & c->wanted;
     if (bit & BORDER_EVENTS)
         break_off(c, e);
     if (bit == 0 || (bit & BORDER_EVENTS))
         return;
-    for (size_t i = 0; c->in_gap && i < c->monitor_count; i++)
+    for (size_t i = 0; c->rare == UINT32_MAX && i < c->monitor_count; i++)
         if (monitor_has_formulas(&c->monitors[i]))
             moments_resume(&c->monitors[i], e->cycle);
-    c->in_gap = false;
+    c->rare = RARE_EVENTS;
     if (bit & ROSTER_EVENTS)
         wire_new_tasks(c);
     if (bit & SITUATION_EVENTS)
@@ -341,8 +289,8 @@ static void take_rare(checker *c, const event *e)
 bool checker_take(void *context, const event *events, size_t count)
 {
     checker *c = context;
-    for (const event *e = events; e < events + count; e++) {
-        if (G_UNLIKELY((EVENT_BIT(e->kind) & (ROSTER_EVENTS | BORDER_EVENTS)) || c->in_gap))
+    for (const event *e = events, *end = events + count; e < end; e++) {
+        if (G_UNLIKELY((c->rare >> e->kind & 1) != 0))
             take_rare(c, e);
         else
             deliver(c, e, e->object);

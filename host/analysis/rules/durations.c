@@ -68,31 +68,46 @@ static inline lane *find_lane(const monitor *m, uint16_t task)
     return found;
 }
 
-static inline void begin(monitor *m, const event *e)
+static inline size_t depth_of(const monitor *m, const event *e)
 {
-    bool pauses = m->form == RULE_EXEC;
-    size_t depth = pauses && e->kind == EVENT_ENTER ? m->now->interrupts.count : 0;
+    return m->form == RULE_EXEC && e->kind == EVENT_ENTER ? m->now->interrupts.count : 0;
+}
+
+static inline lane *open_lane(monitor *m, uint16_t task, size_t depth)
+{
+    lane *l = &m->lanes[m->lane_count++];
+    l->task = task;
+    l->depth = depth;
+    l->paused = false;
+    return l;
+}
+
+static void begin(monitor *m, const event *e)
+{
+    if (m->now->task == ROSTER_NONE && e->kind == EVENT_ENTER)
+        m->now->task = e->task;
     lane *l = find_lane(m, e->task);
-    if (l == NULL || l->depth < depth) {
+    if (l == NULL || l->depth < depth_of(m, e)) {
         if (m->lane_count == m->lane_room) {
             m->lanes = g_renew(lane, m->lanes, ++m->lane_room);
             m->lanes[m->lane_count] = (lane){0};
         }
-        l = &m->lanes[m->lane_count++];
-        l->task = e->task;
-        l->depth = depth;
-        l->paused = false;
-        if (pauses && e->kind == EVENT_RELEASE)
+        l = open_lane(m, e->task, depth_of(m, e));
+        if (m->form == RULE_EXEC && e->kind == EVENT_RELEASE)
             reschedule(m, l, e->cycle);
     }
     ring_push(&l->calls, (l->paused ? l->paused_since_cycle : e->cycle) - l->paused_cycles,
               e->cycle);
     m->due_cycle = MIN(m->due_cycle, deadline_cycle(m, l));
+    if (m->form == RULE_EXEC && !m->enlisted) {
+        m->enlisted = true;
+        g_ptr_array_add(m->now->enlisted, m);
+    }
 }
 
 /* Takes off the task's latest, and returns whether that has failed already. The monitor may now
  * be due too early, which does no harm. */
-G_ALWAYS_INLINE static inline bool end(monitor *m, uint16_t task)
+static bool end(monitor *m, uint16_t task)
 {
     lane *l = find_lane(m, task);
     if (l == NULL)
@@ -122,8 +137,11 @@ static inline void judge(monitor *m, const event *e, uint64_t cycles, bool finis
                      m->window.low_cycles);
 }
 
-void durations_take(monitor *m, const event *e)
+static G_GNUC_NO_INLINE void take(const hook *h, const event *e)
 {
+    monitor *m = h->m;
+    monitor_advance(m, e->cycle);
+    monitor_remember(m, e);
     if (e->kind == EVENT_ENTER || e->kind == EVENT_RELEASE) {
         begin(m, e);
     } else if (e->kind == EVENT_EXIT || e->kind == EVENT_COMPLETE) {
@@ -140,6 +158,55 @@ void durations_take(monitor *m, const event *e)
     } else {
         judge(m, e, e->kind == EVENT_RESUME ? m->now->closed_cycles : e->value, false);
     }
+}
+
+/* Whether nothing is due, and no lane is open but one of the event's own task. The two functions
+ * below are short cuts through `take` for that state. */
+static inline bool is_calm(const monitor *m, const event *e)
+{
+    return e->cycle < m->due_cycle && m->lane_room > 0 &&
+           (m->lane_count == 0 || (m->lane_count == 1 && m->lanes->task == e->task));
+}
+
+static void take_entry(const hook *h, const event *e)
+{
+    monitor *m = h->m;
+    lane *l = m->lanes;
+    if (G_UNLIKELY(!is_calm(m, e) || l->calls.count == l->calls.capacity ||
+                   m->now->task == ROSTER_NONE || m->now->interrupts.count > 0 ||
+                   m->enlisted != (m->form == RULE_EXEC) || (l->paused && m->lane_count > 0))) {
+        take(h, e);
+        return;
+    }
+    if (m->lane_count == 0)
+        open_lane(m, e->task, 0);
+    ring_push_in_room(&l->calls, e->cycle - l->paused_cycles, e->cycle);
+    m->due_cycle = MIN(m->due_cycle, e->cycle + m->window.high_cycles + 1);
+    monitor_remember(m, e);
+}
+
+static void take_exit(const hook *h, const event *e)
+{
+    monitor *m = h->m;
+    lane *l = m->lanes;
+    uint64_t cycles = m->form == RULE_EXEC ? e->exec_cycles : e->value;
+    if (G_UNLIKELY(m->lane_count != 1 || !is_calm(m, e) || l->overdue == l->calls.count ||
+                   cycles > m->window.high_cycles || cycles < m->window.low_cycles)) {
+        take(h, e);
+        return;
+    }
+    if (--l->calls.count == 0) {
+        m->lane_count = 0;
+        m->due_cycle = LOGIC_NEVER;
+    }
+    m->triggers++;
+    monitor_measure(m, cycles);
+    monitor_remember(m, e);
+}
+
+hook_taker *durations_taker(event_kind kind)
+{
+    return kind == EVENT_ENTER ? take_entry : kind == EVENT_EXIT ? take_exit : take;
 }
 
 void durations_abandon(monitor *m, const char *reason)

@@ -4,28 +4,6 @@
 
 #include <float.h>
 
-/* A two-valued `since`. Each moment at which its right side held makes it true for a stretch of
- * later cycles; stretches that touch are one, so few are kept. */
-typedef struct {
-    ring stretches;               /* First and last cycle. */
-    bool right_rests, left_rests; /* The last step was a rest, at which that side held. */
-    uint64_t step_cycle;
-} history;
-
-struct logic_operator {
-    formula_kind kind;
-    uint8_t *truth;
-    const uint8_t *left, *right;
-    rule_window window;
-    /* `since`, `once` and `historically`. */
-    history surely, possibly;
-    bool split; /* Until the first doubt, `surely` serves for both. */
-    /* `previous`. */
-    uint8_t held;
-    bool blind; /* The previous event may have been lost. */
-    uint64_t event_cycle;
-};
-
 static const uint8_t negation[] = {
     [LOGIC_NO] = LOGIC_YES, [LOGIC_MAYBE] = LOGIC_MAYBE, [LOGIC_YES] = LOGIC_NO};
 static const uint8_t yes = LOGIC_YES;
@@ -35,8 +13,21 @@ static inline uint8_t negate(uint8_t truth)
     return negation[truth];
 }
 
-static inline bool history_step(history *h, rule_window w, uint64_t cycle, bool left, bool right,
-                                bool rest)
+/* With no lower bound, all stretches that are not over are one, and `until_cycle` stands for it. */
+G_ALWAYS_INLINE static inline bool recent_step(history *h, rule_window w, uint64_t cycle, bool left,
+                                               bool right)
+{
+    if (right)
+        h->until_cycle = cycle + w.high_cycles + 1;
+    else if (!left)
+        h->until_cycle = 0;
+    else if (h->right_rests && cycle > h->step_cycle)
+        h->until_cycle = cycle + w.high_cycles;
+    return h->until_cycle > cycle;
+}
+
+G_ALWAYS_INLINE static inline bool delayed_step(history *h, rule_window w, uint64_t cycle,
+                                                bool left, bool right)
 {
     ring *s = &h->stretches;
     if (h->right_rests && cycle > h->step_cycle) {
@@ -45,9 +36,6 @@ static inline bool history_step(history *h, rule_window w, uint64_t cycle, bool 
         if (!h->left_rests)
             last->first = cycle - 1 + w.low_cycles;
     }
-    h->step_cycle = cycle;
-    h->right_rests = rest && right;
-    h->left_rests = rest && left;
     if (!left)
         s->count = 0;
     while (s->count > 0 && ring_at(s, 0)->second < cycle)
@@ -59,9 +47,24 @@ static inline bool history_step(history *h, rule_window w, uint64_t cycle, bool 
     return s->count > 0 && ring_at(s, 0)->first <= cycle;
 }
 
-static inline uint64_t history_next_change(const history *h, uint64_t cycle)
+G_ALWAYS_INLINE static inline bool history_step(history *h, rule_window w, uint64_t cycle,
+                                                bool left, bool right, bool rest)
 {
-    if (!h->left_rests || h->stretches.count == 0)
+    bool holds = w.low_cycles == 0 ? recent_step(h, w, cycle, left, right)
+                                   : delayed_step(h, w, cycle, left, right);
+    h->step_cycle = cycle;
+    h->right_rests = rest && right;
+    h->left_rests = rest && left;
+    return holds;
+}
+
+static inline uint64_t history_next_change(const history *h, rule_window w, uint64_t cycle)
+{
+    if (!h->left_rests)
+        return LOGIC_NEVER;
+    if (w.low_cycles == 0)
+        return h->right_rests || h->until_cycle <= cycle ? LOGIC_NEVER : h->until_cycle;
+    if (h->stretches.count == 0)
         return LOGIC_NEVER;
     const pair *front = ring_at(&h->stretches, 0);
     if (front->first > cycle)
@@ -69,34 +72,71 @@ static inline uint64_t history_next_change(const history *h, uint64_t cycle)
     return h->right_rests && h->stretches.count == 1 ? LOGIC_NEVER : front->second + 1;
 }
 
-static void split(logic_operator *op)
+static inline uint8_t invert(const logic_operator *op, uint8_t truth)
+{
+    return op->kind == FORMULA_HISTORICALLY ? negate(truth) : truth;
+}
+
+/* From the first doubt on. */
+static uint64_t step_split(logic_operator *op, uint64_t cycle, moment_kind kind)
+{
+    bool rest = kind == MOMENT_REST;
+    uint8_t left = *op->left, right = invert(op, *op->right);
+    bool surely = history_step(&op->surely, op->window, cycle, left & 1, right & 1, rest);
+    bool possibly = history_step(&op->possibly, op->window, cycle, left != 0, right != 0, rest);
+    *op->truth = invert(op, surely ? LOGIC_YES : possibly ? LOGIC_MAYBE : LOGIC_NO);
+    return MIN(history_next_change(&op->surely, op->window, cycle),
+               history_next_change(&op->possibly, op->window, cycle));
+}
+
+static G_GNUC_NO_INLINE uint64_t split(logic_operator *op, uint64_t cycle, moment_kind kind)
 {
     op->possibly = op->surely;
     op->possibly.stretches.items =
         g_memdup2(op->surely.stretches.items, op->surely.stretches.capacity * sizeof(pair));
-    op->split = true;
+    op->step = step_split;
+    return step_split(op, cycle, kind);
 }
 
-static inline uint64_t step_since(logic_operator *op, uint64_t cycle, bool rest)
+/* Its callers fix what they know, and so get code for just their case. */
+G_ALWAYS_INLINE static inline uint64_t step_sure(logic_operator *op, uint64_t cycle,
+                                                 moment_kind kind, uint64_t low_cycles,
+                                                 uint8_t left, bool inverted)
 {
-    bool inverted = op->kind == FORMULA_HISTORICALLY;
-    uint8_t left = *op->left, right = inverted ? negate(*op->right) : *op->right;
-    if (G_UNLIKELY(left == LOGIC_MAYBE || right == LOGIC_MAYBE) && !op->split)
-        split(op);
-    uint8_t truth = history_step(&op->surely, op->window, cycle, left & 1, right & 1, rest)
-                        ? LOGIC_YES
-                        : LOGIC_NO;
-    uint64_t next = history_next_change(&op->surely, cycle);
-    if (G_UNLIKELY(op->split)) {
-        if (history_step(&op->possibly, op->window, cycle, left != 0, right != 0, rest))
-            truth |= LOGIC_MAYBE;
-        next = MIN(next, history_next_change(&op->possibly, cycle));
-    }
-    *op->truth = inverted ? negate(truth) : truth;
+    uint8_t right = *op->right;
+    if (G_UNLIKELY(left == LOGIC_MAYBE || right == LOGIC_MAYBE))
+        return split(op, cycle, kind);
+    rule_window w = {low_cycles, op->window.high_cycles};
+    bool holds = history_step(&op->surely, w, cycle, left != LOGIC_NO,
+                              (right != LOGIC_NO) != inverted, kind == MOMENT_REST);
+    uint64_t next = history_next_change(&op->surely, w, cycle);
+    *op->truth = holds != inverted ? LOGIC_YES : LOGIC_NO;
     return next;
 }
 
-static inline uint64_t step_previous(logic_operator *op, uint64_t cycle, moment_kind kind)
+static uint64_t step_once(logic_operator *op, uint64_t cycle, moment_kind kind)
+{
+    return step_sure(op, cycle, kind, 0, LOGIC_YES, false);
+}
+
+static uint64_t step_historically(logic_operator *op, uint64_t cycle, moment_kind kind)
+{
+    return step_sure(op, cycle, kind, 0, LOGIC_YES, true);
+}
+
+static uint64_t step_since(logic_operator *op, uint64_t cycle, moment_kind kind)
+{
+    return step_sure(op, cycle, kind, 0, *op->left, false);
+}
+
+/* Any of those three, with a lower bound. */
+static uint64_t step_delayed(logic_operator *op, uint64_t cycle, moment_kind kind)
+{
+    return step_sure(op, cycle, kind, op->window.low_cycles, *op->left,
+                     op->kind == FORMULA_HISTORICALLY);
+}
+
+static uint64_t step_previous(logic_operator *op, uint64_t cycle, moment_kind kind)
 {
     uint64_t first = op->event_cycle + op->window.low_cycles;
     uint64_t last = op->event_cycle + op->window.high_cycles;
@@ -105,30 +145,36 @@ static inline uint64_t step_previous(logic_operator *op, uint64_t cycle, moment_
         op->held = *op->left;
         op->event_cycle = cycle;
         op->blind = false;
+        return LOGIC_NEVER;
     }
     return op->held == LOGIC_NO || cycle > last ? LOGIC_NEVER : cycle < first ? first : last + 1;
 }
 
-uint64_t logic_step(logic *l, uint64_t cycle, moment_kind kind)
+/* The operator's truth table has two bits for each pair of operands. */
+static uint32_t table_of(formula_kind kind)
 {
-    uint64_t next = LOGIC_NEVER;
-    for (logic_operator *op = l->operators, *end = op + l->operator_count; op < end; op++) {
-        if (op->kind == FORMULA_NOT) {
-            *op->truth = negate(*op->left);
-        } else if (op->kind == FORMULA_AND) {
-            *op->truth = *op->left & *op->right;
-        } else if (op->kind == FORMULA_OR) {
-            *op->truth = *op->left | *op->right;
-        } else if (op->kind == FORMULA_IMPLIES) {
-            *op->truth = negate(*op->left) | *op->right;
-        } else {
-            uint64_t change = op->kind == FORMULA_PREVIOUS
-                                  ? step_previous(op, cycle, kind)
-                                  : step_since(op, cycle, kind == MOMENT_REST);
-            next = MIN(next, change);
-        }
+    static const uint8_t truths[] = {LOGIC_NO, LOGIC_MAYBE, LOGIC_YES};
+    uint32_t table = 0;
+    for (size_t i = 0; i < 9; i++) {
+        uint8_t left = truths[i / 3], right = truths[i % 3];
+        uint32_t truth = kind == FORMULA_NOT   ? negate(left)
+                         : kind == FORMULA_AND ? left & right
+                         : kind == FORMULA_OR  ? left | right
+                                               : negate(left) | right;
+        table |= truth << logic_table_shift(left, right);
     }
-    return next;
+    return table;
+}
+
+/* NULL for an operator with no memory. */
+static logic_stepper *stepper_of(const formula *f)
+{
+    if (f->kind <= FORMULA_PREVIOUS)
+        return f->kind == FORMULA_PREVIOUS ? step_previous : NULL;
+    return f->window.low_cycles > 0          ? step_delayed
+           : f->kind == FORMULA_ONCE         ? step_once
+           : f->kind == FORMULA_HISTORICALLY ? step_historically
+                                             : step_since;
 }
 
 static long double exact_number(const logic_atom *atom, size_t side)
@@ -146,35 +192,6 @@ long double logic_difference(const logic_atom *atom)
     return exact_number(atom, 1) - exact_number(atom, 0);
 }
 
-static inline void compare(logic_atom *atom)
-{
-    double a = atom->sides[0].number, b = atom->sides[1].number;
-    if (G_UNLIKELY(atom->wide)) {
-        a = 0;
-        b = (double)logic_difference(atom);
-    }
-    unsigned outcome = (unsigned)(a < b) * RULE_LESS | (unsigned)(a > b) * RULE_GREATER;
-    if (outcome == 0)
-        outcome = a == b ? RULE_EQUAL : RULE_UNORDERED;
-    *atom->truth = !atom->sides[0].known || !atom->sides[1].known ? LOGIC_MAYBE
-                   : (outcome & atom->relation) != 0              ? LOGIC_YES
-                                                                  : LOGIC_NO;
-}
-
-static inline void operand_set(logic_operand *o, uint64_t bits, bool known)
-{
-    o->bits = bits;
-    o->known = known;
-    o->number = logic_number(o->type, bits);
-}
-
-void logic_assign(logic_atom *atom, size_t side, const event *e)
-{
-    logic_operand *o = &atom->sides[side];
-    operand_set(o, e->value, !e->unknown);
-    compare(atom);
-}
-
 void logic_forget(logic *l, uint64_t cycle)
 {
     for (logic_atom *atom = l->atoms; atom < l->atoms + l->atom_count; atom++) {
@@ -182,10 +199,15 @@ void logic_forget(logic *l, uint64_t cycle)
             continue;
         atom->sides[0].known = !atom->sides[0].is_variable;
         atom->sides[1].known = !atom->sides[1].is_variable;
-        compare(atom);
+        logic_compare(atom);
     }
-    for (logic_operator *op = l->operators; op < l->operators + l->operator_count; op++) {
-        op->blind = op->split = true;
+    for (logic_operator *op = l->operators; op < l->operators_end; op++) {
+        op->blind = true;
+        if (op->kind <= FORMULA_PREVIOUS)
+            continue;
+        op->step = step_split;
+        op->surely.until_cycle = 0;
+        op->possibly.until_cycle = cycle + op->window.high_cycles + 1;
         op->surely.stretches.count = op->possibly.stretches.count = 0;
         op->surely.right_rests = op->possibly.right_rests = false;
         ring_push(&op->possibly.stretches, cycle, cycle + op->window.high_cycles);
@@ -196,7 +218,7 @@ static logic_operand operand_of(const rule_name *name, const binding *bindings)
 {
     const binding *b = &bindings[name->index];
     logic_operand o = {.name = name, .type = b->type, .is_variable = b->sources->len > 0};
-    operand_set(&o, b->initial, b->known);
+    logic_set(&o, b->initial, b->known);
     return o;
 }
 
@@ -213,7 +235,7 @@ static void init_comparison(logic_atom *atom, const binding *bindings)
         const value_field *type = atom->sides[i].type;
         atom->wide |= type != NULL && !logic_is_real(type) && type->width_bits > DBL_MANT_DIG;
     }
-    compare(atom);
+    logic_compare(atom);
 }
 
 static size_t count_nodes(const formula *f)
@@ -256,11 +278,13 @@ static const uint8_t *compile(logic *l, const formula *f, const binding *binding
     }
     const uint8_t *left = compile(l, f->left, bindings), *right = compile(l, f->right, bindings);
     bool from_true = f->kind == FORMULA_ONCE || f->kind == FORMULA_HISTORICALLY;
-    l->operators[l->operator_count++] = (logic_operator){.kind = f->kind,
-                                                         .truth = truth,
-                                                         .left = from_true ? &yes : left,
-                                                         .right = from_true ? left : right,
-                                                         .window = f->window};
+    *l->operators_end++ = (logic_operator){.step = stepper_of(f),
+                                           .table = table_of(f->kind),
+                                           .kind = f->kind,
+                                           .truth = truth,
+                                           .left = from_true ? &yes : left,
+                                           .right = from_true ? left : right,
+                                           .window = f->window};
     l->remembers_events |= f->kind >= FORMULA_PREVIOUS && !logic_is_eventless(f);
     l->rests_matter |= remembers_rests(f);
     return truth;
@@ -273,15 +297,16 @@ void logic_init(logic *l, const formula *const formulas[2], const binding *bindi
     *l = (logic){.truths = g_new0(uint8_t, most),
                  .atoms = g_new(logic_atom, most),
                  .operators = g_new(logic_operator, most)};
+    l->operators_end = l->operators;
     for (size_t i = 0; i < 2; i++)
         roots[i] = compile(l, formulas[i], bindings);
 }
 
 void logic_clear(logic *l)
 {
-    for (size_t i = 0; i < l->operator_count; i++) {
-        g_free(l->operators[i].surely.stretches.items);
-        g_free(l->operators[i].possibly.stretches.items);
+    for (logic_operator *op = l->operators; op != l->operators_end; op++) {
+        g_free(op->surely.stretches.items);
+        g_free(op->possibly.stretches.items);
     }
     g_free(l->operators);
     g_free(l->atoms);

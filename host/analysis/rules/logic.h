@@ -38,13 +38,40 @@ typedef struct {
     logic_operand sides[2];
 } logic_atom;
 
+/* A two-valued `since`. Each moment at which its right side held makes it true for a stretch of
+ * later cycles; stretches that touch are one, so few are kept. */
+typedef struct {
+    ring stretches;       /* First and last cycle. */
+    uint64_t until_cycle; /* In their place, with no lower bound: the first at which it is false. */
+    bool right_rests, left_rests; /* The last step was a rest, at which that side held. */
+    uint64_t step_cycle;
+} history;
+
 typedef struct logic_operator logic_operator;
+
+/* Sets a temporal operator's truth, and returns as logic_step does. */
+typedef uint64_t logic_stepper(logic_operator *op, uint64_t cycle, moment_kind kind);
+
+struct logic_operator {
+    logic_stepper *step; /* If NULL, `table` gives the truth. */
+    uint32_t table;
+    formula_kind kind;
+    uint8_t *truth;
+    const uint8_t *left, *right;
+    rule_window window;
+    /* `since`, `once` and `historically`. */
+    history surely, possibly; /* Until the first doubt, `surely` serves for both. */
+    /* `previous`. */
+    uint8_t held;
+    bool blind; /* The previous event may have been lost. */
+    uint64_t event_cycle;
+};
 
 typedef struct {
     uint8_t *truths; /* By node. */
     logic_atom *atoms;
-    logic_operator *operators; /* Operands first. */
-    size_t node_count, atom_count, operator_count;
+    logic_operator *operators, *operators_end; /* Operands first. */
+    size_t node_count, atom_count;
     bool rests_matter;     /* Else no operator remembers anything from the end of a cycle. */
     bool remembers_events; /* Some temporal operator is not eventless. */
 } logic;
@@ -64,13 +91,6 @@ bool logic_is_eventless(const formula *f);
 /* The right side of a comparison, less its left. */
 long double logic_difference(const logic_atom *atom);
 
-/* Gives one side of a comparison the value that was written. */
-void logic_assign(logic_atom *atom, size_t side, const event *e);
-
-/* The truths of event atoms are the caller's to set, and to reset. After a MOMENT_REST, returns
- * the next cycle at whose end a value may change unless an event comes first, or LOGIC_NEVER. */
-uint64_t logic_step(logic *l, uint64_t cycle, moment_kind kind);
-
 /* Anything may have happened up to this cycle. */
 void logic_forget(logic *l, uint64_t cycle);
 
@@ -86,4 +106,48 @@ static inline double logic_number(const value_field *type, uint64_t bits)
 {
     return G_LIKELY(!logic_is_real(type) && type->width_bits < 64) ? (double)(int64_t)bits
                                                                    : value_as_double(type, bits);
+}
+
+static inline void logic_set(logic_operand *o, uint64_t bits, bool known)
+{
+    o->bits = bits;
+    o->known = known;
+    o->number = logic_number(o->type, bits);
+}
+
+G_ALWAYS_INLINE static inline void logic_compare(logic_atom *atom)
+{
+    double a = atom->sides[0].number, b = atom->sides[1].number;
+    if (G_UNLIKELY(atom->wide)) {
+        a = 0;
+        b = (double)logic_difference(atom);
+    }
+    unsigned outcome = a > b    ? RULE_GREATER
+                       : a < b  ? RULE_LESS
+                       : a == b ? RULE_EQUAL
+                                : RULE_UNORDERED;
+    *atom->truth = G_UNLIKELY(!atom->sides[0].known || !atom->sides[1].known) ? LOGIC_MAYBE
+                   : (outcome & atom->relation) != 0                          ? LOGIC_YES
+                                                                              : LOGIC_NO;
+}
+
+static inline unsigned logic_table_shift(uint8_t left, uint8_t right)
+{
+    return 2U * (4U * left + right);
+}
+
+/* The truths of event atoms are the caller's to set, and to reset. After a MOMENT_REST, returns
+ * the next cycle at whose end a value may change unless an event comes first, or LOGIC_NEVER. */
+G_ALWAYS_INLINE static inline uint64_t logic_step(logic *l, uint64_t cycle, moment_kind kind)
+{
+    uint64_t next = LOGIC_NEVER;
+    for (logic_operator *op = l->operators; op < l->operators_end; op++) {
+        if (op->step == NULL) {
+            *op->truth = (op->table >> logic_table_shift(*op->left, *op->right)) & LOGIC_YES;
+        } else {
+            uint64_t change = op->step(op, cycle, kind);
+            next = MIN(next, change);
+        }
+    }
+    return next;
 }

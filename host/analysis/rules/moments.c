@@ -49,7 +49,7 @@ static void drop_requests(monitor *m, const char *reason)
         monitor_doubt(m, reason);
 }
 
-static inline void answer(monitor *m, uint64_t cycle)
+G_ALWAYS_INLINE static inline void answer(monitor *m, uint64_t cycle)
 {
     while (m->open.count > 0) {
         pair request = ring_shift(&m->open);
@@ -63,7 +63,8 @@ static inline void answer(monitor *m, uint64_t cycle)
     }
 }
 
-static inline void judge_response(monitor *m, uint64_t cycle, uint8_t trigger, bool fires)
+G_ALWAYS_INLINE static inline void judge_response(monitor *m, uint64_t cycle, uint8_t trigger,
+                                                  bool fires)
 {
     uint8_t claim = *m->claim;
     bool relapse = !m->trigger_is_event && !m->claim_is_event && trigger == LOGIC_YES &&
@@ -80,14 +81,8 @@ static inline void judge_response(monitor *m, uint64_t cycle, uint8_t trigger, b
         ring_push(&m->open, cycle, ++m->triggers);
 }
 
-static inline void judge_claim(monitor *m, uint64_t cycle, bool fires)
+static G_GNUC_NO_INLINE void miss_claim(monitor *m, uint64_t cycle)
 {
-    if (fires) {
-        m->triggers++;
-        m->trigger_failed = false;
-    }
-    if (G_LIKELY(*m->claim == LOGIC_YES) || m->trigger_failed)
-        return;
     if (*m->claim == LOGIC_MAYBE) {
         monitor_doubt(m, UNKNOWN_VALUE);
         return;
@@ -98,6 +93,16 @@ static inline void judge_claim(monitor *m, uint64_t cycle, bool fires)
                  : m->form == RULE_ORDER   ? "what must come first has not happened"
                  : m->form == RULE_IMPLIES ? "the left side holds, and the right side does not"
                                            : "it does not hold");
+}
+
+static inline void judge_claim(monitor *m, uint64_t cycle, bool fires)
+{
+    if (fires) {
+        m->triggers++;
+        m->trigger_failed = false;
+    }
+    if (G_UNLIKELY(*m->claim != LOGIC_YES) && !m->trigger_failed)
+        miss_claim(m, cycle);
 }
 
 static void measure_range(monitor *m)
@@ -116,46 +121,216 @@ static void measure_range(monitor *m)
     }
 }
 
-static inline void judge_triggered(monitor *m, uint64_t cycle, moment_kind kind)
+static G_GNUC_NO_INLINE uint8_t doubt_trigger(monitor *m, moment_kind kind, uint8_t last)
 {
-    uint8_t trigger = *m->trigger, last = m->trigger_is_event ? LOGIC_NO : m->last_trigger;
     /* A local triggers nothing before it has a value. */
-    if (G_UNLIKELY(trigger == LOGIC_MAYBE) && kind != MOMENT_EVENT && !m->after_gap &&
-        last == LOGIC_NO)
-        trigger = LOGIC_NO;
-    m->last_trigger = trigger;
-    bool fires = trigger == LOGIC_YES && last == LOGIC_NO;
-    bool may_fire =
-        G_UNLIKELY(trigger == LOGIC_MAYBE || (trigger != LOGIC_NO && last == LOGIC_MAYBE));
-    if (may_fire && m->form == RULE_PERIOD)
+    if (*m->trigger == LOGIC_MAYBE && kind != MOMENT_EVENT && !m->after_gap && last == LOGIC_NO)
+        return LOGIC_NO;
+    if (m->form == RULE_PERIOD)
         drop_requests(m, UNKNOWN_VALUE);
-    else if (may_fire)
+    else
         monitor_doubt(m, UNKNOWN_VALUE);
+    return *m->trigger;
+}
 
-    if (m->form == RULE_RESPONSE) {
+G_ALWAYS_INLINE static inline void judge_triggered(monitor *m, rule_form form, uint64_t cycle,
+                                                   moment_kind kind)
+{
+    uint8_t trigger = *m->trigger, last = m->last_trigger;
+    if (trigger != LOGIC_NO && G_UNLIKELY(trigger == LOGIC_MAYBE || last == LOGIC_MAYBE))
+        trigger = doubt_trigger(m, kind, last);
+    if (!m->trigger_is_event)
+        m->last_trigger = trigger;
+    bool fires = trigger == LOGIC_YES && last == LOGIC_NO;
+    if (form == RULE_RESPONSE) {
         judge_response(m, cycle, trigger, fires);
-    } else if (m->form == RULE_PERIOD && fires) {
+    } else if (form == RULE_PERIOD && fires) {
         answer(m, cycle);
         ring_push(&m->open, cycle, ++m->triggers);
-    } else if (m->form != RULE_PERIOD && trigger == LOGIC_YES) {
+    } else if (form != RULE_PERIOD && trigger == LOGIC_YES) {
         judge_claim(m, cycle, last != LOGIC_YES);
     }
 }
 
-void moments_step(monitor *m, uint64_t cycle, moment_kind kind)
+/* `form` is the monitor's, or one that is judged alike. Where it is a constant, the compiler leaves
+ * only that form's code. */
+G_ALWAYS_INLINE static inline void step(monitor *m, rule_form form, uint64_t cycle,
+                                        moment_kind kind)
 {
     moment_kind as = m->settles ? MOMENT_REST : kind;
-    uint64_t change =
-        m->formulas.operator_count > 0 ? logic_step(&m->formulas, cycle, as) : LOGIC_NEVER;
-    if (m->form == RULE_RANGE)
+    uint64_t change = logic_step(&m->formulas, cycle, as);
+    if (form == RULE_RANGE)
         measure_range(m);
-    if (m->form != RULE_RANGE && m->form != RULE_ALWAYS)
-        judge_triggered(m, cycle, kind);
+    if (form != RULE_RANGE && form != RULE_ALWAYS)
+        judge_triggered(m, form, cycle, kind);
     else if (kind == MOMENT_EVENT || *m->claim != LOGIC_MAYBE || m->event_count > 0)
         judge_claim(m, cycle, kind != MOMENT_REST);
-    if (m->needs_rests)
+    if (m->needs_rests) {
         m->rest_cycle = as == MOMENT_REST ? MAX(change, cycle + 1) : cycle;
-    m->due_cycle = MIN(m->rest_cycle + 1, timeout_cycle(m));
+        m->due_cycle = m->rest_cycle + 1;
+    }
+    if (form == RULE_RESPONSE || form == RULE_PERIOD)
+        m->due_cycle = MIN(m->rest_cycle + 1, timeout_cycle(m));
+}
+
+void moments_step(monitor *m, uint64_t cycle, moment_kind kind)
+{
+    step(m, m->form, cycle, kind);
+}
+
+static inline bool concerns(const touch *t, const event *e)
+{
+    return t->field == BIND_ANY || (t->field == e->field && t->element == e->element);
+}
+
+G_ALWAYS_INLINE static inline void apply(const touch *t, const event *e)
+{
+    if (t->operand != NULL) {
+        logic_set(t->operand, e->value, !e->unknown);
+        logic_compare(t->atom);
+    } else {
+        *t->atom->truth = LOGIC_YES;
+    }
+}
+
+static inline void withdraw(const touch *t)
+{
+    if (t->operand == NULL)
+        *t->atom->truth = LOGIC_NO;
+}
+
+static inline void advance(monitor *m, uint64_t cycle)
+{
+    if (cycle >= m->due_cycle)
+        moments_advance(m, cycle);
+}
+
+/* Neither an end that was not seen, nor the rest of an interrupt that a switch cut short. */
+static inline bool is_real(const situation *now, const event *e)
+{
+    return (e->kind != EVENT_INTERRUPT && e->kind != EVENT_RESUME) ||
+           (!now->continued && (e->kind != EVENT_RESUME || e->value != 0));
+}
+
+/* Serves any hook. The takers below are short cuts through it. */
+static G_GNUC_NO_INLINE void take(const hook *h, const event *e)
+{
+    monitor *m = h->m;
+    bool named = false;
+    advance(m, e->cycle);
+    for (size_t i = 0; i < h->count; i++) {
+        if (concerns(&h->touches[i], e)) {
+            named = true;
+            apply(&h->touches[i], e);
+        }
+    }
+    if (named && is_real(m->now, e)) {
+        monitor_remember(m, e);
+        step(m, m->form, e->cycle, MOMENT_EVENT);
+    }
+    for (size_t i = 0; i < h->count; i++)
+        withdraw(&h->touches[i]);
+}
+
+G_ALWAYS_INLINE static inline void take_single(const hook *h, const event *e, rule_form form)
+{
+    monitor *m = h->m;
+    if (!concerns(h->touches, e))
+        return;
+    advance(m, e->cycle);
+    apply(h->touches, e);
+    monitor_remember(m, e);
+    step(m, form, e->cycle, MOMENT_EVENT);
+    withdraw(h->touches);
+}
+
+static void take_implication(const hook *h, const event *e)
+{
+    take_single(h, e, RULE_IMPLIES);
+}
+
+static void take_invariant(const hook *h, const event *e)
+{
+    take_single(h, e, RULE_ALWAYS);
+}
+
+static void take_response(const hook *h, const event *e)
+{
+    take_single(h, e, RULE_RESPONSE);
+}
+
+/* A write between two values that were in range changes neither the verdict nor the margin. */
+static void take_range(const hook *h, const event *e)
+{
+    monitor *m = h->m;
+    double number = logic_number(m->formulas.atoms->sides[0].type, e->value);
+    if (!(number >= m->least_held && number <= m->most_held) || e->unknown ||
+        !concerns(h->touches, e)) {
+        take(h, e);
+        return;
+    }
+    m->triggers++;
+    monitor_remember(m, e);
+}
+
+/* For a response or a period of bare events, which has no formula to evaluate. */
+G_ALWAYS_INLINE static inline void take_bare(const hook *h, const event *e, bool answers,
+                                             bool requests)
+{
+    monitor *m = h->m;
+    ring *open = &m->open;
+    uint64_t cycle = e->cycle;
+    if (G_UNLIKELY(cycle >= m->due_cycle || !concerns(h->touches, e) ||
+                   (requests && open->count == open->capacity) ||
+                   (answers && open->count > 0 &&
+                    cycle - ring_at(open, open->count - 1)->first < m->window.low_cycles))) {
+        take(h, e);
+        return;
+    }
+    if (answers && open->count > 0) {
+        monitor_measure(m, cycle - ring_at(open, 0)->first);
+        if (open->count > 1)
+            monitor_measure(m, cycle - ring_at(open, open->count - 1)->first);
+        open->count = 0;
+        m->due_cycle = LOGIC_NEVER;
+    }
+    if (requests) {
+        ring_push_in_room(open, cycle, ++m->triggers);
+        m->due_cycle = MIN(m->due_cycle, cycle + m->window.high_cycles + 1);
+    }
+    monitor_remember(m, e);
+}
+
+static void take_request(const hook *h, const event *e)
+{
+    take_bare(h, e, false, true);
+}
+
+static void take_answer(const hook *h, const event *e)
+{
+    take_bare(h, e, true, false);
+}
+
+static void take_beat(const hook *h, const event *e)
+{
+    take_bare(h, e, true, true);
+}
+
+hook_taker *moments_taker(const hook *h, event_kind kind)
+{
+    const monitor *m = h->m;
+    if (m->form == RULE_RANGE)
+        return take_range;
+    if (h->count > 1 || kind == EVENT_INTERRUPT || kind == EVENT_RESUME)
+        return take;
+    bool bare = m->formulas.operators == m->formulas.operators_end && m->trigger_is_event;
+    if (m->form == RULE_PERIOD)
+        return bare ? take_beat : take;
+    if (m->form == RULE_RESPONSE && bare && m->claim_is_event)
+        return h->touches->atom->truth == m->trigger ? take_request : take_answer;
+    return m->form == RULE_RESPONSE ? take_response
+           : m->form == RULE_ALWAYS ? take_invariant
+                                    : take_implication;
 }
 
 void moments_advance(monitor *m, uint64_t cycle)
@@ -184,7 +359,8 @@ void moments_resume(monitor *m, uint64_t cycle)
 {
     logic_forget(&m->formulas, cycle);
     m->after_gap = true;
-    m->last_trigger = m->last_claim = LOGIC_MAYBE;
+    m->last_trigger = m->trigger_is_event ? LOGIC_NO : LOGIC_MAYBE;
+    m->last_claim = LOGIC_MAYBE;
     m->trigger_failed = false;
     m->rest_cycle = m->needs_rests ? cycle : LOGIC_NEVER;
     m->due_cycle = m->rest_cycle + 1;

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-void monitor_init(monitor *m, const rule *r, const binding *bindings, const situation *now)
+void monitor_init(monitor *m, const rule *r, const binding *bindings, situation *now)
 {
     *m = (monitor){.due_cycle = LOGIC_NEVER,
                    .form = r->form,

@@ -7,6 +7,7 @@
 
 #include "host/analysis/rules/logic.h"
 #include "host/analysis/rules/verdict.h"
+#include "host/timeline/roster.h"
 
 /* What the CPU is doing. */
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
                              * ROSTER_NONE for the rest of one that a switch cut short. */
     bool continued;         /* The latest to begin or end was such a rest. */
     uint64_t closed_cycles; /* How long the latest to end was open, even if its end was unseen. */
+    GPtrArray *enlisted;    /* The exec monitors that may have open calls. */
 } situation;
 
 /* The open calls of one task at one depth of interrupts, which all run and pause together. */
@@ -51,7 +53,7 @@ struct monitor {
 
     lane *lanes; /* Those past `lane_count` are spare. */
     size_t lane_count, lane_room;
-    const situation *now;
+    situation *now;
     bool enlisted; /* The checker tells it when `now` changes. */
 
     monitor *quotas, *next_quota; /* A list of those that count this one's failures. */
@@ -62,7 +64,26 @@ struct monitor {
     verdict result;
 };
 
-void monitor_init(monitor *m, const rule *r, const binding *bindings, const situation *now);
+/* What an event does to one atom. */
+typedef struct {
+    logic_atom *atom;
+    logic_operand *operand;  /* The side of a comparison that it sets, or NULL. */
+    uint32_t field, element; /* BIND_ANY, or the only scalar that counts. */
+} touch;
+
+typedef struct hook hook;
+typedef void hook_taker(const hook *h, const event *e);
+
+/* What the events of one kind and object do to one monitor. */
+struct hook {
+    hook_taker *take;
+    monitor *m;
+    hook *next;   /* Another monitor's. */
+    size_t count; /* 0 for a duration. */
+    touch touches[];
+};
+
+void monitor_init(monitor *m, const rule *r, const binding *bindings, situation *now);
 void monitor_clear(monitor *m);
 
 /* The trigger of this number failed. The reason is formatted only for the first failure. */
@@ -99,24 +120,15 @@ void moments_init(monitor *m, const binding *bindings);
 void moments_advance(monitor *m, uint64_t cycle);
 void moments_step(monitor *m, uint64_t cycle, moment_kind kind);
 
-/* A write between two values that were in range changes neither the verdict nor the margin. Takes
- * such a write, and returns false for any other. */
-static inline bool moments_take_familiar(monitor *m, const event *e)
-{
-    double number = logic_number(m->formulas.atoms->sides[0].type, e->value);
-    if (!(number >= m->least_held && number <= m->most_held) || e->unknown)
-        return false;
-    monitor_remember(m, e);
-    m->triggers++;
-    return true;
-}
+/* Each `taker` picks the shortest code that serves a hook. */
+hook_taker *moments_taker(const hook *h, event_kind kind);
 
 /* Gives up the open requests, and waits. */
 void moments_abandon(monitor *m, const char *reason);
 void moments_resume(monitor *m, uint64_t cycle);
 
 void durations_advance(monitor *m, uint64_t cycle);
-void durations_take(monitor *m, const event *e);
+hook_taker *durations_taker(event_kind kind);
 
 /* Pauses and restarts the lanes, by `now`. */
 void durations_reschedule(monitor *m, uint64_t cycle);

@@ -20,6 +20,12 @@ static inline pair *ring_at(const ring *r, size_t index)
     return &r->items[(r->head + index) & (r->capacity - 1)];
 }
 
+/* For a ring that is not full. */
+static inline void ring_push_in_room(ring *r, uint64_t first, uint64_t second)
+{
+    *ring_at(r, r->count++) = (pair){first, second};
+}
+
 static inline void ring_push(ring *r, uint64_t first, uint64_t second)
 {
     if (G_UNLIKELY(r->count == r->capacity)) {
@@ -30,7 +36,7 @@ static inline void ring_push(ring *r, uint64_t first, uint64_t second)
         g_free(r->items);
         *r = larger;
     }
-    *ring_at(r, r->count++) = (pair){first, second};
+    ring_push_in_room(r, first, second);
 }
 
 static inline pair ring_shift(ring *r)
