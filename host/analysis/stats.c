@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#define BATCH_SAMPLES 256
 #define TIMED (EVENT_BIT(EVENT_EXIT) | EVENT_BIT(EVENT_SPAN))
 #define UNTIMED                                                                                    \
     (EVENT_BIT(EVENT_UNFINISHED) | EVENT_BIT(EVENT_SPAN_CUT) | EVENT_BIT(EVENT_HIT) |              \
@@ -15,6 +16,7 @@ typedef struct {
     const GPtrArray *objects;
     stats_row *rows;
     tally *elapsed;
+    bool again; /* The rows are done, and only the tally needs more. */
 } gatherer;
 
 static bool is_below(const value_field *f, uint64_t a, uint64_t b)
@@ -50,32 +52,32 @@ static G_GNUC_NO_INLINE void count_untimed(const gatherer *g, stats_row *row, co
     }
 }
 
-static bool gather(void *context, const event *events, size_t count)
+/* Counts one event, and returns whether it has a duration. */
+static inline bool count_event(const gatherer *g, const event *e)
 {
-    gatherer *g = context;
-    for (const event *e = events; e < events + count; e++) {
-        stats_row *row = &g->rows[e->object];
-        if (G_UNLIKELY(e->kind != EVENT_EXIT && e->kind != EVENT_SPAN)) {
-            count_untimed(g, row, e);
-            continue;
-        }
-        row->finished++;
-        stats_widen(&row->elapsed, e->value);
-        stats_widen(&row->exec, e->exec_cycles);
-        row->total_cycles += e->outermost ? e->value : 0;
-        row->self_cycles += e->self_cycles;
-        tally_expect(g->elapsed, e->object, e->value);
+    stats_row *row = &g->rows[e->object];
+    if (G_UNLIKELY(e->kind != EVENT_EXIT && e->kind != EVENT_SPAN)) {
+        count_untimed(g, row, e);
+        return false;
     }
-    for (const event *e = events; e < events + count; e++)
-        if (G_LIKELY(e->kind == EVENT_EXIT || e->kind == EVENT_SPAN))
-            tally_add(g->elapsed, e->object, e->value);
+    row->finished++;
+    stats_widen(&row->elapsed, e->value);
+    stats_widen(&row->exec, e->exec_cycles);
+    row->total_cycles += e->outermost ? e->value : 0;
+    row->self_cycles += e->self_cycles;
     return true;
 }
 
-static bool gather_again(void *context, const event *events, size_t count)
+static bool gather(void *context, const event *events, size_t count)
 {
-    for (const event *e = events; e < events + count; e++)
-        tally_add(context, e->object, e->value);
+    const gatherer *g = context;
+    for (const event *e = events, *end = events + count; e < end;) {
+        tally_sample samples[BATCH_SAMPLES], *next = samples;
+        for (const event *stop = e + MIN(end - e, BATCH_SAMPLES); e < stop; e++)
+            if (g->again || count_event(g, e))
+                *next++ = (tally_sample){e->value, e->object};
+        tally_add_all(g->elapsed, samples, (size_t)(next - samples));
+    }
     return true;
 }
 
@@ -89,11 +91,12 @@ stats_row *stats_of(const recording *r, timeline_summary *summary, GError **erro
     g_autoptr(tally) elapsed =
         tally_new(count, percents, G_N_ELEMENTS(percents), TALLY_DEFAULT_BUDGET_BYTES);
 
-    gatherer g = {recording_setup(r)->objects, rows, elapsed};
+    gatherer g = {recording_setup(r)->objects, rows, elapsed, false};
     if (!recording_play(r, TIMED | UNTIMED, gather, &g, summary, error))
         return NULL;
+    g.again = true;
     while (!tally_settle(elapsed))
-        if (!recording_play(r, TIMED, gather_again, elapsed, summary, error))
+        if (!recording_play(r, TIMED, gather, &g, summary, error))
             return NULL;
 
     for (size_t i = 0; i < count; i++) {

@@ -8,6 +8,8 @@
 #define FIRST_SLOT_BITS 2U
 /* A table may grow this far whatever the budget, so that every pass advances. */
 #define ASSURED_SLOT_BITS 6U
+#define CACHE_BYTES ((size_t)1 << 19)
+#define SIFTED_SAMPLES 256
 #define GOLDEN_RATIO 0x9e3779b97f4a7c15U
 
 typedef struct {
@@ -18,14 +20,15 @@ typedef struct {
 typedef struct {
     bucket *slots; /* NULL until the first value. */
     uint32_t used;
+    uint32_t mask; /* The slots, less one. */
     uint8_t slot_bits;
     uint8_t shift;
 } histogram;
 
-/* One wanted percentile: the value of this rank among those from `low` to `high`. */
+/* One wanted percentile: the value of this rank among the `width` values from `low` on. */
 typedef struct {
     uint64_t low;
-    uint64_t high;
+    uint64_t width; /* 0 once `low` is the answer. */
     uint64_t rank;
     histogram within;
 } search;
@@ -49,14 +52,14 @@ static size_t slot_count(const histogram *h)
 static inline size_t home(const histogram *h, uint64_t key)
 {
     uint64_t lap = ((key >> h->slot_bits) * GOLDEN_RATIO) >> 32;
-    return (key + lap) & (((size_t)1 << h->slot_bits) - 1);
+    return (key + lap) & h->mask;
 }
 
 static inline bucket *find(const histogram *h, uint64_t key)
 {
     size_t i = home(h, key);
     while (G_UNLIKELY(h->slots[i].key != key) && h->slots[i].count != 0)
-        i = (i + ((key * GOLDEN_RATIO) >> 32 | 1)) & (((size_t)1 << h->slot_bits) - 1);
+        i = (i + ((key * GOLDEN_RATIO) >> 32 | 1)) & h->mask;
     return &h->slots[i];
 }
 
@@ -78,6 +81,7 @@ static void release(tally *t, histogram *h)
 static void rebuild(tally *t, histogram *h, unsigned slot_bits, unsigned more_shift)
 {
     histogram next = {.slots = g_new0(bucket, (size_t)1 << slot_bits),
+                      .mask = (1U << slot_bits) - 1,
                       .slot_bits = (uint8_t)slot_bits,
                       .shift = (uint8_t)(h->shift + more_shift)};
     t->spent_bytes += slot_count(&next) * sizeof(bucket);
@@ -90,7 +94,7 @@ static void rebuild(tally *t, histogram *h, unsigned slot_bits, unsigned more_sh
 
 static bool is_full(const histogram *h)
 {
-    return (size_t)h->used * 2 >= slot_count(h);
+    return h->used * 2 >= h->mask;
 }
 
 static G_GNUC_NO_INLINE void make_room(tally *t, histogram *h)
@@ -102,34 +106,66 @@ static G_GNUC_NO_INLINE void make_room(tally *t, histogram *h)
         rebuild(t, h, h->slot_bits, 2);
 }
 
-static inline void count_value(tally *t, histogram *h, uint64_t value)
+static G_GNUC_NO_INLINE void count_new_value(tally *t, histogram *h, uint64_t value)
 {
-    if (G_UNLIKELY(is_full(h)))
+    if (is_full(h))
         make_room(t, h);
     count_key(h, value >> h->shift, 1);
 }
 
-static G_GNUC_NO_INLINE void add_again(tally *t, size_t series, uint64_t value)
+static inline void count_value(tally *t, histogram *h, uint64_t value)
 {
-    search *s = &t->searches[series * t->percent_count];
-    for (size_t i = 0; i < t->percent_count; i++, s++)
-        if (s->low != s->high && value >= s->low && value <= s->high)
-            count_value(t, &s->within, value);
+    uint64_t key = value >> h->shift;
+    bucket *b = G_LIKELY(h->slots != NULL) ? find(h, key) : NULL;
+    if (G_LIKELY(b != NULL && b->count != 0))
+        b->count++;
+    else
+        count_new_value(t, h, value);
 }
 
-void tally_expect(const tally *t, size_t series, uint64_t value)
+static void add_first(tally *t, const tally_sample *samples, size_t count)
 {
-    const histogram *h = t->whole != NULL ? &t->whole[series] : NULL;
-    if (h != NULL && h->slots != NULL)
-        __builtin_prefetch(&h->slots[home(h, value >> h->shift)], 1);
+    histogram *whole = t->whole;
+    for (size_t i = 0; t->spent_bytes > CACHE_BYTES && i < count; i++) {
+        const histogram *h = &whole[samples[i].series];
+        if (h->slots != NULL)
+            __builtin_prefetch(&h->slots[home(h, samples[i].value >> h->shift)], 1);
+    }
+    for (const tally_sample *s = samples; s < samples + count; s++)
+        count_value(t, &whole[s->series], s->value);
+}
+
+/* Whether a value lies in a search's bucket cannot be foreseen, so they are sifted with no branch.
+ */
+static void add_again(tally *t, const tally_sample *samples, size_t count)
+{
+    for (size_t which = 0; which < t->percent_count; which++) {
+        struct {
+            search *s;
+            uint64_t value;
+        } kept[SIFTED_SAMPLES];
+        size_t kept_count = 0;
+        for (size_t i = 0; i < count; i++) {
+            search *s = &t->searches[samples[i].series * t->percent_count + which];
+            kept[kept_count].s = s;
+            kept[kept_count].value = samples[i].value;
+            kept_count += samples[i].value - s->low < s->width;
+        }
+        for (size_t i = 0; i < kept_count; i++)
+            count_value(t, &kept[i].s->within, kept[i].value);
+    }
+}
+
+void tally_add_all(tally *t, const tally_sample *samples, size_t count)
+{
+    for (size_t done = 0; done < count; done += SIFTED_SAMPLES)
+        (t->whole != NULL ? add_first : add_again)(t, samples + done,
+                                                   MIN(count - done, SIFTED_SAMPLES));
 }
 
 void tally_add(tally *t, size_t series, uint64_t value)
 {
-    if (G_LIKELY(t->whole != NULL))
-        count_value(t, &t->whole[series], value);
-    else
-        add_again(t, series, value);
+    tally_add_all(t, &(tally_sample){value, series}, 1);
 }
 
 static int by_key(const void *a, const void *b)
@@ -157,12 +193,12 @@ static uint64_t sort_buckets(histogram *h)
 /* Moves the search into the bucket that holds its rank. */
 static void narrow(search *s, const histogram *sorted)
 {
-    s->high = s->low;
+    s->width = 0;
     for (size_t i = 0; i < sorted->used; i++) {
         const bucket *b = &sorted->slots[i];
         if (s->rank <= b->count) {
             s->low = b->key << sorted->shift;
-            s->high = s->low + (((uint64_t)1 << sorted->shift) - 1);
+            s->width = sorted->shift > 0 ? (uint64_t)1 << sorted->shift : 0;
             return;
         }
         s->rank -= b->count;
@@ -192,12 +228,12 @@ bool tally_settle(tally *t)
     bool settled = true;
     for (size_t i = 0; i < t->series_count * t->percent_count; i++) {
         search *s = &t->searches[i];
-        if (!first_pass && s->low != s->high) {
+        if (!first_pass && s->width > 0) {
             sort_buckets(&s->within);
             narrow(s, &s->within);
             release(t, &s->within);
         }
-        settled = settled && s->low == s->high;
+        settled = settled && s->width == 0;
     }
     return settled;
 }

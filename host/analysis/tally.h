@@ -20,8 +20,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tally, tally_free)
 
 void tally_add(tally *t, size_t series, uint64_t value);
 
-/* Says that such a value comes soon, so that its count is in the cache by then. */
-void tally_expect(const tally *t, size_t series, uint64_t value);
+typedef struct {
+    uint64_t value;
+    size_t series;
+} tally_sample;
+
+/* The same for many values, and several times as fast. */
+void tally_add_all(tally *t, const tally_sample *samples, size_t count);
 
 /* Ends a pass. Returns true if all is settled, and false if it needs the same values again. */
 bool tally_settle(tally *t);

@@ -189,7 +189,82 @@ static G_GNUC_NO_INLINE void take_rare(calls *c, const record *r)
     c->position = r->to;
 }
 
-void calls_take(calls *c, const record *records, size_t count)
+/* Takes the leading jumps that are local, or plain calls and returns, as take_jump would. They are
+ * nearly all there is, so this works on copies that stay in registers, and gives up before the
+ * stack or the batch is full. Returns the first record that it left. */
+G_ALWAYS_INLINE static inline const record *take_plain(calls *c, const record *r, const record *end,
+                                                       bool entries, bool exits)
+{
+    outlet *out = c->stack.out;
+    const sites s = c->sites;
+    frames f = c->stack;
+    const frame *highest = f.last - MOST_FRAMES_A_RECORD;
+    event *e = &out->batch[out->count];
+    for (; r < end && r->kind == RECORD_JUMP; r++) {
+        const site *here = sites_find(&s, r->from);
+        if (here->kind == SITE_CALL) {
+            uint32_t object = here->object;
+            if (here->target != r->to || f.top >= highest)
+                break;
+            frames_open(&f, FRAME_CALL, here->next, object, r->cycle);
+            if (entries && object != EVENT_NO_OBJECT) {
+                frames_time_call(e, (frames_times){0});
+                frames_name_call(e++, EVENT_ENTER, object, out->task, r->cycle);
+            }
+        } else if (here->kind == SITE_RETURN) {
+            uint32_t object = f.top->object;
+            if (f.top->back != r->to || f.top->kind != FRAME_CALL || here->may_switch)
+                break;
+            frames_times times = frames_close(&f, r->cycle, out->first_end);
+            if (exits && object != EVENT_NO_OBJECT) {
+                frames_time_call(e, times);
+                frames_name_call(e++, EVENT_EXIT, object, out->task, r->cycle);
+            }
+        } else if (here->kind != SITE_LOCAL) {
+            break;
+        }
+    }
+    c->stack.top = f.top;
+    out->count = (size_t)(e - out->batch);
+    return r;
+}
+
+static G_GNUC_NO_INLINE const record *take_plain_jumps(calls *c, const record *first,
+                                                       const record *end)
+{
+    const outlet *out = c->stack.out;
+    end = first + MIN((size_t)(end - first), OUTLET_BATCH_EVENTS - 1 - out->count);
+    bool entries = (out->wanted & EVENT_BIT(EVENT_ENTER)) != 0;
+    bool exits = (out->wanted & EVENT_BIT(EVENT_EXIT)) != 0;
+    const record *r = entries && exits ? take_plain(c, first, end, true, true)
+                      : exits          ? take_plain(c, first, end, false, true)
+                                       : take_plain(c, first, end, entries, false);
+    if (r > first)
+        c->position = r[-1].to;
+    return r;
+}
+
+static inline void take_any(calls *c, const record *r)
+{
+    if (G_UNLIKELY(c->stack.last - c->stack.top < MOST_FRAMES_A_RECORD) && !frames_grow(&c->stack))
+        tracker_refuse(c, r, "calls and tail calls were nested more than a million deep in", "");
+    if (G_LIKELY(r->kind == RECORD_JUMP)) {
+        take_jump(c, r);
+        if (G_UNLIKELY(c->tasks != NULL))
+            take_kernel_jump(c, r);
+        c->position = r->to;
+    } else {
+        take_rare(c, r);
+    }
+}
+
+static inline void tell(calls_listener listener, const record *r)
+{
+    if ((*listener.records & RECORD_BIT(r->kind)) != 0)
+        listener.take(listener.context, r);
+}
+
+void calls_take(calls *c, const record *records, size_t count, calls_listener listener)
 {
     /* The jump out of reset is reported only if the filter wants it; calls_new has taken it. */
     bool from_reset = !c->started && records->kind == RECORD_JUMP && records->from == 0 &&
@@ -199,19 +274,21 @@ void calls_take(calls *c, const record *records, size_t count)
         c->summary->skipped_records = records->value;
     c->started = true;
     const bool has_kernel = c->tasks != NULL;
-    for (const record *r = records + from_reset; r < records + count; r++) {
-        if (G_UNLIKELY(c->stack.last - c->stack.top < MOST_FRAMES_A_RECORD) &&
-            !frames_grow(&c->stack))
-            tracker_refuse(c, r, "calls and tail calls were nested more than a million deep in",
-                           "");
-        if (G_LIKELY(r->kind == RECORD_JUMP)) {
-            take_jump(c, r);
-            if (G_UNLIKELY(has_kernel))
-                take_kernel_jump(c, r);
-            c->position = r->to;
-        } else {
-            take_rare(c, r);
+    const bool plain = !has_kernel && !c->sites.returns_into_entries;
+    const uint32_t ignored = has_kernel || c->claim_address != 0 ? 0 : RECORD_ACCESSES;
+    if (from_reset)
+        tell(listener, records);
+    for (const record *r = records + from_reset, *end = records + count; r < end; r++) {
+        /* A single jump does not repay setting out. */
+        if (r->kind == RECORD_JUMP && plain && r + 1 < end && r[1].kind == RECORD_JUMP &&
+            (*listener.records & RECORD_BIT(RECORD_JUMP)) == 0) {
+            r = take_plain_jumps(c, r, end);
+            if (r == end)
+                break;
         }
+        if ((ignored & RECORD_BIT(r->kind)) == 0)
+            take_any(c, r);
+        tell(listener, r);
     }
 }
 

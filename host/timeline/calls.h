@@ -6,14 +6,25 @@
 #include "host/timeline/timeline.h"
 #include "host/trace/record.h"
 
+#define RECORD_BIT(kind) (1U << (kind))
+#define RECORD_ACCESSES (RECORD_BIT(RECORD_READ) | RECORD_BIT(RECORD_WRITE))
+#define RECORD_TRAPS (RECORD_BIT(RECORD_INTERRUPT) | RECORD_BIT(RECORD_EXCEPTION))
+
 typedef struct calls calls;
 
 /* Borrows all three. */
 calls *calls_new(const timeline_setup *setup, outlet *out, timeline_summary *summary);
 void calls_free(calls *c);
 
+/* Who is told of records, each just after the tracker has taken it. */
+typedef struct {
+    const uint32_t *records; /* The RECORD_BIT of each kind to tell of. `take` may change it. */
+    void (*take)(void *context, const record *r);
+    void *context;
+} calls_listener;
+
 /* Takes one or more settled records: each jump's origin exact, and no RECORD_FETCH among them. */
-void calls_take(calls *c, const record *records, size_t count);
+void calls_take(calls *c, const record *records, size_t count, calls_listener listener);
 
 /* Leaves every open call unfinished. */
 void calls_end(calls *c, uint64_t cycle);

@@ -70,36 +70,70 @@ typedef struct {
     bool outermost;
 } frames_times;
 
+/* Fills in a call's event, but for its times. */
+static inline void frames_name_call(event *e, event_kind kind, uint32_t object, uint16_t task,
+                                    uint64_t cycle)
+{
+    e->cycle = cycle;
+    e->object = object;
+    e->task = task;
+    e->kind = (uint8_t)kind;
+}
+
+static inline void frames_time_call(event *e, frames_times times)
+{
+    e->value = times.elapsed_cycles;
+    e->exec_cycles = times.exec_cycles;
+    e->self_cycles = times.self_cycles;
+    e->outermost = times.outermost;
+}
+
 static inline void frames_put_call(outlet *out, event_kind kind, uint32_t object, uint64_t cycle,
                                    frames_times times)
 {
     event *e = outlet_claim(out, kind);
     if (e == NULL)
         return;
-    e->cycle = cycle;
-    e->value = times.elapsed_cycles;
-    e->exec_cycles = times.exec_cycles;
-    e->self_cycles = times.self_cycles;
-    e->object = object;
-    e->task = out->task;
-    e->kind = (uint8_t)kind;
-    e->outermost = times.outermost;
+    frames_name_call(e, kind, object, out->task, cycle);
+    frames_time_call(e, times);
     outlet_send(out);
 }
 
-/* There must be room. */
-static inline frame *frames_push(frames *f, frame_kind kind, uint32_t back, uint32_t object,
-                                 uint64_t cycle)
+/* Pushes a frame, and makes no event. There must be room. */
+static inline void frames_open(frames *f, frame_kind kind, uint32_t back, uint32_t object,
+                               uint64_t cycle)
 {
     *++f->top = (frame){.start_cycle = cycle,
                         .stolen_cycles = f->stolen_cycles,
                         .back = back,
                         .object = object,
                         .kind = (uint8_t)kind};
-    if (object != EVENT_NO_OBJECT) {
+    if (object != EVENT_NO_OBJECT)
         f->open[object]++;
+}
+
+/* Takes off the top frame, which is no interrupt's, and makes no event. Returns its times, if it
+ * has an object. `first_end` is the outlet's. */
+G_ALWAYS_INLINE static inline frames_times frames_close(frames *f, uint64_t cycle,
+                                                        uint32_t first_end)
+{
+    const frame *fr = f->top--;
+    uint64_t elapsed = cycle - fr->start_cycle, callees = fr->callee_cycles;
+    uint64_t exec = elapsed - (f->stolen_cycles - fr->stolen_cycles);
+    uint32_t object = fr->object;
+    f->top->callee_cycles += object < first_end ? exec : callees;
+    if (object == EVENT_NO_OBJECT)
+        return (frames_times){0};
+    return (frames_times){elapsed, exec, exec - callees, --f->open[object] == 0};
+}
+
+/* There must be room. */
+static inline frame *frames_push(frames *f, frame_kind kind, uint32_t back, uint32_t object,
+                                 uint64_t cycle)
+{
+    frames_open(f, kind, back, object, cycle);
+    if (object != EVENT_NO_OBJECT)
         frames_put_call(f->out, EVENT_ENTER, object, cycle, (frames_times){0});
-    }
     return f->top;
 }
 
@@ -115,20 +149,17 @@ static inline void frames_put_resume(outlet *out, const frame *fr, uint64_t cycl
 /* Takes off the top frame, which is not the lowest. */
 G_ALWAYS_INLINE static inline void frames_pop(frames *f, uint64_t cycle, bool finished)
 {
-    const frame *fr = f->top--;
-    uint64_t elapsed = cycle - fr->start_cycle;
+    const frame *fr = f->top;
     if (G_UNLIKELY(fr->kind == FRAME_INTERRUPT)) {
-        f->stolen_cycles = fr->stolen_cycles + elapsed;
+        f->top--;
+        f->stolen_cycles = fr->stolen_cycles + (cycle - fr->start_cycle);
         frames_put_resume(f->out, fr, cycle, finished);
-    } else if (fr->object == EVENT_NO_OBJECT) {
-        f->top->callee_cycles += fr->callee_cycles;
-    } else {
-        uint64_t exec = elapsed - (f->stolen_cycles - fr->stolen_cycles);
-        f->top->callee_cycles += fr->object < f->out->first_end ? exec : fr->callee_cycles;
-        frames_times times = {elapsed, exec, exec - fr->callee_cycles, --f->open[fr->object] == 0};
+        return;
+    }
+    frames_times times = frames_close(f, cycle, f->out->first_end);
+    if (fr->object != EVENT_NO_OBJECT)
         frames_put_call(f->out, finished ? EVENT_EXIT : EVENT_UNFINISHED, fr->object, cycle,
                         finished ? times : (frames_times){0});
-    }
 }
 
 /* Finishes the top tail chain, and the frame that it began with unless that is a base. */

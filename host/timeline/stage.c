@@ -33,6 +33,7 @@ typedef struct {
 struct stage_set {
     outlet *out;
     uint32_t records; /* What any stage takes. */
+    calls_listener listener;
     size_t count;
     running *running[MOST_STAGES]; /* The last stage first. */
 };
@@ -44,10 +45,23 @@ static bool pass_on(void *context, const event *events, size_t count)
     return !r->next.closed;
 }
 
+static void take_in_turn(void *context, const record *r)
+{
+    stage_set *set = context;
+    set->records = 0;
+    for (size_t i = set->count; i-- > 0;) {
+        running *s = set->running[i];
+        if ((s->site.records & RECORD_BIT(r->kind)) != 0)
+            s->stage->take(s->state, r);
+        set->records |= s->site.records;
+    }
+}
+
 stage_set *stage_set_new(const timeline_setup *setup, outlet *out, timeline_summary *summary)
 {
     stage_set *set = g_new0(stage_set, 1);
     set->out = out;
+    set->listener.records = &set->records;
     /* From the sink back, so that each stage knows what is wanted after it. */
     for (size_t i = G_N_ELEMENTS(stages) - 1; i-- > 0;) {
         g_autofree running *r = g_new(running, 1);
@@ -56,7 +70,12 @@ stage_set *stage_set_new(const timeline_setup *setup, outlet *out, timeline_summ
         r->state = r->stage->create != NULL ? r->stage->create(&r->site) : NULL;
         if (r->state == NULL)
             continue;
-        set->records |= r->site.records;
+        if (r->site.records != 0) {
+            set->listener = set->records == 0
+                                ? (calls_listener){&r->site.records, r->stage->take, r->state}
+                                : (calls_listener){&set->records, take_in_turn, set};
+            set->records |= r->site.records;
+        }
         if (r->site.events != 0) {
             out->sink = pass_on;
             out->context = r;
@@ -81,20 +100,7 @@ void stage_set_free(stage_set *set)
 
 void stage_set_take(stage_set *set, calls *c, const record *records, size_t count)
 {
-    const record *end = records + count;
-    for (const record *r = records; r < end && set->records != 0; r++) {
-        if ((set->records & RECORD_BIT(r->kind)) == 0)
-            continue;
-        calls_take(c, records, (size_t)(r + 1 - records));
-        records = r + 1;
-        for (size_t i = set->count; i-- > 0;) {
-            running *s = set->running[i];
-            if ((s->site.records & RECORD_BIT(r->kind)) != 0)
-                s->stage->take(s->state, r);
-        }
-    }
-    if (records < end)
-        calls_take(c, records, (size_t)(end - records));
+    calls_take(c, records, count, set->listener);
 }
 
 void stage_set_flush(stage_set *set)

@@ -9,10 +9,6 @@
 #include "host/timeline/calls.h"
 #include "host/timeline/needs.h"
 
-#define RECORD_BIT(kind) (1U << (kind))
-#define RECORD_ACCESSES (RECORD_BIT(RECORD_READ) | RECORD_BIT(RECORD_WRITE))
-#define RECORD_TRAPS (RECORD_BIT(RECORD_INTERRUPT) | RECORD_BIT(RECORD_EXCEPTION))
-
 /* A stage's surroundings in one play. It outlives the stage's state. */
 typedef struct {
     const timeline_setup *setup;
@@ -20,7 +16,7 @@ typedef struct {
     outlet *out;  /* For `take`: shared with the call tracker, so events stay in order. */
     outlet *next; /* For `pass`. Its `wanted` says what the later stages and the sink want. */
     /* `create` sets these two. */
-    uint32_t records; /* The RECORD_BIT of each kind that `take` is to get. */
+    uint32_t records; /* The RECORD_BIT of each kind that `take` is to get; `take` may change it. */
     uint32_t events;  /* The EVENT_BIT of each kind that `pass` needs; 0 leaves `pass` out. */
 } stage_site;
 
