@@ -2,6 +2,7 @@
 """What the benchmarks share: figures with targets, the cost of a command, and workloads."""
 
 import resource
+import subprocess
 import time
 from typing import NamedTuple
 
@@ -33,12 +34,40 @@ class Cost(NamedTuple):
     cpu_seconds: float  # With the processes that it started, such as the simulator.
 
 
+def children_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def least_cpu_seconds(*runs, statuses=(0,), patience_seconds=2):
+    """The least CPU time of each (command, folder), whose output is thrown away.
+
+    They take turns, so that all meet the same load: 3 times, and up to 9 while patience lasts.
+    """
+    costs, start = [[] for _ in runs], children_seconds()
+    for turn in range(9):
+        if turn >= 3 and children_seconds() - start > patience_seconds:
+            break
+        for (command, folder), seconds in zip(runs, costs, strict=True):
+            words, before = [str(word) for word in command], children_seconds()
+            done = subprocess.run(
+                words, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
+            )
+            seconds.append(children_seconds() - before)
+            assert done.returncode in statuses, f"{words}: {done.stderr[-2000:]}"
+    return [min(seconds) for seconds in costs]
+
+
+def cpu_seconds(*command, **options):
+    """The same for one program."""
+    return least_cpu_seconds((command, None), **options)[0]
+
+
 def cost(*arguments, **options):
     """Runs `bystander` once."""
 
     def now():
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.perf_counter(), usage.ru_utime + usage.ru_stime
+        return time.perf_counter(), children_seconds()
 
     before = now()
     bystander(*arguments, **options)
