@@ -159,8 +159,8 @@ static void append_ranges(GByteArray *commands, const observer_identity *identit
         if (i < f->ranges->len)
             range = g_array_index(f->ranges, filter_range, i);
         unsigned base = WIRE_REGISTER_RANGE + WIRE_RANGE_STRIDE * i;
-        observer_set(commands, base + WIRE_RANGE_FIRST, range.first);
-        observer_set(commands, base + WIRE_RANGE_LAST, range.last);
+        observer_set(commands, base + WIRE_RANGE_FIRST, ~range.first);
+        observer_set(commands, base + WIRE_RANGE_LAST, ~range.last);
         observer_set(commands, base + WIRE_RANGE_FLAGS,
                      common_flags(range.flags) |
                          flag_if(range.flags, FILTER_FROM, WIRE_FLAG_ORIGIN));

@@ -47,10 +47,10 @@ architecture rtl of observer_encoder is
     return to_logic(not two) & to_logic(not two) & to_logic(not one) & '1';
   end function low_bytes;
 
-  function difference (a : std_ulogic_vector; b : std_ulogic_vector) return unsigned is
+  function place (address : std_ulogic_vector) return unsigned is
   begin
-    return unsigned('0' & a(place_t)) - unsigned('0' & b(place_t));
-  end function difference;
+    return unsigned('0' & address(place_t));
+  end function place;
 
   -- Whether a difference is at least -2 ** back, and less than that plus 2 ** bits.
 
@@ -73,7 +73,8 @@ architecture rtl of observer_encoder is
   signal last_page   : std_ulogic_vector(page_t);
   signal last_callee : std_ulogic_vector(place_t); -- Of the last indirect call.
   signal depth       : unsigned(STACK_BITS - 1 downto 0) := (others => '0');
-  signal stack_top   : std_ulogic_vector(place_t);
+  signal stack_top   : std_ulogic_vector(place_t); -- A register, since the RAM is too slow.
+  signal beneath : std_ulogic_vector(place_t);
 
   -- What the first clock finds.
   signal measured     : std_ulogic                        := '0';
@@ -88,7 +89,7 @@ architecture rtl of observer_encoder is
   signal origin_paged : boolean;
   signal target_paged : boolean;
   signal access_paged : boolean;
-  signal comeback     : std_ulogic_vector(place_t);
+  signal comes_back : boolean; -- To the top of the stack.
 
   -- What the second decides.
   signal direct        : boolean;
@@ -108,7 +109,7 @@ architecture rtl of observer_encoder is
   signal taken         : std_ulogic;
   signal push          : std_ulogic;
   signal measuring     : std_ulogic;
-  signal above         : unsigned(depth'range);
+  signal moved : unsigned(depth'range);
 
 begin
 
@@ -117,30 +118,27 @@ begin
   measuring <= valid_i and not measured;
 
   measure : process (clk_i) is
-    variable length : unsigned(1 downto 0);
-  begin
+    begin
     if rising_edge(clk_i) then
       if measuring = '1' then
-        length       := detail_i(FLAG_ORIGIN) & not detail_i(FLAG_ORIGIN);
         kind         <= kind_i;
         fits         <= opened = '1' and cycle_i(epoch'range) = epoch;
         delta        <= unsigned(cycle_i(delta'range)) - last_offset;
-        distance     <= difference(origin, last_target);
-        reach        <= difference(target, origin);
+        distance     <= not (place(last_target) + not place(origin)); -- Shares inverters with:
+        reach        <= place(target) - place(origin);
         named        <= detail_i(FLAG_DIRECT) = '1' and detail_i(FLAG_ORIGIN + 1 downto 0) /= "00";
         calls        <= detail_i(FLAG_ORIGIN + 1) = '1';
         same_callee  <= target(place_t) = last_callee;
         origin_paged <= origin(page_t) = last_target(page_t);
         target_paged <= target(page_t) = origin(page_t);
         access_paged <= target(page_t) = last_page;
-        comeback     <= std_ulogic_vector(unsigned(origin(place_t)) + length);
+        comes_back <= depth /= 0 and stack_top = target(place_t);
       end if;
     end if;
   end process measure;
 
   direct  <= named or (calls and same_callee and target_paged);
-  returns <= kind = KIND_JUMP and not (named or calls) and target_paged and depth /= 0 and
-             stack_top = target(place_t);
+  returns <= kind = KIND_JUMP and not (named or calls) and target_paged and comes_back;
   near    <= target_paged and lies_in(reach, TARGET_BACK_BITS, 8);
   brief   <= origin_paged and (returns or direct or near) and
              lies_in(distance, DISTANCE_BACK_BITS, DISTANCE_BITS);
@@ -206,13 +204,14 @@ begin
             opened;
   taken  <= measured and accepted;
   push   <= taken and sends and to_logic(kind = KIND_JUMP and calls);
-  above  <= depth + 1;
+  moved  <= depth + ((depth'high downto 1 => to_logic(not calls)) & '1');
 
   packet <= (packet_t'high downto AT_SYNC => opens) & (AT_SYNC - 1 downto AT_CLOSE => closes) &
             (sends and (to_logic(delta(20 downto 14) /= 0) & to_logic(delta(20 downto 7) /= 0) &
                          '1' & record_bytes));
 
   follow_frame : process (clk_i) is
+    variable length : unsigned(1 downto 0);
   begin
     if rising_edge(clk_i) then
       measured <= valid_i and not taken;
@@ -238,10 +237,11 @@ begin
           if push = '1' and not named then
             last_callee <= target(place_t);
           end if;
-          if returns then
-            depth <= depth - 1;
-          elsif push = '1' then
-            depth <= above;
+          if returns or push = '1' then
+            length := detail_i(FLAG_ORIGIN) & not detail_i(FLAG_ORIGIN);
+            depth <= moved;
+            stack_top <= std_ulogic_vector(unsigned(origin(place_t)) + length) when calls else
+ beneath;
           end if;
         end if;
       end if;
@@ -262,12 +262,12 @@ begin
     port map (
       write_clk_i     => clk_i,
       write_i         => push,
-      write_address_i => std_ulogic_vector(above),
-      data_i          => comeback,
+      write_address_i => std_ulogic_vector(moved),
+      data_i          => stack_top,
       read_clk_i      => clk_i,
       read_i          => measuring,
       read_address_i  => std_ulogic_vector(depth),
-      data_o          => stack_top
+      data_o          => beneath
     );
 
   output_stage : entity work.observer_sender

@@ -57,10 +57,12 @@ architecture rtl of observer_sender is
     return octet_t(resize(shift_right(unsigned(field), 8 * n), 8));
   end function part;
 
+  constant GROUP_BYTES : positive := packet_t'length / 4;
   constant NO_BYTES  : packet_t := (others => '0');
   constant LAST_BYTE : packet_t := (AT_DELTA => '1', others => '0');
 
   signal pending : packet_t := (others => '0');
+  signal less    : unsigned(packet_t'length downto 0); -- It borrows if no byte is pending.
   signal rest    : packet_t;
   signal head    : octet_t  := x"00";
   signal master  : std_ulogic_vector(master_i'range);
@@ -79,34 +81,43 @@ architecture rtl of observer_sender is
 begin
 
   moving <= tx_ready_i or not valid;
-  rest   <= pending and packet_t(unsigned(pending) - 1);
+  less   <= unsigned('0' & pending) - 1;
+  rest   <= pending and packet_t(less(packet_t'range));
   ready  <= moving and ending;
 
   choose : process (clk_i) is
+    variable candidate : octet_t;
+    variable in_group : octet_t;
     variable chosen : octet_t;
   begin
     if rising_edge(clk_i) then
-      -- A sum of products takes fewer look-up tables than a chain of choices.
-      chosen := x"00";
+      -- The first pending byte of the first group that has one: a single chain is too slow.
       for n in packet_t'range loop
-        if pending(n) = '1' and (n < AT_CHECK or n >= AT_SYNC) then
-          if n >= AT_EPOCH then
-            chosen := part(epoch_i, n - AT_EPOCH);
-          elsif n >= AT_SEQUENCE then
-            chosen := part(frame_i, n - AT_SEQUENCE);
-          elsif n >= AT_SYNC then
-            chosen := octet(SYNC_0) when n = AT_SYNC else octet(SYNC_1);
-          elsif n = AT_CLOSE then
-            chosen := octet(HEAD_CLOSE);
-          elsif n >= AT_DELTA then
-            chosen := (pending(n + 1) and to_logic(n + 1 < AT_CLOSE)) &
-                      part(delta srl (7 * (n - AT_DELTA)), 0)(6 downto 0);
-          elsif n >= AT_ADDRESS then
-            chosen := part(address, n - AT_ADDRESS);
-          elsif n >= AT_VALUE then
-            chosen := part(value, n - AT_VALUE);
-          else
-            chosen := head when n = AT_HEAD else "0000" & master;
+        if n >= AT_EPOCH then
+          candidate := part(epoch_i, n - AT_EPOCH);
+        elsif n >= AT_SEQUENCE then
+          candidate := part(frame_i, n - AT_SEQUENCE);
+        elsif n >= AT_SYNC then
+          candidate := octet(SYNC_0) when n = AT_SYNC else octet(SYNC_1);
+        elsif n >= AT_CLOSE then
+          candidate := octet(HEAD_CLOSE); -- In the bytes that follow, the CRC takes its place.
+        elsif n >= AT_DELTA then
+          candidate := (pending(n + 1) and to_logic(n + 1 < AT_CLOSE)) &
+                    part(delta srl (7 * (n - AT_DELTA)), 0)(6 downto 0);
+        elsif n >= AT_ADDRESS then
+          candidate := part(address, n - AT_ADDRESS);
+        elsif n >= AT_VALUE then
+          candidate := part(value, n - AT_VALUE);
+        else
+          candidate := head when n = AT_HEAD else "0000" & master;
+        end if;
+        if n mod GROUP_BYTES = GROUP_BYTES - 1 or pending(n) = '1' then
+          in_group := candidate;
+        end if;
+        if n mod GROUP_BYTES = 0 then
+          if n + GROUP_BYTES = packet_t'length or
+ (or pending(n + GROUP_BYTES - 1 downto n)) = '1' then
+            chosen := in_group;
           end if;
         end if;
       end loop;
@@ -115,7 +126,7 @@ begin
         pending  <= rest;
         ending   <= to_logic((rest and not LAST_BYTE) = NO_BYTES);
         data     <= chosen;
-        valid    <= to_logic(pending /= NO_BYTES);
+        valid    <= not less(less'high);
         checking <= pending(AT_SYNC - 1) and not pending(AT_CLOSE);
       end if;
       if ready = '1' then
@@ -125,7 +136,9 @@ begin
         value   <= value_i;
         address <= address_i;
         delta   <= delta_i;
-        pending <= packet_i when valid_i = '1' else (others => '0');
+        end if;
+      if ready = '1' and valid_i = '1' then
+        pending <= packet_i;
       end if;
 
       if rst_i = '1' then
@@ -141,10 +154,10 @@ begin
   begin
     if rising_edge(clk_i) then
       if valid = '1' and tx_ready_i = '1' then
+        crc <= (x"00" & crc(31 downto 8)) xor
+               remainder((crc(7 downto 0) xor data) and not checking);
         if checking = '1' then
-          crc <= x"FF" & crc(31 downto 8);
-        else
-          crc <= (x"00" & crc(31 downto 8)) xor remainder(crc(7 downto 0) xor data);
+          crc(31 downto 24) <= x"FF";
         end if;
       end if;
 

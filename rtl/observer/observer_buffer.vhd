@@ -10,7 +10,8 @@ entity observer_buffer is
   generic (
     ADDRESS_BITS   : positive;
     WITH_WRITE_LANE : boolean := false;
-    WITH_CORE_LANE : boolean
+    WITH_CORE_LANE : boolean;
+    WITH_CORE_CYCLE : boolean := true -- If not, its record bears the bus's cycle, as a write does.
   );
   port (
     clk_i          : in    std_ulogic;
@@ -25,7 +26,6 @@ entity observer_buffer is
     write_address_i : in    word_t := (others => '0');
     write_detail_i  : in    detail_t := (others => '0');
     write_value_i   : in    word_t := (others => '0');
-    write_cycle_i   : in    cycle_t := (others => '0');
     core_kind_i    : in    kind_t;
     core_address_i : in    word_t;
     core_detail_i  : in    detail_t;
@@ -71,7 +71,6 @@ architecture rtl of observer_buffer is
   signal write_address : word_t;
   signal write_detail  : detail_t;
   signal write_value   : word_t;
-  signal write_cycle   : cycle_t;
 
   signal core_kind    : kind_t;
   signal core_address : word_t;
@@ -138,7 +137,7 @@ begin
         address_i       => write_address_i,
         detail_i        => write_detail_i,
         value_i         => write_value_i,
-        cycle_i         => write_cycle_i,
+        cycle_i => (others => '0'),
         link_clk_i      => link_clk_i,
         pop_i           => pop,
         read_address_i  => read_address,
@@ -146,7 +145,7 @@ begin
         address_o       => write_address,
         detail_o        => write_detail,
         value_o         => write_value,
-        cycle_o         => write_cycle
+        cycle_o => open
       );
 
   else generate
@@ -154,7 +153,6 @@ begin
     write_address <= bus_address;
     write_detail  <= bus_detail;
     write_value   <= bus_value;
-    write_cycle   <= bus_cycle;
   end generate writes;
 
   second : if WITH_CORE_LANE generate
@@ -227,8 +225,7 @@ begin
   value_o   <= bus_value when from_bus else
                write_value when from_write else
                core_value;
-  cycle_o   <= bus_cycle when from_bus else
-               write_cycle when from_write else
+  cycle_o   <= bus_cycle when from_bus or from_write or not WITH_CORE_CYCLE else
                core_cycle;
 
 end architecture rtl;

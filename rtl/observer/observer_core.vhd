@@ -38,7 +38,8 @@ entity observer_core is
     bus_detail_i : in detail_t;
     bus_value_i : in word_t;
     bus_stamp_i : in std_ulogic;
-    -- These steps bear the cycle before, and are absent when of KIND_NONE.
+    -- These steps bear the cycle before, and are absent when of KIND_NONE. They share the bus's
+    -- time in the buffer, so with either lane bus_stamp_i must stay high.
     write_kind_i : in kind_t := KIND_NONE;
     write_address_i : in word_t := (others => '0');
     write_detail_i : in detail_t := (others => '0');
@@ -100,7 +101,6 @@ architecture rtl of observer_core is
   signal write_address : word_t;
   signal write_detail  : detail_t;
   signal write_value   : word_t;
-  signal write_cycle   : cycle_t;
 
   signal core_kind    : kind_t;
   signal core_address : word_t;
@@ -271,7 +271,7 @@ begin
       address_o  => write_address,
       detail_o   => write_detail,
       value_o    => write_value,
-      cycle_o    => write_cycle
+      cycle_o => open
     );
 
   else generate
@@ -279,7 +279,6 @@ begin
     write_address <= (others => '0');
     write_detail  <= (others => '0');
     write_value   <= (others => '0');
-    write_cycle   <= now;
   end generate writes;
 
   code : if WITH_CORE_LANE generate
@@ -382,7 +381,8 @@ begin
     generic map (
       ADDRESS_BITS   => BUFFER_BITS,
       WITH_WRITE_LANE => WITH_WRITE_LANE,
-      WITH_CORE_LANE => WITH_CORE_LANE
+      WITH_CORE_LANE => WITH_CORE_LANE,
+      WITH_CORE_CYCLE => WITH_RETIRE_TAP
     )
     port map (
       clk_i          => clk_i,
@@ -397,7 +397,6 @@ begin
       write_address_i => write_address,
       write_detail_i => write_detail,
       write_value_i => write_value,
-      write_cycle_i => write_cycle,
       core_kind_i    => kept_core_kind,
       core_address_i => core_address,
       core_detail_i  => core_detail,

@@ -26,8 +26,13 @@ end entity observer_range;
 architecture rtl of observer_range is
 
   constant BASE : natural := REGISTER_RANGE + RANGE_STRIDE * NUMBER;
+  constant USED : flags_t :=
+  (
+    FLAG_ORIGIN | FLAG_TO | FLAG_READ | FLAG_WRITE => '1',
+    others => '0'
+  );
 
-  -- Compares by the carry of a sum, so that all ranges share the inverters of the address.
+  -- The host sends both bounds inverted, so each comparison is a bare carry chain.
 
   function carries (a : word_t; b : word_t; carry_in : std_ulogic) return std_ulogic is
     variable sum : unsigned(33 downto 0);
@@ -36,8 +41,8 @@ architecture rtl of observer_range is
     return sum(33);
   end function carries;
 
-  signal first : word_t;
-  signal last  : word_t;
+  signal not_first : word_t;
+  signal not_last : word_t;
   signal flags : flags_t;
   signal hit   : std_ulogic;
 
@@ -51,7 +56,7 @@ begin
     port map (
       link_clk_i => link_clk_i,
       setting_i  => setting_i,
-      value_o    => first
+      value_o    => not_first
     );
 
   upper : entity work.observer_register
@@ -62,7 +67,7 @@ begin
     port map (
       link_clk_i => link_clk_i,
       setting_i  => setting_i,
-      value_o    => last
+      value_o    => not_last
     );
 
   wanted : entity work.observer_register
@@ -81,14 +86,14 @@ begin
     if rising_edge(clk_i) then
       if enable_i = '1' then
         hit <= '0';
-        if flags /= (flags'range => '0') then
-          hit <= carries(last, not low_i, '1') and not carries(first, not high_i, '0');
+        if (flags and USED) /= (flags'range => '0') then
+          hit <= carries(not_first, high_i, '1') and not carries(not_last, low_i, '0');
         end if;
       end if;
     end if;
   end process compare;
 
-  flags_o <= flags when hit = '1' else
+  flags_o <= flags and USED when hit = '1' else
              (others => '0');
 
 end architecture rtl;

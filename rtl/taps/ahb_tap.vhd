@@ -5,7 +5,6 @@
 
 library ieee;
   use ieee.std_logic_1164.all;
-  use ieee.numeric_std.all;
   use work.ahb_pkg.all;
   use work.step_pkg.all;
 
@@ -40,7 +39,8 @@ architecture rtl of ahb_tap is
   signal detail  : detail_t := (others => '0');
 
   signal next_fetch : kind_t                := KIND_JUMP;
-  signal follower   : unsigned(31 downto 1) := (others => '0'); -- A fetch here is no break.
+  signal fetched : halfwords_t := (others => '0'); -- The last halfword.
+  signal onward : std_ulogic := '1'; -- It need not be fetched again.
   signal data : word_t;
   signal done       : std_ulogic;
 
@@ -50,11 +50,9 @@ begin
 
   accept : process (clk_i) is
     variable is_fetch : boolean;
-    variable last     : unsigned(31 downto 1);
-  begin
+    begin
     if rising_edge(clk_i) then
       is_fetch := m2s_i.hprot(0) = '0' and master_i = "0000";
-      last     := unsigned(m2s_i.haddr(31 downto 2)) & (m2s_i.haddr(1) or m2s_i.hsize(1));
 
       if done = '1' then
         kind    <= KIND_NONE;
@@ -71,8 +69,9 @@ begin
           kind       <= next_fetch;
           next_fetch <= KIND_FETCH;
           if not MARKED_JUMPS then
-            follower <= last + 1;
-            if unsigned(m2s_i.haddr(31 downto 1)) /= follower then
+            fetched <= m2s_i.haddr(31 downto 2) & (m2s_i.haddr(1) or m2s_i.hsize(1));
+            onward <= '1';
+            if not follows(fetched, onward, m2s_i.haddr(31 downto 1)) then
               kind <= KIND_JUMP;
             end if;
           end if;
@@ -90,10 +89,12 @@ begin
         end if;
       end if;
 
-      -- The master follows a retried transfer with an idle one, so nothing above is undone.
+      -- The master follows a retried transfer with an idle one, so nothing above is undone, and
+      -- the transfer's address differs from `fetched` in bit 1 at most.
       if retry_i = '1' and (kind = KIND_FETCH or kind = KIND_JUMP) then
         next_fetch <= kind;
-        follower   <= unsigned(address(31 downto 1));
+        fetched(1) <= address(1);
+        onward <= '0';
       end if;
 
       if rst_i = '1' then

@@ -4,7 +4,6 @@
 
 library ieee;
   use ieee.std_logic_1164.all;
-  use ieee.numeric_std.all;
   use work.step_pkg.all;
 
 entity fetch_tap is
@@ -24,7 +23,7 @@ end entity fetch_tap;
 architecture rtl of fetch_tap is
 
   signal started : boolean := false;
-  signal follower : unsigned(31 downto 1) := (others => '0');
+  signal fetched : halfwords_t := (others => '0'); -- The last halfword.
 
 begin
 
@@ -33,10 +32,10 @@ begin
     if rising_edge(clk_i) then
       kind_o <= KIND_NONE;
       if (valid_i and live_i and code_i) = '1' then
-        kind_o <= KIND_FETCH when started and unsigned(address_i(31 downto 1)) = follower else
+        kind_o <= KIND_FETCH when started and follows(fetched, '1', address_i(31 downto 1)) else
                   KIND_JUMP;
         address_o <= address_i;
-        follower <= (unsigned(address_i(31 downto 2)) & (address_i(1) or wide_i)) + 1;
+        fetched <= address_i(31 downto 2) & (address_i(1) or wide_i);
         started <= true;
       end if;
 

@@ -15,6 +15,8 @@ package step_pkg is
 
   subtype word_t is std_ulogic_vector(31 downto 0);
 
+  subtype halfwords_t is std_ulogic_vector(31 downto 1); -- An address of code.
+
   subtype cycle_t is std_ulogic_vector(63 downto 0);
 
   subtype kind_t is std_ulogic_vector(3 downto 0);
@@ -44,6 +46,10 @@ package step_pkg is
 
   function little_lanes (data : word_t; size : std_ulogic_vector(1 downto 0)) return word_t;
 
+  -- Whether b = a + carry. Each carry follows from the two bits below it, so this needs no adder.
+
+  function follows (a : halfwords_t; carry : std_ulogic; b : halfwords_t) return boolean;
+
   function is_code (kind : kind_t) return boolean;
 
   function is_access (kind : kind_t) return boolean;
@@ -65,6 +71,13 @@ package body step_pkg is
     end if;
     return result;
   end function little_lanes;
+
+  function follows (a : halfwords_t; carry : std_ulogic; b : halfwords_t) return boolean is
+    variable carries : std_ulogic_vector(a'length downto 0);
+  begin
+    carries := (a and not b) & carry;
+    return (a xor b) = carries(a'length - 1 downto 0);
+  end function follows;
 
   function is_code (kind : kind_t) return boolean is
   begin
