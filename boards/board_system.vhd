@@ -12,6 +12,7 @@ entity board_system is
   generic (
     CLOCK_HZ         : positive := 25_000_000;
     BAUD             : positive := 1_000_000;
+    MONITORS : natural := 0;
     RAM_ADDRESS_BITS : positive := 16; -- RAM holds 2 to this power bytes,
     CONSOLE_BITS     : positive := 12  -- and so does the console's queue.
   );
@@ -143,7 +144,11 @@ begin
   end generate lanes;
 
   watcher : entity work.observer
+    generic map (
+      MONITORS => MONITORS
+    )
     port map (
+ soc_rst_i => rst,
       clk_i        => clk_i,
       ahb_m2s_i    => m2s,
       ahb_s2m_i    => s2m,

@@ -39,3 +39,15 @@ void caveats_note(const GPtrArray *objects)
         cli_note("%s: %s", names->str, caveat);
     }
 }
+
+void caveats_note_link(const capture_link *link, const char *what)
+{
+    if (link->stream_bytes == 0)
+        return;
+    cli_note("the link's %s was %.1f%%: %" G_GUINT64_FORMAT " bytes at %u baud", what,
+             100 * link->load, link->stream_bytes, link->baud);
+    if (link->lost_records > 0)
+        cli_note(
+            "the link is too slow for this: watch fewer or rarer objects, raise the baud rate, "
+            "or enlarge the observer's buffer if events come in bursts");
+}

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Notes on what watched objects leave out. */
+/* Notes on what watched objects, or a slow link, leave out. */
 #pragma once
 
-#include <glib.h>
+#include "host/platform/capture.h"
 
 /* Prints each caveat of the objects once, with the names that it applies to. */
 void caveats_note(const GPtrArray *objects);
+
+/* Prints the load of a board's link, under the name `what`, and the remedies if it was too slow. */
+void caveats_note_link(const capture_link *link, const char *what);

@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define LIMIT_CYCLES 20000
+#define BOARD_CYCLES 1000000 /* Enough for a slow boot memory to give its first word. */
 
 typedef struct {
     const platform *platform;
@@ -51,6 +52,7 @@ static bool keep_bytes(void *context, const uint8_t *bytes, size_t size_bytes, G
     return true;
 }
 
+/* Those to `target`, or all in a flow trace. */
 static unsigned count_jumps(const filter *f, const GByteArray *stream, uint32_t target)
 {
     g_autoptr(wire_decoder) decoder = wire_decoder_new(f);
@@ -64,7 +66,7 @@ static unsigned count_jumps(const filter *f, const GByteArray *stream, uint32_t 
                                  &records, &count);
         offset += used_bytes;
         for (size_t i = 0; i < count; i++)
-            jumps += records[i].kind == RECORD_JUMP && records[i].to == target;
+            jumps += records[i].kind == RECORD_JUMP && (f->flow || records[i].to == target);
     } while (used_bytes > 0 || count > 0);
     return jumps;
 }
@@ -94,11 +96,16 @@ static bool run_and_count(const capture_request *request, uint32_t target, unsig
     return jumps == expected;
 }
 
+static uint32_t ram_base(const platform *p)
+{
+    return p->ram->len ? g_array_index(p->ram, platform_region, 0).first : 0;
+}
+
 static bool check_simulator(doctor *d, platform_sim sim)
 {
     g_autoptr(platform) p = platform_copy(d->platform);
     g_autoptr(GBytes) code = g_bytes_new_static(SPIN_AND_EXIT, sizeof SPIN_AND_EXIT);
-    uint32_t base = p->ram->len ? g_array_index(p->ram, platform_region, 0).first : 0;
+    uint32_t base = ram_base(p);
     capture_segment segment = {base, code, sizeof SPIN_AND_EXIT};
     capture_request request = {p, &segment, 1, base, LIMIT_CYCLES, .console_fd = -1};
     g_autoptr(GError) fault = NULL;
@@ -109,6 +116,44 @@ static bool check_simulator(doctor *d, platform_sim sim)
                         sim == PLATFORM_SIM_GHDL ? "ghdl ghdl-llvm" : "ghdl verilator");
     report(d, VALUES_SIMS[sim], "ran a program and saw each of its jumps", fault, remedy);
     return works;
+}
+
+/* Lets the firmware that the board holds run briefly. Only a loader is given a program. */
+static bool check_board(doctor *d)
+{
+    g_autoptr(platform) p = platform_copy(d->platform);
+    bool halted = p->commands[PLATFORM_LOAD] || p->commands[PLATFORM_RESET];
+    for (size_t i = 0; i < G_N_ELEMENTS(p->commands); i++)
+        g_clear_pointer(&p->commands[i], g_strfreev);
+    g_autoptr(GBytes) code = g_bytes_new_static(SPIN_AND_EXIT, sizeof SPIN_AND_EXIT);
+    uint32_t base = ram_base(p);
+    capture_segment segment = {base, code, sizeof SPIN_AND_EXIT};
+    capture_request request = {p, &segment, p->has_loader, base, BOARD_CYCLES, .console_fd = -1};
+    g_autoptr(GError) fault = NULL;
+    capture_capacity capacity = {0};
+    g_autoptr(capture) c = capture_open(&request, &capacity, &fault);
+    g_autofree char *sizes = g_strdup_printf("answered, with %u points, %u ranges and %u monitors",
+                                             capacity.points, capacity.ranges, capacity.monitors);
+    report(d, "observer", sizes, fault, NULL);
+    if (!c)
+        return false;
+
+    g_autoptr(filter) f = filter_new(p->tap);
+    f->flow = true;
+    g_autoptr(GByteArray) stream = g_byte_array_new();
+    capture_outcome outcome;
+    bool ran = capture_run(c, f, keep_bytes, stream, &outcome, &fault);
+    unsigned jumps = count_jumps(f, stream, 0);
+    if (ran && jumps == 0 && !halted)
+        g_set_error(&fault, HOST_ERROR, HOST_ERROR_TARGET,
+                    "the %s tap saw no code in %" PRIu64 " cycles", FILTER_TAP_NAMES[p->tap],
+                    outcome.cycles);
+    g_autofree char *seen = g_strdup_printf(
+        "the SoC's clock runs, and the %s tap saw %u jumps%s", FILTER_TAP_NAMES[p->tap], jumps,
+        halted && jumps == 0 ? ", with no load or reset command run" : "");
+    report(d, "board", seen, fault,
+           ran ? "check the tap's wires, and that target_rst_o lets the CPU go" : NULL);
+    return fault == NULL && p->has_loader && !halted;
 }
 
 /* Runs the platform's compiler in the scratch folder, on a file that holds `source`. */
@@ -189,8 +234,8 @@ static void check_all(doctor *d)
 {
     const platform *p = d->platform;
     report(d, "platform", p->name, NULL, NULL);
-    bool runs = false;
-    for (platform_sim sim = 0; VALUES_SIMS[sim]; sim++) {
+    bool runs = p->port && check_board(d);
+    for (platform_sim sim = 0; !p->port && VALUES_SIMS[sim]; sim++) {
         if (p->simulators[sim] && check_simulator(d, sim) && sim == p->sim)
             runs = true;
     }
@@ -234,9 +279,9 @@ static bool run(cli *c, GError **error)
 }
 
 const cli_command cmd_doctor = {
-    .summary = "Check that the simulators and the cross compiler work",
+    .summary = "Check that the simulators, or a board, and the cross compiler work",
     .usage = "[OPTION...]",
-    .example = "bystander doctor\nbystander doctor --platform board.platform",
+    .example = "bystander doctor\nbystander doctor --platform board.platform --port /dev/ttyUSB0",
     .options = CLI_FORMAT | CLI_TARGET,
     .run = run,
 };

@@ -225,18 +225,6 @@ static bool load_rules(const cli *c, const options *o, const platform *p, rule_s
     return *set != NULL;
 }
 
-static void note_link(const platform *p, const capture_outcome *outcome)
-{
-    if (outcome->link_bytes == 0)
-        return;
-    cli_note("the link's load was %.1f%%: %" G_GUINT64_FORMAT " bytes at %u baud",
-             100 * outcome->link_load, outcome->link_bytes, p->baud);
-    if (outcome->lost_records > 0)
-        cli_note(
-            "the link is too slow for this: watch fewer or rarer objects, raise the baud rate, "
-            "or enlarge the observer's buffer if events come in bursts");
-}
-
 /* What was traced is printed however the run ended; the gravest fault is the command's error. */
 static bool observe(const cli *c, const options *o, const observe_request *request,
                     const rule_set *set, GError **error)
@@ -254,7 +242,7 @@ static bool observe(const cli *c, const options *o, const observe_request *reque
                 report_rules(c, o, request->rules, r, &lesser) &&
                 (request->chip == NULL ||
                  on_chip_report(&o->chip, request->chip, set, &o->verdicts, c->format, &lesser));
-    note_link(request->platform, &outcome);
+    caveats_note_link(&outcome.link, "load");
     if (r != NULL && o->own_points)
         cli_note("the firmware set the points, so no figure includes what ran before that");
     if (request->rules != NULL)

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* bystander run: builds and runs a suite of benchmarks. */
+#include "host/cli/caveats.h"
 #include "host/cli/cli.h"
 #include "host/cli/outcome.h"
 #include "host/cli/progress.h"
@@ -192,6 +193,7 @@ static bool run_here(cli *c, const options *o, const suite *s, GError **error)
     if (!f)
         return false;
     progress bar = {0};
+    capture_link busiest = {0};
     run_request request = {s,
                            f,
                            (unsigned)o->jobs,
@@ -201,9 +203,11 @@ static bool run_here(cli *c, const options *o, const suite *s, GError **error)
                            show_progress,
                            show_warning,
                            &bar,
-                           o->stop_on_fail};
+                           o->stop_on_fail,
+                           &busiest};
     bool ran = run_suite(&request, error);
     progress_hide(&bar);
+    caveats_note_link(&busiest, "highest load in any boot");
     if (ran && o->shards)
         cli_note("shard %u/%u is in %s; 'bystander merge' joins the shards, and judges the results",
                  o->shard, o->shards, o->output);

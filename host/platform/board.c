@@ -278,6 +278,27 @@ static void board_stop(transport *t)
     queue_command(b, WIRE_COMMAND_STOP);
 }
 
+static double cycles_on_wire(const platform *p, uint64_t bit_times)
+{
+    return (double)bit_times / p->baud * p->clock_hz;
+}
+
+/* The link has a clock of its own, so it goes on even if the SoC's has stopped. Each status follows
+ * a known silence, and so they time the wait. */
+static bool check_clock(const board *b, GError **error)
+{
+    const serial *s = b->link;
+    double due_cycles = serial_says(s, WIRE_STATUS_HALTED) ? 0 : (double)b->limit_cycles;
+    double quiet_cycles = cycles_on_wire(b->platform, s->repeats * WIRE_QUIET_BIT_TIMES);
+    if (!s->steady || quiet_cycles < 2 * due_cycles + b->platform->clock_hz / 10.0)
+        return true;
+    g_set_error(error, HOST_ERROR, HOST_ERROR_TARGET,
+                "the run on %s is long overdue: the observer's clk_i has stopped, or is far slower "
+                "than the 'clock' of platform %s",
+                s->name, b->platform->name);
+    return false;
+}
+
 /* Sets `*ended` if the board has said that the capture is over, and all of it has come. */
 static bool follow(board *b, int wake_fd, bool *ended, GError **error)
 {
@@ -295,6 +316,8 @@ static bool follow(board *b, int wake_fd, bool *ended, GError **error)
         return false;
     }
     *ended = s->steady && serial_says(s, WIRE_STATUS_OVER);
+    if (!*ended && !check_clock(b, error))
+        return false;
     if (*ended || b->stops == 0 || s->alive_us - b->stop_us < RESEND_US ||
         serial_says(s, WIRE_STATUS_HALTED))
         return true;
@@ -387,10 +410,9 @@ static bool board_finish(transport *t, capture_outcome *outcome, GError **error)
                     end.cycles);
         return false;
     }
-    end.link_bytes = b->stream_bytes;
-    end.lost_records = b->lost_records;
-    end.link_load = (double)b->stream_bytes * LINE_BITS_A_BYTE / p->baud * p->clock_hz /
-                    (double)MAX(end.cycles, 1);
+    end.link = (capture_link){b->stream_bytes, b->lost_records, p->baud,
+                              cycles_on_wire(p, b->stream_bytes * LINE_BITS_A_BYTE) /
+                                  (double)MAX(end.cycles, 1)};
     *outcome = end;
     return true;
 }

@@ -122,8 +122,7 @@ capture *capture_open(const capture_request *request, capture_capacity *capacity
     g_autoptr(capture) c = g_new0(capture, 1);
     c->cancel = request->cancel ? g_object_ref(request->cancel) : NULL;
     c->cancel_fd = g_cancellable_get_fd(c->cancel);
-    const platform_setting *first = platform_find_setting(request->platform, TRANSPORT_FIRST_CYCLE);
-    c->first_cycle = first ? first->value : 0;
+    c->first_cycle = platform_first_cycle(p);
 
     c->transport = request->platform->port ? transport_open_board(request, error)
                                            : transport_open_simulator(request, error);

@@ -41,14 +41,18 @@ typedef enum {
     CAPTURE_STOPPED,   /* On a board with no loader, the observer's stop input rose. */
 } capture_ending;
 
+/* What a run asked of the link to a board. All zeros in a simulator. */
+typedef struct {
+    uint64_t stream_bytes, lost_records;
+    uint32_t baud;
+    double load; /* The time that the stream took on the wire, over the time of the run. */
+} capture_link;
+
 typedef struct {
     capture_ending ending;
     uint64_t cycles;
     uint32_t exit_code, cause, pc, trap_value;
-    /* On a board: the stream's size, the records that did not fit, and the time that the link took
-     * for it over the time of the run. */
-    uint64_t link_bytes, lost_records;
-    double link_load;
+    capture_link link;
 } capture_outcome;
 
 /* Reaches the target, loads it and holds it in reset. Reports the observer's sizes. */

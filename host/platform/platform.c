@@ -96,14 +96,14 @@ bool platform_choose_tap(platform *p, const char *name, GError **error)
     int tap = 0;
     if (!name)
         return true;
-    if (!values_word(name, VALUES_TAPS, &tap, error)) {
+    if (!values_word(name, FILTER_TAP_NAMES, &tap, error)) {
         g_prefix_error(error, "unknown tap: ");
         return false;
     }
     if (!p->has_tap[tap]) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                    "platform %s has no %s tap; use its %s tap", p->name, VALUES_TAPS[tap],
-                    VALUES_TAPS[p->tap]);
+                    "platform %s has no %s tap; use its %s tap", p->name, FILTER_TAP_NAMES[tap],
+                    FILTER_TAP_NAMES[p->tap]);
         return false;
     }
     p->tap = (filter_tap)tap;
@@ -118,6 +118,12 @@ const platform_setting *platform_find_setting(const platform *p, const char *nam
             return setting;
     }
     return NULL;
+}
+
+uint32_t platform_first_cycle(const platform *p)
+{
+    const platform_setting *first = platform_find_setting(p, PLATFORM_FIRST_CYCLE);
+    return first ? first->value : 0;
 }
 
 bool platform_set(platform *p, const char *key, const char *value, GError **error)

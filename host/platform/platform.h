@@ -78,6 +78,7 @@ typedef struct {
 } platform;
 
 #define PLATFORM_DEFAULT "reference"
+#define PLATFORM_FIRST_CYCLE "first_cycle" /* A setting of the observer, and not of the SoC. */
 #define PLATFORM_LEAST_BAUD 9600
 #define PLATFORM_MOST_BAUD 100000000
 
@@ -100,6 +101,9 @@ G_GNUC_WARN_UNUSED_RESULT bool platform_apply(platform *p, const char *assignmen
 
 /* Ignores letter case. NULL if there is no such setting. */
 const platform_setting *platform_find_setting(const platform *p, const char *name);
+
+/* The number that a run's first cycle bears. */
+uint32_t platform_first_cycle(const platform *p);
 
 /* Whether time depends on the path alone. If a setting is why not, `*setting` gets its name. */
 bool platform_timing_is_fixed(const platform *p, const char **setting);

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Reads and writes platform files. GKeyFile would give no line numbers, and would let a repeated
+/* Reads platform files. GKeyFile would give no line numbers, and would let a repeated
  * key pass. */
 #include "host/error.h"
 #include "host/platform/platform.h"
+#include "host/platform/platform_keys.h"
 #include "host/platform/values.h"
 
 #include <string.h>
@@ -10,84 +11,7 @@
 
 #define EXTENSION ".platform"
 #define DATA_PREFIX "bystander:"
-#define UNLESS "unless "
 #define MAX_FILE_BYTES (1 << 20)
-
-typedef enum {
-    KEY_ISA,
-    KEY_CLOCK,
-    KEY_TAPS,
-    KEY_NAME, /* This one and those after it are optional. */
-    KEY_COMPILER,
-    KEY_FLAGS,
-    KEY_LINKER_SCRIPT,
-    KEY_START_UP,
-    KEY_RETIRE_PORT,
-    KEY_SIZED_READS,
-    KEY_MARKS_JUMPS,
-    KEY_PREFETCH_WORDS,
-    KEY_JUMP_PREFETCH_WORDS,
-    KEY_SPECULATION_WORDS,
-    KEY_PIPELINED_WISHBONE,
-    KEY_SIGNALS,
-    KEY_CODE_CACHE,
-    KEY_DATA_CACHE,
-    KEY_FIXED_TIMING,
-    KEY_RAM,
-    KEY_TRAP_VECTOR,
-    KEY_CLAIM,
-    KEY_BAUD,
-    KEY_LOADER,
-    KEY_LOAD,
-    KEY_RESET,
-    KEY_VERILATOR,
-    KEY_GHDL,
-    KEY_COUNT,
-} platform_key;
-
-static const char *const KEYS[] = {
-    "isa",
-    "clock",
-    "taps",
-    "name",
-    "compiler",
-    "flags",
-    "linker_script",
-    "start_up",
-    "retire_port",
-    "sized_reads",
-    "marks_jumps",
-    "prefetch_words",
-    "jump_prefetch_words",
-    "speculation_words",
-    "pipelined_wishbone",
-    "signals",
-    "code_cache",
-    "data_cache",
-    "fixed_timing",
-    "ram",
-    "trap_vector",
-    "claim",
-    "baud",
-    "loader",
-    "load",
-    "reset",
-    "verilator",
-    "ghdl",
-    NULL,
-};
-
-enum {
-    SETTING_DESCRIPTION,
-    SETTING_RANGE,
-    SETTING_DEFAULT,
-    SETTING_VALUE,
-    SETTING_REGISTER,
-};
-
-static const char *const SETTING_KEYS[] = {"description", "range",    "default",
-                                           "value",       "register", NULL};
-static const char *const CACHES[] = {"none", "write-through", "write-back", NULL};
 
 /* The file's head, or one [setting NAME]. Its texts point into the file's lines. */
 typedef struct {
@@ -122,7 +46,7 @@ static bool read_taps(platform *p, const char *text, GError **error)
         int tap = 0;
         if (word != words && **word == '\0')
             continue;
-        if (!values_word(*word, VALUES_TAPS, &tap, error))
+        if (!values_word(*word, FILTER_TAP_NAMES, &tap, error))
             return false;
         if (word == words)
             p->tap = (filter_tap)tap;
@@ -511,95 +435,4 @@ platform *platform_load(const char *name_or_path, GError **error)
         return load_file(name, error);
     g_propagate_error(error, g_steal_pointer(&unknown));
     return NULL;
-}
-
-static void write_text(GString *out, const char *key, const char *value)
-{
-    if (!value || *value == '\0')
-        return;
-    const char *quote = !strchr(value, '#') ? "" : strchr(value, '"') ? "'" : "\"";
-    g_string_append_printf(out, "%s = %s%s%s\n", key, quote, value, quote);
-}
-
-static void write_file_name(GString *out, platform_key key, const char *path)
-{
-    g_autofree char *name = path ? g_path_get_basename(path) : NULL;
-    write_text(out, KEYS[key], name);
-}
-
-static void write_words(GString *out, platform_key key, char **words)
-{
-    g_string_append_printf(out, "%s =", KEYS[key]);
-    for (; *words; words++) {
-        g_autofree char *word = key == KEY_FLAGS ? g_strdup(*words) : g_path_get_basename(*words);
-        g_autofree char *quoted = g_shell_quote(word);
-        bool plain = *word != '\0' && !strpbrk(word, " \t'\"\\#");
-        g_string_append_printf(out, " %s", plain ? word : quoted);
-    }
-    g_string_append_c(out, '\n');
-}
-
-static void write_setting(GString *out, const platform_setting *s)
-{
-    g_string_append_printf(out, "\n[setting %s]\n", s->name);
-    write_text(out, SETTING_KEYS[SETTING_DESCRIPTION], s->description);
-    if (s->register_address)
-        g_string_append_printf(out, "register = 0x%08x\n", s->register_address);
-    if (s->type == PLATFORM_SETTING_SWITCH)
-        g_string_append_printf(out, "default = %s\nvalue = %s\n", s->default_value ? "on" : "off",
-                               s->value ? "on" : "off");
-    else
-        g_string_append_printf(out, "range = %u..%u\ndefault = %u\nvalue = %u\n", s->min, s->max,
-                               s->default_value, s->value);
-}
-
-char *platform_to_text(const platform *p)
-{
-    GString *out = g_string_new(NULL);
-    write_text(out, KEYS[KEY_NAME], p->name);
-    write_text(out, KEYS[KEY_ISA], p->isa);
-    g_string_append_printf(out, "clock = %uHz\n", p->clock_hz);
-    write_file_name(out, KEY_COMPILER, p->compiler);
-    write_words(out, KEY_FLAGS, p->flags);
-    write_file_name(out, KEY_LINKER_SCRIPT, p->linker_script);
-    write_words(out, KEY_START_UP, p->start_up);
-
-    g_string_append_printf(out, "taps = %s", VALUES_TAPS[p->tap]);
-    for (unsigned tap = 0; VALUES_TAPS[tap]; tap++) {
-        if (p->has_tap[tap] && tap != p->tap)
-            g_string_append_printf(out, ", %s", VALUES_TAPS[tap]);
-    }
-    if (p->sized_reads)
-        g_string_append(out, "\nsized_reads = yes");
-    if (p->retire_pc_only)
-        g_string_append(out, "\nretire_port = pc");
-    g_string_append_printf(out, "\nmarks_jumps = %s\nprefetch_words = %u..%u\n",
-                           p->marks_jumps ? "yes" : "no", p->least_prefetch_words,
-                           p->prefetch_words);
-    if (p->jump_prefetch_words != p->prefetch_words)
-        g_string_append_printf(out, "jump_prefetch_words = %u\n", p->jump_prefetch_words);
-    if (p->speculation_words > 0)
-        g_string_append_printf(out, "speculation_words = %u\n", p->speculation_words);
-    if (p->varying_setting)
-        g_string_append_printf(out, "fixed_timing = " UNLESS "%s\n", p->varying_setting);
-    else if (p->fixed_timing)
-        g_string_append(out, "fixed_timing = yes\n");
-    g_string_append_printf(out,
-                           "code_cache = %s\ndata_cache = %s\nram =", p->code_cache ? "yes" : "no",
-                           CACHES[p->data_cache]);
-    for (guint i = 0; i < p->ram->len; i++) {
-        platform_region region = g_array_index(p->ram, platform_region, i);
-        g_string_append_printf(out, "%s 0x%08x..0x%08x", i ? "," : "", region.first, region.last);
-    }
-    g_string_append_c(out, '\n');
-    if (p->claim_address != 0)
-        g_string_append_printf(out, "claim = 0x%08x\n", p->claim_address);
-    if (p->port)
-        g_string_append_printf(out, "baud = %u\nloader = %s\n", p->baud,
-                               p->has_loader ? "yes" : "no");
-    if (p->has_trap_vector)
-        g_string_append_printf(out, "trap_vector = 0x%08x\n", p->trap_vector);
-    for (guint i = 0; i < p->settings->len; i++)
-        write_setting(out, &g_array_index(p->settings, platform_setting, i));
-    return g_string_free(out, false);
 }

@@ -70,6 +70,7 @@ static void take_digit(serial *s, uint8_t digit)
     if (++s->digits < WIRE_STATUS_DIGITS)
         return;
     s->steady = s->status == s->last_status;
+    s->repeats = s->steady ? s->repeats + 1 : 0;
     if (!s->steady)
         s->changed_us = s->alive_us;
     s->flags = s->status & ((1U << WIRE_OPERAND_BITS) - 1);

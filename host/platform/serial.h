@@ -19,6 +19,7 @@ typedef struct {
     GByteArray *stream, *console, *ending;
     /* Whether the last things to come were two equal statuses, which noise cannot forge. */
     bool steady;
+    uint64_t repeats;  /* How many equal ones have followed the first. */
     uint32_t flags;    /* Of the last status: 1 << WIRE_STATUS_... */
     uint32_t heard;    /* Its check sum, */
     uint32_t sent;     /* and ours. */

@@ -116,7 +116,7 @@ static GPtrArray *command_line(const capture_request *request, const child_files
     g_ptr_array_add(argv, g_strdup(found != NULL ? monitored : p->simulators[p->sim]));
     for (guint i = 0; i < p->settings->len && request->wave_fd <= 0; i++) {
         const platform_setting *setting = &g_array_index(p->settings, platform_setting, i);
-        if (strcmp(setting->name, TRANSPORT_FIRST_CYCLE) != 0)
+        if (strcmp(setting->name, PLATFORM_FIRST_CYCLE) != 0)
             g_ptr_array_add(argv, g_strdup_printf("--set=%s=%u", setting->name, setting->value));
     }
     g_ptr_array_add(argv, g_strdup_printf("--clock=%u", p->clock_hz));

@@ -22,9 +22,6 @@ struct transport {
     bool (*start)(transport *t, const filter *f, const GByteArray *commands, GError **error);
 };
 
-/* The setting that capture.c applies itself. */
-#define TRANSPORT_FIRST_CYCLE "first_cycle"
-
 /* Opens the platform's port. The board is loaded when the capture starts. */
 G_GNUC_WARN_UNUSED_RESULT transport *transport_open_board(const capture_request *request,
                                                           GError **error);

@@ -7,7 +7,6 @@
 
 #include <math.h>
 
-const char *const VALUES_TAPS[] = {"bus", "retire", NULL};
 const char *const VALUES_SIMS[] = {"verilator", "ghdl", NULL};
 
 bool values_number(const char *text, uint32_t min, uint32_t max, uint32_t *value, GError **error)

@@ -23,6 +23,5 @@ bool values_word(const char *text, const char *const *words, int *index, GError 
 bool values_setting(const char *text, const platform_setting *setting, uint32_t *value,
                     GError **error);
 
-/* The words for filter_tap and platform_sim. */
-extern const char *const VALUES_TAPS[];
+/* The words for platform_sim. */
 extern const char *const VALUES_SIMS[];

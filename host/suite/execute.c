@@ -21,6 +21,7 @@ typedef struct {
     FILE *results;
     uint64_t limit_cycles;
     bool stop_on_fail;
+    capture_link *busiest;
 } execution;
 
 /* How a run of the target ended. */
@@ -213,6 +214,14 @@ static bool store_rest(execution *e, const recording *r, ending *end, GError **e
     return true;
 }
 
+static void keep_busiest(capture_link *busiest, const capture_link *link)
+{
+    uint64_t lost_records = busiest->lost_records + link->lost_records;
+    if (link->load > busiest->load)
+        *busiest = *link;
+    busiest->lost_records = lost_records;
+}
+
 static bool run_rest(execution *e, GError **error)
 {
     const sweep *w = e->rest.sweep;
@@ -227,17 +236,19 @@ static bool run_rest(execution *e, GError **error)
     g_auto(ending) end = {0};
     boot_rules_init(&end.rules, e->fw->rules, e->stop_on_fail, e->hooks->cancel);
     g_autoptr(recording) r = observe_rest(e, target, &end, error);
+    if (target->port)
+        keep_busiest(e->busiest, &end.outcome.link);
     return r && store_rest(e, r, &end, error);
 }
 
 bool execute_boot(const boot *b, const firmware *fw, const folder *f, const hooks *h,
-                  bool stop_on_fail, GError **error)
+                  bool stop_on_fail, capture_link *busiest, GError **error)
 {
     g_autofree char *path = path_of(f, b, "jsonl");
     g_autoptr(draft) results = draft_new(path, error);
     if (!results)
         return false;
-    execution e = {*b, fw, f, h, results->file, b->sweep->timeout_cycles, stop_on_fail};
+    execution e = {*b, fw, f, h, results->file, b->sweep->timeout_cycles, stop_on_fail, busiest};
     while (e.rest.steps > 0)
         if (!run_rest(&e, error))
             return false;

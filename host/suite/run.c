@@ -174,7 +174,7 @@ static bool do_boot(void *context, uint64_t number, void **kept, GError **error)
         firmware_free(fw);
         *kept = fw = firmware_load(q->suite, b.sweep, r->builds_path, wanted->id, error);
     }
-    if (!fw || !execute_boot(&b, fw, q->folder, &r->hooks, q->stop_on_fail, error))
+    if (!fw || !execute_boot(&b, fw, q->folder, &r->hooks, q->stop_on_fail, q->busiest, error))
         return false;
     advance(r, RUN_BOOTING, "");
     return true;

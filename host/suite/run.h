@@ -2,6 +2,7 @@
 /* Builds and runs a whole suite into a result folder. */
 #pragma once
 
+#include "host/platform/capture.h"
 #include "host/results/folder.h"
 #include "host/suite/suite.h"
 
@@ -31,7 +32,8 @@ typedef struct {
     void (*progress)(void *context, run_stage stage, uint64_t done, uint64_t total);
     void (*warn)(void *context, const char *compiler_output);
     void *context;
-    bool stop_on_fail; /* A rule's failure ends the run, with HOST_ERROR_INCOMPLETE. */
+    bool stop_on_fail;     /* A rule's failure ends the run, with HOST_ERROR_INCOMPLETE. */
+    capture_link *busiest; /* Of the runs on a board; see execute_boot. */
 } run_request;
 
 /* Counts an image once, however many sweeps share it. Refuses more than RUN_MAX_BUILDS. */

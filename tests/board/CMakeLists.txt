@@ -8,7 +8,7 @@ if(NOT BYSTANDER_DATA_FROM)
     ${PROJECT_SOURCE_DIR}/boards/*.vhd)
   set(verilog ${CMAKE_CURRENT_BINARY_DIR}/board.v)
   bystander_verilog(${verilog} TOP board_system SOURCES ${vhdl} ${rest} GENERICS BAUD=2500000
-    BOTH_EDGES)
+    MONITORS=2 BOTH_EDGES)
   bystander_verilated(board-pins TOP board_system VERILOG ${verilog} SOURCES pins.cpp)
   target_compile_options(board-pins PRIVATE -O1)
 endif()

@@ -5,7 +5,6 @@
 #include "host/analysis/jobs.h"
 #include "host/error.h"
 #include "host/platform/platform.h"
-#include "host/platform/values.h"
 #include "host/results/draft.h"
 #include "host/text.h"
 #include "host/timeline/description.h"
@@ -32,7 +31,7 @@ static json_t *describe_target(const char *text, bool simulated, const char *com
         json_object_set_new(settings, s->name, json_integer(s->value));
     }
     return json_pack("{so so ss sI sb ss* so}", "platform", description_of_text(p->name), "isa",
-                     description_of_text(p->isa), "tap", VALUES_TAPS[p->tap], "clock_hz",
+                     description_of_text(p->isa), "tap", FILTER_TAP_NAMES[p->tap], "clock_hz",
                      (json_int_t)p->clock_hz, "simulated", simulated, "compiler", compiler,
                      "settings", settings);
 }
