@@ -41,7 +41,8 @@ static void keep(debug_info *debug, const debug_tables *t, const sequence *s)
         if (row->line == 0 || row->file == 0 || row->address < covered ||
             row->address >= s->last->address)
             continue;
-        source_line line = {row->address, row[1].address, row->line, debug_text(t, row->file)};
+        source_line line = {row->address, row[1].address, row->line,
+                            row->column,  row->flags,     debug_text(t, row->file)};
         if (line.first < line.end)
             g_array_append_val(debug->lines, line);
         debug_statement statement = {line.file, line.first, line.number, row->column,

@@ -7,7 +7,8 @@
 typedef struct {
     uint32_t first, end; /* The code in [first, end) came from this line. */
     uint32_t number;
-    const char *file; /* The path, as it was when compiled. */
+    uint16_t column, flags; /* The flags of its dwarf_row. */
+    const char *file;       /* The path, as it was when compiled. */
 } source_line;
 
 /* NULL if no line is recorded there. */
