@@ -100,11 +100,23 @@ static int compare_sections(const void *a, const void *b)
     return COMPARE(((const image_section *)a)->address, ((const image_section *)b)->address);
 }
 
-static void note_dwarf(image *img, Elf *elf, Elf_Scn *scn, const GElf_Shdr *header)
+static const char *section_name(Elf *elf, const GElf_Shdr *header)
 {
     size_t names = 0;
-    const char *name =
-        elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL;
+    return elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL;
+}
+
+/* Of the sections without bytes, only C's own are sure to be cleared: not .noinit or a second RAM.
+ */
+static bool is_cleared(const char *name)
+{
+    static const char *const cleared[] = {".bss", ".sbss", ".tbss", "bss", "sbss", "tbss", NULL};
+    return name && g_strv_contains(cleared, name);
+}
+
+static void note_dwarf(image *img, Elf *elf, Elf_Scn *scn, const GElf_Shdr *header)
+{
+    const char *name = section_name(elf, header);
     img->links_dwarf |= name && g_str_has_prefix(name, ".gnu_debug");
     if (!name || (strcmp(name, ".debug_info") != 0 && strcmp(name, ".zdebug_info") != 0))
         return;
@@ -131,17 +143,21 @@ static bool read_sections(image *img, Elf *elf, Elf_Scn **symbols, GError **erro
         if (!check_addresses(img, header.sh_addr, header.sh_size, error))
             return false;
         if (header.sh_type == SHT_NOBITS) {
-            image_section zeros = {(uint32_t)header.sh_addr, (uint32_t)header.sh_size, NULL,
-                                   header.sh_flags & SHF_EXECINSTR, true};
+            image_section zeros = {(uint32_t)header.sh_addr,
+                                   (uint32_t)header.sh_size,
+                                   NULL,
+                                   header.sh_flags & SHF_EXECINSTR,
+                                   true,
+                                   !is_cleared(section_name(elf, &header))};
             g_array_append_val(img->zeroed, zeros);
             continue;
         }
         total_bytes += header.sh_size;
         if (!in_file(img, header.sh_offset, header.sh_size) || !in_file(img, 0, total_bytes))
             return damaged(img, error, "a section lies outside the file");
-        image_section section = {(uint32_t)header.sh_addr, (uint32_t)header.sh_size,
-                                 file + header.sh_offset, header.sh_flags & SHF_EXECINSTR,
-                                 header.sh_flags & SHF_WRITE};
+        image_section section = {(uint32_t)header.sh_addr,    (uint32_t)header.sh_size,
+                                 file + header.sh_offset,     header.sh_flags & SHF_EXECINSTR,
+                                 header.sh_flags & SHF_WRITE, false};
         g_array_append_val(img->sections, section);
     }
     g_array_sort(img->sections, compare_sections);

@@ -40,7 +40,7 @@ bool image_symbol(const image *img, const char *name, uint32_t *address, uint32_
 bool image_is_big_endian(const image *img);
 
 /* Copies what memory holds once start-up code has run: constants, initial values, and zeros for
- * .bss. Fails if any byte lies in no section. */
+ * .bss. Fails if any byte lies in no section, or in one such as .noinit that nothing sets. */
 bool image_read_initial(const image *img, uint32_t address, uint32_t size_bytes, uint8_t *bytes);
 
 /* The variable or function that holds an address, or a label just there; else NULL. The image owns

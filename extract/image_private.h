@@ -10,6 +10,7 @@ typedef struct {
     const uint8_t *bytes;
     bool executable;
     bool writable;
+    bool unset; /* It has no bytes, and start-up code does not clear it. */
 } image_section;
 
 typedef enum {

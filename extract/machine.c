@@ -44,6 +44,9 @@ typedef struct {
         alu op;
         uint8_t rs1, rs2;
         bool if_zero;
+        bool indirect; /* To `base` + `offset`. */
+        uint8_t base;
+        uint32_t offset;
     } branch;
     bool is_signed;
     bool spoils_scratch;
@@ -141,6 +144,10 @@ static void decode_other_compressed(uint32_t w, instruction *i)
 static void decode_branch(uint32_t w, const isa_insn *insn, instruction *i)
 {
     i->branch.target = insn->is_transfer ? insn->target : CODE_NONE;
+    i->branch.indirect = insn->is_transfer && insn->target == CODE_NONE &&
+                         insn->kind != TRANSFER_TRAP && insn->kind != TRANSFER_TRAP_RETURN;
+    i->branch.base = insn->rs1;
+    i->branch.offset = insn->imm;
     i->branch.op = ALU_XOR;
     i->branch.rs1 = i->branch.rs2 = ISA_ZERO;
     i->branch.if_zero = true;
@@ -196,9 +203,11 @@ const machine_step *machine_step_at(machine *m, uint32_t address)
     *i = (instruction){.step = {.address = address,
                                 .next = isa_next(&insn),
                                 .function = code_function_at(m->code, address),
+                                .offset = insn.imm,
                                 .access_bytes = insn.access_bytes,
                                 .stores = insn.op == OP_STORE,
                                 .calls = t != NULL && t->kind == TRANSFER_CALL,
+                                .ends_trap = t != NULL && t->kind == TRANSFER_TRAP_RETURN,
                                 .returns = t != NULL && (t->kind == TRANSFER_RETURN ||
                                                          t->kind == TRANSFER_TRAP_RETURN)},
                        .imm = insn.imm,
@@ -272,17 +281,19 @@ uint32_t machine_successor(const machine *m, const machine_step *step)
     const instruction *i = (const instruction *)step;
     uint32_t a = 0;
     uint32_t b = 0;
+    if (i->branch.indirect && machine_read(&m->registers, i->branch.base, &a))
+        return (a + i->branch.offset) & ~1U;
     bool taken = i->branch.target != CODE_NONE && machine_read(&m->registers, i->branch.rs1, &a) &&
                  machine_read(&m->registers, i->branch.rs2, &b) &&
                  (compute(i->branch.op, a, b) == 0) == i->branch.if_zero;
     return taken ? i->branch.target : step->next;
 }
 
-bool machine_may_be_serial(const machine_step *step)
+bool machine_feeds(const machine_step *step, const machine_step *access)
 {
-    const instruction *i = (const instruction *)step;
-    return (i->op >= ALU_MUL && i->op <= ALU_REMU) || i->op == ALU_SLL || i->op == ALU_SRL ||
-           i->op == ALU_SRA || i->shift != 0;
+    const instruction *user = (const instruction *)access;
+    return (((const instruction *)step)->writes &
+            (isa_mask(user->rs1) | (access->stores ? isa_mask(user->rd) : 0))) != 0;
 }
 
 bool machine_decides(const machine *m, const machine_step *step)
@@ -316,7 +327,7 @@ void machine_run(machine *m, const machine_step *step)
     uint32_t a = 0;
     uint32_t b = 0;
     bool has_a = machine_read(r, i->rs1, &a);
-    if (i->op == ALU_UNKNOWN) {
+    if (i->op == ALU_UNKNOWN || step->access_bytes > 0) {
         r->known &= ~(i->writes | (uint64_t)i->spoils_scratch << SCRATCH);
     } else if (i->op == ALU_SWAP_SCRATCH) {
         bool has_b = machine_read(r, SCRATCH, &b);

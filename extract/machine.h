@@ -19,10 +19,12 @@ typedef struct {
     uint32_t address;
     uint32_t next;
     uint32_t function;    /* Or CODE_NONE. */
+    uint32_t offset;      /* Of an access: the constant in its address. */
     uint8_t access_bytes; /* Of a load or a store; else 0. */
     bool stores;
     bool calls;
-    bool returns;     /* From a function or a trap. */
+    bool returns; /* From a function or a trap. */
+    bool ends_trap;
     bool moves_stack; /* It computes the stack pointer from itself. */
 } machine_step;
 
@@ -39,12 +41,12 @@ const machine_registers *machine_state(const machine *m);
 /* The instruction at an address, or NULL where the image has none. The machine owns it. */
 const machine_step *machine_step_at(machine *m, uint32_t address);
 
-/* Where control goes after a branch or a direct jump that has not run yet, if the registers tell;
+/* Where control goes after a branch or a jump that has not run yet, if the registers tell;
  * else the next instruction. */
 uint32_t machine_successor(const machine *m, const machine_step *step);
 
-/* A multiplication, a division or a shift: some cores take a cycle for each bit. */
-bool machine_may_be_serial(const machine_step *step);
+/* Whether an instruction sets a register that a later load or store uses. */
+bool machine_feeds(const machine_step *step, const machine_step *access);
 
 /* Whether the registers tell which way a branch goes. */
 bool machine_decides(const machine *m, const machine_step *step);
@@ -55,7 +57,7 @@ bool machine_operands(const machine *m, const machine_step *step, uint32_t *addr
 
 void machine_set(machine *m, uint32_t number, bool known, uint32_t value);
 
-/* Runs an instruction that makes no access. */
+/* Runs an instruction whose access, if it makes one, is not seen. */
 void machine_run(machine *m, const machine_step *step);
 
 /* Runs one that moved `value` at `address`. Returns false if its registers say otherwise. */

@@ -27,7 +27,7 @@ bool image_read_initial(const image *img, uint32_t address, uint32_t size_bytes,
 {
     while (size_bytes > 0) {
         const image_section *section = image_memory_at(img, address);
-        if (!section)
+        if (!section || section->unset)
             return false;
         uint32_t offset = address - section->address;
         uint32_t count = MIN(size_bytes, section->size_bytes - offset);

@@ -62,9 +62,16 @@ SECTIONS
         __bss_end = .;
     } >ram :data
 
+    /* Nothing sets these, so they keep their values over a reset. */
+    .noinit (NOLOAD) : ALIGN(16) {
+        *(.noinit .noinit.*)
+        . = ALIGN(16);
+        __noinit_end = .;
+    } >ram :data
+
     __bss_start = MIN(ADDR(.tbss), ADDR(.bss));
     __stack = ORIGIN(ram) + LENGTH(ram);
-    __heap_start = __bss_end;
+    __heap_start = __noinit_end;
     __heap_end = __stack - (DEFINED(__stack_size) ? __stack_size : LENGTH(ram) / 8);
     ASSERT(__heap_start <= __heap_end, "the firmware leaves no room in RAM for its stack")
 }

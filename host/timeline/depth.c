@@ -36,7 +36,8 @@ static uint32_t end_of_data(const image *img, uint32_t top)
         if (segments[i].load_address < top)
             end = MAX(end, segments[i].load_address + segments[i].size_bytes);
     uint32_t symbol = 0;
-    static const char *const ends[] = {"_end", "__bss_end", "__bss_end__", "_ebss", NULL};
+    static const char *const ends[] = {"_end",        "__noinit_end", "__bss_end",
+                                       "__bss_end__", "_ebss",        NULL};
     return find_any(img, ends, &symbol) && symbol < top ? symbol : end;
 }
 

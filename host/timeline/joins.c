@@ -1,67 +1,98 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Joins the parts of scalars. The parts that one master moves in one direction, each soon after the
- * one before, form a chain. A chain is cut into groups that touch no byte twice: as few incomplete
- * ones as can be, and then the shortest in time. Each group is one event, at its last part. */
+/* Joins the parts of scalars. The parts that one statement has moved so far form a chain, which
+ * becomes one event, at its last part, once it is whole or the statement is over. One call of
+ * memcpy counts as a statement, and so does a burst of another master. */
 #include "host/timeline/joins.h"
 
-#include "host/timeline/pace.h"
+#include "extract/statements.h"
 
-#define PATIENCE_TRANSFERS 96U /* At least: for branches between the parts, and cache misses. */
-#define POSTED_TRANSFERS 4U    /* How late a store can follow its retirement. */
-#define NEAR_BYTES 32U         /* The pipeline, and the fetches ahead of it. */
-#define MOST_LINKS 4096U
+#define BURST_TRANSFERS 96U /* How long another master may pause within a burst. */
+#define POSTED_TRANSFERS 4U /* How late a store can follow its retirement. */
+#define NEAR_BYTES 32U      /* The pipeline, and the fetches ahead of it. */
+#define MOST_TURNS 16U      /* Of loops, between two parts of a statement. */
 #define MOST_WAITING_EVENTS (1U << 18)
-#define INCOMPLETE_COST (1ULL << 48)
 #define LONGEST_INSTRUCTION_BYTES 4U
 
+/* What became of a part. */
 typedef struct {
-    joins_part part;
-    uint64_t own_cycle; /* Its time, less the traps since its chain began. */
+    event access;
     bool decided;
-    bool kept; /* It ends a group, and `part.access` is that group's event. */
-} chain_link;
+    bool kept; /* It ends a chain, and `access` is that chain's event. */
+} outcome;
 
 typedef struct {
-    uint64_t away_cycles;
-    bool suspended; /* By the trap below. */
+    joins_part sum; /* The last part, with all that the chain has moved. */
+    outcome *last;
+    bool copies;     /* Its statement is a call of memcpy or its kin. */
+    bool doubted;    /* Its statement may have moved other parts before. */
+    bool suspended;  /* By `trap`. */
+    uint32_t depth;  /* Of the calls that its statement has open. */
+    uint32_t turns;  /* Jumps back since its last part. */
+    uint64_t expiry; /* If not 0, no part can come after this cycle. */
     record trap;
-    uint32_t count;
-    uint32_t room;
-    chain_link **links;
 } chain;
 
 struct joins {
     const stage_site *site;
+    statements *statements; /* NULL if accesses are not traced. */
+    bool *copies;           /* By function. NULL if no copy is followed. */
+    bool copying;           /* Such a function runs. */
     uint64_t wait_states;
-    uint64_t patience_transfers; /* 0 until the first chain. */
     record trap;       /* The latest, if stores that retired before it can come after it. */
+    bool was_copying;  /* Before that trap. */
     GPtrArray *chains; /* Owned, oldest first. */
-    GQueue links;      /* Owned: one for each waiting event that is marked `outermost`. */
+    GQueue outcomes;   /* Owned: one for each waiting event that is marked `outermost`. */
     GArray *waiting;   /* Of event. */
     guint released;    /* So many at its front are gone. */
 };
 
-static void free_chain(void *value)
+static bool copies_at(const code *c, uint32_t address)
 {
-    chain *c = value;
-    g_free((void *)c->links);
-    g_free(c);
+    uint32_t function = code_function_at(c, address);
+    return function != CODE_NONE && statements_copy_in(&c->functions[function]);
 }
 
-bool joins_plan(const timeline_setup *setup, const char *who, bool traps, needs *n, GError **error)
+/* Asks for every way into a copying function, and out of one. */
+static void need_copies(const code *c, const char *who, needs *n)
 {
-    if (traps)
-        needs_traps(n, who);
+    for (const code_function *f = c->functions; f < c->functions + c->function_count; f++) {
+        if (!statements_copy_in(f))
+            continue;
+        needs_code(n, who, f->entry, FILTER_TO);
+        for (const code_range *r = f->ranges; r < f->ranges + f->range_count; r++) {
+            for (uint32_t at = r->first; at < r->end; at += 2) {
+                const code_transfer *t = code_transfer_at(c, at);
+                if (t != NULL && t->table_count == 0 && !copies_at(c, t->target))
+                    needs_code(n, who, t->last, FILTER_FROM);
+            }
+        }
+    }
+}
+
+bool joins_plan(const timeline_setup *setup, const char *who, needs *n, GError **error)
+{
+    if (plan_sees_code(n->target))
+        need_copies(setup->code, who, n);
     uint32_t address = setup->wait_states_address;
     return address == 0 || needs_data(n, who, address, address, FILTER_WRITE, error);
 }
 
-joins *joins_new(const stage_site *site)
+joins *joins_new(const stage_site *site, machine *m)
 {
+    const timeline_setup *setup = site->setup;
     joins *j = g_new0(joins, 1);
     j->site = site;
-    j->wait_states = site->setup->wait_states;
-    j->chains = g_ptr_array_new_with_free_func(free_chain);
+    j->statements = m != NULL ? statements_new(setup->img, setup->code, m) : NULL;
+    for (uint32_t i = 0; i < setup->code->function_count; i++) {
+        const code_function *f = &setup->code->functions[i];
+        if (!statements_copy_in(f) || (filter_flags_at(setup->filter, f->entry) & FILTER_TO) == 0)
+            continue;
+        if (j->copies == NULL)
+            j->copies = g_new0(bool, setup->code->function_count);
+        j->copies[i] = true;
+    }
+    j->wait_states = setup->wait_states;
+    j->chains = g_ptr_array_new_with_free_func(g_free);
     j->waiting = g_array_new(FALSE, FALSE, sizeof(event));
     return j;
 }
@@ -70,102 +101,56 @@ void joins_free(joins *j)
 {
     if (j == NULL)
         return;
+    statements_free(j->statements);
+    g_free(j->copies);
     g_ptr_array_unref(j->chains);
-    g_queue_clear_full(&j->links, g_free);
+    g_queue_clear_full(&j->outcomes, g_free);
     g_array_unref(j->waiting);
     g_free(j);
 }
 
-static void give_value(const joins *j, joins_part *p)
+static event with_value(const joins *j, const joins_part *p)
 {
     const object *o = j->site->setup->objects->pdata[p->access.object];
-    p->access.unknown = (p->needed & ~p->known) != 0;
-    if (!p->access.unknown)
-        p->access.value = value_decode(&o->fields[p->access.field], p->bytes, o->big_endian);
+    event e = p->access;
+    e.unknown = (p->needed & ~p->known) != 0;
+    if (!e.unknown)
+        e.value = value_decode(&o->fields[e.field], p->bytes, o->big_endian);
+    return e;
 }
 
-/* Another master or a handler may have written in between, so each part brings its own bytes. */
-static void close_group(const joins *j, chain_link *const *links, uint32_t count, bool rest_unknown)
-{
-    joins_part *last = &links[count - 1]->part;
-    if (rest_unknown)
-        last->known = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const joins_part *p = &links[i]->part;
-        for (unsigned b = 0; b < sizeof p->bytes; b++)
-            if ((p->moved >> b & 1) != 0)
-                last->bytes[b] = p->bytes[b];
-        last->known |= p->moved;
-        links[i]->decided = true;
-    }
-    links[count - 1]->kept = true;
-    give_value(j, last);
-}
-
-/* Sets start[end], for the group that ends before link `end`, to its first link. With `open`, the
- * last group may yet be completed. */
-static void cut(const chain *c, bool open, uint32_t *start)
-{
-    uint64_t cost[MOST_LINKS + 1];
-    cost[0] = 0;
-    for (uint32_t end = 1; end <= c->count; end++) {
-        cost[end] = UINT64_MAX;
-        start[end] = end - 1;
-        unsigned moved = 0;
-        for (uint32_t i = end; i-- > 0 && (moved & c->links[i]->part.moved) == 0;) {
-            moved |= c->links[i]->part.moved;
-            bool whole = moved == c->links[i]->part.needed;
-            uint64_t sum = cost[i] + c->links[end - 1]->own_cycle - c->links[i]->own_cycle;
-            if (!whole)
-                sum += open && end == c->count ? INCOMPLETE_COST / 2 : INCOMPLETE_COST;
-            if (sum < cost[end]) {
-                cost[end] = sum;
-                start[end] = i;
-            }
-        }
-    }
-}
-
-/* Closes the groups that end within the first `count` links, and drops them from the chain. With
- * `open`, what the last one has not moved may have been moved unseen. */
-static void close_groups(const joins *j, chain *c, bool open, uint32_t count)
-{
-    uint32_t start[MOST_LINKS + 1];
-    cut(c, open, start);
-    uint32_t closed = 0;
-    for (uint32_t end = c->count; end > 0; end = start[end]) {
-        if (end > count)
-            continue;
-        closed = MAX(closed, end);
-        close_group(j, c->links + start[end], end - start[end], open && end == c->count);
-    }
-    c->count -= closed;
-    memmove((void *)c->links, (void *)(c->links + closed), c->count * sizeof(chain_link *));
-}
-
+/* With `open`, the statement may have moved more, or may yet. */
 static void close_chain(joins *j, guint index, bool open)
 {
     chain *c = j->chains->pdata[index];
-    close_groups(j, c, open, c->count);
+    if (open || c->doubted)
+        c->sum.known = c->sum.moved;
+    *c->last = (outcome){with_value(j, &c->sum), true, true};
     g_ptr_array_remove_index(j->chains, index);
 }
 
-static const joins_part *first_part(const chain *c)
+static void refuse(joins *j, const joins_part *p, const char *reason)
 {
-    return &c->links[0]->part;
-}
-
-static bool has_expired(const joins *j, const chain *c, uint64_t cycle)
-{
-    return !c->suspended && cycle - c->away_cycles - c->links[c->count - 1]->own_cycle >
-                                j->patience_transfers * (1 + j->wait_states);
+    timeline_summary *summary = j->site->summary;
+    if (summary->unsure_values++ > 0)
+        return;
+    const object *o = j->site->setup->objects->pdata[p->access.object];
+    g_autoptr(GString) name = g_string_new(o->name);
+    value_append_path(name, &o->fields[p->access.field], p->access.element);
+    if (p->origin.address != CODE_NONE) {
+        g_autofree char *place = image_describe(j->site->setup->img, p->origin.address);
+        g_string_append_printf(name, " in %s", place);
+    }
+    g_snprintf(summary->value_refusal, sizeof summary->value_refusal,
+               "at cycle %" G_GUINT64_FORMAT ", a part of %s %s", p->access.cycle, name->str,
+               reason);
 }
 
 static guint find_chain(const joins *j, const joins_part *p, bool late)
 {
     for (guint i = j->chains->len; i-- > 0;) {
         const chain *c = j->chains->pdata[i];
-        const joins_part *q = first_part(c);
+        const joins_part *q = &c->sum;
         if (q->address == p->address && c->suspended == late &&
             (!late || c->trap.cycle == j->trap.cycle) && q->access.kind == p->access.kind &&
             q->access.master == p->access.master && q->access.object == p->access.object &&
@@ -175,55 +160,102 @@ static guint find_chain(const joins *j, const joins_part *p, bool late)
     return j->chains->len;
 }
 
-void joins_add(joins *j, const joins_part *part, bool alone)
+static statements_relation relate(const joins *j, const chain *c, const joins_part *p)
 {
-    bool late = j->trap.cycle != 0 && part->access.master == 0 &&
-                part->access.cycle - j->trap.cycle <= POSTED_TRANSFERS * (1 + j->wait_states);
-    guint index = alone ? j->chains->len : find_chain(j, part, late);
-    if (alone || part->moved == part->needed) {
-        if (index < j->chains->len)
-            close_chain(j, index, false);
-        joins_part whole = *part;
-        give_value(j, &whole);
-        outlet_put(j->site->out, whole.access);
-        return;
-    }
-    if (j->patience_transfers == 0) {
-        uint64_t gap_cycles = pace_longest_gap_cycles(j->site->setup);
-        j->patience_transfers = MAX(PATIENCE_TRANSFERS, gap_cycles);
-    }
-    if (index == j->chains->len)
-        g_ptr_array_add(j->chains, g_new0(chain, 1));
-    chain *c = j->chains->pdata[index];
-    c->suspended = late;
-    c->trap = j->trap;
-    if (c->count == MOST_LINKS)
-        close_groups(j, c, true, MOST_LINKS * 3 / 4);
-    chain_link *l = g_new(chain_link, 1);
-    *l = (chain_link){.part = *part,
-                      .own_cycle = (late ? j->trap.cycle : part->access.cycle) - c->away_cycles};
-    if (c->count == c->room) {
-        c->room = MAX(8, 2 * c->room);
-        c->links = g_renew(chain_link *, c->links, c->room);
-    }
-    c->links[c->count++] = l;
-    g_queue_push_tail(&j->links, l);
+    unsigned moved = c->sum.moved;
+    if ((moved & p->moved) != 0 || c->depth > 0)
+        return STATEMENTS_OTHER;
+    if (c->expiry != 0)
+        return ((moved << 1 | moved >> 1) & p->moved) != 0 ? STATEMENTS_SAME : STATEMENTS_OTHER;
+    if (c->copies || p->origin.continues)
+        return STATEMENTS_SAME;
+    if (p->origin.address == CODE_NONE || c->sum.origin.address == CODE_NONE)
+        return STATEMENTS_UNSURE;
+    return statements_relate(j->statements, c->sum.origin.address, p->origin.address,
+                             c->sum.shared || p->shared);
+}
+
+/* Another master or a handler may have written in between, so each part brings its own bytes. */
+static void extend(joins *j, chain *c, const joins_part *part)
+{
+    joins_part sum = *part;
+    for (unsigned b = 0; b < sizeof sum.bytes; b++)
+        if ((c->sum.moved >> b & 1) != 0)
+            sum.bytes[b] = c->sum.bytes[b];
+    sum.known |= c->sum.moved;
+    sum.moved |= c->sum.moved;
+    sum.shared |= c->sum.shared;
+    c->sum = sum;
+    c->turns = 0;
+    if (part->access.master != 0)
+        c->expiry = part->access.cycle + BURST_TRANSFERS * (1 + j->wait_states);
+    if (c->last != NULL)
+        c->last->decided = true;
+    c->last = g_new0(outcome, 1);
+    g_queue_push_tail(&j->outcomes, c->last);
     event marker = part->access;
     marker.outermost = true;
     outlet_put(j->site->out, marker);
 }
 
+static bool is_late(const joins *j, const joins_part *p)
+{
+    return j->trap.cycle != 0 && p->access.master == 0 &&
+           p->access.cycle - j->trap.cycle <= POSTED_TRANSFERS * (1 + j->wait_states);
+}
+
+void joins_add(joins *j, const joins_part *part)
+{
+    bool late = is_late(j, part);
+    bool by_cpu = part->access.master == 0;
+    bool copies = by_cpu && (late ? j->was_copying : j->copying);
+    guint index = find_chain(j, part, late);
+    statements_relation relation =
+        index < j->chains->len ? relate(j, j->chains->pdata[index], part) : STATEMENTS_OTHER;
+    if (relation == STATEMENTS_UNSURE)
+        refuse(j, part,
+               "may or may not belong to the statement that moved the part before it (compile "
+               "with -g, and make it volatile)");
+    if (relation != STATEMENTS_SAME) {
+        if (index < j->chains->len)
+            close_chain(j, index, relation == STATEMENTS_UNSURE);
+        if (part->moved == part->needed || (by_cpu && !copies && !part->spread)) {
+            outlet_put(j->site->out, with_value(j, part));
+            return;
+        }
+        chain fresh = {.copies = copies, .doubted = relation == STATEMENTS_UNSURE};
+        fresh.suspended = late;
+        fresh.trap = j->trap;
+        index = j->chains->len;
+        g_ptr_array_add(j->chains, g_memdup2(&fresh, sizeof fresh));
+    }
+    chain *c = j->chains->pdata[index];
+    extend(j, c, part);
+    bool lost = by_cpu && !c->copies && part->origin.address == CODE_NONE;
+    if (lost && j->site->summary->gaps == 0)
+        refuse(j, part, "could not be traced to its instruction");
+    c->doubted |= lost;
+    if (c->sum.moved == c->sum.needed)
+        close_chain(j, index, false);
+}
+
+static bool is_running(const chain *c)
+{
+    return !c->suspended && c->sum.access.master == 0;
+}
+
 static void suspend(joins *j, const record *trap)
 {
     const filter *f = j->site->setup->filter;
-    if (f->tap == FILTER_TAP_RETIRE && f->core.unmarked)
+    if (f->tap == FILTER_TAP_RETIRE && f->core.unmarked && j->statements == NULL)
         j->trap = *trap;
+    j->was_copying = j->copying;
     for (guint i = j->chains->len; i-- > 0;) {
         chain *c = j->chains->pdata[i];
-        if (c->suspended || first_part(c)->access.master != 0)
-            continue;
-        c->suspended = true;
-        c->trap = *trap;
+        if (is_running(c)) {
+            c->suspended = true;
+            c->trap = *trap;
+        }
     }
 }
 
@@ -232,7 +264,7 @@ static bool is_resumed_by(const joins *j, const chain *c, const record *jump)
     const timeline_setup *setup = j->site->setup;
     /* On an unmarked core, a trap that switches tasks does not show just where it was taken. */
     if (c->suspended && setup->kernel != NULL && setup->filter->core.unmarked)
-        return first_part(c)->access.task == j->site->out->task &&
+        return c->sum.access.task == j->site->out->task &&
                (jump->to - c->trap.from + NEAR_BYTES <= 2 * NEAR_BYTES ||
                 code_function_at(setup->code, jump->to) ==
                     code_function_at(setup->code, c->trap.from));
@@ -247,36 +279,84 @@ static void resume(joins *j, const record *jump)
     uint16_t task = j->site->out->task;
     for (guint i = 0; i < j->chains->len; i++) {
         const chain *c = j->chains->pdata[i];
-        if (is_resumed_by(j, c, jump) && (found == NULL || first_part(c)->access.task == task ||
-                                          first_part(found)->access.task != task))
+        if (is_resumed_by(j, c, jump) &&
+            (found == NULL || c->sum.access.task == task || found->sum.access.task != task))
             found = c;
     }
-    const code_transfer *t =
-        found != NULL ? code_transfer_at(j->site->setup->code, jump->from) : NULL;
-    if (t == NULL || t->kind != TRANSFER_TRAP_RETURN)
-        return;
-    uint64_t trap_cycle = found->trap.cycle;
-    for (guint i = 0; i < j->chains->len; i++) {
+    for (guint i = 0; i < j->chains->len && found != NULL; i++) {
         chain *c = j->chains->pdata[i];
-        if (c->suspended && c->trap.cycle == trap_cycle) {
-            c->suspended = false;
-            c->away_cycles += jump->cycle - trap_cycle;
-        }
+        c->suspended = c->suspended && c->trap.cycle != found->trap.cycle;
     }
+}
+
+/* Whether the chain's statement can go on after a jump. */
+static bool survives(joins *j, chain *c, const code_transfer *t, const record *jump)
+{
+    const code *all = j->site->setup->code;
+    if (c->copies) {
+        if (j->copying && c->expiry != 0)
+            return false;
+        /* Untraced, the return can show before the last store. */
+        if (!j->copying && j->statements == NULL && c->expiry == 0)
+            c->expiry = jump->cycle + POSTED_TRANSFERS * (1 + j->wait_states);
+        return j->copying || j->statements == NULL;
+    }
+    if (t != NULL && t->kind == TRANSFER_CALL) {
+        uint32_t callee = code_function_at(all, jump->to);
+        return c->depth++ > 0 ||
+               (callee != CODE_NONE && statements_may_call(&all->functions[callee]));
+    }
+    if (t != NULL && t->kind == TRANSFER_RETURN)
+        return c->depth-- > 0;
+    if (t != NULL && t->kind == TRANSFER_TRAP_RETURN)
+        return false;
+    return c->depth > 0 || jump->to > jump->from || c->turns++ < MOST_TURNS;
+}
+
+void joins_break(joins *j, const record *r)
+{
+    const code *all = j->site->setup->code;
+    if (r->kind != RECORD_JUMP)
+        suspend(j, r);
+    if (j->copies != NULL) {
+        uint32_t function = code_function_at(all, r->to);
+        j->copying = function != CODE_NONE && j->copies[function];
+    }
+    if (r->kind != RECORD_JUMP || j->chains->len == 0)
+        return;
+    const code_transfer *t = code_transfer_at(all, r->from);
+    for (guint i = j->chains->len; i-- > 0;)
+        if (is_running(j->chains->pdata[i]) && !survives(j, j->chains->pdata[i], t, r))
+            close_chain(j, i, false);
+    if (t != NULL && t->kind == TRANSFER_TRAP_RETURN)
+        resume(j, r);
+}
+
+void joins_lose_step(joins *j)
+{
+    for (guint i = j->chains->len; i-- > 0;) {
+        const chain *c = j->chains->pdata[i];
+        if (!is_running(c))
+            continue;
+        refuse(j, &c->sum, "was followed by code that could not be traced");
+        close_chain(j, i, true);
+    }
+}
+
+static bool has_expired(const chain *c, uint64_t cycle)
+{
+    return c->expiry != 0 && cycle > c->expiry;
 }
 
 void joins_take(joins *j, const record *r)
 {
     for (guint i = j->chains->len; i-- > 0;) {
-        if (has_expired(j, j->chains->pdata[i], r->cycle))
-            close_chain(j, i, false);
-        else if (r->kind == RECORD_LOST)
-            close_chain(j, i, true);
+        bool expired = has_expired(j->chains->pdata[i], r->cycle);
+        if (expired || r->kind == RECORD_LOST)
+            close_chain(j, i, !expired);
     }
-    if (r->kind == RECORD_JUMP)
-        resume(j, r);
-    else if (r->kind == RECORD_INTERRUPT || r->kind == RECORD_EXCEPTION)
-        suspend(j, r);
+    if (r->kind == RECORD_LOST)
+        j->copying = false;
     else if (r->kind == RECORD_WRITE && r->to == j->site->setup->wait_states_address && r->to != 0)
         j->wait_states = r->value;
 }
@@ -286,12 +366,12 @@ static void release(joins *j)
     for (; j->released < j->waiting->len; j->released++) {
         event e = g_array_index(j->waiting, event, j->released);
         if (e.outermost && (e.kind == EVENT_READ || e.kind == EVENT_WRITE)) {
-            if (!((const chain_link *)g_queue_peek_head(&j->links))->decided)
+            if (!((const outcome *)g_queue_peek_head(&j->outcomes))->decided)
                 break;
-            g_autofree chain_link *l = g_queue_pop_head(&j->links);
-            if (!l->kept)
+            g_autofree outcome *o = g_queue_pop_head(&j->outcomes);
+            if (!o->kept)
                 continue;
-            e = l->part.access;
+            e = o->access;
         }
         outlet_put_as_is(j->site->next, e);
     }
@@ -305,7 +385,9 @@ static void release(joins *j)
 static void give_up(joins *j)
 {
     for (guint i = 0; i < j->chains->len; i++) {
-        if (((const chain *)j->chains->pdata[i])->links[0] == g_queue_peek_head(&j->links)) {
+        const chain *c = j->chains->pdata[i];
+        if (c->last == g_queue_peek_head(&j->outcomes)) {
+            refuse(j, &c->sum, "was moved by a statement that a trap then held up for too long");
             close_chain(j, i, true);
             return;
         }
@@ -317,7 +399,7 @@ void joins_pass(joins *j, const event *events, size_t count)
     const event *last = &events[count - 1];
     g_array_append_vals(j->waiting, events, (guint)count);
     while (last->kind == EVENT_END && j->chains->len > 0)
-        close_chain(j, 0, !has_expired(j, j->chains->pdata[0], last->cycle));
+        close_chain(j, 0, !has_expired(j->chains->pdata[0], last->cycle));
     release(j);
     if (j->waiting->len - j->released > MOST_WAITING_EVENTS)
         give_up(j);

@@ -1,9 +1,17 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Makes one event of the transfers that together read or write one scalar, so that no value is
- * torn. Whether a part stands alone shows only later, and all events wait here until then. */
+/* Makes one event of the transfers with which one statement reads or writes one scalar, so that no
+ * value is torn. Whether a part is the last shows only later, and all events wait here until then.
+ */
 #pragma once
 
+#include "extract/machine.h"
 #include "host/timeline/stage.h"
+
+/* Where a transfer came from. */
+typedef struct {
+    uint32_t address; /* Of the instruction, or CODE_NONE. */
+    bool continues;   /* The transfer before it came from the same run of that instruction. */
+} joins_origin;
 
 /* One transfer's share in a scalar. Bit i of each mask stands for the scalar's byte i. */
 typedef struct {
@@ -13,22 +21,32 @@ typedef struct {
     uint8_t known;
     uint8_t moved;  /* By this transfer. */
     uint8_t needed; /* The bytes that hold the scalar's bits. */
+    bool spread;    /* The compiler may have no single instruction for the scalar. */
+    bool shared;    /* The transfer moved other bits than the scalar's too. */
+    joins_origin origin;
 } joins_part;
 
 typedef struct joins joins;
 
-/* With `traps`, it must be right even if one comes between the parts. */
-G_GNUC_WARN_UNUSED_RESULT bool joins_plan(const timeline_setup *setup, const char *who, bool traps,
-                                          needs *n, GError **error);
+/* Asks for what shows the parts of memcpy and its kin, and of other masters. */
+G_GNUC_WARN_UNUSED_RESULT bool joins_plan(const timeline_setup *setup, const char *who, needs *n,
+                                          GError **error);
 
-joins *joins_new(const stage_site *site);
+/* `m` is NULL unless accesses are traced to their instructions. Borrows both. */
+joins *joins_new(const stage_site *site, machine *m);
 void joins_free(joins *j);
 
-/* Puts the part's event in the site's `out`, at once if `alone`, or else for joins_pass. */
-void joins_add(joins *j, const joins_part *part, bool alone);
+/* Puts the part's event in the site's `out`, at once or for joins_pass. */
+void joins_add(joins *j, const joins_part *part);
 
-/* Takes each jump, trap and gap, and each access before its parts. */
+/* Takes every record, and an access before its parts. */
 void joins_take(joins *j, const record *r);
+
+/* Takes each jump and trap: if accesses are traced, after the parts that came before it. */
+void joins_break(joins *j, const record *r);
+
+/* Says that what runs is no longer known. */
+void joins_lose_step(joins *j);
 
 /* As a stage's `pass`. */
 void joins_pass(joins *j, const event *events, size_t count);

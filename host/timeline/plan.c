@@ -206,11 +206,6 @@ static bool follows_most(const reach *r)
     return followed >= r->code->function_count - r->code->function_count / 8;
 }
 
-static bool sees_code(const plan_target *target)
-{
-    return target->tap != FILTER_TAP_BUS || !target->code_cache;
-}
-
 static bool gather(const timeline_setup *setup, needs *n, bool flow, GError **error)
 {
     for (guint i = 0; i < setup->objects->len; i++) {
@@ -223,7 +218,7 @@ static bool gather(const timeline_setup *setup, needs *n, bool flow, GError **er
     for (const stage *const *s = stages; *s != NULL; s++)
         if ((*s)->plan != NULL && !(*s)->plan(setup, n, error))
             return false;
-    if (n->code_user == NULL || sees_code(n->target))
+    if (n->code_user == NULL || plan_sees_code(n->target))
         return true;
     g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                 "%s cannot be timed on this platform's bus tap, because a cache hides fetches: use "
@@ -258,14 +253,14 @@ filter *plan_filter(const timeline_setup *setup, const plan_target *target, bool
         draft d = {.reach = r, .target = target, .needs = n, .points = points, .ranges = ranges};
         g_hash_table_remove_all(points);
         bool unmarked = target->core.unmarked;
-        if (sees_code(target) && (!unmarked || n->code_user != NULL))
+        if (plan_sees_code(target) && (!unmarked || n->code_user != NULL))
             add_code(&d, exits);
         if (unmarked && n->code_user != NULL &&
             !add_aids(&d, setup->img, objects, exits == EXITS_BY_FLOW, error))
             return NULL;
         bool fits = add_data(&d);
         /* Where a trap looks like a jump, a hint could hide it or name the wrong target. */
-        if (fits && sees_code(target) && !unmarked)
+        if (fits && plan_sees_code(target) && !unmarked)
             add_hints(&d, exits);
         if (crowded != NULL && (!fits || d.crowded))
             return g_steal_pointer(&crowded);

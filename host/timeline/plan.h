@@ -16,6 +16,11 @@ typedef struct {
     uint32_t ranges;
 } plan_target;
 
+static inline bool plan_sees_code(const plan_target *target)
+{
+    return target->tap != FILTER_TAP_BUS || !target->code_cache;
+}
+
 /* Plans for `setup`, whose filter is not read. Falls back on ranges and a flow trace where the
  * points do not fit; `flow` asks for one in any case. Refuses, by name, what the target cannot
  * observe exactly. The caller owns the result. */

@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Follows the instructions that ran, and keeps the open calls of the functions that hold locals. */
+/* Keeps the open calls of the functions that hold locals. */
 #include "host/timeline/slots.h"
 
-#include "extract/machine.h"
 #include "host/error.h"
 
-#define MISMATCH "the accesses on the bus did not match the code"
-#define MOST_EARLY_BREAKS 8
-#define UNSEEN_JUMP_BYTES 16U
 #define NO_CALL G_MAXUINT
-#define LONGEST_RUN_BYTES (1U << 20)
 #define MILLICODE_BYTES 128U /* How far a call that saves registers may move the stack pointer. */
 
 /* An open call of a function that holds a watched local. */
@@ -29,21 +24,18 @@ struct slots {
     GArray *calls;        /* Of open_call, of all stacks, by falling CFA. */
     guint current;        /* The call whose code runs, or NO_CALL. */
     uint32_t function;    /* That of the last instruction, or CODE_NONE after a call or a trap. */
-    uint32_t position;    /* The instruction that runs next, or CODE_NONE. */
-    record access;        /* What that one has moved so far. */
-    record early[MOST_EARLY_BREAKS]; /* A pipeline can show a jump before the access before it. */
-    unsigned early_count;
-    GArray *places; /* Of slots_place. */
+    GArray *places;       /* Of slots_place. */
 };
 
-bool slots_plan(const timeline_setup *setup, const object *local, needs *n, GError **error)
+bool slots_check(const timeline_setup *setup, const object *local, const plan_target *target,
+                 GError **error)
 {
     const char *obstacle = NULL;
     if (local->partial)
         obstacle = "it spends part of its life in a register, which no bus shows";
     else if (!machine_can_follow(setup->img))
         obstacle = "the stack pointer can be followed only in RV32 code";
-    else if (n->target->hides_reads)
+    else if (target->hides_reads)
         obstacle = "the platform's data cache hides the loads that restore the stack pointer";
     if (obstacle != NULL) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
@@ -51,8 +43,7 @@ bool slots_plan(const timeline_setup *setup, const object *local, needs *n, GErr
                     local->partial ? "volatile" : "static");
         return false;
     }
-    needs_flow(n, local->name);
-    return needs_data(n, local->name, 0, UINT32_MAX, FILTER_READ | FILTER_WRITE, error);
+    return true;
 }
 
 static void add_local(slots *s, uint32_t index, const object *o)
@@ -72,22 +63,21 @@ static void add_local(slots *s, uint32_t index, const object *o)
     }
 }
 
-slots *slots_new(const timeline_setup *setup, timeline_summary *summary)
+slots *slots_new(const timeline_setup *setup, machine *m, timeline_summary *summary)
 {
     bool any = false;
     for (guint i = 0; i < setup->objects->len; i++)
         any = any || ((const object *)setup->objects->pdata[i])->kind == OBJECT_LOCAL;
-    if (!any || !machine_can_follow(setup->img))
+    if (!any)
         return NULL;
     slots *s = g_new(slots, 1);
     *s = (slots){.setup = setup,
                  .summary = summary,
-                 .machine = machine_new(setup->img, setup->code),
+                 .machine = m,
                  .locals = g_new0(GArray *, setup->code->function_count),
                  .calls = g_array_new(FALSE, FALSE, sizeof(open_call)),
                  .current = NO_CALL,
                  .function = CODE_NONE,
-                 .position = CODE_NONE,
                  .places = g_array_new(FALSE, FALSE, sizeof(slots_place))};
     for (guint i = 0; i < setup->objects->len; i++)
         add_local(s, i, setup->objects->pdata[i]);
@@ -101,7 +91,6 @@ void slots_free(slots *s)
     for (uint32_t i = 0; i < s->setup->code->function_count; i++)
         g_clear_pointer(&s->locals[i], g_array_unref);
     g_free((void *)s->locals);
-    machine_free(s->machine);
     g_array_unref(s->calls);
     g_array_unref(s->places);
     g_free(s);
@@ -133,30 +122,21 @@ static void close_call(slots *s, guint index)
         s->current = s->current == index ? NO_CALL : s->current - 1;
 }
 
-static void forget(slots *s)
-{
-    g_array_set_size(s->calls, 0);
-    machine_forget(s->machine);
-    s->current = NO_CALL;
-    s->function = s->position = CODE_NONE;
-    s->early_count = 0;
-    s->access.size_bytes = 0;
-}
-
-static void refuse(slots *s, const record *r, const char *reason)
+static void refuse(slots *s, const record *r, const char *reason, uint32_t address)
 {
     if (s->summary->lost_frames++ == 0) {
-        g_autofree char *place = image_describe(s->setup->img, s->position);
+        g_autofree char *place = image_describe(s->setup->img, address);
         g_snprintf(s->summary->frame_refusal, sizeof s->summary->frame_refusal,
                    "at cycle %" G_GUINT64_FORMAT ", %s in %s", r->cycle, reason, place);
     }
 }
 
-static bool lose_step(slots *s, const record *r, const char *reason)
+void slots_forget(slots *s, const record *r, const char *reason, uint32_t address)
 {
-    refuse(s, r, reason);
-    forget(s);
-    return false;
+    if (reason != NULL)
+        refuse(s, r, reason, address);
+    g_array_set_size(s->calls, 0);
+    slots_leave(s);
 }
 
 /* Finds the call whose code runs now. A loop back to the entry, or a resume there, opens the same
@@ -169,7 +149,7 @@ static void find_current(slots *s, const record *r, const machine_step *step, bo
         return;
     if (!machine_read(machine_state(s->machine), MACHINE_STACK, &sp)) {
         if (s->summary->gaps == 0)
-            refuse(s, r, "the stack pointer was unknown");
+            refuse(s, r, "the stack pointer was unknown", step->address);
         return;
     }
     guint above = count_from(s, sp);
@@ -186,8 +166,7 @@ static void find_current(slots *s, const record *r, const machine_step *step, bo
     }
 }
 
-/* Control is at `step`, which has not run yet. */
-static void arrive(slots *s, const record *r, const machine_step *step)
+void slots_arrive(slots *s, const record *r, const machine_step *step)
 {
     bool at_entry = step->function != CODE_NONE &&
                     s->setup->code->functions[step->function].entry == step->address;
@@ -204,7 +183,7 @@ static void arrive(slots *s, const record *r, const machine_step *step)
     }
 }
 
-static void leave(slots *s)
+void slots_leave(slots *s)
 {
     s->current = NO_CALL;
     s->function = CODE_NONE;
@@ -220,7 +199,7 @@ static void take_frames(slots *s, uint32_t old_sp, uint32_t sp)
     }
 }
 
-static void run(slots *s, const machine_step *step)
+void slots_run(slots *s, const machine_step *step)
 {
     const machine_registers *now = machine_state(s->machine);
     uint32_t old_sp = 0;
@@ -232,100 +211,7 @@ static void run(slots *s, const machine_step *step)
     if (step->returns && s->current != NO_CALL)
         close_call(s, s->current);
     if (step->returns || step->calls)
-        leave(s);
-}
-
-/* Runs up to `end` or to an access, whichever is first, and arrives there. Returns that step. */
-static const machine_step *run_to(slots *s, const record *r, uint32_t end)
-{
-    for (uint32_t start = s->position; s->position - start < LONGEST_RUN_BYTES;) {
-        const machine_step *step = machine_step_at(s->machine, s->position);
-        if (step == NULL)
-            break;
-        arrive(s, r, step);
-        if (step->address == end || step->access_bytes > 0)
-            return step;
-        /* On an unmarked core, a short jump forward may leave no record. A longer one that left
-         * none was itself jumped over. */
-        uint32_t next = machine_successor(s->machine, step);
-        bool skipped = step->returns || next - step->next > UNSEEN_JUMP_BYTES;
-        if (!skipped)
-            run(s, step);
-        s->position = skipped ? step->next : next;
-    }
-    return NULL;
-}
-
-/* A core may split a misaligned access into several transfers, or read a whole word for a part. */
-static bool take_access(slots *s, const record *r)
-{
-    const machine_step *step = run_to(s, r, CODE_NONE);
-    record *sum = &s->access;
-    if (step != NULL && r->kind == RECORD_READ && !step->stores &&
-        r->size_bytes > step->access_bytes) {
-        s->position = step->next;
-        return machine_load_from_word(s->machine, step, r->to, r->value) ||
-               lose_step(s, r, MISMATCH);
-    }
-    if (sum->size_bytes == 0)
-        *sum = (record){.to = r->to};
-    if (step == NULL || step->stores != (r->kind == RECORD_WRITE) ||
-        r->to != sum->to + sum->size_bytes || sum->size_bytes + r->size_bytes > step->access_bytes)
-        return lose_step(s, r, MISMATCH);
-    sum->value |= r->value << 8 * sum->size_bytes;
-    sum->size_bytes = (uint8_t)(sum->size_bytes + r->size_bytes);
-    if (sum->size_bytes < step->access_bytes)
-        return true;
-    sum->size_bytes = 0;
-    s->position = step->next;
-    return machine_access(s->machine, step, sum->to, sum->value) || lose_step(s, r, MISMATCH);
-}
-
-/* Returns false if an access that comes before the break has not been seen yet. */
-static bool take_break(slots *s, const record *r)
-{
-    const machine_step *step = s->position != CODE_NONE ? run_to(s, r, r->from) : NULL;
-    bool jumps = r->kind == RECORD_JUMP;
-    if (step != NULL && (step->address != r->from || (jumps && step->access_bytes > 0)))
-        return false;
-    if (step != NULL && jumps)
-        run(s, step);
-    else if (step != NULL || (r->kind == RECORD_EXCEPTION && s->position == r->from))
-        leave(s); /* An exception may be for want of an instruction. */
-    else if (s->position != CODE_NONE)
-        lose_step(s, r, MISMATCH);
-    s->access.size_bytes = 0;
-    s->position = r->to;
-    return true;
-}
-
-static void take_early_breaks(slots *s)
-{
-    while (s->early_count > 0) {
-        record first = s->early[0];
-        if (!take_break(s, &first))
-            return;
-        if (s->early_count > 0) /* Unless all was forgotten. */
-            memmove(s->early, s->early + 1, --s->early_count * sizeof first);
-    }
-}
-
-void slots_take(slots *s, const record *r)
-{
-    if (r->kind == RECORD_LOST) {
-        forget(s);
-    } else if (r->kind == RECORD_DOUBT) {
-        lose_step(s, r, "the tap did not show what ran");
-    } else if (r->kind != RECORD_READ && r->kind != RECORD_WRITE) {
-        if (s->early_count == MOST_EARLY_BREAKS)
-            lose_step(s, r, MISMATCH);
-        s->early[s->early_count++] = *r;
-        take_early_breaks(s);
-    } else if (r->master == 0) {
-        take_early_breaks(s);
-        if (s->position != CODE_NONE)
-            take_access(s, r);
-    }
+        slots_leave(s);
 }
 
 static const object_slot *slot_at(const object *o, uint32_t address)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Where the watched locals are at each moment. The stack pointer is not on the bus, but every jump
- * and every access together tell which instructions ran and what they loaded, and so give it. */
+/* Where the watched locals are at each moment, by the instructions that trail.c follows. */
 #pragma once
 
+#include "extract/machine.h"
 #include "host/timeline/needs.h"
 #include "host/trace/record.h"
 
@@ -14,15 +14,25 @@ typedef struct {
 
 typedef struct slots slots;
 
-G_GNUC_WARN_UNUSED_RESULT bool slots_plan(const timeline_setup *setup, const object *local,
-                                          needs *n, GError **error);
+/* Refuses a local that cannot be watched. */
+G_GNUC_WARN_UNUSED_RESULT bool slots_check(const timeline_setup *setup, const object *local,
+                                           const plan_target *target, GError **error);
 
-/* Returns NULL if no local is watched. Borrows both. */
-slots *slots_new(const timeline_setup *setup, timeline_summary *summary);
+/* Returns NULL if no local is watched. Borrows all three. */
+slots *slots_new(const timeline_setup *setup, machine *m, timeline_summary *summary);
 void slots_free(slots *s);
 
-/* Takes each jump, trap, access, doubt and gap. */
-void slots_take(slots *s, const record *r);
+/* Control is at `step`, which has not run yet. `r` gives the time. */
+void slots_arrive(slots *s, const record *r, const machine_step *step);
+
+/* As machine_run. */
+void slots_run(slots *s, const machine_step *step);
+
+/* A trap has taken control. */
+void slots_leave(slots *s);
+
+/* What ran after `address` is not known: for `reason`, or if that is NULL for lost records. */
+void slots_forget(slots *s, const record *r, const char *reason, uint32_t address);
 
 /* The locals that the access just taken touched, valid until the next call. */
 const slots_place *slots_find(slots *s, const record *access, size_t *count);

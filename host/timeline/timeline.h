@@ -23,8 +23,7 @@ typedef struct {
     const filter *filter;
     uint64_t first_cycle; /* The observer's time at the release of reset. */
     roster *roster;       /* Filled as events are made. A recording has its own; may be NULL. */
-    uint32_t
-        wait_states; /* Of memory at first: the parts of one value are that much further apart. */
+    uint32_t wait_states; /* Of memory at first: the parts of a burst are that much apart. */
     uint32_t wait_states_address; /* Where firmware changes them, or 0. */
     uint32_t end_count;     /* Within the timeline: so many last objects are only ends of spans. */
     const kernel *kernel;   /* NULL if none is followed. */
@@ -48,6 +47,8 @@ typedef struct {
     bool ending_missing;                 /* The file does not say how the run ended. */
     uint64_t lost_frames; /* How often the places of watched locals could not be told. */
     char frame_refusal[TIMELINE_REASON_BYTES];
+    uint64_t unsure_values; /* How often the parts of a value could not be told to a statement. */
+    char value_refusal[TIMELINE_REASON_BYTES];
     /* Why the records cannot have come from this code on this platform, or "". */
     char mismatch[TIMELINE_REASON_BYTES];
     uint64_t unseen_switches; /* The kernel chose tasks, and no change of stack was seen. */

@@ -3,9 +3,8 @@
 #include "host/timeline/values.h"
 
 #include "host/error.h"
-#include "host/timeline/joins.h"
 #include "host/timeline/shadow.h"
-#include "host/timeline/slots.h"
+#include "host/timeline/trail.h"
 
 /* A piece of a variable. */
 typedef struct {
@@ -22,12 +21,15 @@ typedef struct {
     GArray *areas; /* Of area, by `first`. */
     shadow *memory;
     joins *joins;
+    machine *machine; /* This and the next are NULL if accesses are not traced. */
+    trail *trail;
     slots *slots; /* NULL if no local is watched. */
 } values;
 
 /* An access, with its word before and after. */
 typedef struct {
     const record *r;
+    joins_origin origin;
     shadow_word before;
     const shadow_word *after;
 } transfer;
@@ -44,11 +46,34 @@ static bool is_spread(const value_field *f, uint32_t address)
            address % f->size_bytes != 0 || (f->packed && f->size_bytes > 1);
 }
 
-static bool has_spread_field(const object *o)
+static const value_field *spread_field(const object *o)
 {
     for (uint32_t i = 0; i < o->field_count && !values_is_raw(o); i++)
         if (is_spread(&o->fields[i], o->address + o->fields[i].offset_bytes))
+            return &o->fields[i];
+    return NULL;
+}
+
+static bool has_bytes_to_join(const object *o)
+{
+    for (uint32_t i = 0; i < o->field_count && !values_is_raw(o); i++)
+        if (o->fields[i].size_bytes > 1)
             return true;
+    return false;
+}
+
+/* Only its instruction tells which statement a part belongs to. */
+static bool plan_parts(const timeline_setup *setup, const object *o, needs *n, GError **error)
+{
+    const value_field *f = spread_field(o);
+    if (f == NULL)
+        return true;
+    if (machine_can_follow(setup->img))
+        return trail_plan(o->name, (o->access & OBJECT_READS) != 0, n, error);
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "%s%s cannot be watched, because it may take several transfers, and only in RV32 "
+                "code can they be traced to their statements: watch its words by their addresses",
+                o->name, f->path);
     return false;
 }
 
@@ -74,11 +99,13 @@ static bool check_reads(const object *o, const plan_target *target, GError **err
 
 static bool plan(const timeline_setup *setup, needs *n, GError **error)
 {
+    const char *joined = NULL;
     for (guint i = 0; i < setup->objects->len; i++) {
         const object *o = setup->objects->pdata[i];
         if (!check_reads(o, n->target, error))
             return false;
-        if (o->kind == OBJECT_LOCAL && !slots_plan(setup, o, n, error))
+        if (o->kind == OBJECT_LOCAL &&
+            !(slots_check(setup, o, n->target, error) && trail_plan(o->name, true, n, error)))
             return false;
         if (o->kind != OBJECT_VARIABLE)
             continue;
@@ -90,10 +117,12 @@ static bool plan(const timeline_setup *setup, needs *n, GError **error)
             if (p->size_bytes > 0 &&
                 !needs_data(n, o->name, p->address, p->address + p->size_bytes - 1, flags, error))
                 return false;
-        if (!joins_plan(setup, o->name, has_spread_field(o), n, error))
+        if (!plan_parts(setup, o, n, error))
             return false;
+        if (joined == NULL && has_bytes_to_join(o))
+            joined = o->name;
     }
-    return true;
+    return joined == NULL || joins_plan(setup, joined, n, error);
 }
 
 /* Where a byte of the object lies: nearly always in the piece at hand. */
@@ -127,8 +156,10 @@ static void touch_element(values *v, const transfer *t, const object_piece *piec
     const value_field *f = &o->fields[access.field];
     uint32_t offset_bytes = value_element_offset(f, access.element);
     uint64_t bits = UINT64_MAX >> (64 - f->width_bits) << f->shift_bits;
-    joins_part part = {.access = access, .address = address_of(o, piece, offset_bytes)};
+    joins_part part = {
+        .access = access, .address = address_of(o, piece, offset_bytes), .origin = t->origin};
     uint8_t own[SHADOW_WORD_BYTES] = {0};
+    int own_bits = 0;
     for (uint32_t i = 0; i < f->size_bytes; i++) {
         uint8_t byte_bits = (uint8_t)(bits >> 8 * (o->big_endian ? f->size_bytes - 1 - i : i));
         if (byte_bits == 0)
@@ -140,12 +171,16 @@ static void touch_element(values *v, const transfer *t, const object_piece *piec
         part.known |= (uint8_t)(word->known[address % SHADOW_WORD_BYTES] << i);
         part.needed |= (uint8_t)(1U << i);
         part.moved |= (uint8_t)(moved << i);
-        if (moved)
+        if (moved) {
             own[address % SHADOW_WORD_BYTES] = byte_bits;
+            own_bits += __builtin_popcount(byte_bits);
+        }
     }
+    part.spread = is_spread(f, part.address);
+    part.shared = own_bits < 8 * t->r->size_bytes;
     bool shares = is_bit_field(f) || f->packed || part.address % MIN(f->size_bytes, 4) != 0;
     if (part.moved != 0 && !(shares && access.kind == EVENT_WRITE && is_for_neighbour(t, own)))
-        joins_add(v->joins, &part, !is_bit_field(f) && !is_spread(f, part.address));
+        joins_add(v->joins, &part);
 }
 
 static void touch(values *v, const transfer *t, uint32_t index, const object_piece *piece)
@@ -195,7 +230,7 @@ static const area *area_from(const values *v, uint32_t address)
     return low;
 }
 
-static void take_access(values *v, const record *r)
+static void take_access(values *v, const record *r, joins_origin origin)
 {
     uint32_t last = r->to + r->size_bytes - 1;
     const area *a = area_from(v, r->to);
@@ -204,7 +239,7 @@ static void take_access(values *v, const record *r)
         return;
 
     shadow_word *word = shadow_at(v->memory, r->to);
-    transfer t = {r, *word, word};
+    transfer t = {r, origin, *word, word};
     bool big_endian = image_is_big_endian(v->site->setup->img);
     for (unsigned i = 0; i < r->size_bytes; i++) {
         unsigned lane = (r->to + i) % SHADOW_WORD_BYTES;
@@ -225,12 +260,17 @@ static void take(void *state, const record *r)
 {
     values *v = state;
     joins_take(v->joins, r);
-    if (v->slots != NULL)
-        slots_take(v->slots, r);
-    if (r->kind == RECORD_READ || r->kind == RECORD_WRITE)
-        take_access(v, r);
-    else if (r->kind == RECORD_LOST)
+    joins_origin origin =
+        v->trail != NULL ? trail_take(v->trail, r) : (joins_origin){CODE_NONE, false};
+    if (r->kind == RECORD_READ || r->kind == RECORD_WRITE) {
+        take_access(v, r, origin);
+        if (v->trail != NULL)
+            trail_catch_up(v->trail);
+    } else if (r->kind == RECORD_LOST) {
         shadow_forget(v->memory);
+    } else if (v->trail == NULL && r->kind != RECORD_DOUBT) {
+        joins_break(v->joins, r);
+    }
 }
 
 static int by_first(const void *a, const void *b)
@@ -273,13 +313,17 @@ static void *create(stage_site *site)
     site->records = RECORD_ACCESSES | RECORD_TRAPS | RECORD_BIT(RECORD_JUMP) |
                     RECORD_BIT(RECORD_LOST) | RECORD_BIT(RECORD_DOUBT);
     site->events = EVENT_BIT(EVENT_END);
+    const timeline_setup *setup = site->setup;
+    machine *m = trail_is_traced(setup) ? machine_new(setup->img, setup->code) : NULL;
     values *v = g_new(values, 1);
     *v = (values){.site = site,
                   .objects = objects,
                   .areas = find_areas(objects),
-                  .memory = shadow_new(site->setup->img),
-                  .joins = joins_new(site),
-                  .slots = slots_new(site->setup, site->summary)};
+                  .memory = shadow_new(setup->img),
+                  .joins = joins_new(site, m),
+                  .machine = m,
+                  .slots = m != NULL ? slots_new(setup, m, site->summary) : NULL};
+    v->trail = m != NULL ? trail_new(setup, m, v->slots, v->joins) : NULL;
     return v;
 }
 
@@ -295,6 +339,8 @@ static void destroy(void *state)
     shadow_free(v->memory);
     joins_free(v->joins);
     slots_free(v->slots);
+    trail_free(v->trail);
+    machine_free(v->machine);
     g_free(v);
 }
 

@@ -1,0 +1,303 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A statement is a file, a line and a column, in one inlined copy. The line table gives that for
+ * each instruction, but an optimiser merges instructions, and leaves some with no position. */
+#include "extract/statements.h"
+
+#include "extract/debug.h"
+
+#include <string.h>
+
+typedef struct {
+    uint32_t first, end;
+    uint32_t next;             /* Where it can run on to, or CODE_NONE. */
+    const code_transfer *exit; /* NULL if it ends where another begins. */
+} block;
+
+typedef struct {
+    const machine_step *step;
+    const source_line *line;  /* Or NULL. */
+    const dwarf_entry *scope; /* The innermost inlined copy, or NULL. */
+    uint32_t block;
+    bool begins_row; /* So its position is its own. */
+    bool is_fed;     /* An operand was made earlier in its row. */
+} mover;
+
+typedef struct {
+    GArray *blocks;
+    GArray *accesses; /* By address within each range. */
+    bool has_lines;
+    bool is_assembly;
+} outline;
+
+struct statements {
+    image *img;
+    const code *code;
+    machine *machine;
+    GHashTable *outlines; /* By function. */
+    GHashTable *answers;  /* By pair of addresses: the relation, plus 1. */
+};
+
+bool statements_copy_in(const code_function *f)
+{
+    static const char *const names[] = {"memcpy", "memmove", "memset",         "mempcpy",
+                                        "bcopy",  "bzero",   "explicit_bzero", NULL};
+    const char *name = f->name + strspn(f->name, "_");
+    return g_strv_contains(names, name) || g_str_has_prefix(name, "aeabi_mem");
+}
+
+bool statements_may_call(const code_function *f)
+{
+    return g_str_has_prefix(f->name, "__") && !statements_copy_in(f);
+}
+
+static void free_outline(void *value)
+{
+    outline *o = value;
+    g_array_unref(o->blocks);
+    g_array_unref(o->accesses);
+    g_free(o);
+}
+
+statements *statements_new(image *img, const code *c, machine *m)
+{
+    statements *s = g_new(statements, 1);
+    *s = (statements){img, c, m, g_hash_table_new_full(NULL, NULL, NULL, free_outline),
+                      g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+    return s;
+}
+
+void statements_free(statements *s)
+{
+    if (s == NULL)
+        return;
+    g_hash_table_unref(s->outlines);
+    g_hash_table_unref(s->answers);
+    g_free(s);
+}
+
+static GPtrArray *steps_of(const statements *s, const code_function *f)
+{
+    GPtrArray *steps = g_ptr_array_new();
+    for (const code_range *r = f->ranges; r < f->ranges + f->range_count; r++)
+        for (const machine_step *step = machine_step_at(s->machine, r->first);
+             step != NULL && step->address < r->end && step->next > step->address;
+             step = machine_step_at(s->machine, step->next))
+            g_ptr_array_add(steps, (void *)step);
+    return steps;
+}
+
+static GHashTable *targets_of(const statements *s, const GPtrArray *steps)
+{
+    GHashTable *targets = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < steps->len; i++) {
+        const code_transfer *t =
+            code_transfer_at(s->code, ((const machine_step *)steps->pdata[i])->address);
+        if (t != NULL)
+            g_hash_table_add(targets, GUINT_TO_POINTER(t->target));
+        for (uint32_t k = 0; t != NULL && k < t->table_count; k++)
+            g_hash_table_add(targets, GUINT_TO_POINTER(t->table[k]));
+    }
+    return targets;
+}
+
+static const dwarf_entry *scope_at(image *img, const code_function *f, uint32_t address)
+{
+    const debug_function *d = debug_function_at(img, f->entry);
+    const debug_tables *t = debug_entries(img);
+    const dwarf_entry *scope = NULL;
+    if (d == NULL)
+        return NULL;
+    for (const dwarf_entry *e = d->entry + 1; e < t->entries + d->entry->end; e++) {
+        if (e->tag != DW_TAG_inlined_subroutine)
+            continue;
+        for (debug_places p = debug_places_of(t, e); p.at < p.end; p.at++)
+            if (p.at->first <= address && address < p.at->end)
+                scope = e;
+    }
+    return scope;
+}
+
+static void add_access(const statements *s, outline *o, const GPtrArray *steps, guint index)
+{
+    const machine_step *step = steps->pdata[index];
+    mover a = {step, source_line_at(s->img, step->address), .block = o->blocks->len - 1};
+    /* GCC's mark for the start of a statement does not say where the code after it came from. */
+    if (a.line != NULL && (~a.line->flags & (ROW_MARKED | ROW_STATEMENT)) != 0) {
+        a.begins_row = a.line->first == step->address;
+        for (const machine_step *before;
+             !a.is_fed && index-- > 0 && (before = steps->pdata[index])->address >= a.line->first;)
+            a.is_fed = machine_feeds(before, step);
+    }
+    g_array_append_val(o->accesses, a);
+}
+
+static bool ends_block(const code *c, const code_transfer *t)
+{
+    uint32_t callee =
+        t != NULL && t->kind == TRANSFER_CALL ? code_function_at(c, t->target) : CODE_NONE;
+    return t != NULL && (callee == CODE_NONE || !statements_may_call(&c->functions[callee]));
+}
+
+static const outline *outline_of(statements *s, uint32_t function)
+{
+    outline *o = g_hash_table_lookup(s->outlines, GUINT_TO_POINTER(function));
+    if (o != NULL)
+        return o;
+    const code_function *f = &s->code->functions[function];
+    const source_line *line = source_line_at(s->img, f->entry);
+    o = g_new(outline, 1);
+    *o = (outline){g_array_new(FALSE, FALSE, sizeof(block)),
+                   g_array_new(FALSE, FALSE, sizeof(mover)), line != NULL,
+                   line != NULL && g_regex_match_simple("\\.(s|sx|asm|inc)$", line->file,
+                                                        G_REGEX_CASELESS | G_REGEX_RAW, 0)};
+    g_hash_table_insert(s->outlines, GUINT_TO_POINTER(function), o);
+    g_autoptr(GPtrArray) steps = steps_of(s, f);
+    g_autoptr(GHashTable) targets = targets_of(s, steps);
+    block *b = NULL;
+    for (guint i = 0; i < steps->len; i++) {
+        const machine_step *step = steps->pdata[i];
+        if (b == NULL || b->exit != NULL || b->next != step->address ||
+            g_hash_table_contains(targets, GUINT_TO_POINTER(step->address))) {
+            g_array_append_vals(o->blocks, &(block){.first = step->address}, 1);
+            b = &g_array_index(o->blocks, block, o->blocks->len - 1);
+        }
+        const code_transfer *t = code_transfer_at(s->code, step->address);
+        b->end = step->next;
+        b->exit = ends_block(s->code, t) ? t : NULL;
+        b->next = b->exit == NULL || t->conditional ? step->next : CODE_NONE;
+        if (step->access_bytes > 0)
+            add_access(s, o, steps, i);
+    }
+    for (guint i = 0; i < o->accesses->len; i++) {
+        mover *a = &g_array_index(o->accesses, mover, i);
+        a->scope = a->line != NULL ? scope_at(s->img, f, a->step->address) : NULL;
+    }
+    return o;
+}
+
+static const mover *access_at(const outline *o, uint32_t address)
+{
+    for (guint i = 0; i < o->accesses->len; i++)
+        if (g_array_index(o->accesses, mover, i).step->address == address)
+            return &g_array_index(o->accesses, mover, i);
+    return NULL;
+}
+
+static bool same_position(const mover *a, const mover *b)
+{
+    return a->line != NULL && b->line != NULL && a->scope == b->scope &&
+           a->line->number == b->line->number && a->line->column == b->line->column &&
+           g_strcmp0(a->line->file, b->line->file) == 0;
+}
+
+static bool leads_to(const outline *o, const mover *from, const mover *to)
+{
+    const block *b = &g_array_index(o->blocks, block, from->block);
+    uint32_t first = g_array_index(o->blocks, block, to->block).first;
+    return b->next == first || (b->exit != NULL && b->exit->target == first);
+}
+
+/* Branches that end or begin alike share that code, which bears the position of only one of them,
+ * or none. Then the rest of that one's statement lies in a branch that did not run. */
+static bool is_shared_by_branches(const outline *o, const mover *a, const mover *b)
+{
+    if (!leads_to(o, a, b))
+        return false;
+    for (guint i = 0; i < o->accesses->len; i++) {
+        const mover *x = &g_array_index(o->accesses, mover, i);
+        if (x->block == a->block || x->block == b->block || x->step->stores != a->step->stores)
+            continue;
+        if ((leads_to(o, x, b) && (b->line == NULL || same_position(x, b))) ||
+            (leads_to(o, a, x) && (a->line == NULL || same_position(x, a))))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the statement that `owner` seems to be from moves the part of `other` as well, but only
+ * in another block. Then shared code has been copied back into a branch, with the wrong position.
+ */
+static bool moves_elsewhere(const outline *o, const mover *owner, const mover *other)
+{
+    bool found = false;
+    for (guint i = 0; i < o->accesses->len; i++) {
+        const mover *x = &g_array_index(o->accesses, mover, i);
+        if (x->step->offset != other->step->offset || x->step->stores != other->step->stores ||
+            x->step->access_bytes != other->step->access_bytes || !same_position(x, owner))
+            continue;
+        if (x->block == owner->block)
+            return false;
+        found = true;
+    }
+    return found;
+}
+
+/* Whether GCC says that a statement on this line begins in the access's block. */
+static bool begins_here(const statements *s, const outline *o, const mover *a)
+{
+    const block *b = &g_array_index(o->blocks, block, a->block);
+    const GArray *marks = s->img->debug->statements;
+    const debug_statement *all = ITEMS(marks, debug_statement);
+    for (uint32_t i = COUNT_BELOW(all, marks->len, address, b->first);
+         i < marks->len && all[i].address < b->end; i++)
+        if (all[i].line == a->line->number)
+            return true;
+    return false;
+}
+
+/* For two accesses of one block, whose positions differ. */
+static statements_relation relate_straight(const statements *s, const outline *o, const mover *a,
+                                           const mover *b)
+{
+    if (a->line == NULL && b->line == NULL)
+        return STATEMENTS_SAME;
+    if (moves_elsewhere(o, a, b) || moves_elsewhere(o, b, a))
+        return STATEMENTS_SAME;
+    if (a->begins_row || b->begins_row)
+        return a->line != NULL && b->line != NULL ? STATEMENTS_OTHER : STATEMENTS_UNSURE;
+    /* A store that the compiler has made for several assignments has no position, and so seems to
+     * have that of whatever comes before it. */
+    if (!a->is_fed || !b->is_fed)
+        return STATEMENTS_SAME;
+    return (b->line->flags & ROW_MARKED) == 0 || begins_here(s, o, b) ? STATEMENTS_OTHER
+                                                                      : STATEMENTS_UNSURE;
+}
+
+static statements_relation relate(const statements *s, const outline *o, const mover *a,
+                                  const mover *b, bool shared)
+{
+    if (a == NULL || b == NULL)
+        return STATEMENTS_UNSURE;
+    if (o->is_assembly)
+        return STATEMENTS_SAME;
+    if (!o->has_lines)
+        return a->block == b->block ? STATEMENTS_SAME : STATEMENTS_UNSURE;
+    if (a == b)
+        return STATEMENTS_OTHER;
+    if (same_position(a, b))
+        return STATEMENTS_SAME;
+    if (a->block != b->block)
+        return is_shared_by_branches(o, a, b) ? STATEMENTS_SAME : STATEMENTS_OTHER;
+    if (a->step->address > b->step->address)
+        return STATEMENTS_OTHER;
+    return shared ? STATEMENTS_SAME : relate_straight(s, o, a, b);
+}
+
+statements_relation statements_relate(statements *s, uint32_t first, uint32_t second, bool shared)
+{
+    /* Instructions lie at even addresses. */
+    uint64_t key = (uint64_t)first << 32 | second | shared;
+    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(s->answers, &key));
+    if (known != 0)
+        return (statements_relation)(known - 1);
+    uint32_t function = code_function_at(s->code, first);
+    statements_relation answer = STATEMENTS_OTHER;
+    if (function == CODE_NONE) {
+        answer = STATEMENTS_UNSURE;
+    } else if (function == code_function_at(s->code, second)) {
+        const outline *o = outline_of(s, function);
+        answer = relate(s, o, access_at(o, first), access_at(o, second), shared);
+    }
+    g_hash_table_insert(s->answers, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(answer + 1));
+    return answer;
+}
