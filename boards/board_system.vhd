@@ -35,6 +35,7 @@ architecture rtl of board_system is
   signal link_rst : std_ulogic;
   signal rst      : std_ulogic;
   signal ended    : std_ulogic;
+  signal triggered : std_ulogic;
   signal stop     : std_ulogic;
 
   signal rx_data, tx_data                       : data_t;
@@ -149,6 +150,7 @@ begin
     )
     port map (
  soc_rst_i => rst,
+ triggered_o => triggered,
       clk_i        => clk_i,
       ahb_m2s_i    => m2s,
       ahb_s2m_i    => s2m,
@@ -178,7 +180,7 @@ begin
       uart_tx_o    => uart_tx_o,
       clk_i        => clk_i,
       target_rst_i => rst,
-      stop_i       => ended,
+      stop_i => ended or triggered,
       stop_o       => stop,
       rx_data_o    => rx_data,
       rx_valid_o   => rx_valid,

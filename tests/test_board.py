@@ -140,6 +140,55 @@ def test_a_whole_suite(tcp):
     assert rows == suites.run("--platform", "b.platform", out="simulated")
 
 
+def test_a_suite_tells_the_links_load(cable):
+    suites.write(suites.LINEAR, "N=1|loops=2000")
+    words = ["--platform", "b.platform", "--port", cable.port]
+    said = bystander("run", "s.suite", *words, status=1).stderr
+    assert float(re.search(r"highest load in any boot was ([\d.]+)%", said)[1]) > 50
+    assert "raise the baud rate" in said
+
+
+def test_doctor_checks_a_board(cable):
+    rows = table("doctor", "--platform", "b.platform", "--port", cable.port)
+    found = {row["check"]: row["detail"] for row in rows if row["result"] == "ok"}
+    assert "1024 points, 4 ranges" in found["observer"]
+    assert "saw 10 jumps" in found["board"]
+    assert "firmware" in found and "verilator" not in found
+    amend("clock = 25MHz", "clock = 50MHz")
+    done = bystander("doctor", "--platform", "b.platform", "--port", cable.port, status=3)
+    assert re.search("board +failed.*does not match", done.stdout)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--on-chip"],
+        ["--on-chip", "--histogram", "--for", 20000],
+        ["--start", "write level"],
+        ["--last", 8],
+    ],
+)
+def test_monitors_work_as_in_the_simulator(cable, elf, options):
+    words = ["observe", elf, "-w", "step", "rest", *options, "--platform", "b.platform"]
+    board = bystander(*words, "--port", cable.port)
+    simulated = bystander(*words)
+    assert board.stdout.replace("on a board", "simulated") == simulated.stdout
+    assert re.sub(r"bystander: the link's load.*\n", "", board.stderr) == simulated.stderr
+
+
+def test_a_stop_trigger_ends_the_run(cable, endless):
+    assert observe(endless, "-w", "step", "--stop", "exit step", on=cable).stdout == (
+        observe(endless, "-w", "step", "--stop", "exit step").stdout
+    )
+
+
+def test_a_damaged_report_of_the_monitors_is_refused(cable, elf):
+    cable.down = Fault((30).to_bytes(4, "little"), 0, flip(1))  # The count of calls.
+    words = ["-w", "step", "--on-chip", "--platform", "b.platform", "--port", cable.port]
+    done = bystander("observe", elf, *words, status=1)
+    assert "damaged" in done.stderr and "31" not in done.stdout
+
+
 @pytest.mark.parametrize(
     ("direction", "mark", "offset", "harm"),
     [

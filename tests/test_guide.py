@@ -7,10 +7,12 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
 import pythondata_cpu_picorv32
 
-from support import BUILD, ROOT
-from support.tool import by_name, execute, parse_csv
+from support import BUILD, ROOT, suites
+from support.cable import Cable
+from support.tool import by_name, bystander, execute, parse_csv, table
 
 # A fenced block, and the file name that ends the sentence before it, if there is one.
 BLOCK = re.compile(r"(?:`([\w.]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
@@ -24,6 +26,55 @@ module monitor;
     end
 endmodule
 """
+# What the example's SoC needs around the pasted instance. A debugger's part is played by files:
+# memory is read from one as the reset ends, and the CPU waits while another exists.
+BOARD = """
+module soc(input clk_i, input uart_rx_i, output uart_tx_o);
+    reg [11:0] age = 0;
+    reg awake = 0, halted = 0, was_reset = 0, stuck = 0;
+    wire target_rst, clk = clk_i && !stuck, resetn = !target_rst && !was_reset && !halted;
+    wire link_clk = clk_i, link_rst = !awake, uart_rx = uart_rx_i, uart_tx;
+    wire [1:0] bresp = 0, rresp = 0;
+    assign uart_tx_o = uart_tx;
+    reg bvalid = 0, rvalid = 0;
+    {body}
+    wire aresetn = resetn, stop = trap;
+    {instance}
+    function exists(input string name);
+        integer file;
+        file = $fopen(name, "r");
+        exists = file != 0;
+        if (exists) $fclose(file);
+    endfunction
+    always @(negedge clk_i) if (&age) stuck <= exists("stuck");
+    always @(posedge clk_i) begin
+        age <= age + 1;
+        if (age == 16) awake <= 1;
+        was_reset <= target_rst;
+        if (was_reset && !target_rst) begin
+            foreach (ram[word]) ram[word] = 0;
+            $readmemh("loaded.hex", ram);
+        end
+        if (was_reset && !target_rst || &age) halted <= exists("halted");
+    end
+endmodule
+"""
+COMMANDS = """
+load = sh -c 'riscv64-unknown-elf-objcopy -I binary -O verilog --verilog-data-width 4 \
+--reverse-bytes=4 {bin} loaded.hex && touch halted'
+reset = rm halted
+"""
+TOOLS = """
+compiler = riscv64-unknown-elf-gcc
+flags = -march=rv32i -mabi=ilp32 --specs=picolibc.specs -nostartfiles -Wl,--no-relax
+linker_script = link.ld
+start_up = start.c
+"""
+START = """
+int main(void);
+__attribute__((section(".start"))) void _start(void) { main(); __builtin_trap(); }
+"""
+LAYOUT = "ENTRY(_start) SECTIONS { .text 0 : { *(.start) *(.text*) } .data : { *(.*data*) } }"
 
 
 def times_by_the_bus(folder):
@@ -45,7 +96,10 @@ def times_by_the_bus(folder):
     return times
 
 
-def test_the_guide_leads_to_exact_timings(tmp_path):
+@pytest.fixture(scope="module")
+def guide(tmp_path_factory):
+    """The folder in which the guide was followed, and the table that its replay gave."""
+    tmp_path = tmp_path_factory.mktemp("guide")
     shutil.copy(Path(pythondata_cpu_picorv32.data_location) / "picorv32.v", tmp_path)
     path = os.pathsep.join([str(BUILD), str(Path(sys.executable).parent), os.environ["PATH"]])
     homes = dict.fromkeys(["XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"], tmp_path / "home")
@@ -59,8 +113,84 @@ def test_the_guide_leads_to_exact_timings(tmp_path):
             (tmp_path / name).write_text(text)
 
     (replay,) = (command for command in commands if command.startswith("bystander replay"))
-    rows = by_name(parse_csv(execute("sh", "-c", f"{replay} --format csv", **shell).stdout))
-    times = times_by_the_bus(tmp_path)
+    return tmp_path, parse_csv(execute("sh", "-c", f"{replay} --format csv", **shell).stdout)
+
+
+def test_the_guide_leads_to_exact_timings(guide):
+    rows = by_name(guide[1])
+    times = times_by_the_bus(guide[0])
     found = [int(rows["control"][column]) for column in ("calls", "min", "max", "total")]
     assert found == [10, min(times), max(times), sum(times)]
     assert rows["level"]["writes"] == "55"
+
+
+@pytest.fixture(scope="module")
+def pins(guide):
+    """The example with the UART's observer pasted in, as a program that has only its two pins."""
+    folder = guide[0]
+    body = re.search(r"reg \[31:0\] ram.*?\n    end\n", (folder / "soc.v").read_text(), re.S)[0]
+    body = re.sub(r"always #.*|if \(trap\).*", "", body)
+    instance = (folder / "board/instance.v.txt").read_text()
+    (folder / "board.sv").write_text(BOARD.format(body=body, instance=instance))
+    sources = [
+        "board.sv",
+        "picorv32.v",
+        "board/bystander_observer.v",
+        ROOT / "tests/board/pins.cpp",
+    ]
+    options = ["--cc", "--exe", "--build", "--prefix", "Vmodel", "--top-module", "soc"]
+    options += [
+        "--timescale",
+        "1ns/1ps",
+        "-Wno-fatal",
+        "-Wno-BLKANDNBLK",
+        "-CFLAGS",
+        "-DRISING_EDGES",
+    ]
+    options += ["-MAKEFLAGS", "OPT_GLOBAL=-O0 OPT_FAST=-O1"]
+    execute("verilator", *options, *sources, cwd=folder)
+    return folder / "obj_dir/Vmodel"
+
+
+@pytest.fixture
+def board(guide, pins):
+    """The options that reach that board, which has no loader."""
+    baud = re.search("(?m)^baud.*", (guide[0] / "board/soc.platform").read_text())[0]
+    Path("soc.platform").write_text((guide[0] / "observer/soc.platform").read_text() + baud + "\n")
+    Path("loaded.hex").write_text("0\n")
+    with Cable(bit_cycles=50, pins=pins) as cable:
+        yield ["--platform", "soc.platform", "--port", cable.port]
+
+
+def test_a_board_with_commands_for_a_loader_gives_the_same(guide, board):
+    with Path("soc.platform").open("a") as platform:
+        platform.write(COMMANDS)
+    for _ in range(2):
+        assert table("observe", guide[0] / "fw.elf", "-w", "control", "level", *board) == guide[1]
+
+
+def test_a_suite_runs_on_that_board_if_it_can_be_loaded(board):
+    suites.write(suites.LINEAR, "N=1..3:exe", "N={1,2}:load")
+    assert "a 'load' command" in bystander("run", "s.suite", *board, status=2).stderr
+    Path("start.c").write_text(START)
+    Path("link.ld").write_text(LAYOUT)
+    with Path("soc.platform").open("a") as platform:
+        platform.write(COMMANDS + TOOLS)
+    times = [int(row["min"]) for row in suites.run(*board)]
+    assert times[3:] == times[:2]
+    assert times[2] - times[1] == times[1] - times[0] > 0
+
+
+def test_a_board_that_holds_its_firmware_gives_the_same(guide, board):
+    shutil.copy(guide[0] / "fw.hex", "loaded.hex")
+    assert "bus tap saw" in bystander("doctor", *board).stdout
+    assert table("observe", guide[0] / "fw.elf", "-w", "control", "level", *board) == guide[1]
+
+
+def test_doctor_finds_a_cpu_that_does_not_run_and_a_clock_that_has_stopped(board):
+    Path("halted").touch()
+    for _ in ("before any capture", "after one"):
+        Path("stuck").touch()
+        assert "clk_i has stopped" in bystander("doctor", *board, status=3).stdout
+        Path("stuck").unlink()
+        assert "saw no code" in bystander("doctor", *board, status=3).stdout

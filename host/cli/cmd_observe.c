@@ -242,7 +242,8 @@ static bool observe(const cli *c, const options *o, const observe_request *reque
                 report_rules(c, o, request->rules, r, &lesser) &&
                 (request->chip == NULL ||
                  on_chip_report(&o->chip, request->chip, set, &o->verdicts, c->format, &lesser));
-    caveats_note_link(&outcome.link, "load");
+    if (!o->chip.alone)
+        caveats_note_link(&outcome.link, "load");
     if (r != NULL && o->own_points)
         cli_note("the firmware set the points, so no figure includes what ran before that");
     if (request->rules != NULL)

@@ -262,7 +262,13 @@ static platform *open_platform(void *context, const char *name_or_path, GError *
 {
     cli other = *(const cli *)context;
     other.platform = (char *)name_or_path;
-    return cli_platform(&other, error);
+    g_autoptr(platform) p = cli_platform(&other, error);
+    if (!p || !p->port || p->has_loader || p->commands[PLATFORM_LOAD])
+        return g_steal_pointer(&p);
+    (void)SUITE_FAULT(
+        error, "each boot needs its own image on the board; give platform %s a 'load' command",
+        p->name);
+    return NULL;
 }
 
 static bool run(cli *c, GError **error)
@@ -270,7 +276,7 @@ static bool run(cli *c, GError **error)
     g_auto(options) o = {0};
     if (!parse_options(c, &o, error))
         return false;
-    g_autoptr(platform) p = cli_platform(c, error);
+    g_autoptr(platform) p = open_platform(c, c->platform, error);
     suite_targets targets = {p, open_platform, c};
     g_autoptr(suite) s = p ? suite_load(c->arguments[0], &targets, error) : NULL;
     run_size size;

@@ -35,7 +35,7 @@ typedef struct {
     uint32_t console_check;
     unsigned stops; /* How many were sent. */
     gint64 stop_us;
-    bool never_started;
+    bool never_started, has_records;
 } board;
 
 static void queue_command(board *b, uint8_t command)
@@ -147,6 +147,15 @@ static bool check_loader(const board *b, GError **error)
     return false;
 }
 
+static bool fail_clock(const board *b, GError **error)
+{
+    g_set_error(error, HOST_ERROR, HOST_ERROR_TARGET,
+                "the link on %s works, but the observer's clk_i has stopped, or is far slower than "
+                "the 'clock' of platform %s",
+                b->link->name, b->platform->name);
+    return false;
+}
+
 /* Sets `*started`. A START that the board never took shows as a status without its flag. */
 static bool start_once(board *b, const GByteArray *commands, bool *started, GError **error)
 {
@@ -158,6 +167,9 @@ static bool start_once(board *b, const GByteArray *commands, bool *started, GErr
         return true;
     if (!check_loader(b, error))
         return false;
+    /* A few of the SoC's cycles would have cleared the last capture's end. */
+    if (serial_says(s, WIRE_STATUS_OVER))
+        return fail_clock(b, error);
     g_byte_array_set_size(s->stream, 0);
     g_byte_array_set_size(s->console, 0);
     g_byte_array_set_size(s->ending, 0);
@@ -246,7 +258,10 @@ static void decode(board *b, const uint8_t *bytes, size_t size_bytes, bool at_en
         g_byte_array_remove_range(b->undecoded, 0, (guint)used_bytes);
         for (size_t i = 0; i < count; i++) {
             b->last_cycle = records[i].cycle;
-            b->lost_records += records[i].kind == RECORD_LOST ? records[i].value : 0;
+            /* A gap before any record is what a trigger left out, and no overflow. */
+            if (records[i].kind == RECORD_LOST && b->has_records)
+                b->lost_records += records[i].value;
+            b->has_records = true;
         }
     } while (used_bytes > 0 || count > 0);
 }
@@ -290,13 +305,9 @@ static bool check_clock(const board *b, GError **error)
     const serial *s = b->link;
     double due_cycles = serial_says(s, WIRE_STATUS_HALTED) ? 0 : (double)b->limit_cycles;
     double quiet_cycles = cycles_on_wire(b->platform, s->repeats * WIRE_QUIET_BIT_TIMES);
-    if (!s->steady || quiet_cycles < 2 * due_cycles + b->platform->clock_hz / 10.0)
+    if (!s->steady || quiet_cycles < 2 * due_cycles + b->platform->clock_hz / 100.0 + 1000)
         return true;
-    g_set_error(error, HOST_ERROR, HOST_ERROR_TARGET,
-                "the run on %s is long overdue: the observer's clk_i has stopped, or is far slower "
-                "than the 'clock' of platform %s",
-                s->name, b->platform->name);
-    return false;
+    return fail_clock(b, error);
 }
 
 /* Sets `*ended` if the board has said that the capture is over, and all of it has come. */

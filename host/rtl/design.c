@@ -27,7 +27,10 @@ enum {
     UART = 1U << 13,
 };
 
-#define PORT(when, name, bits, meaning) {name, bits, meaning, NULL, when}
+#define PORT(when, name, bits, meaning)                                                            \
+    {                                                                                              \
+        name, bits, meaning, NULL, when                                                            \
+    }
 
 static const design_port PORTS[] = {
     PORT(ANY, "clk_i", 1, "the bus's clock"),
@@ -106,6 +109,7 @@ static const design_port PORTS[] = {
     PORT(ANY | MONITORED, "slave_rdata_o", 32, "from the next cycle on"),
     PORT(ANY | MONITORED, "alarm_o", 1, "a rule has failed"),
     PORT(ANY | MONITORED, "irq_o", 1, "a failure awaits the firmware"),
+    PORT(ANY | MONITORED, "triggered_o", 1, "a stop trigger has fired; may stay open"),
 
     PORT(ANY, "target_rst_o", 1, "hold the CPU in reset while this is high"),
     PORT(ANY, "stop_i", 1, "ends the capture; or 0"),

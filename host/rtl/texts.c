@@ -18,7 +18,7 @@ enum {
     "  uart : entity work.serial_link\n    generic map (BIT_CYCLES => %u)\n    port map (\n"       \
     "      link_clk_i => link_clk_i, link_rst_i => link_rst_i, clk_i => clk_i,\n"                  \
     "      uart_rx_i => uart_rx_i, uart_tx_o => uart_tx_o,\n"                                      \
-    "      target_rst_i => target_rst_o, stop_i => stop_i, stop_o => stop,\n"                      \
+    "      target_rst_i => target_rst_o, stop_i => stop_i%s, stop_o => stop,\n"                    \
     "      rx_data_o => rx_data, rx_valid_o => rx_valid, rx_ready_i => rx_ready,\n"                \
     "      tx_data_i => tx_data, tx_valid_i => tx_valid, tx_ready_o => tx_ready\n    );\n"
 
@@ -106,7 +106,8 @@ char *texts_top(const design *d)
                 NULL);
     g_string_append(out, "    );\n");
     if (d->baud)
-        g_string_append_printf(out, UART_INSTANCE, d->bit_cycles);
+        g_string_append_printf(out, UART_INSTANCE, d->bit_cycles,
+                               d->monitors > 0 ? " or triggered_o" : "");
     g_string_append(out, "end architecture;\n");
     return g_string_free(out, false);
 }

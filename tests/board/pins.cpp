@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Plays a serial adapter to board_system, bit by bit: standard input goes to its receiving pin, and
+/* Plays a serial adapter to a board, bit by bit: standard input goes to its receiving pin, and
  * its other pin to standard output. The argument is the adapter's bit time in cycles, nominally 10.
  */
 #include "Vmodel.h"
@@ -43,6 +43,10 @@ int main(int argc, char **argv)
         }
         m.clk_i ^= 1;
         m.eval_step();
+#ifdef RISING_EDGES /* The model's clock was not folded to count both. */
+        m.clk_i ^= 1;
+        m.eval_step();
+#endif
 
         if (heard_bits == 0 && m.uart_tx_o == 0) {
             heard_bits = 9;

@@ -16,10 +16,10 @@ PINS = BUILD / "lib/bystander/sim/board-pins"
 class Cable:
     """`up` and `down` map each chunk for, and from, the board to what arrives. None unplugs."""
 
-    def __init__(self, tcp=False, bit_cycles=10):
+    def __init__(self, tcp=False, bit_cycles=10, pins=PINS):
         self.up = self.down = bytes
         self.board = subprocess.Popen(
-            [PINS, str(bit_cycles)], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+            [pins, str(bit_cycles)], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
         )
         self.host = self.server = self.device = None
         if tcp:
