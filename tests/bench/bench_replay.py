@@ -5,11 +5,10 @@ The peer only reads the same file: GTKWave's vcd2fst, if it is installed.
 """
 
 import re
-import resource
 import shutil
 
 from support import firmware, simulator, waves
-from support.measure import Figure, cost
+from support.measure import Figure, children_seconds, cost
 from support.tool import BYSTANDER, execute
 
 PROGRAM = """
@@ -32,23 +31,22 @@ def write_long(path, text, period_cycles, size_bytes):
     return time
 
 
-def children_seconds():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def measure(folder):
+def short_dump(folder):
+    """The image, a dump of it, and the cycles after which its state repeats."""
     elf = firmware.build(folder, {"main.c": PROGRAM}, "-O1", arch="rv32im", platform="picorv32")
     simulator.run(elf, "verilator", platform="picorv32", log=folder / "log", limit=99_000, status=3)
     log = simulator.read_log(folder / "log")
-    stores = ((log["htrans"] == 2) & (log["hwrite"] == 1) & (log["haddr"] < 0x80010000)).nonzero()[
-        0
-    ]
-    text = waves.dump(waves.ahb(log) | waves.retire(log))
+    writes = (log["htrans"] == 2) & (log["hwrite"] == 1) & (log["haddr"] < 0x80010000)
+    stores = writes.nonzero()[0]
+    return elf, waves.dump(waves.ahb(log) | waves.retire(log)), int(stores[-1] - stores[-2])
+
+
+def measure(folder):
+    elf, text, period_cycles = short_dump(folder)
     wave, peaks = folder / "long.vcd", []
     command = ("replay", wave, elf, "-w", "fib", "--platform", "picorv32")
     for size_bytes in (10**9 // 16, 10**9):
-        cycles = write_long(wave, text, int(stores[-1] - stores[-2]), size_bytes)
+        cycles = write_long(wave, text, period_cycles, size_bytes)
         execute("time", "-f", "%M", "-o", folder / "peak", BYSTANDER, *command)
         peaks.append(int((folder / "peak").read_text()) / 1024)
     seconds = cost(*command).cpu_seconds

@@ -26,9 +26,9 @@ def least_cpu(*arguments, **options):
     return min(cost(*arguments, **options).cpu_seconds for _ in range(3))
 
 
-def task_table(load, decades):
+def task_table(load, decades, count=1000):
     dice = random.Random(decades)
-    periods = sorted(int(10 ** (6 + decades * dice.random())) for _ in range(1000))
+    periods = sorted(int(10 ** (6 + decades * dice.random())) for _ in range(count))
     shares = [dice.expovariate(1) for _ in periods]
     rows = ["task,wcet,period,deadline"]
     for n, (period, share) in enumerate(zip(periods, shares, strict=True)):
