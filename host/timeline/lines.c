@@ -11,7 +11,10 @@ typedef struct {
 
 typedef struct {
     const stage_site *site;
-    GHashTable *spots; /* By address. */
+    spot *spots;
+    uint32_t spot_count;
+    address_map spot_numbers; /* From 1. */
+    address_map trap_returns;
     bool on_bus;
     bool trap_unseen; /* A gap may hide the trap that the next return from one ends. */
     bool resuming;    /* The last jump returned from a trap, to the instruction it was taken at. */
@@ -27,9 +30,10 @@ static bool plan(const timeline_setup *setup, needs *n, G_GNUC_UNUSED GError **e
     return true;
 }
 
-static spot *spot_at(const lines *l, uint32_t address)
+static inline spot *spot_at(const lines *l, uint32_t address)
 {
-    return g_hash_table_lookup(l->spots, GUINT_TO_POINTER(address));
+    uint32_t number = address_map_get(&l->spot_numbers, address);
+    return number != 0 ? &l->spots[number - 1] : NULL;
 }
 
 static void arrive(lines *l, const record *r, bool by_jump)
@@ -44,18 +48,20 @@ static void arrive(lines *l, const record *r, bool by_jump)
             return;
         }
     }
-    for (guint i = 0; i < s->objects->len; i++)
-        outlet_put(l->site->out, (event){.cycle = r->cycle,
+    outlet *out = l->site->out;
+    for (guint i = 0; i < s->objects->len; i++) {
+        out->batch[out->count] = (event){.cycle = r->cycle,
                                          .value = r->to,
                                          .object = g_array_index(s->objects, uint32_t, i),
-                                         .kind = EVENT_HIT});
+                                         .task = out->task,
+                                         .kind = EVENT_HIT};
+        outlet_send(out);
+    }
 }
 
-static bool is_resume(lines *l, const record *jump)
+/* For a return from a trap. */
+static G_GNUC_NO_INLINE bool skips_nothing(lines *l, const record *jump)
 {
-    const code_transfer *t = code_transfer_at(l->site->setup->code, jump->from);
-    if (t == NULL || t->kind != TRANSFER_TRAP_RETURN)
-        return false;
     const spot *there = spot_at(l, jump->to);
     for (uint32_t bytes = 2; bytes <= 4 && (there == NULL || there->raised == 0); bytes += 2) {
         spot *skipped = spot_at(l, jump->to - bytes);
@@ -65,6 +71,11 @@ static bool is_resume(lines *l, const record *jump)
         }
     }
     return true;
+}
+
+static inline bool is_resume(lines *l, const record *jump)
+{
+    return address_map_get(&l->trap_returns, jump->from) != 0 && skips_nothing(l, jump);
 }
 
 static void take_trap(lines *l, const record *r)
@@ -77,17 +88,12 @@ static void take_trap(lines *l, const record *r)
     l->trap_unseen = l->resuming = false;
 }
 
-static void forget_traps(G_GNUC_UNUSED void *address, void *value, G_GNUC_UNUSED void *context)
-{
-    spot *s = value;
-    s->interrupted = s->raised = 0;
-}
-
 static void take(void *state, const record *r)
 {
     lines *l = state;
     if (r->kind == RECORD_LOST) {
-        g_hash_table_foreach(l->spots, forget_traps, NULL);
+        for (spot *s = l->spots; s < l->spots + l->spot_count; s++)
+            s->interrupted = s->raised = 0;
         l->trap_unseen = true;
     } else if (r->kind == RECORD_STEP) {
         if (!l->on_bus)
@@ -103,41 +109,52 @@ static void take(void *state, const record *r)
     }
 }
 
-static void free_spot(void *value)
-{
-    spot *s = value;
-    g_array_unref(s->objects);
-    g_free(s);
-}
-
 static void destroy(void *state)
 {
     lines *l = state;
-    g_hash_table_unref(l->spots);
+    for (uint32_t i = 0; i < l->spot_count; i++)
+        g_array_unref(l->spots[i].objects);
+    g_free(l->spots);
+    g_free(l->spot_numbers.slots);
+    g_free(l->trap_returns.slots);
     g_free(l);
+}
+
+static address_map find_trap_returns(const code *c)
+{
+    size_t count = 0;
+    for (uint32_t i = 0; i < c->transfer_count; i++)
+        count += c->transfers[i].kind == TRANSFER_TRAP_RETURN;
+    address_map map = address_map_new(count);
+    for (uint32_t i = 0; i < c->transfer_count; i++)
+        if (c->transfers[i].kind == TRANSFER_TRAP_RETURN)
+            address_map_set(&map, c->transfers[i].last, 1);
+    return map;
 }
 
 static void *create(stage_site *site)
 {
-    lines *l = g_new0(lines, 1);
-    l->site = site;
-    l->spots = g_hash_table_new_full(NULL, NULL, NULL, free_spot);
-    l->on_bus = site->setup->filter->tap == FILTER_TAP_BUS;
-    for (guint i = 0; i < site->setup->objects->len; i++) {
-        const object *o = site->setup->objects->pdata[i];
-        for (uint32_t k = 0; k < o->address_count; k++) {
-            spot *s = spot_at(l, o->addresses[k]);
-            if (s == NULL) {
-                s = g_new0(spot, 1);
-                s->objects = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-                g_hash_table_insert(l->spots, GUINT_TO_POINTER(o->addresses[k]), s);
-            }
-            g_array_append_val(s->objects, i);
-        }
-    }
-    if (g_hash_table_size(l->spots) == 0 || (site->next->wanted & EVENT_BIT(EVENT_HIT)) == 0) {
-        destroy(l);
+    const GPtrArray *objects = site->setup->objects;
+    size_t count = 0;
+    for (guint i = 0; i < objects->len; i++)
+        count += ((const object *)objects->pdata[i])->address_count;
+    if (count == 0 || (site->next->wanted & EVENT_BIT(EVENT_HIT)) == 0)
         return NULL;
+    lines *l = g_new(lines, 1);
+    *l = (lines){.site = site,
+                 .spots = g_new0(spot, count),
+                 .spot_numbers = address_map_new(count),
+                 .trap_returns = find_trap_returns(site->setup->code),
+                 .on_bus = site->setup->filter->tap == FILTER_TAP_BUS};
+    for (guint i = 0; i < objects->len; i++) {
+        const object *o = objects->pdata[i];
+        for (uint32_t k = 0; k < o->address_count; k++) {
+            if (spot_at(l, o->addresses[k]) == NULL) {
+                l->spots[l->spot_count++].objects = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+                address_map_set(&l->spot_numbers, o->addresses[k], l->spot_count);
+            }
+            g_array_append_val(spot_at(l, o->addresses[k])->objects, i);
+        }
     }
     site->records =
         RECORD_BIT(RECORD_JUMP) | RECORD_BIT(RECORD_STEP) | RECORD_TRAPS | RECORD_BIT(RECORD_LOST);

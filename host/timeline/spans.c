@@ -8,15 +8,21 @@
 typedef struct {
     uint32_t span;
     uint32_t kinds; /* Of EVENT_BIT. */
-    bool starts;
+    bool opens;
 } role;
+
+/* The cycles of a span's starts since its last end. */
+typedef struct {
+    uint64_t *cycles;
+    uint32_t count, room;
+} starts;
 
 typedef struct {
     const stage_site *site;
     uint32_t count;       /* Of objects. */
     uint32_t shown_count; /* Of those that are no mere end. */
     GArray **roles;       /* By object, or NULL. Of each span, the end comes before the start. */
-    GArray **open;        /* By span: the cycles of its starts since its last end. */
+    starts *open;         /* By object. */
 } spans;
 
 /* A function can have only one object, so an end shares it. So do ends that are the same event,
@@ -69,14 +75,14 @@ static uint32_t kinds_of(const object *end)
     return EVENT_BIT(end->address_count > 0 ? EVENT_HIT : EVENT_DEEPER);
 }
 
-static uint32_t add_roles(spans *s, uint32_t span, const GPtrArray *ends, bool starts)
+static uint32_t add_roles(spans *s, uint32_t span, const GPtrArray *ends, bool opens)
 {
     uint32_t kinds = 0;
     for (guint i = 0; i < ends->len; i++) {
         GArray **list = &s->roles[index_of(s->site->setup->objects, ends->pdata[i])];
         if (*list == NULL)
             *list = g_array_new(FALSE, FALSE, sizeof(role));
-        role r = {span, kinds_of(ends->pdata[i]), starts};
+        role r = {span, kinds_of(ends->pdata[i]), opens};
         g_array_append_val(*list, r);
         kinds |= r.kinds;
     }
@@ -94,9 +100,8 @@ static void *create(stage_site *site)
         if (s == NULL) {
             s = g_new(spans, 1);
             *s = (spans){site, objects->len, objects->len - site->setup->end_count,
-                         g_new0(GArray *, objects->len), g_new0(GArray *, objects->len)};
+                         g_new0(GArray *, objects->len), g_new0(starts, objects->len)};
         }
-        s->open[i] = g_array_new(FALSE, FALSE, sizeof(uint64_t));
         site->events |= EVENT_BIT(EVENT_LOST) | EVENT_BIT(EVENT_UNFINISHED);
         site->events |= add_roles(s, i, o->to, false);
         site->events |= add_roles(s, i, o->from, true);
@@ -104,39 +109,55 @@ static void *create(stage_site *site)
     return s;
 }
 
-static void put(const spans *s, const event *cause, uint32_t span, event_kind kind, uint64_t cycles,
-                bool outermost)
+static inline void put(const spans *s, const event *cause, uint32_t span, event_kind kind,
+                       uint64_t cycles, bool outermost)
 {
-    outlet_put_as_is(s->site->next, (event){.cycle = cause->cycle,
-                                            .value = cycles,
-                                            .object = span,
-                                            .task = cause->task,
-                                            .kind = (uint8_t)kind,
-                                            .outermost = outermost});
+    event *e = outlet_claim(s->site->next, kind);
+    if (e == NULL)
+        return;
+    *e = (event){.cycle = cause->cycle,
+                 .value = cycles,
+                 .object = span,
+                 .task = cause->task,
+                 .kind = (uint8_t)kind,
+                 .outermost = outermost};
+    outlet_send(s->site->next);
 }
 
-static void close_span(const spans *s, const event *e, uint32_t span, event_kind kind)
+static inline void close_span(const spans *s, const event *e, uint32_t span, event_kind kind)
 {
-    GArray *open = s->open[span];
-    for (guint i = 0; i < open->len; i++)
-        put(s, e, span, kind, e->cycle - g_array_index(open, uint64_t, i), i == 0);
-    g_array_set_size(open, 0);
+    starts *open = &s->open[span];
+    for (uint32_t i = 0; i < open->count; i++)
+        put(s, e, span, kind, e->cycle - open->cycles[i], i == 0);
+    open->count = 0;
+}
+
+static void open_span(const spans *s, const event *e, uint32_t span)
+{
+    starts *open = &s->open[span];
+    if (open->count == MOST_OPEN) {
+        put(s, e, span, EVENT_SPAN_CUT, 0, false);
+        return;
+    }
+    if (open->count == open->room) {
+        open->room = MAX(4, 2 * open->room);
+        open->cycles = g_renew(uint64_t, open->cycles, open->room);
+    }
+    open->cycles[open->count++] = e->cycle;
 }
 
 static void play_roles(const spans *s, const event *e, const GArray *roles)
 {
     for (guint i = 0; i < roles->len; i++) {
         const role *r = &g_array_index(roles, role, i);
-        if (e->kind == EVENT_UNFINISHED && r->kinds == EVENT_BIT(EVENT_EXIT) && !r->starts)
+        if (e->kind == EVENT_UNFINISHED && r->kinds == EVENT_BIT(EVENT_EXIT) && !r->opens)
             close_span(s, e, r->span, EVENT_SPAN_CUT); /* Its end may have passed unseen. */
         else if ((r->kinds & EVENT_BIT(e->kind)) == 0)
             continue;
-        else if (!r->starts)
+        else if (!r->opens)
             close_span(s, e, r->span, EVENT_SPAN);
-        else if (s->open[r->span]->len < MOST_OPEN)
-            g_array_append_val(s->open[r->span], e->cycle);
         else
-            put(s, e, r->span, EVENT_SPAN_CUT, 0, false);
+            open_span(s, e, r->span);
     }
 }
 
@@ -146,8 +167,7 @@ static void pass(void *state, const event *events, size_t count)
     for (const event *e = events; e < events + count; e++) {
         if (e->kind == EVENT_LOST || e->kind == EVENT_END)
             for (uint32_t i = 0; i < s->shown_count; i++)
-                if (s->open[i] != NULL)
-                    close_span(s, e, i, EVENT_SPAN_CUT);
+                close_span(s, e, i, EVENT_SPAN_CUT);
         if (e->object < s->shown_count || e->object >= s->count)
             outlet_put_as_is(s->site->next, *e);
         if (e->object < s->count && s->roles[e->object] != NULL)
@@ -160,10 +180,10 @@ static void destroy(void *state)
     spans *s = state;
     for (uint32_t i = 0; i < s->count; i++) {
         g_clear_pointer(&s->roles[i], g_array_unref);
-        g_clear_pointer(&s->open[i], g_array_unref);
+        g_free(s->open[i].cycles);
     }
     g_free((void *)s->roles);
-    g_free((void *)s->open);
+    g_free(s->open);
     g_free(s);
 }
 

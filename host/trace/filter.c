@@ -48,3 +48,17 @@ uint32_t filter_flags_at(const filter *f, uint32_t address)
                                                           sizeof key, filter_point_compare);
     return p != NULL ? flags | p->flags : flags;
 }
+
+address_map filter_pass_points(const filter *f)
+{
+    address_map map = {0};
+    for (guint i = 0; i < f->points->len; i++) {
+        const filter_point *point = &g_array_index(f->points, filter_point, i);
+        if ((point->flags & FILTER_PASS) == 0)
+            continue;
+        if (map.slots == NULL)
+            map = address_map_new(f->points->len - i);
+        address_map_set(&map, point->address, 1);
+    }
+    return map;
+}

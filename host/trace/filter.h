@@ -2,6 +2,8 @@
 /* What the observer is asked to report. Interrupts and exceptions are always reported. */
 #pragma once
 
+#include "host/address_map.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -72,3 +74,6 @@ uint32_t filter_flags_at(const filter *f, uint32_t address);
 
 /* Orders two filter_point by address. */
 int filter_point_compare(const void *a, const void *b);
+
+/* The addresses of the FILTER_PASS points. With no such point, its `slots` is NULL. */
+address_map filter_pass_points(const filter *f);

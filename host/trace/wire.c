@@ -5,7 +5,6 @@
 #include "host/trace/wire_frame.h"
 #include "host/trace/wire_points.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -19,7 +18,7 @@ enum {
 };
 
 struct wire_decoder {
-    const filter *filter;
+    address_map pass_points;
     wire_hints *hints;
     bool two_taps;
     bool upper_halves;
@@ -41,7 +40,7 @@ struct wire_decoder {
 wire_decoder *wire_decoder_new(const filter *f)
 {
     wire_decoder *d = g_new0(wire_decoder, 1);
-    d->filter = f;
+    d->pass_points = filter_pass_points(f);
     d->hints = wire_hints_new(f);
 
     uint32_t flags = 0;
@@ -61,6 +60,7 @@ void wire_decoder_free(wire_decoder *d)
     if (d == NULL)
         return;
     wire_hints_free(d->hints);
+    g_free(d->pass_points.slots);
     g_free(d);
 }
 
@@ -107,19 +107,17 @@ static void add_in_order(wire_decoder *d, const record *r)
         settle(d, d->settled + 1);
 }
 
-static bool is_pass_point(const filter *f, uint32_t address)
+static inline bool is_pass_point(const wire_decoder *d, uint32_t address)
 {
-    const filter_point *point = bsearch(&(filter_point){.address = address}, f->points->data,
-                                        f->points->len, sizeof *point, filter_point_compare);
-    return point != NULL && (point->flags & FILTER_PASS) != 0;
+    return address_map_get(&d->pass_points, address) != 0;
 }
 
 /* Fetching a word also fetches its upper half, which the observer cannot look up as well. */
 static void add_with_upper_half(wire_decoder *d, const record *r)
 {
-    bool upper = r->kind != RECORD_END && !is_access(r) && r->to % 4 == 0 &&
-                 is_pass_point(d->filter, r->to + 2);
-    if (!upper || r->kind != RECORD_FETCH || is_pass_point(d->filter, r->to))
+    bool upper =
+        r->kind != RECORD_END && !is_access(r) && r->to % 4 == 0 && is_pass_point(d, r->to + 2);
+    if (!upper || r->kind != RECORD_FETCH || is_pass_point(d, r->to))
         d->records[d->count++] = *r;
     if (upper)
         d->records[d->count++] =

@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #define BUFFER_BYTES (1U << 20) /* Also the limit on a word. */
+#define READ_BYTES (1U << 17)   /* So that the text is still in the cache when it is parsed. */
 #define MOST_VARIABLES (1U << 24)
 #define MOST_SCOPE_BYTES 4096
 #define BUCKETS 4096U
@@ -15,6 +16,7 @@
 
 typedef struct wire wire;
 struct wire {
+    uint64_t head;
     const char *code;
     size_t code_bytes;
     unsigned slot, shift;
@@ -64,7 +66,8 @@ static G_GNUC_NO_INLINE bool refill(vcd *v)
         return false;
     size_t kept_bytes = (size_t)(v->end - v->at);
     memmove(v->buffer, v->at, kept_bytes);
-    int got = gzread(v->file, v->buffer + kept_bytes, (unsigned)(BUFFER_BYTES - kept_bytes));
+    int got = gzread(v->file, v->buffer + kept_bytes,
+                     (unsigned)MIN(READ_BYTES, BUFFER_BYTES - kept_bytes));
     v->at = v->buffer;
     v->whole = v->end = v->buffer + kept_bytes + MAX(got, 0);
     memset(v->end, ' ', sizeof(uint64_t));
@@ -82,27 +85,51 @@ static G_GNUC_NO_INLINE bool refill(vcd *v)
     return true;
 }
 
-/* The word is valid until the next is read. */
-static inline bool next_word(vcd *v, word *w)
+/* The buffer has room for this at any of its bytes. */
+static inline uint64_t eight_bytes_at(const char *at)
+{
+    uint64_t bytes = 0;
+    memcpy(&bytes, at, sizeof bytes);
+    return GUINT64_FROM_LE(bytes);
+}
+
+/* The first 1 to 8 bytes there, filled from the left with the digit 0. */
+static inline uint64_t leading_digits(const char *at, size_t count)
+{
+    return (eight_bytes_at(at) ^ EACH_BYTE('0')) << (64 - 8 * count) ^ EACH_BYTE('0');
+}
+
+static G_GNUC_NO_INLINE bool skip_blanks(vcd *v)
 {
     for (;;) {
         while (v->at < v->whole && (uint8_t)*v->at <= ' ')
             v->at++;
-        if (G_LIKELY(v->at < v->whole))
-            break;
+        if (v->at < v->whole)
+            return true;
         if (!refill(v))
             return false;
     }
-    w->text = v->at;
-    for (uint64_t blanks = 0; blanks == 0;) {
-        uint64_t bytes = 0;
-        memcpy(&bytes, v->at, sizeof bytes);
-        bytes = GUINT64_FROM_LE(bytes);
-        blanks = (bytes - EACH_BYTE(0x21)) & ~bytes & EACH_BYTE(0x80);
-        v->at += blanks != 0 ? (unsigned)__builtin_ctzll(blanks) / 8 : sizeof bytes;
+}
+
+/* The word is valid until the next is read. */
+G_ALWAYS_INLINE static inline bool next_word(vcd *v, word *w)
+{
+    char *at = v->at + 1;
+    if (G_UNLIKELY(at >= v->whole || (uint8_t)at[-1] > ' ' || (uint8_t)*at <= ' ')) {
+        if (!skip_blanks(v))
+            return false;
+        at = v->at;
     }
-    w->size_bytes = (size_t)(v->at - w->text);
-    return true;
+    w->text = at;
+    for (;; at += sizeof(uint64_t)) {
+        uint64_t bytes = eight_bytes_at(at);
+        uint64_t blanks = (bytes - EACH_BYTE(0x21)) & ~bytes & EACH_BYTE(0x80);
+        if (blanks != 0) {
+            v->at = at + (unsigned)__builtin_ctzll(blanks) / 8;
+            w->size_bytes = (size_t)(v->at - w->text);
+            return true;
+        }
+    }
 }
 
 static bool word_is(word w, const char *text)
@@ -202,7 +229,7 @@ vcd *vcd_open(const char *path, GError **error)
     if (v->file == NULL) {
         fail(v, false, "cannot open it: %s", g_strerror(errno));
     } else {
-        gzbuffer(v->file, BUFFER_BYTES / 8);
+        gzbuffer(v->file, READ_BYTES / 4);
         read_header(v);
     }
     if (v->fault == NULL)
@@ -247,12 +274,15 @@ uint64_t vcd_edge_time(const vcd *v)
     return v->edge_time;
 }
 
-static inline unsigned bucket_of(word code)
+/* A code's first eight bytes, which are all of nearly any. */
+static inline uint64_t head_of(word code)
 {
-    unsigned hash = 0;
-    for (size_t i = 0; i < code.size_bytes; i++)
-        hash = hash * 95 + (uint8_t)code.text[i];
-    return hash % BUCKETS;
+    return eight_bytes_at(code.text) << (64 - 8 * MIN(code.size_bytes, 8));
+}
+
+static inline size_t bucket_of(uint64_t head)
+{
+    return ((head ^ head >> 32) * 0x9e3779b97f4a7c15ULL >> 40) % BUCKETS;
 }
 
 void vcd_connect(vcd *v, const vcd_variable *variable, unsigned slot, unsigned shift)
@@ -260,9 +290,12 @@ void vcd_connect(vcd *v, const vcd_variable *variable, unsigned slot, unsigned s
     if (shift >= 32)
         return;
     word code = {variable->code, strlen(variable->code)};
-    wire **bucket = &v->wires[bucket_of(code)];
+    char padded[sizeof(uint64_t) + 1] = {0};
+    g_strlcpy(padded, code.text, sizeof padded);
+    uint64_t head = head_of((word){padded, code.size_bytes});
+    wire **bucket = &v->wires[bucket_of(head)];
     uint32_t mask = variable->bits >= 32 ? UINT32_MAX : (1U << variable->bits) - 1;
-    wire w = {code.text, code.size_bytes, slot, shift, mask, *bucket};
+    wire w = {head, code.text, code.size_bytes, slot, shift, mask, *bucket};
     *bucket = g_memdup2(&w, sizeof w);
     v->now.unknown[slot] |= mask << shift;
 }
@@ -277,39 +310,43 @@ static inline void take_digit(char digit, uint32_t *value, uint32_t *unknown)
 }
 
 /* A short vector is filled from the left with 0, or with its first digit if that is unknown. */
-static void read_digits(word digits, uint32_t *value, uint32_t *unknown)
+static G_GNUC_NO_INLINE uint32_t read_any_digits(word digits, uint32_t *unknown)
 {
-    const char *at = digits.text;
-    const char *end = at + digits.size_bytes;
-    if (at < end)
-        take_digit(*at++, value, unknown);
-    *unknown = -*unknown;
-    for (; end - at >= 8; at += 8) {
-        uint64_t bytes = 0;
-        memcpy(&bytes, at, sizeof bytes);
-        if ((bytes & EACH_BYTE(0xfe)) != EACH_BYTE('0'))
-            break;
-        bytes = (GUINT64_FROM_LE(bytes) & EACH_BYTE(1)) * 0x8040201008040201ULL;
-        *value = *value << 8 | (uint32_t)(bytes >> 56);
-        *unknown <<= 8;
+    uint32_t value = 0;
+    for (size_t i = 0; i < digits.size_bytes; i++) {
+        take_digit(digits.text[i], &value, unknown);
+        *unknown = i == 0 ? -*unknown : *unknown;
     }
-    while (at < end)
-        take_digit(*at++, value, unknown);
+    return value;
 }
 
-static inline void change(vcd *v, word digits, word code)
+/* Takes them eight at a time, if they are all 0 or 1. */
+static inline uint32_t read_digits(word digits, uint32_t *unknown)
 {
-    for (const wire *w = v->wires[bucket_of(code)]; w != NULL; w = w->next) {
-        if (w->code_bytes != code.size_bytes || w->code[0] != code.text[0] ||
-            (code.size_bytes > 1 && memcmp(w->code, code.text, code.size_bytes) != 0))
+    uint32_t value = 0;
+    for (size_t done = 0, count = (digits.size_bytes - 1) % 8 + 1; done < digits.size_bytes;
+         done += count, count = 8) {
+        uint64_t bytes = leading_digits(digits.text + done, count);
+        if (G_UNLIKELY((bytes & EACH_BYTE(0xfe)) != EACH_BYTE('0')))
+            return read_any_digits(digits, unknown);
+        value = value << 8 | (uint32_t)((bytes & EACH_BYTE(1)) * 0x8040201008040201ULL >> 56);
+    }
+    return value;
+}
+
+G_ALWAYS_INLINE static inline void change(vcd *v, word digits, word code)
+{
+    uint64_t head = head_of(code);
+    for (const wire *w = v->wires[bucket_of(head)]; w != NULL; w = w->next) {
+        if (w->code_bytes != code.size_bytes || w->head != head ||
+            (G_UNLIKELY(code.size_bytes > 8) && memcmp(w->code, code.text, code.size_bytes) != 0))
             continue;
         if (v->stale)
             v->before = v->now;
         v->stale = false;
         v->changed = true;
-        uint32_t value = 0;
         uint32_t unknown = 0;
-        read_digits(digits, &value, &unknown);
+        uint32_t value = read_digits(digits, &unknown);
         uint32_t others = ~(w->mask << w->shift);
         v->now.value[w->slot] = (v->now.value[w->slot] & others) | (value & w->mask) << w->shift;
         v->now.unknown[w->slot] = (v->now.unknown[w->slot] & others) | (unknown & w->mask)
@@ -323,7 +360,7 @@ static inline void take_pair(vcd *v, word w)
     enum {
         MOST_DIGITS = 33
     };
-    char copy[MOST_DIGITS];
+    char copy[MOST_DIGITS + sizeof(uint64_t)];
     bool is_vector = (w.text[0] | 0x20) == 'b';
     word digits = {NULL, MIN(w.size_bytes - 1, MOST_DIGITS)};
     digits.text = w.text + w.size_bytes - digits.size_bytes;
@@ -354,10 +391,15 @@ static inline bool take_time(vcd *v, word w)
 {
     uint64_t time = 0;
     bool valid = w.size_bytes > 1;
-    for (size_t i = 1; i < w.size_bytes; i++) {
-        unsigned digit = (unsigned)(uint8_t)w.text[i] - '0';
-        valid = valid && digit < 10 && time <= (UINT64_MAX - 9) / 10;
-        time = time * 10 + digit;
+    for (size_t done = 1, count = (w.size_bytes - 2) % 8 + 1; done < w.size_bytes;
+         done += count, count = 8) {
+        uint64_t n = leading_digits(w.text + done, count) ^ EACH_BYTE('0');
+        valid = valid && ((n | (n + EACH_BYTE(6))) & EACH_BYTE(0xf0)) == 0;
+        n = (n * 10 + (n >> 8)) & 0x00ff00ff00ff00ffULL;
+        n = (n * 100 + (n >> 16)) & 0x0000ffff0000ffffULL;
+        n = (n * 10000 + (n >> 32)) & 0xffffffffULL;
+        valid = valid && !__builtin_mul_overflow(time, 100000000U, &time) &&
+                !__builtin_add_overflow(time, n, &time);
     }
     if (G_UNLIKELY(!valid || time < v->time)) {
         fail_at(v, w, "a later time");
