@@ -2,6 +2,7 @@
 /* Builds an image's `code`, and looks addresses up in it. */
 #include "extract/code_private.h"
 #include "extract/debug.h"
+#include "extract/resolver.h"
 
 static code_store *build(image *img, GError **error)
 {
@@ -54,6 +55,9 @@ void code_store_free(code_store *store)
     g_array_unref(store->names);
     g_ptr_array_unref(store->tables);
     sweep_free(store->sweep);
+    if (store->resolver)
+        resolver_clear(store->resolver);
+    g_free(store->resolver);
     g_free(store->returns);
     g_free(store);
 }

@@ -29,7 +29,8 @@ struct code_store {
     GArray *names; /* Of function_name, by function. */
     GPtrArray *tables;
     sweep *sweep;
-    bool *returns; /* For each function: whether a call to it may come back. */
+    bool *returns;             /* For each function: whether a call to it may come back. */
+    struct resolver *resolver; /* Made on first use, under the image's lock. */
 };
 
 void code_store_free(code_store *store);

@@ -6,7 +6,7 @@
 #include "extract/selector.h"
 #include "extract/types.h"
 
-typedef struct {
+typedef struct resolver {
     image *img;
     const code *c;
     /* Each is made on first use. */

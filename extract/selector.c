@@ -255,17 +255,14 @@ static void prepare(resolver *r, const char *const *selectors)
     debug_read_members(r->img, types);
 }
 
-GPtrArray *selector_resolve(image *img, const char *const *selectors, GError **error)
+static GPtrArray *resolve_all(resolver *r, const char *const *selectors, GError **error)
 {
-    g_auto(resolver) r = {.img = img, .c = code_of(img, error)};
-    if (!r.c)
-        return NULL;
-    prepare(&r, selectors);
+    prepare(r, selectors);
     g_autoptr(GPtrArray) objects = new_objects();
     g_autoptr(GHashTable) chosen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (; *selectors; selectors++) {
         g_autoptr(GPtrArray) found = new_objects();
-        if (!select_any(&r, *selectors, found, error))
+        if (!select_any(r, *selectors, found, error))
             return NULL;
         for (uint32_t i = 0; i < found->len; i++) {
             object *o = found->pdata[i];
@@ -281,4 +278,16 @@ GPtrArray *selector_resolve(image *img, const char *const *selectors, GError **e
         }
     }
     return g_steal_pointer(&objects);
+}
+
+GPtrArray *selector_resolve(image *img, const char *const *selectors, GError **error)
+{
+    const code *c = code_of(img, error);
+    if (!c)
+        return NULL;
+    /* The image keeps the indexes, for those who resolve names one by one. */
+    g_autoptr(GRecMutexLocker) locker G_GNUC_UNUSED = g_rec_mutex_locker_new(&img->lock);
+    if (!img->code->resolver)
+        img->code->resolver = g_memdup2(&(resolver){.img = img, .c = c}, sizeof(resolver));
+    return resolve_all(img->code->resolver, selectors, error);
 }

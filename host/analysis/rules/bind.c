@@ -8,6 +8,7 @@ typedef struct {
     const rule_set *set;
     image *img;
     GHashTable *resolved; /* From a selector to its objects. */
+    GHashTable *places;   /* From a watched object's name to its index, plus one. */
 } binder;
 
 static GHashTable *new_cache(void)
@@ -104,7 +105,7 @@ static const GPtrArray *resolve_checked(const binder *b, const rule_name *name, 
 GPtrArray *bind_watch(const rule_set *set, image *img, const char *const *selectors, GError **error)
 {
     g_autoptr(GHashTable) cache = new_cache();
-    binder b = {set, img, cache};
+    binder b = {set, img, cache, NULL};
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_addv(builder, (const char **)selectors);
     for (guint i = 0; i < set->names->len; i++) {
@@ -157,11 +158,15 @@ static bool find_inside(const object *wanted, const object *whole, bind_source *
     return false;
 }
 
-static bool find_watched(const object *wanted, const GPtrArray *objects, bind_source *source)
+static bool find_watched(const binder *b, const object *wanted, const GPtrArray *objects,
+                         bind_source *source)
 {
     bool scalar = wanted->kind == OBJECT_VARIABLE && wanted->field_count == 1 &&
                   value_element_count(wanted->fields) == 1;
-    for (uint32_t i = 0; i < objects->len; i++) {
+    /* The search starts where it nearly always ends. */
+    uint32_t likely = MAX(1, GPOINTER_TO_UINT(g_hash_table_lookup(b->places, wanted->name))) - 1;
+    for (uint32_t n = 0; n < objects->len; n++) {
+        uint32_t i = (likely + n) % objects->len;
         const object *o = objects->pdata[i];
         if (o->kind != wanted->kind || (wanted->access & ~o->access) != 0)
             continue;
@@ -203,7 +208,7 @@ static bool bind_name(const binder *b, const rule_name *name, const GPtrArray *o
     for (guint i = 0; i < found->len; i++) {
         const object *wanted = found->pdata[i];
         bind_source source;
-        if (!find_watched(wanted, objects, &source)) {
+        if (!find_watched(b, wanted, objects, &source)) {
             g_autofree char *selector = selector_of(name);
             return rule_set_refuse(b->set, name, error,
                                    "the trace did not watch %s'%s'; take it again with --rules, or "
@@ -249,7 +254,10 @@ static void binding_clear(void *pointer)
 GArray *bind_names(const rule_set *set, image *img, const GPtrArray *objects, GError **error)
 {
     g_autoptr(GHashTable) cache = new_cache();
-    binder b = {set, img, cache};
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = objects->len; i > 0; i--)
+        g_hash_table_insert(places, ((object *)objects->pdata[i - 1])->name, GUINT_TO_POINTER(i));
+    binder b = {set, img, cache, places};
     g_autoptr(GArray) bindings = g_array_new(FALSE, TRUE, sizeof(binding));
     g_array_set_clear_func(bindings, binding_clear);
     g_array_set_size(bindings, set->names->len);

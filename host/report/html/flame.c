@@ -5,6 +5,7 @@
 enum {
     MOST_NODES = 1 << 16, /* Past either limit, a call's time counts as its caller's. */
     MOST_DEPTH = 40,
+    SLOT_BITS = 18, /* Twice the nodes, with those of tasks. */
     MOST_BOXES = 700,
     ROW_PIXELS = 20,
     CHARACTER_PIXELS = 7,
@@ -33,6 +34,7 @@ typedef struct {
 struct flame {
     const timeline_setup *setup;
     node *nodes;
+    uint32_t *slots; /* Finds a node by its parent and key; 0 where free. */
     uint32_t node_count, interrupts;
     stack *stacks; /* By task. */
     bool pruned;
@@ -43,6 +45,7 @@ flame *flame_new(const timeline_setup *setup)
     flame *f = g_new(flame, 1);
     *f = (flame){.setup = setup,
                  .nodes = g_new0(node, MOST_NODES + ROSTER_NONE + 1),
+                 .slots = g_new0(uint32_t, 1 << SLOT_BITS),
                  .node_count = 1,
                  .stacks = g_new0(stack, setup->roster->entries->len)};
     return f;
@@ -55,31 +58,25 @@ void flame_free(flame *f)
     for (guint i = 0; i < f->setup->roster->entries->len; i++)
         g_free(f->stacks[i].frames);
     g_free(f->stacks);
+    g_free(f->slots);
     g_free(f->nodes);
     g_free(f);
 }
 
-/* The child that was found last comes first. */
 static inline uint32_t child_of(flame *f, uint32_t parent, uint32_t key)
 {
+    uint32_t i = (parent * 0x85ebca6bU + key) * 0x9e3779b1U >> (32 - SLOT_BITS);
+    for (; f->slots[i] != 0; i = (i + 1) % (1U << SLOT_BITS))
+        if (f->nodes[f->slots[i]].key == key && f->nodes[f->slots[i]].parent == parent)
+            return f->slots[i];
     node *above = &f->nodes[parent];
-    uint32_t *link = &above->child;
-    while (*link != 0 && f->nodes[*link].key != key)
-        link = &f->nodes[*link].sibling;
-    uint32_t found = *link;
-    if (G_LIKELY(found != 0 && link == &above->child))
-        return found;
-    if (found != 0) {
-        *link = f->nodes[found].sibling;
-    } else if (parent != ROOT && (f->node_count >= MOST_NODES || above->depth == MOST_DEPTH)) {
+    if (parent != ROOT && (f->node_count >= MOST_NODES || above->depth == MOST_DEPTH)) {
         f->pruned = true;
         return parent;
-    } else {
-        found = f->node_count++;
-        f->nodes[found] = (node){.key = key, .parent = parent, .depth = above->depth + 1};
     }
-    f->nodes[found].sibling = above->child;
-    return above->child = found;
+    f->nodes[f->node_count] =
+        (node){.key = key, .parent = parent, .sibling = above->child, .depth = above->depth + 1};
+    return f->slots[i] = above->child = f->node_count++;
 }
 
 static inline void enter(flame *f, const event *e)
