@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: Apache-2.0
 """On cores with no trap flags, a fault's time stays in `exec`, and an interrupt's does not."""
 
+from collections import Counter
+
 import pytest
 
-from support import firmware, kernels, simulator
+from support import firmware, guests, kernels, simulator
 from support.tool import by_name, bystander, parse_csv, table
+from support.trial import agrees
 
 PROGRAM = r"""
 #include "soc.h"
@@ -21,18 +24,25 @@ static inline __attribute__((always_inline)) void acknowledge(void) {
 APART void faulty(void) {
     __asm__ volatile("mv t6, %0; nop; lw t5, 0(t6); nop" : : "r"((char *)cells + 1) : "t5", "t6");
 }
-APART void busy(void) { for (int i = 0; i < 300; i++) cells[i & 3] = sink; }
+APART void busy(void) { for (int i = 0; i < 100; i++) cells[i & 3] = sink; }
 HANDLERS
 int main(void) {
     INSTALL;
     SOC_CSR_CLEAR(mstatus, 8);
-    for (int i = 0; i < 5; i++) faulty();
+    for (int i = 0; i < FAULTS; i++) faulty();
     SOC_CSR_SET(mstatus, 8);
     for (int i = 0; i < 5; i++) busy();
     SOC_CSR_CLEAR(mstatus, 8);
 }
 """
 MEND = '__asm__ volatile("andi t6, t6, -4")'
+STUB = r"""void trap(void);
+__asm__(".text; .balign 4; .type trap, @function; trap: addi sp, sp, -128\n"
+    ".irp n, 1,5,6,7,10,11,12,13,14,15,16,17,28,29,30,31; sw x\\n, 4 * \\n(sp); .endr\n"
+    "mv a0, sp; call serve\n"
+    ".irp n, 1,5,6,7,10,11,12,13,14,15,16,17,28,29,30,31; lw x\\n, 4 * \\n(sp); .endr\n"
+    "addi sp, sp, 128; mret; .size trap, . - trap");
+"""
 HANDLERS = {
     "own-skips": "SOC_HANDLER void soc_exception_handler(void) { skip(); }",
     "own-mends": f"SOC_HANDLER void soc_exception_handler(void) {{ {MEND}; }}",
@@ -51,37 +61,94 @@ HANDLERS = {
             cause = SOC_CSR_READ(mcause);
             if (sink) sink++;
             if (cause < 0) acknowledge(); else skip(); }""",
+    "late-sign-skips": """TRAP void trap(void) {
+        if (cells[3] > 99) sink = 0;
+        if ((int)SOC_CSR_READ(mcause) < 0) acknowledge(); else { skip(); sink++; } }""",
+    "blind-late-skips": "TRAP void trap(void) { if (cells[3] > 99) sink = 0; skip(); }",
+    "blind-late-mends": f"TRAP void trap(void) {{ if (cells[3] > 99) sink = 0; {MEND}; }}",
+    "frame-mends": STUB
+    + """APART void serve(unsigned *frame) {
+        if (cells[3] > 99) sink = 0;
+        if ((int)SOC_CSR_READ(mcause) < 0) acknowledge(); else { frame[31] &= -4; sink++; } }""",
+    "blind-frame-mends": STUB + "APART void serve(unsigned *frame) { frame[31] &= -4; }",
+    "own-longjmp": """#include <setjmp.h>
+        jmp_buf out;
+        SOC_HANDLER void soc_exception_handler(void) { longjmp(out, 1); }
+        APART void attempt(void) { if (!setjmp(out)) faulty(); }
+        #define faulty attempt""",
 }
-TARGETS = [("vexriscv-min", "bus"), ("vexriscv-min", "retire"), ("vexriscv", "retire")]
+# Nothing in these shows which way a trap was served.
+UNTOLD = {
+    "table-skips": """static void on_fault(void) { skip(); }
+        static void on_interrupt(void) { acknowledge(); }
+        void (*volatile serve[])(void) = {on_fault, on_interrupt};
+        TRAP void trap(void) { serve[SOC_CSR_READ(mcause) >> 31](); }""",
+    "poll-skips": """TRAP void trap(void) {
+        if (SOC_CSR_READ(mip) >> 11) acknowledge(); else skip(); }""",
+    "poll-mends": f"""TRAP void trap(void) {{
+        if (SOC_CSR_READ(mip) >> 11) acknowledge(); else {MEND}; }}""",
+    "blind-indexed-frame": STUB
+    + "volatile int n = 31; APART void serve(unsigned *frame) { frame[n] &= -4; }",
+}
+# None of these tests the cause with a branch, and none can do anything about a fault.
+ORDINARY = {
+    "leaf": "TRAP void trap(void) { acknowledge(); if (cells[3] > 99) sink = 0; }",
+    "calls": """APART void tick(void) { acknowledge(); }
+        void (*volatile hook)(void) = tick;
+        TRAP void trap(void) { if (cells[3] > 99) tick(); else hook(); }""",
+    "nests": """APART void tick(void) { acknowledge(); }
+        TRAP void trap(void) {
+            unsigned pc = SOC_CSR_READ(mepc), status = SOC_CSR_READ(mstatus);
+            tick();
+            SOC_CSR_SET(mstatus, 8);
+            SOC_CSR_WRITE(mstatus, status);
+            SOC_CSR_WRITE(mepc, pc); }""",
+    "table": """static void on_interrupt(void) { acknowledge(); }
+        void (*volatile serve[16])(void) = {[11] = on_interrupt};
+        TRAP void trap(void) { serve[SOC_CSR_READ(mcause) & 15](); }""",
+    "stub": STUB + "APART void serve(unsigned *frame) { acknowledge(); cells[3] = frame[10]; }",
+}
+TAPS = {"vexriscv-min": ("bus", "retire"), "vexriscv": ("retire",)}
 
 
-def observe(folder, name, platform, tap, optimization="-O2", status=0):
+def trial_of(folder, name, platform, optimization="-O2"):
     simulator.require(platform)
     install = "SOC_CSR_WRITE(mtvec, trap)" * (not name.startswith("own"))
-    source = PROGRAM.replace("HANDLERS", HANDLERS[name]).replace("INSTALL", install)
+    source = PROGRAM.replace("HANDLERS", (HANDLERS | UNTOLD | ORDINARY)[name])
+    source = source.replace("INSTALL", install).replace("FAULTS", "0" if name in ORDINARY else "5")
     elf = firmware.build(folder, {"main.c": source}, optimization, platform=platform)
-    rate = 0 if name.startswith("blind") else 60_000
-    target = ("--platform", platform, "--tap", tap, "--set", f"interrupts={rate}")
-    done = bystander("observe", elf, "-w", "faulty", "busy", *target, "--format=csv", status=status)
-    return by_name(parse_csv(done.stdout)), done.stderr
+    trial = guests.GuestTrial(elf, platform, interrupts=0 if name.startswith("blind") else 60_000)
+    traps = Counter(step.trap for step in trial.steps("retire"))
+    assert traps["exception"] == (0 if name in ORDINARY else 5)
+    assert (traps["interrupt"] > 3) != name.startswith("blind")
+    return trial
 
 
-@pytest.mark.parametrize(("platform", "tap"), TARGETS)
-@pytest.mark.parametrize("name", [name for name in HANDLERS if name != "opaque-skips"])
-def test_a_fault_stays_in_and_an_interrupt_does_not(tmp_path, name, platform, tap):
-    unoptimized = name == "sign-skips" and platform == "vexriscv"
-    rows, _ = observe(tmp_path, name, platform, tap, "-O0" if unoptimized else "-O2")
-    faulty, busy = rows["faulty"], rows["busy"]
-    assert [(row["calls"], row["unfinished"]) for row in (faulty, busy)] == [("5", "0")] * 2
-    assert (faulty["exec_min"], faulty["exec_max"]) == (faulty["min"], faulty["max"])
-    assert (busy["exec_mean"] == busy["mean"]) == name.startswith("blind")
+@pytest.mark.parametrize("platform", TAPS)
+@pytest.mark.parametrize("name", [*HANDLERS, *ORDINARY])
+def test_a_fault_stays_in_and_an_interrupt_does_not(tmp_path, name, platform):
+    unoptimized = platform == "vexriscv" and name in ("sign-skips", "frame-mends", "calls", "nests")
+    trial = trial_of(tmp_path, name, platform, "-O0" if unoptimized else "-O2")
+    for tap in TAPS[platform]:
+        trial.check(["attempt" if "longjmp" in name else "faulty", "busy", "main"], tap)
 
 
-def test_a_cause_that_cannot_be_told_is_refused(tmp_path):
-    rows, said = observe(tmp_path, "opaque-skips", "vexriscv-min", "bus", status=1)
-    assert (rows["faulty"]["unfinished"], rows["faulty"]["exec_max"]) == ("5", "")
-    assert "an interrupt or an exception" in said
-    tasks = ("observe", tmp_path / "fw.elf", "--tasks", "--platform", "vexriscv-min")
+@pytest.mark.parametrize("name", UNTOLD)
+def test_a_cause_that_cannot_be_told_costs_only_the_exec(tmp_path, name):
+    trial = trial_of(tmp_path, name, "vexriscv-min")
+    for tap in TAPS["vexriscv-min"]:
+        done = trial.observe(["faulty", "busy"], tap, status=1)
+        assert "an interrupt or an exception" in done.stderr
+        timeline, watched = trial.timeline(tap), trial.selected(["faulty", "busy"])
+        assert trial.events(status=1) == timeline.event_rows(watched)
+        rows, expected = parse_csv(done.stdout), timeline.stats(watched)
+        # The retire port shows an instruction that is skipped.
+        shown = tap == "retire" and "skips" in name
+        assert bool(by_name(rows)["faulty"]["exec_max"]) == shown
+        for row in rows:
+            for key, value in expected[trial.address(row)].items():
+                assert agrees(row[key], value) or (key[:4] in ("exec", "self") and not row[key])
+    tasks = ("observe", trial.elf, "--tasks", "--platform", "vexriscv-min")
     assert "an interrupt or an exception" in bystander(*tasks, status=1).stderr
 
 
@@ -102,8 +169,9 @@ int main(void) {
 """
 
 
-@pytest.mark.parametrize(("platform", "tap"), TARGETS[:2])
-def test_task_switches_lose_no_call_line_or_half(tmp_path, platform, tap):
+@pytest.mark.parametrize("tap", TAPS["vexriscv-min"])
+def test_task_switches_lose_no_call_line_or_half(tmp_path, tap):
+    platform = "vexriscv-min"
     simulator.require(platform)
     source = kernels.PRELUDE + PREEMPTED
     kernel = [f"-I{kernels.KERNEL}", kernels.KERNEL / "kernel.c", kernels.KERNEL / "switch.S"]

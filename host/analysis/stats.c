@@ -7,10 +7,10 @@
 #include <math.h>
 
 #define BATCH_SAMPLES 256
-#define TIMED (EVENT_BIT(EVENT_EXIT) | EVENT_BIT(EVENT_SPAN))
+#define TIMED (EVENT_BIT(EVENT_EXIT) | EVENT_BIT(EVENT_UNFINISHED) | EVENT_BIT(EVENT_SPAN))
 #define UNTIMED                                                                                    \
-    (EVENT_BIT(EVENT_UNFINISHED) | EVENT_BIT(EVENT_SPAN_CUT) | EVENT_BIT(EVENT_HIT) |              \
-     EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE) | EVENT_BIT(EVENT_DEEPER))
+    (EVENT_BIT(EVENT_SPAN_CUT) | EVENT_BIT(EVENT_HIT) | EVENT_BIT(EVENT_READ) |                    \
+     EVENT_BIT(EVENT_WRITE) | EVENT_BIT(EVENT_DEEPER))
 
 typedef struct {
     const GPtrArray *objects;
@@ -38,7 +38,8 @@ static void widen_values(stats_values *v, const object *o, const event *e)
     v->any = true;
 }
 
-static G_GNUC_NO_INLINE void count_untimed(const gatherer *g, stats_row *row, const event *e)
+/* Returns true if it has an elapsed time after all. */
+static G_GNUC_NO_INLINE bool count_untimed(const gatherer *g, stats_row *row, const event *e)
 {
     if (e->kind == EVENT_READ || e->kind == EVENT_WRITE) {
         (*(e->kind == EVENT_READ ? &row->reads : &row->writes))++;
@@ -47,19 +48,21 @@ static G_GNUC_NO_INLINE void count_untimed(const gatherer *g, stats_row *row, co
         row->hits++;
     } else if (e->kind == EVENT_DEEPER) {
         row->deepest = (uint32_t)e->value;
+    } else if (event_is_timed(e)) {
+        row->exec_unknown = true;
+        return true;
     } else {
         row->unfinished++;
     }
+    return false;
 }
 
 /* Counts one event, and returns whether it has a duration. */
 static inline bool count_event(const gatherer *g, const event *e)
 {
     stats_row *row = &g->rows[e->object];
-    if (G_UNLIKELY(e->kind != EVENT_EXIT && e->kind != EVENT_SPAN)) {
-        count_untimed(g, row, e);
+    if (G_UNLIKELY(e->kind != EVENT_EXIT && e->kind != EVENT_SPAN) && !count_untimed(g, row, e))
         return false;
-    }
     row->finished++;
     stats_widen(&row->elapsed, e->value);
     stats_widen(&row->exec, e->exec_cycles);
@@ -74,7 +77,7 @@ static bool gather(void *context, const event *events, size_t count)
     for (const event *e = events, *end = events + count; e < end;) {
         tally_sample samples[BATCH_SAMPLES], *next = samples;
         for (const event *stop = e + MIN(end - e, BATCH_SAMPLES); e < stop; e++)
-            if (g->again || count_event(g, e))
+            if (g->again ? event_is_timed(e) : count_event(g, e))
                 *next++ = (tally_sample){e->value, e->object};
         tally_add_all(g->elapsed, samples, (size_t)(next - samples));
     }

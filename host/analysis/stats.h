@@ -32,6 +32,7 @@ typedef struct {
     uint64_t unfinished;
     stats_spread elapsed;
     stats_spread exec;
+    bool exec_unknown;     /* Of some call. Then `exec` and `self_cycles` mean nothing. */
     uint64_t total_cycles; /* Elapsed, of outermost calls. */
     uint64_t self_cycles;
     uint64_t p50_cycles;

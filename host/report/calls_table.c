@@ -57,7 +57,7 @@ static void put_times(table *t, const object *o, const stats_row *row, bool inte
     table_unsigned(t, row->p99_cycles);
     table_unsigned(t, row->elapsed.max_cycles);
     table_unsigned(t, row->total_cycles);
-    if (o->kind == OBJECT_FUNCTION)
+    if (o->kind == OBJECT_FUNCTION && !row->exec_unknown)
         put_exec(t, row, interrupted);
     else
         put_empty(t, EXEC_COLUMNS);
@@ -113,8 +113,9 @@ bool calls_table_write_rows(const recording *r, const stats_row *rows, FILE *out
     bool interrupted = false;
     for (guint i = 0; i < objects->len; i++)
         interrupted =
-            interrupted || (((const object *)objects->pdata[i])->kind == OBJECT_FUNCTION &&
-                            rows[i].exec.sum_cycles != rows[i].elapsed.sum_cycles);
+            interrupted ||
+            (((const object *)objects->pdata[i])->kind == OBJECT_FUNCTION &&
+             !rows[i].exec_unknown && rows[i].exec.sum_cycles != rows[i].elapsed.sum_cycles);
 
     if (format == TABLE_ALIGNED)
         put_caption(r, out);

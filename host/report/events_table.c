@@ -16,9 +16,10 @@ typedef struct {
 
 /* The kinds that are listed. */
 static const char *const KINDS[] = {
-    [EVENT_ENTER] = "enter",   [EVENT_EXIT] = "exit",   [EVENT_HIT] = "hit",
-    [EVENT_READ] = "read",     [EVENT_WRITE] = "write", [EVENT_SPAN] = "span",
-    [EVENT_DEEPER] = "deeper", [EVENT_LOST] = "lost",   [EVENT_SWITCH] = "switch",
+    [EVENT_ENTER] = "enter",     [EVENT_EXIT] = "exit",   [EVENT_HIT] = "hit",
+    [EVENT_READ] = "read",       [EVENT_WRITE] = "write", [EVENT_SPAN] = "span",
+    [EVENT_DEEPER] = "deeper",   [EVENT_LOST] = "lost",   [EVENT_SWITCH] = "switch",
+    [EVENT_UNFINISHED] = "exit",
 };
 
 static void put_access(const writer *w, const object *o, const event *e)
@@ -45,8 +46,7 @@ static void put_other(const writer *w, const event *e)
         table_empty(w->rows);
     if (e->kind == EVENT_DEEPER)
         table_address(w->rows, e->value);
-    else if (e->kind == EVENT_EXIT || e->kind == EVENT_SPAN ||
-             (e->kind == EVENT_LOST && e->value != 0))
+    else if (event_is_timed(e) || (e->kind == EVENT_LOST && e->value != 0))
         table_unsigned(w->rows, e->value);
     else
         table_empty(w->rows);
@@ -56,6 +56,8 @@ static bool put_events(void *context, const event *events, size_t count)
 {
     const writer *w = context;
     for (const event *e = events; e < events + count; e++) {
+        if (e->kind == EVENT_UNFINISHED && !event_is_timed(e))
+            continue;
         table_unsigned(w->rows, e->cycle);
         table_text(w->rows, KINDS[e->kind]);
         if (e->kind == EVENT_READ || e->kind == EVENT_WRITE)

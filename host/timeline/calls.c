@@ -20,8 +20,29 @@ static void take_indirect(calls *c, const record *r)
         frames_finish_chain(&c->stack, r->cycle);
 }
 
+#define CAUSE_UNKNOWN "the tap did not show whether the trap in"
+#define CAUSE_ADVICE                                                                               \
+    " was an interrupt or an exception: have its handler test mcause first, or use a retire port " \
+    "with trap flags"
+
+/* Jobs and interrupts are timed though no watched call is open. */
+static bool times_traps(const calls *c)
+{
+    return c->tasks != NULL || c->claim_address != 0 || c->object_count == 0;
+}
+
+static void doubt_exec(calls *c, const record *r)
+{
+    uint64_t count = frames_doubt_exec(&c->stack);
+    count = MAX(count, times_traps(c) && c->summary->refused_calls == 0);
+    tracker_count_refused(c, r, count, CAUSE_UNKNOWN, CAUSE_ADVICE);
+    c->summary->execless_calls += count;
+}
+
 static void take_trap(calls *c, const record *r)
 {
+    if (r->value == RECORD_TRAP_EITHER)
+        doubt_exec(c, r);
     bool interrupt = record_is_interrupt(r);
     uint16_t cause = interrupt ? causes_of_code(c->causes, r->to) : ROSTER_NONE;
     if (interrupt)
@@ -108,17 +129,13 @@ static void take_doubt(calls *c, const record *r)
                                     ": use --tap retire, on a port with trap flags"},
         [RECORD_DOUBT_TRAP] = {"a trap went unseen near",
                                ": give the handler's address with --set trap_vector"},
-        [RECORD_DOUBT_CAUSE] = {"the tap did not show whether the trap in",
-                                " was an interrupt or an exception: use --tap retire, or give "
-                                "exceptions a handler of their own"},
+        [RECORD_DOUBT_CAUSE] = {CAUSE_UNKNOWN, CAUSE_ADVICE},
         [RECORD_DOUBT_LONG_TRAP] = {"a trap had not returned after a million records, in", ""},
     };
     uint32_t object = r->to != CODE_NONE ? sites_find(&c->sites, r->to)->entry : CODE_NONE;
     if (object != CODE_NONE)
         frames_push(&c->stack, FRAME_CALL, FRAMES_NO_ADDRESS, object, r->cycle);
-    /* Jobs and interrupts are timed though no watched call is open. */
-    bool timed = r->value == RECORD_DOUBT_CAUSE &&
-                 (c->tasks != NULL || c->claim_address != 0 || c->object_count == 0);
+    bool timed = r->value == RECORD_DOUBT_CAUSE && times_traps(c);
     tracker_refuse(c, r, reasons[r->value][0], reasons[r->value][1]);
     if (timed && c->summary->refused_calls == 0)
         tracker_count_refused(c, r, 1, reasons[r->value][0], reasons[r->value][1]);
@@ -213,7 +230,8 @@ G_ALWAYS_INLINE static inline const record *take_plain(calls *c, const record *r
             }
         } else if (here->kind == SITE_RETURN) {
             uint32_t object = f.top->object;
-            if (f.top->back != r->to || f.top->kind != FRAME_CALL || here->may_switch)
+            if (f.top->back != r->to || f.top->kind != FRAME_CALL || f.top->exec_unknown ||
+                here->may_switch)
                 break;
             frames_times times = frames_close(&f, r->cycle, out->first_end);
             if (exits && object != EVENT_NO_OBJECT) {

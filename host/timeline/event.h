@@ -11,7 +11,7 @@
 typedef enum {
     EVENT_ENTER,      /* A call of `object` began. */
     EVENT_EXIT,       /* The latest open call of `object` ended; `value` is its elapsed time. */
-    EVENT_UNFINISHED, /* The latest open call of `object` will get no exit. */
+    EVENT_UNFINISHED, /* The latest open call of `object` will get no exit; see event_is_timed. */
     EVENT_INTERRUPT,  /* An interrupt's handler began, at address `value`. */
     EVENT_RESUME,     /* The latest open interrupt ended, after `value` cycles; 0 if not seen. */
     /* Only with a kernel. Each is about `task`; docs/tasks.md defines the words. */
@@ -64,6 +64,14 @@ typedef struct {
     uint8_t kind;   /* An event_kind. */
     bool outermost; /* Of an exit: no other call of this object is open. */
 } event;
+
+/* Whether `value` is the elapsed time of a call or a span. A call that returned, but whose exec is
+ * not known, is an EVENT_UNFINISHED that has one. */
+static inline bool event_is_timed(const event *e)
+{
+    return e->kind == EVENT_EXIT || e->kind == EVENT_SPAN ||
+           (e->kind == EVENT_UNFINISHED && e->value != 0);
+}
 
 /* Takes the next events. Returning false says that it wants no more. */
 typedef bool event_sink(void *context, const event *events, size_t count);

@@ -40,6 +40,17 @@ void frames_unwind(frames *f, const frame *keep, uint64_t cycle)
         frames_pop(f, cycle, false);
 }
 
+uint64_t frames_doubt_exec(frames *f)
+{
+    uint64_t count = 0;
+    for (frame *fr = f->top; fr > f->bottom && fr->kind != FRAME_INTERRUPT && !fr->exec_unknown;
+         fr--) {
+        fr->exec_unknown = true;
+        count += fr->object != EVENT_NO_OBJECT;
+    }
+    return count;
+}
+
 frame *frames_trap(const frames *f)
 {
     for (frame *fr = f->top; fr > f->bottom; fr--)

@@ -23,7 +23,8 @@ typedef struct {
     uint32_t resume;        /* Of a trap: the instruction that it was taken at. */
     uint16_t cause;         /* Of an interrupt: an index into the roster. */
     uint8_t kind;           /* A frame_kind. */
-    bool arrived;           /* Of a trap: the arrival at `resume` has been counted. */
+    bool arrived : 1;       /* Of a trap: the arrival at `resume` has been counted. */
+    bool exec_unknown : 1;  /* A trap came in it, whose time may or may not be its own. */
 } frame;
 
 typedef struct {
@@ -44,6 +45,10 @@ bool frames_grow(frames *f);
 /* Takes off every frame above `keep`, as unfinished. Their time until `cycle` is not their
  * caller's own. */
 void frames_unwind(frames *f, const frame *keep, uint64_t cycle);
+
+/* Makes the exec of the calls above the innermost interrupt unknown. Returns how many more watched
+ * ones that is. */
+uint64_t frames_doubt_exec(frames *f);
 
 /* The innermost open trap, or interrupt; NULL if there is none. */
 frame *frames_trap(const frames *f);
@@ -157,9 +162,13 @@ G_ALWAYS_INLINE static inline void frames_pop(frames *f, uint64_t cycle, bool fi
         return;
     }
     frames_times times = frames_close(f, cycle, f->out->first_end);
-    if (fr->object != EVENT_NO_OBJECT)
-        frames_put_call(f->out, finished ? EVENT_EXIT : EVENT_UNFINISHED, fr->object, cycle,
-                        finished ? times : (frames_times){0});
+    if (fr->object == EVENT_NO_OBJECT)
+        return;
+    if (G_LIKELY(finished && !fr->exec_unknown))
+        frames_put_call(f->out, EVENT_EXIT, fr->object, cycle, times);
+    else
+        frames_put_call(f->out, EVENT_UNFINISHED, fr->object, cycle,
+                        (frames_times){finished ? times.elapsed_cycles : 0, 0, 0, times.outermost});
 }
 
 /* Finishes the top tail chain, and the frame that it began with unless that is a base. */

@@ -122,7 +122,12 @@ bool timeline_check_complete(const timeline_summary *summary, GError **error)
         g_string_append(text, "; the trace is cut or damaged where it says how the run ended");
     if (gaps > 0)
         g_string_append(text, "; calls inside a gap are missing, and those across one unfinished");
-    if (summary->refused_calls > 0)
+    if (summary->refused_calls > 0 && summary->refused_calls == summary->execless_calls)
+        g_string_append_printf(text,
+                               "; some exec times are not known, and those calls count only in "
+                               "calls and elapsed times: %s",
+                               summary->refusal);
+    else if (summary->refused_calls > 0)
         g_string_append_printf(
             text, "; %" G_GUINT64_FORMAT " %s unfinished: %s", summary->refused_calls,
             summary->refused_calls == 1 ? "call could not be followed to its end and is"

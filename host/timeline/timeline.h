@@ -44,6 +44,7 @@ typedef struct {
     uint64_t damaged_gaps;    /* The gaps whose size is not. */
     uint64_t refused_calls; /* Left unfinished because control went where it cannot be followed. */
     char refusal[TIMELINE_REASON_BYTES]; /* The reason for the first of those. */
+    uint64_t execless_calls;             /* Of those, the ones that lack only their exec. */
     bool ending_missing;                 /* The file does not say how the run ended. */
     uint64_t lost_frames; /* How often the places of watched locals could not be told. */
     char frame_refusal[TIMELINE_REASON_BYTES];

@@ -40,11 +40,17 @@ typedef struct {
     uint8_t master; /* Of an access: 0 is the CPU. */
 } record;
 
-/* The host's settling may know of an exception only where it resumes. That is a RECORD_INTERRUPT
- * with a `value` of 1, and its time belongs to the code that raised it. */
+/* A trap's `value`. The host's settling may know of a trap only where it resumes, and gives that as
+ * a RECORD_INTERRUPT whatever it was. */
+typedef enum {
+    RECORD_TRAP_AS_IT_SAYS,
+    RECORD_TRAP_RAISED, /* An exception: its time belongs to the code that raised it. */
+    RECORD_TRAP_EITHER, /* Whose time it is, is not known. */
+} record_trap;
+
 static inline bool record_is_interrupt(const record *r)
 {
-    return r->kind == RECORD_INTERRUPT && r->value == 0;
+    return r->kind == RECORD_INTERRUPT && r->value == RECORD_TRAP_AS_IT_SAYS;
 }
 
 /* In a trap's `size_bytes`, from settling alone: no arrival at `from` has been reported, because

@@ -153,7 +153,8 @@ static void take_value(const series_set *set, series *s, const event *e)
 void series_take(series_set *set, const event *events, size_t count)
 {
     for (const event *e = events; e < events + count; e++) {
-        series *s = EVENT_BIT(e->kind) & SERIES_EVENTS ? set->by_object[e->object] : NULL;
+        bool shown = (EVENT_BIT(e->kind) & SERIES_EVENTS) != 0 || event_is_timed(e);
+        series *s = shown ? set->by_object[e->object] : NULL;
         if (!s)
             continue;
         if (e->kind == EVENT_READ || e->kind == EVENT_WRITE) {

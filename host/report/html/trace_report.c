@@ -250,10 +250,12 @@ static bool add_objects(const report *t, GError **error)
     if (objects->len == 0)
         return true;
     guint busiest = 0;
+    bool exec_known = true;
     for (guint i = 0; i < objects->len; i++) {
         const stats_row *row = &t->rows[i];
         const object *o = objects->pdata[i];
         bool recursive = o->kind == OBJECT_FUNCTION && row->total_cycles < row->elapsed.sum_cycles;
+        exec_known = exec_known && !row->exec_unknown;
         busiest = row->self_cycles > t->rows[busiest].self_cycles ? i : busiest;
         if (row->finished >= OUTLIER_LEAST_CALLS && row->elapsed.max_cycles / 2 > row->p99_cycles &&
             !recursive)
@@ -265,7 +267,8 @@ static bool add_objects(const report *t, GError **error)
             page_finding(t->p, PAGE_NOTE, "%s: %s", o->name, o->caveat);
     }
     const stats_row *row = &t->rows[busiest];
-    if (row->self_cycles > 0 && ((object *)objects->pdata[busiest])->kind == OBJECT_FUNCTION)
+    if (exec_known && row->self_cycles > 0 &&
+        ((object *)objects->pdata[busiest])->kind == OBJECT_FUNCTION)
         page_finding(t->p, PAGE_NOTE,
                      "%s has the most self time: %s in %s. Its observed maximum is %s.",
                      ((object *)objects->pdata[busiest])->name,

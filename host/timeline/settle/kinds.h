@@ -9,11 +9,17 @@
 typedef struct kinds kinds;
 
 typedef enum {
-    KINDS_PLAIN, /* Nothing in the handler tells, or suggests that it serves faults. */
+    KINDS_PLAIN, /* No fault fits: it is an interrupt, unless a trap instruction raised it. */
     KINDS_INTERRUPT,
     KINDS_EXCEPTION,
     KINDS_UNKNOWN,
 } kinds_verdict;
+
+typedef enum {
+    KINDS_RETURNED,
+    KINDS_LEFT, /* By a longjmp, or the like. */
+    KINDS_CUT,  /* The records end within it. */
+} kinds_ending;
 
 /* Studies the handler at each of `vectors` (see vectors_find). Borrows the others. */
 kinds *kinds_new(image *img, const reach *r, GHashTable *vectors);
@@ -25,9 +31,9 @@ void kinds_add_targets(const kinds *k, GArray *addresses);
 /* Notes in `entry->value` what a reported jump, made within that trap, shows of its cause. */
 void kinds_take(const kinds *k, const filter *f, record *entry, const record *jump);
 
-/* The trap ended by the return at `end`. `resume` may be CODE_NONE. */
-kinds_verdict kinds_judge(const kinds *k, const filter *f, const record *entry, uint32_t end,
-                          uint32_t resume);
+/* The two addresses, where it was taken and where it resumed, count only if it returned. */
+kinds_verdict kinds_judge(const kinds *k, const filter *f, const record *entry, kinds_ending ending,
+                          uint32_t origin, uint32_t resume);
 
-/* Whether a handler that ends at this return can have moved the place where it resumes. */
-bool kinds_may_skip(const kinds *k, uint32_t end);
+/* Whether a trap that returned can be an exception whose handler moved the place of resumption. */
+bool kinds_may_skip(const kinds *k, const filter *f, const record *entry);

@@ -29,15 +29,36 @@ record ledger_reopen(ledger *l)
     return trap.entry;
 }
 
-/* What the handler that was set aside shows of its trap. One that did not return shows nothing. */
-static kinds_verdict judge(const ledger *l, const record *entry, uint32_t resume)
+/* How the handler that was set aside ended. */
+static kinds_ending ending_of(const ledger *l)
 {
-    for (guint i = 0; i < l->aside->len; i++) {
-        const record *r = &g_array_index(l->aside, record, i);
-        if (r->kind == RECORD_JUMP && r->to == LEDGER_RESUME)
-            return kinds_judge(l->land->kinds, l->filter, entry, r->from, resume);
+    const record *first = &g_array_index(l->aside, record, 0);
+    kinds_ending ending = KINDS_CUT;
+    for (const record *r = first + l->aside->len; r > first; r--)
+        if (r[-1].kind == RECORD_JUMP && r[-1].to == LEDGER_RESUME)
+            return KINDS_RETURNED;
+    for (const record *r = first; r < first + l->aside->len && ending == KINDS_CUT; r++) {
+        const code_transfer *t = code_transfer_at(l->land->code, r->from);
+        if (r->kind == RECORD_JUMP && t != NULL && t->kind != TRANSFER_TRAP_RETURN &&
+            reach_may_switch(l->land->reach, t))
+            ending = KINDS_LEFT;
     }
-    return KINDS_PLAIN;
+    return ending;
+}
+
+/* Replaces the notes of kinds_take with the trap's kind. Fails if they deny an exception. */
+static bool judge(const ledger *l, record *trap, kinds_ending ending, uint32_t resume)
+{
+    kinds_verdict verdict =
+        kinds_judge(l->land->kinds, l->filter, trap, ending, trap->from, resume);
+    if (verdict == KINDS_EXCEPTION && trap->from != resume && ending == KINDS_RETURNED)
+        trap->kind = RECORD_EXCEPTION;
+    trap->master = 0;
+    trap->value = trap->kind == RECORD_EXCEPTION ? RECORD_TRAP_AS_IT_SAYS
+                  : verdict == KINDS_EXCEPTION   ? RECORD_TRAP_RAISED
+                  : verdict == KINDS_UNKNOWN     ? RECORD_TRAP_EITHER
+                                                 : RECORD_TRAP_AS_IT_SAYS;
+    return trap->kind != RECORD_EXCEPTION || verdict != KINDS_INTERRUPT;
 }
 
 void ledger_close_trap(ledger *l, const record *entry, bool exception, uint32_t origin,
@@ -46,23 +67,24 @@ void ledger_close_trap(ledger *l, const record *entry, bool exception, uint32_t 
     vector_kind vector = vectors_at(l->land->vectors, entry->to);
     if (vector != VECTOR_ANY)
         exception = vector == VECTOR_EXCEPTION;
-    kinds_verdict verdict = judge(l, entry, resume);
-    if (verdict == (exception ? KINDS_INTERRUPT : KINDS_UNKNOWN))
+    record trap = *entry;
+    trap.from = origin;
+    trap.kind = exception ? RECORD_EXCEPTION : RECORD_INTERRUPT;
+    kinds_ending ending = ending_of(l);
+    if (origin == LEDGER_RESUME)
+        trap.master = (uint8_t)ending; /* It is judged when it gets its origin. */
+    else if (!judge(l, &trap, ending, resume))
         ledger_doubt(l, RECORD_DOUBT_CAUSE, entry->cycle, origin, CODE_NONE);
-    exception = exception || (verdict == KINDS_EXCEPTION && origin != resume);
-    record trap = {.cycle = entry->cycle,
-                   .from = origin,
-                   .to = entry->to,
-                   .size_bytes = entry->size_bytes,
-                   .value = !exception && verdict == KINDS_EXCEPTION,
-                   .kind = exception ? RECORD_EXCEPTION : RECORD_INTERRUPT};
     g_array_append_val(l->records, trap);
-    for (guint i = 0; i < l->aside->len; i++) {
+    for (guint i = 0; i < l->aside->len && origin != LEDGER_RESUME; i++) {
         record *r = &g_array_index(l->aside, record, i);
         if (r->kind == RECORD_JUMP && r->to == LEDGER_RESUME)
             r->to = resume;
-        if (r->from == LEDGER_RESUME)
-            r->from = resume;
+        if (r->from != LEDGER_RESUME)
+            continue;
+        r->from = resume;
+        if (r->kind == RECORD_INTERRUPT)
+            judge(l, r, (kinds_ending)r->master, resume);
     }
     g_array_append_vals(l->records, l->aside->data, l->aside->len);
 }

@@ -128,17 +128,13 @@ static bool is_chained(const ledger *l, guint index)
 }
 
 /* Of the traps from `first` on, which followed each other with nothing between, the one that the
- * skipped instruction raised; or G_MAXUINT if that is not sure. `last_return` ended the last. */
-static guint find_raised(ledger *l, guint first, uint32_t last_return)
+ * skipped instruction raised; or G_MAXUINT if that is not sure. */
+static guint find_raised(ledger *l, guint first)
 {
     guint found = G_MAXUINT;
     for (guint i = first; i < l->traps->len; i++) {
-        uint32_t end = i + 1 < l->traps->len ? entry_of(l, i + 1)->from : last_return;
-        vector_kind kind = vectors_at(l->land->vectors, entry_of(l, i)->to);
-        if (kind == VECTOR_INTERRUPT ||
-            (kind == VECTOR_ANY && !kinds_may_skip(l->land->kinds, end)) ||
-            kinds_judge(l->land->kinds, l->filter, entry_of(l, i), end, CODE_NONE) ==
-                KINDS_INTERRUPT)
+        if (vectors_at(l->land->vectors, entry_of(l, i)->to) == VECTOR_INTERRUPT ||
+            !kinds_may_skip(l->land->kinds, l->filter, entry_of(l, i)))
             continue;
         if (found != G_MAXUINT)
             return G_MAXUINT;
@@ -156,7 +152,7 @@ static void take_trap_return(ledger *l, const code_transfer *t, const record *r)
     uint32_t resume = r->to;
     const code_transfer *skipped =
         first + 1 < l->traps->len ? find_skipped(l->land, entry_of(l, first), resume) : NULL;
-    guint raised = skipped != NULL ? find_raised(l, first, r->from) : first;
+    guint raised = skipped != NULL ? find_raised(l, first) : first;
     if (raised == G_MAXUINT) {
         g_array_set_size(l->records, l->records->len - 1);
         ledger_doubt(l, RECORD_DOUBT_AMBIGUOUS, r->cycle, skipped->address, CODE_NONE);

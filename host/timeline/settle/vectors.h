@@ -17,14 +17,6 @@ typedef enum {
 /* A table of vector_kind, by address. The caller owns it. */
 GHashTable *vectors_find(image *img, const reach *r, const filter_core *core);
 
-/* By function, as reach's arrays are: whether a RISC-V handler that ends there can have moved the
- * place where it resumes. The caller owns the result. */
-bool *vectors_find_skipping(image *img, const code *c);
-
-/* Whether the image has what a RISC-V handler needs to mend a fault: it reads mtval, or sets up
- * memory protection. */
-bool vectors_find_mending(image *img, const code *c);
-
 static inline vector_kind vectors_at(GHashTable *vectors, uint32_t address)
 {
     return (vector_kind)GPOINTER_TO_UINT(g_hash_table_lookup(vectors, GUINT_TO_POINTER(address)));

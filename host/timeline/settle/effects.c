@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What RISC-V code can do to the state of a trap. */
+#include "host/timeline/settle/effects.h"
+
+#include "host/timeline/settle/vectors.h"
+
+#define CSR_SATP 0x180U
+#define CSR_MSTATUS 0x300U
+#define CSR_MIE 0x304U
+#define CSR_MTVAL 0x343U
+#define CSR_FIRST_PMP 0x3a0U
+#define CSR_LAST_PMP 0x3efU
+#define NOT_YET_KNOWN UINT32_MAX
+
+struct effects {
+    image *img;
+    const reach *reach;
+    GHashTable *vectors;
+    uint32_t *own;      /* By function. */
+    GHashTable *scopes; /* By function, or CODE_NONE. */
+};
+
+effects *effects_new(image *img, const reach *r, GHashTable *vectors)
+{
+    effects *e = g_new(effects, 1);
+    *e = (effects){img, r, vectors, g_new(uint32_t, r->code->function_count + 1),
+                   g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    for (uint32_t f = 0; f <= r->code->function_count; f++)
+        e->own[f] = NOT_YET_KNOWN;
+    return e;
+}
+
+void effects_free(effects *e)
+{
+    if (e == NULL)
+        return;
+    g_hash_table_unref(e->scopes);
+    g_free(e->own);
+    g_free(e);
+}
+
+uint32_t effects_word_at(const image *img, uint32_t address)
+{
+    uint8_t b[4] = {0};
+    if (!image_read_initial(img, address, 2, b) ||
+        !image_read_initial(img, address, effects_size_bytes(b[0]), b))
+        return 0;
+    return b[0] | (uint32_t)b[1] << 8 | (uint32_t)b[2] << 16 | (uint32_t)b[3] << 24;
+}
+
+uint32_t effects_of_word(uint32_t word)
+{
+    uint32_t csr = effects_csr(word);
+    bool reads = (word >> 7 & 31) != 0;
+    bool writes = (word >> 12 & 3) == 1 || (word >> 15 & 31) != 0;
+    if ((word & 0x707f) == 0x100f || (word & 0xfe007fff) == 0x12000073) /* fence.i, sfence.vma */
+        return EFFECT_MENDS;
+    if ((word & 0xfe00007f) == 0x0600000b) /* PicoRV32's maskirq */
+        return EFFECT_UNMASKS;
+    if (reads && (csr == EFFECTS_MCAUSE || csr == CSR_MTVAL))
+        return csr == CSR_MTVAL ? EFFECT_MENDS : EFFECT_CAUSE;
+    if (writes && (csr == CSR_SATP || (csr >= CSR_FIRST_PMP && csr <= CSR_LAST_PMP)))
+        return EFFECT_MENDS;
+    if (writes && (csr == CSR_MSTATUS || csr == CSR_MIE))
+        return csr == CSR_MIE ? EFFECT_UNMASKS : EFFECT_STATUS;
+    return writes && csr == EFFECTS_MEPC ? EFFECT_MOVES : 0;
+}
+
+/* Code that no function holds may do anything. */
+static uint32_t own_effects(effects *e, uint32_t function)
+{
+    const code *c = e->reach->code;
+    if (function == c->function_count)
+        return EFFECT_CAUSE | EFFECT_MOVES | EFFECT_MENDS | EFFECT_STATUS;
+    if (e->own[function] != NOT_YET_KNOWN)
+        return e->own[function];
+    const code_function *f = &c->functions[function];
+    uint32_t found = f->switches_stack ? EFFECT_SWITCHES : 0;
+    for (const code_range *r = f->ranges; r < f->ranges + f->range_count; r++) {
+        for (uint64_t at = r->first; at < r->end;) {
+            uint32_t word = effects_word_at(e->img, (uint32_t)at);
+            found |= effects_of_word(word);
+            at += effects_size_bytes(word);
+        }
+    }
+    return e->own[function] = found;
+}
+
+uint32_t effects_of_image(effects *e)
+{
+    uint32_t found = 0;
+    for (uint32_t f = 0; f < e->reach->code->function_count; f++)
+        found |= own_effects(e, f);
+    return found;
+}
+
+static bool add(effects *e, effects_scope *s, uint32_t function)
+{
+    if (s->reached[function])
+        return false;
+    s->effects |= own_effects(e, function);
+    return s->reached[function] = true;
+}
+
+/* Adds what the scope's functions lead to directly. Returns whether that was anything new. */
+static bool grow(effects *e, effects_scope *s, bool *through_pointers)
+{
+    const code *c = e->reach->code;
+    bool grew = false;
+    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
+        if (t->function == CODE_NONE || !s->reached[t->function])
+            continue;
+        if (t->target != CODE_NONE)
+            grew |= add(e, s, reach_function_at(e->reach, t->target));
+        else if (t->kind == TRANSFER_CALL || (t->kind == TRANSFER_INDIRECT && t->table_count == 0))
+            *through_pointers = true;
+    }
+    for (uint32_t i = 0; i < c->function_count; i++) {
+        const code_function *f = &c->functions[i];
+        if ((*through_pointers && f->address_taken &&
+             vectors_at(e->vectors, f->entry) == VECTOR_NONE && f->entry != image_entry(e->img)) ||
+            (f->falls_in_from != CODE_NONE &&
+             s->reached[reach_function_at(e->reach, f->falls_in_from)]))
+            grew |= add(e, s, i);
+    }
+    return grew;
+}
+
+const effects_scope *effects_from(effects *e, uint32_t address)
+{
+    bool through_pointers = address == CODE_NONE;
+    uint32_t function = through_pointers ? CODE_NONE : reach_function_at(e->reach, address);
+    effects_scope *s = g_hash_table_lookup(e->scopes, GUINT_TO_POINTER(function));
+    if (s != NULL)
+        return s;
+    s = g_malloc0(sizeof *s + (e->reach->code->function_count + 1) * sizeof *s->reached);
+    g_hash_table_insert(e->scopes, GUINT_TO_POINTER(function), s);
+    if (!through_pointers)
+        add(e, s, function);
+    while (grow(e, s, &through_pointers))
+        continue;
+    return s;
+}
