@@ -138,6 +138,8 @@ static void read_attribute(const library_attribute *attribute, void *data)
         e->linkage_name = reader_text(a->r, NULL, library_text(attribute));
     else if (code == DW_AT_external || code == DW_AT_declaration)
         set_flag(e, attribute, code == DW_AT_external ? ENTRY_EXTERNAL : ENTRY_DECLARATION);
+    else if (code == DW_AT_call_all_calls || code == DW_AT_GNU_all_call_sites)
+        set_flag(e, attribute, ENTRY_OPTIMISED);
     else
         read_layout(a, attribute);
 }

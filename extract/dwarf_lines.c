@@ -165,6 +165,24 @@ static bool run_program(dwarf_reader *reader)
     return !c.overrun;
 }
 
+/* GCC lists its options after its name. Of several levels the last holds. */
+static unsigned flags_of(const library_unit *unit)
+{
+    const char *producer = unit->producer ? unit->producer : "";
+    if (strncmp(producer, "GNU AS", 6) == 0)
+        return ROW_ASSEMBLY;
+    if (strstr(producer, "clang"))
+        return unit->version >= 4 ? ROW_CLANG : 0;
+    if (strncmp(producer, "GNU ", 4) != 0 || !strstr(producer, " -"))
+        return 0;
+    char level = '0';
+    for (const char *at = producer; (at = strstr(at, " -O")) != NULL; at++)
+        level = at[3] == ' ' || at[3] == '\0' ? '1' : at[3];
+    bool scalar = strstr(producer, " -fno-tree-vectorize") ||
+                  (strchr("01gsz", level) && !strstr(producer, "vectorize"));
+    return (level == '0' ? ROW_UNOPTIMISED : 0U) | (scalar ? ROW_SCALAR : 0U);
+}
+
 void reader_add_lines(dwarf_reader *r)
 {
     const dwarf_buffer *table = &r->tables[TABLE_OF_ROWS];
@@ -172,13 +190,15 @@ void reader_add_lines(dwarf_reader *r)
     if (!run_program(r))
         reader_give_up();
 
-    /* GCC marks statements when it optimises, and only then has rows that are none. */
+    /* GCC marks statements when it optimises, and then has rows that are none. */
     const char *producer = r->unit->producer;
     dwarf_row *rows = (void *)table->bytes;
     size_t end = table->size_bytes / sizeof *rows;
     bool marked = false;
     for (size_t i = first; i < end && producer && strncmp(producer, "GNU ", 4) == 0; i++)
         marked |= !(rows[i].flags & ROW_STATEMENT);
-    for (size_t i = first; i < end && marked; i++)
-        rows[i].flags |= ROW_MARKED;
+    unsigned flags = flags_of(r->unit);
+    flags |= marked && !(flags & ROW_UNOPTIMISED) ? ROW_MARKED : 0U;
+    for (size_t i = first; i < end; i++)
+        rows[i].flags |= (uint16_t)flags;
 }

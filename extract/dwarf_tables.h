@@ -11,10 +11,11 @@ enum {
     ENTRY_EXTERNAL = 1 << 0,
     ENTRY_DECLARATION = 1 << 1,
     ENTRY_HAS_VALUE = 1 << 2,
-    ENTRY_CONSTANT = 1 << 3, /* The compiler knew its value. */
-    ENTRY_IN_FRAME = 1 << 4, /* Its places are left to DWARF_PLACES. */
-    ENTRY_VARYING = 1 << 5,  /* A bound or an offset that is computed at run time. */
-    ENTRY_SKELETON = 1 << 6, /* A unit whose entries are in a .dwo file. */
+    ENTRY_CONSTANT = 1 << 3,  /* The compiler knew its value. */
+    ENTRY_IN_FRAME = 1 << 4,  /* Its places are left to DWARF_PLACES. */
+    ENTRY_VARYING = 1 << 5,   /* A bound or an offset that is computed at run time. */
+    ENTRY_SKELETON = 1 << 6,  /* A unit whose entries are in a .dwo file. */
+    ENTRY_OPTIMISED = 1 << 7, /* A function that lists its calls, which Clang's do not at -O0. */
 };
 
 /* Entries stand in the order of a walk: children follow their parent, up to its `end`. Entry 0
@@ -61,6 +62,10 @@ enum {
     ROW_STATEMENT = 1 << 0,
     ROW_SEQUENCE_END = 1 << 1,
     ROW_MARKED = 1 << 2, /* Its compiler flags just the start of each statement. */
+    ROW_CLANG = 1 << 3,  /* From Clang, which tells by ENTRY_OPTIMISED what it optimised. */
+    ROW_UNOPTIMISED = 1 << 4,
+    ROW_SCALAR = 1 << 5, /* Its compiler's options rule out vectorised loops. */
+    ROW_ASSEMBLY = 1 << 6,
 };
 
 typedef struct {

@@ -103,3 +103,9 @@ static inline uint32_t count_below(const void *keys, size_t stride, uint32_t cou
     ((count) ? count_below(&(items)->member, sizeof *(items), (count), (key)) : 0)
 #define ITEMS(array, type) ((type *)(void *)(array)->data)
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Sorts anything that starts with a uint32_t. */
+static inline int compare_words(const void *a, const void *b)
+{
+    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}

@@ -37,14 +37,9 @@ void object_take_layout(object *o, const image *img, layout *l)
     l->field_count = 0;
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 void object_set_addresses(object *o, GArray *addresses)
 {
-    g_array_sort(addresses, compare_addresses);
+    g_array_sort(addresses, compare_words);
     o->addresses = g_new0(uint32_t, addresses->len + 1);
     for (uint32_t i = 0; i < addresses->len; i++)
         if (i == 0 || ITEMS(addresses, uint32_t)[i] != o->addresses[o->address_count - 1])

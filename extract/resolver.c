@@ -2,6 +2,8 @@
 /* How typed names are compared with an image's. */
 #include "extract/resolver.h"
 
+#include "extract/counts.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -14,6 +16,7 @@ void resolver_clear(resolver *r)
     g_clear_pointer(&r->scoped, g_hash_table_unref);
     g_clear_pointer(&r->lines, g_hash_table_unref);
     g_clear_pointer(&r->heads, g_hash_table_unref);
+    g_clear_pointer(&r->counts, counts_free);
 }
 
 char *resolver_squeeze(const char *text)

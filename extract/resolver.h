@@ -15,6 +15,7 @@ typedef struct resolver {
     GHashTable *scoped;    /* From "word", and from "scope::word", to a GPtrArray of entries. */
     GHashTable *lines;     /* From a line's number to a GPtrArray of debug_statement. */
     GHashTable *heads;     /* From a file to a GArray of the lines where its functions begin. */
+    struct counts *counts;
 } resolver;
 
 typedef struct {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Matches selectors against the names of functions, and finds their inlined copies. */
-#include "extract/marks.h"
+#include "extract/counts.h"
 #include "extract/resolver.h"
 #include "extract/spelling.h"
 
@@ -142,60 +142,21 @@ static void drop_parts(GPtrArray *found)
         g_ptr_array_set_size(found, (int)kept);
 }
 
-static bool is_astray(image *img, const debug_function *copy)
+/* Gives an object the addresses that count the entries of a function's copies, or refuses it. */
+static void count_copies(resolver *r, const debug_function *f, GArray *addresses, object *o)
 {
-    g_autoptr(GArray) own = g_array_sized_new(false, false, sizeof(code_range), 1);
-    g_autoptr(GArray) marks = g_array_new(false, false, sizeof(uint32_t));
-    for (debug_places r = debug_places_of(debug_entries(img), copy->entry); r.at < r.end; r.at++)
-        g_array_append_vals(own, &(code_range){r.at->first, r.at->end}, 1);
-    g_array_append_vals(marks, &copy->address, 1);
-    return marks_is_astray(code_of(img, NULL), copy->address, own, marks);
+    char *refusal = counts_of_copies(r, f, addresses);
+    object_set_addresses(o, addresses);
+    if (refusal) {
+        g_free(o->caveat);
+        o->caveat = refusal;
+        o->uncertain = true;
+    }
 }
 
-/* Whether the copy's own code jumps back to its entry, which then runs for each turn of a loop. */
-static bool is_loop_head(image *img, const debug_function *copy)
+/* Adds the entry of each inlined copy. Static functions of a header count for every unit. */
+static void add_copies(image *img, const debug_function *definition, GArray *addresses)
 {
-    const code *c = code_of(img, NULL);
-    for (debug_places r = debug_places_of(debug_entries(img), copy->entry); r.at < r.end; r.at++)
-        for (uint32_t n = COUNT_BELOW(c->transfers, c->transfer_count, last, r.at->first);
-             n < c->transfer_count && c->transfers[n].last < r.at->end; n++)
-            if (c->transfers[n].target == copy->address && c->transfers[n].kind != TRANSFER_CALL)
-                return true;
-    return false;
-}
-
-/* Whether the entry is only a local jump away from the copy, which says nothing of its running. */
-static bool is_jump_away(image *img, const debug_function *copy)
-{
-    const code *c = code_of(img, NULL);
-    const code_transfer *t = code_transfer_at(c, copy->address);
-    if (!t || t->kind != TRANSFER_JUMP || code_function_at(c, t->target) != t->function)
-        return false;
-    for (debug_places r = debug_places_of(debug_entries(img), copy->entry); r.at < r.end; r.at++)
-        if (t->target >= r.at->first && t->target < r.at->end)
-            return false;
-    return true;
-}
-
-static bool entry_is_doubtful(image *img, const debug_function *copy)
-{
-    return is_astray(img, copy) || is_loop_head(img, copy) || is_jump_away(img, copy);
-}
-
-static void doubt_copies(object *o)
-{
-    o->uncertain = true;
-    g_free(o->caveat);
-    o->caveat =
-        g_strdup("the entry of an inlined copy heads a loop, or stands before a branch that "
-                 "can skip the copy; mark the function __attribute__((noinline))");
-}
-
-/* Adds the entry of each inlined copy. Static functions of a header count for every unit. Returns
- * whether an entry may run when its copy does not. */
-static bool add_copies(image *img, const debug_function *definition, GArray *addresses)
-{
-    bool doubtful = false;
     uint32_t count = 0;
     const debug_function *f = debug_named(debug_functions(img), definition->name, &count);
     for (; count > 0; count--, f++) {
@@ -203,18 +164,17 @@ static bool add_copies(image *img, const debug_function *definition, GArray *add
             (debug_same_function(definition, f) ||
              (f->line == definition->line && g_strcmp0(f->file, definition->file) == 0))) {
             g_array_append_val(addresses, f->address);
-            doubtful = doubtful || entry_is_doubtful(img, f);
         }
     }
-    return doubtful;
 }
 
 /* The copies of a function that has a symbol, or NULL. */
-static object *inlined_object(image *img, const function_name *name)
+static object *inlined_object(resolver *r, const function_name *name)
 {
-    const debug_function *definition = names_definition(img, name);
+    const debug_function *definition = names_definition(r->img, name);
     g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint32_t));
-    bool doubtful = definition && add_copies(img, definition, addresses);
+    if (definition)
+        add_copies(r->img, definition, addresses);
     if (addresses->len == 0)
         return NULL;
     const char *suffix = *name->suffix ? strstr(name->shown, name->suffix) : NULL;
@@ -222,9 +182,7 @@ static object *inlined_object(image *img, const function_name *name)
         g_strndup(name->shown, suffix ? (size_t)(suffix - name->shown) : strlen(name->shown));
     g_autofree char *shown = g_strconcat(stem, INLINED, NULL);
     object *o = object_new(OBJECT_INLINED, shown);
-    object_set_addresses(o, addresses);
-    if (doubtful)
-        doubt_copies(o);
+    count_copies(r, definition, addresses, o);
     return o;
 }
 
@@ -234,8 +192,8 @@ static object *function_object(const resolver *r, const function_name *name, boo
     object *o = object_new(OBJECT_FUNCTION, f->name);
     o->address = f->entry;
     o->size_bytes = f->ranges[0].end - f->ranges[0].first;
-    g_autoptr(object) copies = copies_left_out ? inlined_object(r->img, name) : NULL;
-    if (copies)
+    uint32_t copies = 0;
+    if (copies_left_out && selector_inlined_copies(r->img, o, &copies) && copies > 0)
         o->caveat = g_strdup("inlined copies run too, and are not among the calls; a function's "
                              "plain name, without a glob, adds a row for them");
     else if (r->img->has_dwarf && debug_problem(r->img))
@@ -287,7 +245,7 @@ match select_functions(resolver *r, const query *q, name_form form, GPtrArray *f
     for (uint32_t i = 0; i < names->len && (copies_only || !many); i++) {
         const function_name *name = names->pdata[i];
         bool one_clone = *name->suffix && strstr(stem, name->suffix);
-        object *copies = one_clone ? NULL : inlined_object(r->img, name);
+        object *copies = one_clone ? NULL : inlined_object(r, name);
         if (copies)
             g_ptr_array_add(found, copies);
     }
@@ -332,18 +290,16 @@ static char *spell_with_file(const resolver *r, const debug_function *f)
                        NULL);
 }
 
-static match select_copies(const resolver *r, const query *q, const GPtrArray *functions,
+static match select_copies(resolver *r, const query *q, const GPtrArray *functions,
                            GPtrArray *found, GError **error)
 {
     g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
     const debug_function *last = NULL;
-    bool doubtful = false;
     for (uint32_t i = 0; i < functions->len; i++) {
         const debug_function *f = functions->pdata[i];
         if (!f->inlined)
             continue;
-        doubtful = doubtful || entry_is_doubtful(r->img, f);
         g_autofree char *choice = spell_with_file(r, f);
         if (!last || f->line != last->line || strcmp(choice, choices->pdata[choices->len - 1]) != 0)
             g_ptr_array_add(choices, g_steal_pointer(&choice));
@@ -359,11 +315,9 @@ static match select_copies(const resolver *r, const query *q, const GPtrArray *f
     bool qualified = q->file || strchr(q->name, '(');
     object *o = object_new(OBJECT_INLINED, qualified ? choices->pdata[0]
                                                      : names_demangle(r->img, last->name, false));
-    object_set_addresses(o, addresses);
     o->caveat = g_strdup("it exists only inlined, so its entries are counted but have no length; "
                          "to time it, mark it __attribute__((noinline))");
-    if (doubtful)
-        doubt_copies(o);
+    count_copies(r, last, addresses, o);
     g_ptr_array_add(found, o);
     return MATCH_FOUND;
 }

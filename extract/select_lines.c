@@ -4,8 +4,9 @@
  * A line has many rows. Some are copies of it (inlined, unrolled, duplicated), and each of those is
  * an arrival. Others continue it: its later statements, a macro's, or its instructions scheduled
  * apart. A walk over the function's flow tells them apart: a row is an arrival if control can come
- * to it from outside the line. */
-#include "extract/marks.h"
+ * to it from outside the line. That is a guess, which serves to name a place in the code; counts.c
+ * gives the addresses that can be counted. */
+#include "extract/counts.h"
 #include "extract/resolver.h"
 
 #include <string.h>
@@ -135,8 +136,8 @@ static void walk_from(line_walk *w, uint32_t address)
         walk_block(w, ITEMS(w->queue, uint32_t)[i], ITEMS(w->queue, uint32_t)[i + 1]);
 }
 
-/* Adds the arrivals among the statements of one copy. Returns whether they may be miscounted. */
-static bool add_arrivals(line_walk *w, const GPtrArray *copy, GArray *addresses)
+/* Adds the arrivals among the statements of one copy. */
+static void add_arrivals(line_walk *w, const GPtrArray *copy, GArray *addresses)
 {
     g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) outside = g_hash_table_new(NULL, NULL);
@@ -151,7 +152,6 @@ static bool add_arrivals(line_walk *w, const GPtrArray *copy, GArray *addresses)
     for (uint32_t i = 0; i < copy->len; i++)
         g_hash_table_insert(starts, copy->pdata[i], NULL);
     walk_from(w, w->r->c->functions[w->function].entry);
-    bool doubtful = false;
     for (uint32_t i = 0; i < copy->len; i++) {
         const debug_statement *s = copy->pdata[i];
         if (!g_hash_table_lookup(starts, s)) /* A handler of exceptions, or a table's case. */
@@ -159,10 +159,7 @@ static bool add_arrivals(line_walk *w, const GPtrArray *copy, GArray *addresses)
         unsigned ways = GPOINTER_TO_UINT(g_hash_table_lookup(starts, s));
         if (ways != FROM_INSIDE)
             g_array_append_val(addresses, s->address);
-        doubtful |= s->marked ? ways == (FROM_INSIDE | FROM_OUTSIDE)
-                              : ways == FROM_INSIDE && s->column == first->column;
     }
-    return doubtful;
 }
 
 /* What tells a statement's copy of its function from others. Marked statements need only the
@@ -200,7 +197,7 @@ static void keep_first_column(const line_walk *w, GPtrArray *copy, uint16_t left
     g_ptr_array_set_size(copy, (int)kept);
 }
 
-static bool add_file(resolver *r, const GPtrArray *statements, GArray *addresses)
+static void add_file(resolver *r, const GPtrArray *statements, GArray *addresses)
 {
     const debug_statement *first = statements->pdata[0];
     line_walk w = {r, first->file, .line = first->line};
@@ -217,40 +214,14 @@ static bool add_file(resolver *r, const GPtrArray *statements, GArray *addresses
         g_ptr_array_add(copy, (void *)s);
         leftmost = s->marked ? MIN(leftmost, s->column) : leftmost;
     }
-    bool doubtful = false;
     GHashTableIter each;
     GPtrArray *copy = NULL;
     for (g_hash_table_iter_init(&each, copies);
          g_hash_table_iter_next(&each, NULL, (void **)&copy);) {
         keep_first_column(&w, copy, leftmost);
-        doubtful |= copy->len > 0 && add_arrivals(&w, copy, addresses);
+        if (copy->len > 0)
+            add_arrivals(&w, copy, addresses);
     }
-    return doubtful;
-}
-
-/* Whether one of the line's `addresses` is a mark that a branch parts from the line's code. */
-static bool has_stray_mark(const resolver *r, const GPtrArray *statements, const GArray *addresses)
-{
-    const debug_statement *any = statements->pdata[0];
-    g_autoptr(GArray) marks = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t i = 0; i < statements->len; i++)
-        if (((const debug_statement *)statements->pdata[i])->marked)
-            g_array_append_val(marks, ((const debug_statement *)statements->pdata[i])->address);
-    uint32_t count = 0;
-    const source_line *rows = source_lines(r->img, &count);
-    for (uint32_t i = 0; i < addresses->len && marks->len > 0; i++) {
-        uint32_t address = g_array_index(addresses, uint32_t, i);
-        const code_function *f = &r->c->functions[code_function_at(r->c, address)];
-        g_autoptr(GArray) own = g_array_sized_new(false, false, sizeof(code_range), 1);
-        for (const code_range *part = f->ranges; part < f->ranges + f->range_count; part++)
-            for (uint32_t n = COUNT_BELOW(rows, count, first, part->first);
-                 n < count && rows[n].first < part->end; n++)
-                if (rows[n].number == any->line && strcmp(rows[n].file, any->file) == 0)
-                    g_array_append_vals(own, &(code_range){rows[n].first, rows[n].end}, 1);
-        if (address != f->entry && marks_is_astray(r->c, address, own, marks))
-            return true;
-    }
-    return false;
 }
 
 static bool is_in(const query *q, const char *path)
@@ -263,8 +234,23 @@ static bool is_in(const query *q, const char *path)
     return resolver_file_matches(q->file, plain);
 }
 
-static bool refuse_line(const resolver *r, const query *q, uint32_t line, GError **error)
+static void add_line(const query *q, uint32_t line, GArray *addresses, char *refusal,
+                     GPtrArray *found)
 {
+    g_autofree char *name = g_strdup_printf("%s:%u", q->file, line);
+    object *o = object_new(OBJECT_LINE, name);
+    o->caveat = refusal;
+    o->uncertain = refusal != NULL;
+    object_set_addresses(o, addresses);
+    g_ptr_array_add(found, o);
+}
+
+/* A line that the table does not list may still have code: that of a function inlined into it. */
+static bool select_unlisted(resolver *r, const query *q, uint32_t line, GPtrArray *found,
+                            GError **error)
+{
+    const char *only = NULL;
+    bool several = false;
     const GArray *all = statements_of(r);
     uint32_t before = 0;
     uint32_t after = UINT32_MAX;
@@ -273,15 +259,25 @@ static bool refuse_line(const resolver *r, const query *q, uint32_t line, GError
     for (uint32_t i = 0; i < all->len; i++) {
         const debug_statement *s = &ITEMS(all, debug_statement)[i];
         matches = s->file == last ? matches : is_in(q, s->file);
+        several |= matches && only && s->file != last && strcmp(only, s->file) != 0;
+        only = matches ? s->file : only;
         last = s->file;
         before = matches && s->line < line ? MAX(before, s->line) : before;
         after = matches && s->line > line ? MIN(after, s->line) : after;
     }
+    g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint32_t));
+    if (only && !several)
+        g_free(counts_of_line(r, only, line, addresses));
+    if (addresses->len > 0) {
+        add_line(q, line, addresses, NULL, found);
+        return true;
+    }
     if (before > 0 || after < UINT32_MAX)
-        return image_fail(r->img, error,
-                          "'%s' has no code: no statement starts there, or it was optimised out or "
-                          "discarded; the nearest is '%s:%u'",
-                          q->text, q->file, after < UINT32_MAX ? after : before);
+        return image_fail(
+            r->img, error,
+            "'%s' has no code: no statement starts there, or it was optimised out or "
+            "discarded, which -O0 without --gc-sections prevents; the nearest is '%s:%u'",
+            q->text, q->file, after < UINT32_MAX ? after : before);
     const char *problem = debug_problem(r->img);
     return image_fail(r->img, error, "'%s': no code is recorded for a file named %s%s%s", q->text,
                       q->file, problem ? ", as " : "; check its name, and build it with -g",
@@ -310,22 +306,12 @@ bool select_lines(resolver *r, const query *q, GPtrArray *found, GError **error)
     }
     if (choices->len != 1)
         return choices->len > 1 ? resolver_refuse_ambiguous(r, q, choices, error)
-                                : refuse_line(r, q, (uint32_t)line, error);
+                                : select_unlisted(r, q, (uint32_t)line, found, error);
     g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint32_t));
-    bool doubtful = add_file(r, statements, addresses);
+    add_file(r, statements, addresses);
     if (addresses->len == 0)
-        return refuse_line(r, q, (uint32_t)line, error);
-    g_autofree char *name = g_strdup_printf("%s:%u", q->file, (uint32_t)line);
-    object *o = object_new(OBJECT_LINE, name);
-    o->uncertain = doubtful || has_stray_mark(r, statements, addresses);
-    object_set_addresses(o, addresses);
-    if (o->uncertain && !doubtful)
-        o->caveat =
-            g_strdup("the compiler marked its start where control can pass without running it; "
-                     "watch an address from the listing, or build with -Og");
-    else if (doubtful)
-        o->caveat = g_strdup("the compiler has not recorded whether all its instructions begin "
-                             "the line or continue it; watch an address that `points` shows");
-    g_ptr_array_add(found, o);
+        return select_unlisted(r, q, (uint32_t)line, found, error);
+    add_line(q, (uint32_t)line, addresses, counts_of_line(r, last, (uint32_t)line, addresses),
+             found);
     return true;
 }

@@ -144,12 +144,19 @@ def tables_in(assembly):
 def test_jump_tables_hold_the_labels_that_the_compiler_wrote(compiler, level):
     for seed in seeds(1, 20):
         source = switches(random.Random(seed), 8)
-        elf = link(compiler, source, level, "-g0", "-Wa,-L", "-Wl,--discard-none", "-save-temps")
-        (assembly,) = Path().glob("fw*.s")
+        Path("fw.c").write_text(source)
+        execute(*compiler.split(), level, "-w", "-ffreestanding", "-S", "fw.c")
+        assembly = Path("fw.s").read_text()
+        # Assemblers need not keep local labels, so each gets a symbol beside it.
+        Path("fw.s").write_text(
+            re.sub(r"^\.(L(?:BB)?[\d_]+):", r"\g<0> at.\1:", assembly, flags=re.M)
+        )
+        library = ["-lgcc"] if compiler == M0 else []
+        elf = "fw.elf"
+        execute(*compiler.split(), "-w", "-nostdlib", "-static", "fw.s", *library, "-o", elf)
         at = symbols(elf)
         written = {
-            frozenset(at[label] & ~1 for label in labels)
-            for labels in tables_in(assembly.read_text())
+            frozenset(at[f"at{label}"] & ~1 for label in labels) for labels in tables_in(assembly)
         }
         assert len(written) > 4
         assert {frozenset(t.table) for t in code(elf)[1] if t.table} == written, seed

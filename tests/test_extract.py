@@ -34,9 +34,11 @@ def objdump_transfers(elf, functions):
 
 @pytest.mark.parametrize("target", ["rv32imac ilp32", "rv32im ilp32", "rv64imac lp64"])
 def test_all_of_picolibc_agrees_with_objdump(tmp_path, target):
+    """Linked low, so that RV64 code reaches undefined symbols: else ld leaves it unrelocated."""
     arch, abi = target.split()
     (tmp_path / "main.c").write_text("int main(void) { return 0; }")
     flags = f"""-march={arch} -mabi={abi} --specs=picolibc.specs main.c -o all.elf -Wl,-S
+        -Wl,--defsym=__flash=0x10000000,--defsym=__ram=0x20000000
         -Wl,--defsym=__flash_size=8M,--defsym=__ram_size=1M,--no-gc-sections,-z,muldefs
         -Wl,--unresolved-symbols=ignore-all,--noinhibit-exec,--whole-archive,-lc,--no-whole-archive"""
     execute(f"{TOOLS}gcc", *flags.split())

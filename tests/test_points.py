@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import seeds
-from support.images import ARM, CLANG, RV, dump, link, symbols
+from support.images import ARM, CLANG, CLANG_ARM, RV, dump, link, symbols
 from support.tool import bystander, execute, table
 
 OBJCOPY = "riscv64-unknown-elf-objcopy"
@@ -49,7 +49,6 @@ TAIL, UNKNOWN, BACK = "tail call to ext", "tail call or jump, target unknown", "
         ("cold", "tail_direct", [("jr .*t1", TAIL)]),
         ("rv32", "tail_indirect", [("jr a", UNKNOWN)]),
         ("m4", "tail_indirect", [("bx r", UNKNOWN)]),
-        ("clang-m4", "tail_cond", [("bge.w", f"conditional {TAIL}"), ("bx lr", BACK)]),
         ("rv32", "loop_head", [("ret", BACK)]),
         ("sparc", "loop_head", [("retl", BACK)]),
         ("m4", "loop_head", [("bx lr", BACK)]),
@@ -81,6 +80,20 @@ def test_exits(case, build, function, exits):
     for text, note in exits:
         same = [row for row in found if re.match(text, code[row[1]]) and row[3].startswith(note)]
         assert len(same) == exits.count((text, note))
+
+
+@pytest.mark.parametrize(
+    ("body", "notes"),
+    [
+        ("bge.w ext; bx lr", [f"conditional {TAIL}", BACK]),
+        ("it lt; bxlt lr; b.w ext", [f"conditional {BACK}", TAIL]),
+    ],
+)
+def test_conditional_exits(body, notes):
+    """Compilers choose either form for `if (x > 3) return ext(x);`."""
+    source = f"""void ext(void) {{}}
+        __attribute__((naked)) void _start(void) {{ __asm__("cmp r0, #4; {body}"); }}"""
+    assert [row[3] for row in points(link(CLANG_ARM, source), "_start", kind="exit")] == notes
 
 
 @pytest.mark.parametrize("build", ["m4", "m0", "sparc"])
@@ -206,8 +219,11 @@ def test_variables_that_clang_reshapes(case, build):
     assert [row[1] for row in points(elf, "split")] == [at["split.0"], at["split.1"]]
     assert [row[1] for row in points(elf, "split.y", "merged_b")] == [at["split.1"], at["merged_b"]]
     ((_, first, _, note),) = points(elf, "local_stack::slot")
-    assert first > at["local_stack"] and note.startswith("cfa-")
-    assert re.match("sw|str", listing(elf, "local_stack")[first])
+    code = listing(elf, "local_stack")
+    store = max(a for a, text in code.items() if re.match(r"sw a0|str r0", text))
+    # Clang 14 lists the slot from its first store on, and Clang 19 for the whole function.
+    assert first in (at["local_stack"], store) and note.startswith("cfa-")
+    assert store < int(note.split()[-1], 16)
     assert "only part of its life" not in bystander("points", elf, "local_stack::slot").stderr
 
 

@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: Apache-2.0
 """An address that need not run once for each arrival gives a refusal, and never a count."""
 
-import random
+import re
+from collections import Counter
+from pathlib import Path
 
 import pytest
 
-from support import firmware, seeds
-from support.tool import by_name, bystander, execute, parse_csv, table
+from support import LONG, ROOT, firmware, seeds, statements
+from support.images import ARM, CLANG, CLANG_ARM, RV, SPARC
+from support.tool import by_name, bystander, table
 
 SOURCE = """#define INLINE static inline __attribute__((always_inline))
 volatile int left, counted, owner;
@@ -46,52 +49,92 @@ def test_an_inlined_copy_is_exact_or_refused(elf, name, true_count):
     assert (rows[name]["calls"], rows[name]["kind"], rows["plain"]["calls"]) == ("", "refused", "1")
 
 
-def statements(dice, depth):
-    """C, a statement to a line. Each with an @ is counted on the host."""
-    for _ in range(dice.randint(2, 3)):
-        k, kind = dice.randint(2, 7), dice.randrange(8 if depth else 5)
-        if kind < 5:
-            yield dice.choice(
-                [f"@sink = x + {k};", f"@cells[x & 7] += {k};", "@x = next(x);", "@sink++;"]
-            )
-            continue
-        counter = f"i{depth}"
-        if kind == 7:
-            yield f"for (int {counter} = 0; {counter} < (x & 3) + {k}; {counter}++) {{"
-        else:
-            yield f"@if ((x = x * 5 + 1) >> {k} & {dice.choice((1, 3))}) {{"
-        yield from statements(dice, depth - 1)
-        if kind == 6:
-            yield "} else {"
-            yield from statements(dice, depth - 1)
-        yield "}"
+LEVELS = ["-O0", "-Og", "-O1", "-O2", "-O3", "-Os", "-O2 -funroll-loops"]
+COMPILERS = {"gcc": RV, "clang": CLANG, "gcc-arm": ARM, "clang-arm": CLANG_ARM, "gcc-sparc": SPARC}
+TEMPTING = statements.HEAD + (ROOT / "tests/elf_cases/tempting.txt").read_text()
 
 
-@pytest.mark.parametrize("seed", seeds(4, 100))
-def test_a_line_counts_as_in_the_source_or_is_refused(tmp_path, seed):
-    lines = [
-        "volatile unsigned sink, cells[8];",
-        "__attribute__((noipa)) unsigned next(unsigned x) { return x * 33 + 7; }",
-        "__attribute__((noipa)) void work(unsigned x) {",
-        "for (int i = 0; i < 30; i++) {",
-        *statements(random.Random(seed), 3),
-        "} sink = x; }",
-        "int main(void) { work(1); }",
-    ]
-    source = "\n".join(lines)
-    counting = source.replace("@", 'printf("%d\\n", __LINE__); ')
-    (tmp_path / "host.c").write_text(f"int printf(const char *, ...); {counting}")
-    execute("cc", tmp_path / "host.c", "-o", tmp_path / "host")
-    ran = execute(tmp_path / "host").stdout.split()
-    # Nothing in an image shows that two lines were merged into one.
-    flags = (("-O2", "-Os")[seed % 2], "-fno-crossjumping", "-fno-tree-tail-merge")
-    elf = firmware.build(tmp_path, {"main.c": source.replace("@", "")}, *flags)
-    counts = {}
-    for number in (n for n, line in enumerate(lines, 1) if line.startswith("@")):
-        done = bystander("observe", elf, "-w", f"main.c:{number}", "--format=csv", status=None)
-        if done.returncode == 0:
-            counts[str(number)] = int(parse_csv(done.stdout)[0]["calls"])
-        else:
-            assert "is refused" in done.stderr or "has no code" in done.stderr
-    print("SHARE", len(counts), source.count("@"))
-    assert counts and counts == {number: ran.count(number) for number in counts}
+def tally(source, truth, compiler, level):
+    """Insists that no count is wrong. Returns how many lines and inlined functions have one."""
+    found = statements.observed_counts(source, truth, COMPILERS[compiler], *level.split())
+    counted = {name: count for name, count in found.items() if isinstance(count, int)}
+    assert counted == {name: truth[name] for name in counted}, (compiler, level)
+    for name in set(found) - set(counted):
+        assert re.search("watch |-O0|noinline|no function", found[name]), "it names no remedy"
+    return Counter(
+        ("lines" if ":" in name else "inlined", name in counted)
+        for name, count in truth.items()
+        if count > 0
+    )
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_lines_that_tempt_the_optimiser_are_exact_or_refused(compiler):
+    truth = statements.true_counts(TEMPTING)
+    for level in LEVELS if LONG or "-" not in compiler else ["-O1", "-O2"]:
+        shares = tally(TEMPTING, truth, compiler, level)
+        least = 0.9 if level == "-O0" else 0.3
+        assert shares["lines", True] > least * (shares["lines", True] + shares["lines", False])
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_random_lines_are_exact_or_refused(compiler):
+    """With BYSTANDER_LONG=1 and -s, it prints the shares for docs/performance.md."""
+    shares = {level: Counter() for level in LEVELS}
+    for seed in seeds(2, 40):
+        source = statements.random_program(seed)
+        truth = statements.true_counts(source)
+        for level in LEVELS if LONG else LEVELS[seed::3]:
+            shares[level] += tally(source, truth, compiler, level)
+    assert sum(share["lines", True] for share in shares.values()) > 100
+    for level, share in shares.items():
+        print(compiler, level, sorted(share.items()))
+
+
+MERGED = """volatile int sink, other;
+__attribute__((noipa)) void work(int x) {
+    if (x & 1) {
+        other = x;
+        sink = 5;
+    } else {
+        other = 2 * other;
+        sink = 5;
+    }
+    other = 0;
+}
+int main(void) { for (int i = 0; i < 9; i++) work(i); }
+"""
+
+
+def calls(elf, selector):
+    return table("observe", elf, "-w", selector)[0]["calls"]
+
+
+def test_the_remedy_for_a_merged_line_works_and_spans_and_rules_need_it_too(tmp_path):
+    elf = firmware.build(tmp_path, {"main.c": MERGED}, "-Os")
+    kept = next(
+        n for n in (5, 8) if "branch" in bystander("points", elf, f"main.c:{n}", status=None).stderr
+    )
+    Path("r.rules").write_text(f"r: hit main.c:{kept} -> once write other\n")
+    line = f"main.c:{kept}"
+    for options in (("-w", line), ("-w", f"work..{line}"), ("--rules", "r.rules")):
+        message = bystander("observe", elf, *options, status=2).stderr
+        assert f"{line} is refused" in message and "-Og" in message
+    assert calls(elf, "main.c:3") == "9"
+    elf = firmware.build(tmp_path, {"main.c": MERGED}, "-Og")
+    assert [calls(elf, f"main.c:{n}") for n in (5, 8)] == ["4", "5"]
+
+
+@pytest.mark.parametrize("level", ["-O0", "-Og"])
+def test_a_source_that_is_gone_moved_or_edited(tmp_path, level):
+    elf = firmware.build(tmp_path / "built", {"main.c": MERGED.replace("\n", "\r\n")}, level)
+    assert calls(elf, "main.c:5") == "4"
+    (tmp_path / "built/main.c").unlink()
+    if level == "-O0":
+        assert calls(elf, "main.c:5") == "4"
+    else:
+        assert "cannot be read" in bystander("observe", elf, "-w", "main.c:5", status=2).stderr
+    Path("main.c").write_text(MERGED)
+    assert calls(elf, "main.c:5") == "4"
+    Path("main.c").write_text("\n" + MERGED)
+    assert "does not fit" in bystander("observe", elf, "-w", "main.c:5", status=2).stderr

@@ -26,7 +26,7 @@ BUILDS = {
     "O0": f"{RV} -O0 {ALL}",
     "gc": f"{RV} {GC} -gdwarf-4 {ALL}",
     "sr": f"{RV} -Os -msave-restore {ALL} -lgcc",
-    "cold": f"{RV} -freorder-blocks-and-partition -mno-relax -mcmodel=medany {ALL}",
+    "cold": f"{RV} -freorder-blocks-and-partition -Wl,--no-relax -mcmodel=medany {ALL}",
     "lto": f"{RV} -flto {ALL}",
     "rv64": f"{RV} -march=rv64imac -mabi=lp64 {ALL}",
     "clang": f"{CLANG} {ALL}",

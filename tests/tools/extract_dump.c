@@ -3,6 +3,7 @@
  *
  *     extract_dump code ELF                  segments, functions and transfers
  *     extract_dump select ELF SELECTOR...    objects
+ *     extract_dump hits ELF SELECTOR...      each one alone: its refusal or "-", and its addresses
  *     extract_dump describe ELF              each hexadecimal address on standard input
  *     extract_dump frames ELF                the same: the frame's size, and its rule
  *     extract_dump values ELF SELECTOR...    each scalar's name, address and initial value
@@ -59,6 +60,20 @@ static bool dump_objects(image *img, const char *const *selectors, GError **erro
         printf("%s\t%x\t%x\t%x\n", o->name, o->address, o->size_bytes, copies);
     }
     return objects != NULL;
+}
+
+static void dump_hits(image *img, char **selectors)
+{
+    for (; *selectors; selectors++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(GPtrArray) objects =
+            selector_resolve(img, (const char *[]){*selectors, NULL}, &error);
+        const object *o = objects ? objects->pdata[0] : NULL;
+        printf("%s\t%s", *selectors, !o ? error->message : o->uncertain ? o->caveat : "-");
+        for (uint32_t i = 0; o && i < o->address_count; i++)
+            printf("\t%x", o->addresses[i]);
+        printf("\n");
+    }
 }
 
 static bool dump_places(image *img)
@@ -142,6 +157,8 @@ int main(int argc, char **argv)
         dump_code(img, &error);
     else if (img && strcmp(argv[1], "select") == 0)
         dump_objects(img, (const char *const *)argv + 3, &error);
+    else if (img && strcmp(argv[1], "hits") == 0)
+        dump_hits(img, argv + 3);
     else if (img && strcmp(argv[1], "values") == 0)
         dump_values(img, (const char *const *)argv + 3, &error);
     else if (img && strcmp(argv[1], "layout") == 0 && argc == 5)

@@ -13,6 +13,12 @@ GArray *places_resolve(const model *m, const fact *f, guint index, GError **erro
     g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (guint i = 0; objects != NULL && i < objects->len; i++) {
         const object *o = objects->pdata[i];
+        if (o->uncertain && f->kind == FACT_FLOW &&
+            !g_array_index(f->terms, fact_term, index).iterations) {
+            g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "%s: %s is refused, because %s",
+                        f->origin, o->name, o->caveat);
+            return NULL;
+        }
         if (o->kind == OBJECT_FUNCTION)
             g_array_append_val(addresses, o->address);
         else if (o->kind == OBJECT_LINE || o->kind == OBJECT_INLINED)

@@ -1,0 +1,396 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Reads statements by their keywords and brackets. What a macro hides is not seen here: it shows
+ * as code that does not follow the outline. */
+#include "extract/outline.h"
+
+#define DEEPEST 256
+
+/* Where the statement in hand can jump to. The lists are of the nodes that do. */
+typedef struct {
+    GArray *breaks, *continues;
+    uint32_t loop, choice;
+    bool *has_default;
+    int depth;
+} scope;
+
+typedef struct {
+    const tokens *t;
+    GArray *nodes;
+    GArray *open; /* The nodes that lead on to the next one. */
+    GArray *gotos;
+    GHashTable *labels;
+    guint end;
+    bool failed;
+} reader;
+
+static GArray *new_list(void)
+{
+    return g_array_new(false, false, sizeof(uint32_t));
+}
+
+static outline_node *node_of(const reader *r, uint32_t n)
+{
+    return &g_array_index(r->nodes, outline_node, n);
+}
+
+static void lead_to(reader *r, uint32_t to)
+{
+    for (guint i = 0; i < r->open->len; i++) {
+        uint32_t from = g_array_index(r->open, uint32_t, i);
+        g_array_append_val(node_of(r, from)->ways, to);
+        g_array_append_val(node_of(r, to)->sources, from);
+    }
+    g_array_set_size(r->open, 0);
+}
+
+static uint32_t add(reader *r, node_kind kind, guint first, guint end, const scope *s)
+{
+    uint32_t n = r->nodes->len;
+    outline_node node = {kind,
+                         first,
+                         MIN(end, r->end),
+                         new_list(),
+                         new_list(),
+                         .meeting = NODE_NONE,
+                         .loop = s->loop,
+                         .test = NODE_NONE};
+    g_array_append_val(r->nodes, node);
+    lead_to(r, n);
+    g_array_append_val(r->open, n);
+    return n;
+}
+
+static void move(GArray *from, GArray *to)
+{
+    g_array_append_vals(to, from->data, from->len);
+    g_array_set_size(from, 0);
+}
+
+static guint find(const reader *r, guint i, guint end, const char *word)
+{
+    while (i < end && !tokens_is(r->t, i, word))
+        i = tokens_past(r->t, i);
+    return MIN(i, end);
+}
+
+static char *name_at(const reader *r, guint i)
+{
+    return i < r->end ? g_strndup(r->t->at[i].text, r->t->at[i].length) : g_strdup("");
+}
+
+static guint read_statement(reader *r, guint i, scope s);
+
+static guint read_if(reader *r, guint i, scope s)
+{
+    guint body = tokens_past(r->t, find(r, i, r->end, "("));
+    uint32_t choice = add(r, NODE_CHOICE, i, body, &s);
+    i = read_statement(r, body, s);
+    g_autoptr(GArray) done = new_list();
+    move(r->open, done);
+    g_array_append_val(r->open, choice);
+    if (tokens_is(r->t, i, "else"))
+        i = read_statement(r, i + 1, s);
+    move(done, r->open);
+    return i;
+}
+
+static guint read_switch(reader *r, guint i, scope s)
+{
+    guint body = tokens_past(r->t, i + 1);
+    g_autoptr(GArray) breaks = new_list();
+    bool has_default = false;
+    s.choice = add(r, NODE_CHOICE, i, body, &s);
+    s.breaks = breaks;
+    s.has_default = &has_default;
+    g_array_set_size(r->open, 0);
+    i = read_statement(r, body, s);
+    move(breaks, r->open);
+    if (!has_default)
+        g_array_append_val(r->open, s.choice);
+    return i;
+}
+
+static node_kind kind_of_test(const reader *r, guint first, guint end)
+{
+    bool holds = tokens_is(r->t, first, "1") || tokens_is(r->t, first, "true");
+    return first == end || (first + 1 == end && holds) ? NODE_ENDLESS : NODE_TEST;
+}
+
+/* Of `for` and `while`. */
+static guint read_loop(reader *r, guint i, scope s)
+{
+    guint close = MIN(r->t->at[i + 1].partner, r->end);
+    guint init = find(r, i + 2, close, ";");
+    guint test = init < close ? init + 1 : i + 2;
+    guint step = find(r, test, close, ";");
+    g_autoptr(GArray) breaks = new_list();
+    g_autoptr(GArray) continues = new_list();
+    s.breaks = breaks;
+    s.continues = continues;
+    s.loop = add(r, NODE_LOOP, i, test, &s);
+    uint32_t decides = add(r, kind_of_test(r, test, step), test, step, &s);
+    i = read_statement(r, close + 1, s);
+    move(continues, r->open);
+    add(r, NODE_PLAIN, step, close, &s);
+    lead_to(r, decides);
+    g_array_append_val(r->open, decides);
+    move(breaks, r->open);
+    node_of(r, s.loop)->test = decides;
+    node_of(r, s.loop)->loop_end = MIN(i, r->end);
+    return i;
+}
+
+static guint read_do(reader *r, guint i, scope s)
+{
+    g_autoptr(GArray) breaks = new_list();
+    g_autoptr(GArray) continues = new_list();
+    s.breaks = breaks;
+    s.continues = continues;
+    s.loop = add(r, NODE_LOOP, i, i + 1, &s);
+    uint32_t top = add(r, NODE_PLAIN, i, i, &s);
+    i = read_statement(r, i + 1, s);
+    move(continues, r->open);
+    r->failed |= !tokens_is(r->t, i, "while") || !tokens_is(r->t, i + 1, "(");
+    guint end = tokens_past(r->t, i + 1);
+    bool once = end == i + 4 && (tokens_is(r->t, i + 2, "0") || tokens_is(r->t, i + 2, "false"));
+    uint32_t decides = add(r, once ? NODE_PLAIN : kind_of_test(r, i + 2, end - 1), i, end, &s);
+    if (!once) {
+        lead_to(r, top);
+        g_array_append_val(r->open, decides);
+    }
+    move(breaks, r->open);
+    node_of(r, s.loop)->test = decides;
+    node_of(r, s.loop)->loop_end = MIN(end, r->end);
+    return end + 1;
+}
+
+static guint read_jump(reader *r, guint i, scope s)
+{
+    guint end = find(r, i, r->end, ";") + 1;
+    add(r, NODE_JUMP, i, end, &s);
+    GArray *waiting = tokens_is(r->t, i, "goto")    ? r->gotos
+                      : tokens_is(r->t, i, "break") ? s.breaks
+                                                    : s.continues;
+    if (tokens_is(r->t, i, "return"))
+        lead_to(r, NODE_CLOSE);
+    else if (waiting)
+        move(r->open, waiting);
+    else
+        r->failed = true;
+    return end;
+}
+
+/* The token after the labels that start at `i`. */
+static guint read_labels(reader *r, guint i, const scope *s)
+{
+    const tokens *t = r->t;
+    while (i < r->end) {
+        if (tokens_is(t, i, "case") || tokens_is(t, i, "default")) {
+            r->failed |= !s->has_default;
+            if (r->failed)
+                return r->end;
+            *s->has_default |= tokens_is(t, i, "default");
+            g_array_append_val(r->open, s->choice);
+            for (i = find(r, i, r->end, ":"); tokens_is(t, i + 1, ":") && i < r->end;)
+                i = find(r, i + 2, r->end, ":");
+            i++;
+        } else if (tokens_is_name(t, i) && tokens_is(t, i + 1, ":") && !tokens_is(t, i + 2, ":")) {
+            g_hash_table_insert(r->labels, name_at(r, i),
+                                GUINT_TO_POINTER(add(r, NODE_PLAIN, i, i, s)));
+            i += 2;
+        } else {
+            break;
+        }
+    }
+    return i;
+}
+
+/* A macro may stand for a loop's head, or bring its own semicolon. */
+static guint plain_end(const reader *r, guint i)
+{
+    static const char *const starts[] = {"{", "if", "for", "while", "do", "switch", "return"};
+    guint next = tokens_is(r->t, i + 1, "(") ? tokens_past(r->t, i + 1) : i + 1;
+    for (size_t k = 0; k < G_N_ELEMENTS(starts); k++)
+        if (tokens_is(r->t, next, starts[k]))
+            return next;
+    return find(r, i, r->end, ";") + 1;
+}
+
+static guint read_statement(reader *r, guint i, scope s)
+{
+    const tokens *t = r->t;
+    r->failed |= ++s.depth > DEEPEST;
+    i = read_labels(r, i, &s);
+    if (r->failed || i >= r->end)
+        return r->end;
+    if (tokens_is(t, i, "}"))
+        return i;
+    if (tokens_is(t, i, ";"))
+        return i + 1;
+    if (tokens_is(t, i, "{")) {
+        guint close = t->at[i].partner;
+        for (i++; i < MIN(close, r->end);) {
+            guint next = read_statement(r, i, s);
+            i = MAX(next, i + 1);
+        }
+        return close + 1;
+    }
+    if (tokens_is(t, i, "if"))
+        return read_if(r, i, s);
+    if (tokens_is(t, i, "do"))
+        return read_do(r, i, s);
+    if (tokens_is(t, i, "switch"))
+        return read_switch(r, i, s);
+    if ((tokens_is(t, i, "for") || tokens_is(t, i, "while")) && tokens_is(t, i + 1, "("))
+        return read_loop(r, i, s);
+    if (tokens_is(t, i, "return") || tokens_is(t, i, "break") || tokens_is(t, i, "continue") ||
+        tokens_is(t, i, "goto"))
+        return read_jump(r, i, s);
+    guint end = plain_end(r, i);
+    add(r, NODE_PLAIN, i, end, &s);
+    return end;
+}
+
+static void link_gotos(reader *r)
+{
+    for (guint i = 0; i < r->gotos->len; i++) {
+        uint32_t from = g_array_index(r->gotos, uint32_t, i);
+        g_autofree char *name = name_at(r, node_of(r, from)->first + 1);
+        uint32_t to = GPOINTER_TO_UINT(g_hash_table_lookup(r->labels, name));
+        r->failed |= to == NODE_END;
+        g_array_append_val(r->open, from);
+        lead_to(r, to);
+    }
+}
+
+uint32_t outline_meeting(const outline *o, uint32_t a, uint32_t b)
+{
+    while (a != b) {
+        uint32_t *later = o->nodes[a].rank > o->nodes[b].rank ? &a : &b;
+        *later = o->nodes[*later].meeting;
+    }
+    return a;
+}
+
+/* Starts from a tree of shortest ways to the end, and lifts each node until all its ways agree. */
+static void find_meetings(outline *o)
+{
+    g_autofree uint32_t *order = g_new0(uint32_t, o->count);
+    uint32_t ranked = 1;
+    o->nodes[NODE_END].meeting = NODE_END;
+    for (uint32_t i = 0; i < ranked; i++) {
+        const GArray *sources = o->nodes[order[i]].sources;
+        for (guint k = 0; k < sources->len; k++) {
+            uint32_t n = g_array_index(sources, uint32_t, k);
+            if (o->nodes[n].meeting == NODE_NONE) {
+                o->nodes[n].meeting = order[i];
+                o->nodes[n].rank = ranked;
+                order[ranked++] = n;
+            }
+        }
+    }
+    for (uint32_t n = 0; n < o->count; n++) {
+        if (o->nodes[n].meeting == NODE_NONE) { /* In a loop of gotos with no way out. */
+            o->nodes[n].meeting = NODE_END;
+            o->nodes[n].rank = o->count + n;
+        }
+    }
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (uint32_t i = 1; i < ranked; i++) {
+            outline_node *node = &o->nodes[order[i]];
+            uint32_t before = node->meeting;
+            for (guint k = 0; k < node->ways->len; k++)
+                node->meeting = outline_meeting(o, node->meeting, outline_way(o, order[i], k));
+            changed |= node->meeting != before;
+        }
+    }
+}
+
+bool outline_read(outline *o)
+{
+    g_autoptr(GArray) open = new_list();
+    g_autoptr(GArray) gotos = new_list();
+    g_autoptr(GHashTable) labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    reader r = {o->text, g_array_new(false, false, sizeof(outline_node)),
+                open,    gotos,
+                labels,  .end = o->close + 1};
+    const scope outermost = {.loop = NODE_NONE};
+    add(&r, NODE_PLAIN, 0, 0, &outermost);
+    g_array_set_size(open, 0);
+    add(&r, NODE_PLAIN, o->close, o->close + 1, &outermost);
+    lead_to(&r, NODE_END);
+    add(&r, NODE_PLAIN, o->first, o->open + 1, &outermost);
+    r.end = o->close;
+    read_statement(&r, o->open, outermost);
+    lead_to(&r, NODE_CLOSE);
+    link_gotos(&r);
+    o->count = r.nodes->len;
+    o->nodes = (outline_node *)(void *)g_array_free(r.nodes, false);
+    o->owners = g_new(uint32_t, o->close + 1 - o->first);
+    memset(o->owners, 0xff, (o->close + 1 - o->first) * sizeof *o->owners);
+    for (uint32_t n = 0; n < o->count; n++)
+        for (guint i = o->nodes[n].first; i < o->nodes[n].end; i++)
+            o->owners[i - o->first] = n;
+    if (!r.failed)
+        find_meetings(o);
+    return !r.failed;
+}
+
+void outline_clear(outline *o)
+{
+    for (uint32_t n = 0; n < o->count; n++) {
+        g_array_unref(o->nodes[n].ways);
+        g_array_unref(o->nodes[n].sources);
+    }
+    g_free(o->nodes);
+    g_free(o->owners);
+}
+
+/* Whether the brace after the tokens from `first` opens a function's body. */
+static bool is_head(const tokens *t, guint first, guint brace)
+{
+    bool has_parameters = false;
+    for (guint i = first; i < brace; i = tokens_past(t, i)) {
+        if (tokens_is(t, i, "namespace") || tokens_is(t, i, "struct") || tokens_is(t, i, "class"))
+            has_parameters = false;
+        has_parameters |= tokens_is(t, i, "(") && !tokens_is(t, i - 1, "__attribute__");
+    }
+    return has_parameters && !tokens_is(t, brace - 1, "=");
+}
+
+GArray *outline_list(const tokens *text)
+{
+    GArray *all = g_array_new(false, true, sizeof(outline));
+    g_array_set_clear_func(all, (GDestroyNotify)outline_clear);
+    for (guint i = 0, first = 0; i < text->last;) {
+        bool opens = tokens_is(text, i, "{");
+        if (opens && text->at[i].partner < text->last && is_head(text, first, i)) {
+            outline o = {text, first, i, .close = text->at[i].partner};
+            g_array_append_val(all, o);
+            first = i = o.close + 1;
+        } else if (opens || tokens_is(text, i, "}") || tokens_is(text, i, ";")) {
+            first = ++i;
+        } else {
+            i = tokens_past(text, i);
+        }
+    }
+    return all;
+}
+
+uint32_t outline_node_at(const outline *o, uint32_t line, uint32_t column)
+{
+    guint i = tokens_from(o->text, line, column);
+    const token *at = &o->text->at[i];
+    return i >= o->first && i <= o->close && at->line == line && at->column == column
+               ? o->owners[i - o->first]
+               : NODE_NONE;
+}
+
+uint32_t outline_calls(const outline *o, guint first, guint end, const char *name)
+{
+    uint32_t count = 0;
+    for (guint i = first; i < end; i++)
+        count += tokens_is(o->text, i + 1, "(") && tokens_is(o->text, i, name);
+    return count;
+}

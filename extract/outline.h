@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The flow of control between the statements of one function, as its source text has it. */
+#pragma once
+
+#include "extract/tokens.h"
+
+#define NODE_NONE UINT32_MAX
+
+/* The first nodes of each outline. */
+enum {
+    NODE_END,   /* The function has returned. */
+    NODE_CLOSE, /* Its closing brace. */
+    NODE_ENTRY, /* Its head and opening brace. */
+};
+
+typedef enum {
+    NODE_PLAIN,
+    NODE_JUMP,    /* return, break, continue or goto. */
+    NODE_CHOICE,  /* if or switch. */
+    NODE_LOOP,    /* What runs once as a loop starts. */
+    NODE_TEST,    /* A loop's condition. Its first way leads into the body. */
+    NODE_ENDLESS, /* The same where it always holds. Control never takes its second way. */
+} node_kind;
+
+typedef struct {
+    node_kind kind;
+    guint first, end; /* Its tokens. A label has none. */
+    GArray *ways;     /* Of uint32_t: the nodes that can run next. */
+    GArray *sources;  /* The reverse. */
+    uint32_t meeting; /* The nearest node that all ways from here lead to. */
+    uint32_t rank;    /* Greater than its meeting's. */
+    uint32_t loop;    /* The NODE_LOOP of the innermost loop that repeats it, or NODE_NONE. */
+    uint32_t test;    /* Of a NODE_LOOP. */
+    guint loop_end;   /* Of a NODE_LOOP: the token after the whole loop. */
+} outline_node;
+
+typedef struct {
+    const tokens *text;
+    guint first, open, close; /* The first token of its head, and its braces. */
+    outline_node *nodes;
+    uint32_t count;
+    uint32_t *owners; /* For each token from `first` on: its node, or NODE_NONE. */
+} outline;
+
+/* Of outline: the functions that a text defines, in order, with no nodes yet. */
+GArray *outline_list(const tokens *text);
+
+/* Adds the nodes. Fails where the statements nest too deeply, or a jump leads nowhere. */
+bool outline_read(outline *o);
+void outline_clear(outline *o);
+
+/* The node of the token that starts at a position, or NODE_NONE. */
+uint32_t outline_node_at(const outline *o, uint32_t line, uint32_t column);
+
+/* The nearest node, either of the two included, that all ways from both lead to. */
+uint32_t outline_meeting(const outline *o, uint32_t a, uint32_t b);
+
+/* How often a name is called among the tokens in [first, end). */
+uint32_t outline_calls(const outline *o, guint first, guint end, const char *name);
+
+static inline uint32_t outline_way(const outline *o, uint32_t node, guint index)
+{
+    return g_array_index(o->nodes[node].ways, uint32_t, index);
+}
+
+/* How many of a node's ways control can take. */
+static inline guint outline_way_count(const outline *o, uint32_t node)
+{
+    return o->nodes[node].kind == NODE_ENDLESS ? 1 : o->nodes[node].ways->len;
+}

@@ -1,0 +1,247 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Finds the places in a function's code that stand for the nodes of an outline. */
+#include "extract/survey.h"
+
+unsigned survey_flags(image *img, const code_function *f)
+{
+    uint32_t count = 0;
+    const source_line *rows = source_lines(img, &count);
+    uint32_t n = COUNT_BELOW(rows, count, end, f->entry + 1ULL);
+    unsigned flags = n < count && rows[n].first < f->ranges[0].end ? rows[n].flags : 0;
+    const debug_function *described = flags & ROW_CLANG ? debug_function_at(img, f->entry) : NULL;
+    if (described && !(described->entry->flags & ENTRY_OPTIMISED))
+        flags |= ROW_UNOPTIMISED;
+    return flags;
+}
+
+const code_transfer *sightings_transfer(const survey *s, uint32_t address)
+{
+    uint32_t n = COUNT_BELOW(s->c->transfers, s->c->transfer_count, last, address);
+    return n < s->c->transfer_count && s->c->transfers[n].function == s->host ? &s->c->transfers[n]
+                                                                              : NULL;
+}
+
+static uint32_t joins_below(const survey *s, uint64_t address)
+{
+    return count_below(s->joins->data, sizeof(uint32_t), s->joins->len, address);
+}
+
+code_range sightings_block(const survey *s, uint32_t address)
+{
+    const code_function *f = &s->c->functions[s->host];
+    code_range block = {address, address};
+    for (const code_range *r = f->ranges; r < f->ranges + f->range_count; r++)
+        block = address >= r->first && address < r->end ? *r : block;
+    const code_transfer *all = s->c->transfers;
+    uint32_t n = COUNT_BELOW(all, s->c->transfer_count, last, address);
+    block.first = n > 0 ? MAX(block.first, MIN(all[n - 1].next, address)) : block.first;
+    block.end = n < s->c->transfer_count ? MIN(block.end, all[n].last + 1) : block.end;
+    const uint32_t *joins = ITEMS(s->joins, uint32_t);
+    n = joins_below(s, address + 1ULL);
+    block.first = n > 0 ? MAX(block.first, joins[n - 1]) : block.first;
+    block.end = n < s->joins->len ? MIN(block.end, joins[n]) : block.end;
+    return block;
+}
+
+bool survey_is_straight(const survey *s, uint32_t a, uint32_t b, bool through_calls)
+{
+    uint32_t high = MAX(a, b);
+    if (joins_below(s, MIN(a, b) + 1ULL) != joins_below(s, high + 1ULL))
+        return false;
+    for (const code_transfer *t = sightings_transfer(s, MIN(a, b)); t && t->last < high;
+         t = sightings_transfer(s, t->next))
+        if (!through_calls || t->kind != TRANSFER_CALL || t->conditional || t->table_count > 0)
+            return false;
+    return true;
+}
+
+static bool holds(const debug_tables *t, const dwarf_entry *e, uint32_t address)
+{
+    for (debug_places r = debug_places_of(t, e); r.at < r.end; r.at++)
+        if (address >= r.at->first && address < r.at->end)
+            return true;
+    return false;
+}
+
+/* The code of a function that is inlined into this one belongs to the statement that calls it. */
+uint32_t sightings_node_at(const survey *s, uint32_t address)
+{
+    const debug_tables *t = s->img->debug->entries;
+    if (s->copy && s->inlined && !holds(t, s->copy, address))
+        return NODE_NONE;
+    for (const dwarf_entry *e = s->copy ? s->copy + 1 : NULL; e && e < t->entries + s->copy->end;) {
+        bool is_call = e->tag == DW_TAG_inlined_subroutine;
+        if (is_call && holds(t, e, address))
+            return outline_node_at(s->source, e->line, e->column);
+        e = is_call ? t->entries + e->end : e + 1;
+    }
+    const source_line *row = source_line_at(s->img, address);
+    /* GCC lets an instruction of no line, after a label too, pass for one of the line before. */
+    if (row && !(row->flags & ROW_CLANG) &&
+        joins_below(s, row->first + 1ULL) != joins_below(s, address + 1ULL))
+        return NODE_NONE;
+    return row && g_hash_table_contains(s->paths, row->file)
+               ? outline_node_at(s->source, row->number, row->column)
+               : NODE_NONE;
+}
+
+uint32_t sightings_first_of(const survey *s, uint32_t node, code_range range)
+{
+    isa_insn insn;
+    for (uint32_t at = range.first; at < range.end && code_instruction_at(s->c, at, &insn);
+         at += insn.size_bytes)
+        if (!(insn.is_transfer && insn.kind == TRANSFER_JUMP && !insn.conditional) &&
+            sightings_node_at(s, at) == node)
+            return at;
+    return CODE_NONE;
+}
+
+bool sightings_may_branch(const survey *s, const sighting *seen)
+{
+    const tokens *t = s->source->text;
+    const outline_node *node = &s->source->nodes[seen->node];
+    if (seen->row &&
+        (!g_hash_table_contains(s->paths, seen->row->file) ||
+         outline_node_at(s->source, seen->row->number, seen->row->column) == NODE_NONE))
+        return true;
+    for (guint i = node->first + (node->kind != NODE_PLAIN); i < node->end; i++) {
+        char first = *t->at[i].text;
+        if (first == '?' || ((first == '&' || first == '|') && t->at[i].text[1] == first))
+            return true;
+        bool stands_alone = i == node->first && tokens_is(t, i + 1, ";");
+        if (!tokens_is_name(t, i) || !(tokens_is(t, i + 1, "(") || stands_alone))
+            continue;
+        g_autofree char *name = g_strndup(t->at[i].text, t->at[i].length);
+        uint32_t address = 0;
+        if (!image_symbol(s->img, name, &address, NULL))
+            return true;
+    }
+    return false;
+}
+
+uint32_t sightings_before(const survey *s, uint32_t join)
+{
+    isa_insn insn;
+    code_range block = sightings_block(s, join - 1);
+    for (uint32_t at = block.first; block.end == join && code_instruction_at(s->c, at, &insn) &&
+                                    !insn.is_transfer && at < join;
+         at += insn.size_bytes)
+        if (at + insn.size_bytes == join)
+            return at;
+    return CODE_NONE;
+}
+
+/* Whether a position of the image is outside the function, or else starts a token. */
+static bool fits(const survey *s, const char *file, uint32_t line, uint32_t column)
+{
+    const outline *o = s->source;
+    if (column == 0 || line <= o->text->at[o->open].line || line > o->text->at[o->close].line ||
+        !g_hash_table_contains(s->paths, file))
+        return true;
+    const token *at = &o->text->at[tokens_from(o->text, line, column)];
+    return at->line == line && at->column == column;
+}
+
+static void add_marks(survey *s, code_range range)
+{
+    const GArray *all = s->img->debug->statements;
+    const debug_statement *marks = ITEMS(all, debug_statement);
+    for (uint32_t i = COUNT_BELOW(marks, all->len, address, range.first);
+         i < all->len && marks[i].address < range.end; i++) {
+        if (!g_hash_table_contains(s->paths, marks[i].file))
+            continue;
+        sighting seen = {marks[i].address,
+                         .node = outline_node_at(s->source, marks[i].line, marks[i].column)};
+        if (seen.node == NODE_NONE || seen.node == NODE_CLOSE)
+            continue;
+        seen.leads = tokens_from(s->source->text, marks[i].line, marks[i].column) ==
+                     s->source->nodes[seen.node].first;
+        g_array_append_val(s->sightings, seen);
+    }
+}
+
+/* Unoptimised code keeps the jump of each jump statement, and the one that starts a loop. */
+static bool is_telling_jump(const survey *s, const code_transfer *t, sighting *seen)
+{
+    const outline_node *node = &s->source->nodes[seen->node];
+    if (node->kind == NODE_TEST && node->loop + 1 == seen->node)
+        seen->node = node->loop;
+    return node->kind == NODE_JUMP ||
+           (s->source->nodes[seen->node].kind == NODE_LOOP && t->target > t->address &&
+            !(t > s->c->transfers && t[-1].conditional && t[-1].next == t->address) &&
+            (t->target == t->next || !(seen->row->flags & ROW_CLANG)));
+}
+
+static bool is_sighted(const survey *s, const isa_insn *insn, sighting *seen)
+{
+    const code_transfer *t = insn->is_transfer ? sightings_transfer(s, insn->address) : NULL;
+    bool is_local = t && t->kind == TRANSFER_JUMP && !t->conditional &&
+                    code_function_at(s->c, t->target) == s->host;
+    bool anchors =
+        t ? !is_local && t->kind != TRANSFER_RETURN : insn->op == OP_STORE || insn->stores;
+    /* A store or a call that has a condition of its own passes when its statement does not run. */
+    bool is_skippable = t ? t->conditional && (t->kind == TRANSFER_CALL ||
+                                               code_function_at(s->c, t->target) != s->host)
+                          : insn->predicated;
+    if ((!anchors || is_skippable) && s->optimised)
+        return false;
+    seen->node = sightings_node_at(s, insn->address);
+    seen->row = source_line_at(s->img, insn->address);
+    if (seen->node == NODE_NONE)
+        return t && anchors && s->inlined && s->copy &&
+               !holds(s->img->debug->entries, s->copy, t->address);
+    if (!seen->row || seen->node == NODE_ENTRY || (seen->node == NODE_CLOSE && s->optimised))
+        return false;
+    const outline_node *node = &s->source->nodes[seen->node];
+    if (is_local)
+        return is_telling_jump(s, t, seen);
+    /* Clang gives the branch of a loop's test the position of its keyword. */
+    if (t && t->conditional && node->kind == NODE_LOOP &&
+        tokens_from(s->source->text, seen->row->number, seen->row->column) <= node->first + 1)
+        seen->node = node->test;
+    return true;
+}
+
+static void add_anchors(survey *s, code_range range)
+{
+    isa_insn insn;
+    for (uint32_t at = range.first; at < range.end;) {
+        if (!code_instruction_at(s->c, at, &insn)) {
+            at += s->img->isa->align_bytes;
+            continue;
+        }
+        sighting seen = {.address = at};
+        if (is_sighted(s, &insn, &seen))
+            g_array_append_val(s->sightings, seen);
+        at += insn.size_bytes;
+    }
+}
+
+static void add_joins(survey *s, code_range range)
+{
+    for (const code_transfer *t = sightings_transfer(s, range.first); t && t->last < range.end;
+         t = sightings_transfer(s, t->last + 1)) {
+        if (t->kind != TRANSFER_CALL && t->target != CODE_NONE && t->target != t->next)
+            g_array_append_val(s->joins, t->target);
+        g_array_append_vals(s->joins, t->table, t->table_count);
+    }
+}
+
+bool sightings_find(survey *s)
+{
+    const code_function *f = &s->c->functions[s->host];
+    uint32_t count = 0;
+    const source_line *rows = source_lines(s->img, &count);
+    for (const code_range *r = f->ranges; r < f->ranges + f->range_count; r++) {
+        for (uint32_t n = COUNT_BELOW(rows, count, first, r->first);
+             n < count && rows[n].first < r->end; n++)
+            if (!fits(s, rows[n].file, rows[n].number, rows[n].column))
+                return false;
+        add_joins(s, *r);
+    }
+    g_array_sort(s->joins, compare_words);
+    for (const code_range *r = f->ranges; r < f->ranges + f->range_count; r++)
+        (s->marked ? add_marks : add_anchors)(s, *r);
+    g_array_sort(s->sightings, compare_words);
+    return true;
+}

@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Sorts an image's rows and functions by source file, and reads such a file when it is needed. */
+#include "extract/sources.h"
+
+#include <glib/gstdio.h>
+
+#define LIMIT_BYTES (64 << 20)
+
+struct sources {
+    const code *c;
+    GHashTable *files;   /* By canonical path. */
+    GHashTable *by_name; /* The same, by the image's pointer to a name. */
+};
+
+static void free_file(void *data)
+{
+    source_file *f = data;
+    g_clear_pointer(&f->outlines, g_array_unref);
+    tokens_clear(&f->tokens);
+    g_hash_table_unref(f->paths);
+    g_ptr_array_unref(f->described);
+    g_array_unref(f->rows);
+    g_free(f->text);
+    g_free(f->path);
+    g_free(f);
+}
+
+source_file *sources_file(sources *k, const char *name)
+{
+    source_file *f = g_hash_table_lookup(k->by_name, name);
+    if (f)
+        return f;
+    g_autofree char *path = g_canonicalize_filename(name ? name : "", "/");
+    f = g_hash_table_lookup(k->files, path);
+    if (!f) {
+        f = g_new0(source_file, 1);
+        *f = (source_file){g_steal_pointer(&path), g_hash_table_new(NULL, NULL), g_ptr_array_new(),
+                           .rows = g_array_new(false, false, 2 * sizeof(uint32_t))};
+        g_hash_table_insert(k->files, f->path, f);
+    }
+    g_hash_table_add(f->paths, (void *)name);
+    g_hash_table_insert(k->by_name, (void *)name, f);
+    return f;
+}
+
+static void add_row(sources *k, const char *name, uint32_t line, uint32_t address)
+{
+    GArray *rows = sources_file(k, name)->rows;
+    uint32_t row[] = {line, code_function_at(k->c, address)};
+    if (row[1] != CODE_NONE &&
+        (rows->len == 0 || memcmp(rows->data + (rows->len - 1) * sizeof row, row, sizeof row) != 0))
+        g_array_append_vals(rows, row, 1);
+}
+
+static bool is_entry(const sources *k, uint32_t address)
+{
+    uint32_t n = code_function_at(k->c, address);
+    return n != CODE_NONE && k->c->functions[n].entry == address;
+}
+
+sources *sources_new(image *img, const code *c)
+{
+    sources *k = g_new(sources, 1);
+    *k = (sources){c, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_file),
+                   g_hash_table_new(NULL, NULL)};
+    uint32_t count = 0;
+    const source_line *rows = source_lines(img, &count);
+    for (uint32_t i = 0; i < count; i++)
+        add_row(k, rows[i].file, rows[i].number, rows[i].first);
+    const GArray *all = img->debug->statements;
+    const debug_statement *marks = ITEMS(all, debug_statement);
+    for (uint32_t i = 0; i < all->len; i++)
+        if (!is_entry(k, marks[i].address)) /* There may lie the last of the function before. */
+            add_row(k, marks[i].file, marks[i].line, marks[i].address);
+    all = debug_functions(img);
+    for (uint32_t i = 0; all && i < all->len; i++) {
+        debug_function *f = &ITEMS(all, debug_function)[i];
+        g_ptr_array_add(sources_file(k, f->file)->described, f);
+    }
+    return k;
+}
+
+void sources_free(sources *k)
+{
+    g_hash_table_unref(k->by_name);
+    g_hash_table_unref(k->files);
+    g_free(k);
+}
+
+static bool read_text(source_file *f, const char *path)
+{
+    GStatBuf facts;
+    return g_stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size <= LIMIT_BYTES &&
+           g_file_get_contents(path, &f->text, NULL, NULL);
+}
+
+static int compare_described(const void *a, const void *b)
+{
+    return COMPARE((*(debug_function *const *)a)->line, (*(debug_function *const *)b)->line);
+}
+
+bool sources_open(source_file *f)
+{
+    if (f->opened)
+        return f->text != NULL;
+    f->opened = true;
+    bool found = read_text(f, f->path);
+    for (const char *end = f->path; !found && end; end = strchr(end + 1, '/'))
+        found = read_text(f, end + 1);
+    if (!found)
+        return false;
+    f->tokens = tokens_read(f->text + (g_str_has_prefix(f->text, "\xef\xbb\xbf") ? 3 : 0), false);
+    f->outlines = outline_list(&f->tokens);
+    g_array_sort(f->rows, compare_words);
+    g_ptr_array_sort(f->described, compare_described);
+    return true;
+}
+
+outline *sources_outline_at(const source_file *f, guint token_index)
+{
+    outline *all = ITEMS(f->outlines, outline);
+    uint32_t n = COUNT_BELOW(all, f->outlines->len, close, token_index);
+    return n < f->outlines->len && all[n].first <= token_index ? &all[n] : NULL;
+}
+
+uint32_t sources_rows_below(const source_file *f, uint64_t line)
+{
+    return count_below(f->rows->data, 2 * sizeof(uint32_t), f->rows->len, line);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The source files of an image, each with what DWARF says of it. */
+#pragma once
+
+#include "extract/code_private.h"
+#include "extract/outline.h"
+
+typedef struct {
+    char *path;
+    GHashTable *paths;    /* The image's own pointers to names for it. */
+    GPtrArray *described; /* Of debug_function: what it defines, by line. */
+    GArray *rows;         /* Of pairs, by the first: a line, and a function that has code of it. */
+    char *text;           /* NULL if it cannot be read. */
+    tokens tokens;
+    GArray *outlines;
+    bool opened;
+} source_file;
+
+typedef struct sources sources;
+
+sources *sources_new(image *img, const code *c);
+void sources_free(sources *k);
+
+/* `name` must last as long as `k`, which owns the result. */
+source_file *sources_file(sources *k, const char *name);
+
+/* Reads the file where it was compiled, or else by the longest end of that path that exists in the
+ * current folder. The two functions below need that done. */
+bool sources_open(source_file *f);
+
+/* The function that holds a token, or NULL. */
+outline *sources_outline_at(const source_file *f, guint token_index);
+uint32_t sources_rows_below(const source_file *f, uint64_t line);

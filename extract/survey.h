@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Compares the code of one source function, in one function of the image, with its outline. */
+#pragma once
+
+#include "extract/code_private.h"
+#include "extract/outline.h"
+
+/* Why a statement's count cannot be had. The later the worse. */
+typedef enum {
+    FAULT_NONE,
+    FAULT_SHARED,   /* It is where the outline has it, but its address is also reached otherwise. */
+    FAULT_MISSED,   /* Control can pass it with nothing to show for that. */
+    FAULT_PACKED,   /* Its loop may do several turns in one. */
+    FAULT_RESHAPED, /* The code around it does not branch as the source does. */
+    FAULT_CALLER,   /* The same for the statement into which its function was inlined. */
+    FAULT_FOLDED,   /* Its function's code serves another function too. */
+    FAULT_COMPILER,
+    FAULT_NO_SOURCE,
+    FAULT_OTHER_SOURCE,
+} fault;
+
+/* A place in the code that can be trusted to stand for a node: GCC's mark for a statement, or else
+ * a branch, a call or a store, which compilers do not run on speculation. */
+typedef struct {
+    uint32_t address;
+    uint32_t node;             /* NODE_NONE: a transfer outside the inlined copy. */
+    const source_line *row;    /* Unless it is a mark. */
+    bool leads;                /* A mark at its node's first token. */
+    bool reached;              /* It starts a run of its node. */
+    bool any_turn;             /* Not only as the first test of a loop. */
+    bool passed_by, jumped_to; /* A mark at a join: whether jumps there miss it, and meet it. */
+    bool continues;            /* It can follow another of its node. */
+} sighting;
+
+typedef struct {
+    fault fault;
+    GArray *points; /* Of uint32_t: one of these addresses runs each time that the node does. */
+} verdict;
+
+typedef struct {
+    image *img;
+    const code *c;
+    const outline *source;
+    const char *name;
+    GHashTable *paths;       /* The image's names for the source file, as pointers. */
+    uint32_t host;           /* The function of the image. */
+    const dwarf_entry *copy; /* Without marks, each inlined copy is surveyed alone. May be NULL. */
+    bool inlined;
+
+    bool marked, optimised;
+    GArray *sightings; /* By address. */
+    GArray *joins;     /* Of uint32_t, ascending: where jumps lead. */
+    verdict *verdicts; /* For each node. */
+} survey;
+
+/* How a function was compiled, as the flags of a dwarf_row. */
+unsigned survey_flags(image *img, const code_function *f);
+
+/* Fills in the rest of `s`, from `marked` on. */
+void survey_run(survey *s);
+void survey_clear(survey *s);
+
+/* Whether control runs straight from the lower address to the higher, and comes no other way. */
+bool survey_is_straight(const survey *s, uint32_t a, uint32_t b, bool through_calls);
+
+/* For survey.c, from sightings.c. The first fails if the image does not fit the source. */
+bool sightings_find(survey *s);
+uint32_t sightings_node_at(const survey *s, uint32_t address);
+code_range sightings_block(const survey *s, uint32_t address);
+const code_transfer *sightings_transfer(const survey *s, uint32_t address);
+
+/* Whether a node may branch within itself: by an operator, a macro or an inlined function. */
+bool sightings_may_branch(const survey *s, const sighting *seen);
+
+/* The instruction that runs just when control runs on into a join, or CODE_NONE. */
+uint32_t sightings_before(const survey *s, uint32_t join);
+
+/* The first instruction of a node in a range, or CODE_NONE. A jump does not count. */
+uint32_t sightings_first_of(const survey *s, uint32_t node, code_range range);
+
+/* Whether a loop, whose code is `body` with no branch or call, may do several turns in one. */
+bool packing_is_possible(const survey *s, uint32_t loop, code_range body);
