@@ -5,6 +5,7 @@
 #define BIT(name) (1U << BYSTANDER_CHIP_##name)
 #define CLEAR_CYCLES BYSTANDER_CHIP_BUCKETS
 #define MOST_MONITORS 32U
+#define MOST_BUSY_CYCLES 0x20000U /* A full queue, with every monitor in each entry. */
 
 enum {
     TABLE_COUNT,
@@ -28,6 +29,8 @@ static void load(volatile uint32_t *chip, const volatile uint32_t *write, uint32
         chip[index] = value;
         if (index == BYSTANDER_CHIP_ALARMING)
             chip[BYSTANDER_CHIP_INTERRUPTING] = value;
+        if (index == BYSTANDER_CHIP_TASK)
+            (void)*words_at(value & ~BIT(TASK_ADOPTS));
         if (index < BYSTANDER_CHIP_DATA || index >= BYSTANDER_CHIP_MONITOR)
             continue;
         if (index % 4 == BYSTANDER_CHIP_DATA_WORD)
@@ -73,7 +76,10 @@ uint32_t bystander_chip_doubted(uintptr_t base)
 
 void bystander_chip_stop(uintptr_t base)
 {
-    words_at(base)[BYSTANDER_CHIP_CONTROL] = 0;
+    volatile uint32_t *control = &words_at(base)[BYSTANDER_CHIP_CONTROL];
+    *control = 0;
+    for (uint32_t i = 0; i < MOST_BUSY_CYCLES && (*control & BIT(CONTROL_BUSY)) != 0; i++)
+        continue;
 }
 
 bystander_chip_statistics bystander_chip_read(uintptr_t base, uint32_t monitor)

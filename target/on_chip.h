@@ -54,8 +54,8 @@ bystander_chip_status bystander_points_load(uintptr_t base);
  * each probe and monitor. */
 bystander_chip_status bystander_chip_start(uintptr_t base);
 
-/* The rest take a few accesses, and interrupts may call them. Sets have a bit for each monitor, in
- * the order that `bystander embed` prints. */
+/* The rest take a few accesses unless they say otherwise, and interrupts may call them. Sets have a
+ * bit for each monitor, in the order that `bystander embed` prints. */
 
 /* The set that has failed since the last call. This lowers the interrupt. */
 uint32_t bystander_chip_acknowledge(uintptr_t base);
@@ -63,7 +63,8 @@ uint32_t bystander_chip_acknowledge(uintptr_t base);
 /* The set that has given up, and whose silence and statistics mean nothing. */
 uint32_t bystander_chip_doubted(uintptr_t base);
 
-/* Freezes the monitors until the next start. The two below need that. */
+/* Freezes the monitors until the next start. The two below need that. It waits about 300 cycles for
+ * their results, and longer if the tally has fallen behind. */
 void bystander_chip_stop(uintptr_t base);
 
 bystander_chip_statistics bystander_chip_read(uintptr_t base, uint32_t monitor);

@@ -7,11 +7,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from support import ROOT, firmware, seeds, simulator
-from support.tool import by_name, bystander, setting, table, watching
+from support import ROOT, firmware, kernels, seeds, simulator
+from support.tool import by_name, bystander, execute, setting, table, watching
 
 TAPS = ("bus", "retire")
 LATENCY_CYCLES = 5
+PATIENT_LATENCY_CYCLES = 256
 FUNCTIONS = [f"f{index}" for index in range(12)]
 SPANS = ["f0..level@w", "level@w..f0@exit", "f0@exit..f0", "count@w..count@w"]
 DRIVER = {name: (firmware.TARGET / name).read_text() for name in ("on_chip.c", "on_chip_table.c")}
@@ -253,18 +254,178 @@ def test_a_failing_rule_freezes_the_flight_recorder(tmp_path):
 
 @pytest.mark.parametrize("tap", TAPS)
 @pytest.mark.parametrize("waits", (0, 7))
-@pytest.mark.parametrize("rule", ("always x < 4", "elapsed(step) <= 2", "never exit step"))
+@pytest.mark.parametrize(
+    "rule", ("always x < 4", "elapsed(step) <= 2", "never exit step", "exec(step) <= 2")
+)
 def test_the_pin_rises_after_a_fixed_time_and_no_cycle_changes(tmp_path, tap, waits, rule):
-    elf = counting(tmp_path, 9)
+    elf = counting(tmp_path, 60)
     (tmp_path / "r").write_text(f"r: {rule}\n")
     options = ("observe", elf, "--rules", "r", "--tap", tap, *setting(wait_states=waits))
     (row,) = table(*options, "--on-chip", status=1, env=simulator.logging_to("log"))
     monitored = simulator.read_log("log")
-    assert np.argmax(monitored["alarm"]) == int(row["cycle"]) + LATENCY_CYCLES
+    patient = tap == "retire" and rule.startswith("exec")
+    latency = PATIENT_LATENCY_CYCLES if patient else LATENCY_CYCLES
+    assert np.argmax(monitored["alarm"]) == int(row["cycle"]) + latency
     simulator.run(elf, "verilator", log="log", wait_states=waits)
     plain = simulator.read_log("log")
     for column in ("haddr", "hready", "pc_rdata"):
         assert np.array_equal(monitored[column], plain[column])
+
+
+VECTORED = """
+#include "soc.h"
+volatile int x;
+__attribute__((noipa)) void step(int n) { while (n--) x = x / 3 + n; }
+__attribute__((noipa)) void nap(void) { __asm__ volatile("wfi"); }
+__attribute__((interrupt, aligned(4))) void tick(void) { soc_set_timer(soc_time() + PERIOD); }
+int main(void) {
+    __asm__ volatile("csrw mtvec, %0" : : "r"(tick));
+    soc_set_timer(soc_time() + 300);
+    SOC_CSR_SET(mie, SOC_MIE_TIMER);
+    for (int i = 0; i < 150; i++) step(i % 4);
+    nap();
+    nap();
+    return 0;
+}
+"""
+
+
+def vectored(folder, period=701):
+    return firmware.build(folder, {"main.c": VECTORED}, "-O2", f"-DPERIOD={period}")
+
+
+@pytest.mark.parametrize("waits", (0, 3))
+def test_the_retire_taps_traps_count_in_their_own_cycle(tmp_path, waits):
+    elf, options = vectored(tmp_path), ("--tap", "retire", *setting(wait_states=waits))
+    spans = ["tick..tick", "step@exit..step", "tick..step@exit", "tick..x@w"]
+    assert_same_statistics(elf, ["tick", "step", "nap", *spans], *options)
+    seen = by_name(table("observe", elf, *watching("step", "nap", "tick", spans[0]), *options))
+    limits = [(f"exec({name})", seen[name]["exec_max"]) for name in ("step", "nap", "tick")]
+    limits.append(("period(enter tick)", seen[spans[0]]["max"]))
+    rules = [f"{what} <= {int(most) + by}" for what, most in limits for by in (-1, 0)]
+    assert assert_same_verdicts(elf, rules, *options) == ["fail", "pass"] * len(limits)
+    rules = [f"exit step -> enter tick within {n}..1s" for n in (0, 1, 9)]
+    assert_same_verdicts(elf, [*rules, "write x -> enter tick within 500"], *options)
+
+
+@pytest.mark.parametrize("rule", ("exec(nap) <= 100", "exec(step) <= 41", "never enter tick"))
+def test_the_pin_does_not_wait_for_a_retirement(tmp_path, rule):
+    """In turn: a core that sleeps, one that divides, and one that enters a handler."""
+    elf = vectored(tmp_path, 2000)
+    (tmp_path / "r").write_text(f"r: {rule}\n")
+    options = ("observe", elf, "--rules", "r", "--tap", "retire", *setting(wait_states=1))
+    bystander(*options, "-o", "t", status=1)
+    (row,) = table("check", "r", "t", status=1)
+    bystander(*options, "--on-chip", status=1, env=simulator.logging_to("log"))
+    alarm = simulator.read_log("log")["alarm"]
+    assert np.argmax(alarm) == int(row["cycle"]) + PATIENT_LATENCY_CYCLES
+
+
+def test_a_trap_that_shows_too_late_gives_no_false_failure(tmp_path):
+    elf = vectored(tmp_path, 30011)
+    options = ("--tap", "retire", *setting(wait_states=150))
+    most = table("observe", elf, "-w", "step", *options)[0]["exec_max"]
+    (tmp_path / "r").write_text(f"r: exec(step) <= {most}\n")
+    (row,) = table("observe", elf, "--rules", "r", "--on-chip", *options, status=1)
+    assert row["verdict"] == "inconclusive" and "could not tell when" in row["reason"]
+
+
+TASKS = """
+#include "kernel.h"
+#include "on_chip.h"
+static kernel_mutex mutex;
+volatile int level;
+#define APART __attribute__((noipa))
+APART void quick(int n) { level = n; work(100 + n % 7); }
+APART void locked(int n) { kernel_lock(&mutex); work(900 + n); kernel_unlock(&mutex); }
+APART void long_one(int n) { locked(n); work(1500); kernel_yield(); }
+APART void nap(uint64_t due) { kernel_sleep_until(due); level++; }
+APART void fast(void *unused) {
+    for (int n = 1;; n++) { nap(n * 9001); quick(n); }
+}
+APART void middle(void *unused) {
+    for (int n = 1;; n++) {
+        kernel_sleep_until(n * 23003);
+        kernel_lock(&mutex); work(300); kernel_unlock(&mutex);
+    }
+}
+APART void slow(void *unused) { for (int n = 0; n < 9; n++) long_one(n); level = -1; }
+APART void brief(void *unused) { work(50); level = 0; }
+int main(void) {
+    static kernel_task self, tasks[4];
+    kernel_start(&self, "main", 9);
+    int unmonitored = bystander_chip_start(SOC_OBSERVER);
+    kernel_create(&tasks[0], "fast", 3, fast, 0, stacks[0], sizeof *stacks);
+    kernel_create(&tasks[1], "middle", 2, middle, 0, stacks[1], sizeof *stacks);
+    kernel_create(&tasks[2], "slow", 1, slow, 0, stacks[2], sizeof *stacks);
+    for (int n = 1; n < 4; n++) {
+        kernel_create(&tasks[3], "brief", 4, brief, 0, stacks[3], sizeof *stacks);
+        kernel_sleep_until(n * 50000);
+    }
+    if (unmonitored) return 0;
+    return bystander_chip_acknowledge(SOC_OBSERVER) | bystander_chip_doubted(SOC_OBSERVER) << 4;
+}
+"""
+
+
+def with_tasks(folder, *flags):
+    return kernels.build(folder, TASKS, *(firmware.TARGET / name for name in DRIVER), *flags)
+
+
+@pytest.mark.parametrize("tap", TAPS)
+@pytest.mark.parametrize("seed", seeds(2, 24))
+def test_functions_are_timed_across_task_switches(tmp_path, seed, tap):
+    elf = with_tasks(tmp_path, ("-O2", "-Os", "-O1")[seed % 3])
+    options = ("--tap", tap, *setting(interrupts=20011 + 977 * seed, wait_states=seed % 2))
+    names = ["quick", "locked", "long_one", "nap"]
+    assert_same_statistics(elf, [*names, "fast", "quick..nap@exit", "kernel_on_timer"], *options)
+    seen = by_name(table("stats", "t"))
+    assert int(seen["locked"]["max"]) > int(seen["locked"]["exec_max"]) + 500
+    rules = [
+        f"{form}({name}) <= {int(seen[name][column]) + by}"
+        for name in names
+        for form, column in (("exec", "exec_max"), ("elapsed", "max"))
+        for by in (-1, 0)
+    ]
+    verdicts = assert_same_verdicts(elf, rules, *options)
+    assert verdicts[::2] == ["fail"] * 8 and verdicts[1:4:2] == ["pass"] * 2
+
+
+def test_firmware_starts_the_monitors_from_within_a_task(tmp_path):
+    elf = with_tasks(tmp_path)
+    (tmp_path / "r").write_text("a: exec(locked) <= 100\nb: exec(locked) <= 1ms\n")
+    bystander("embed", elf, "--rules", "r", "-o", "out.elf")
+    assert "status 1" in bystander("observe", "out.elf", "-w", "locked", status=3).stderr
+
+
+def test_tasks_that_cannot_be_followed_give_no_number(tmp_path):
+    elf = with_tasks(tmp_path)
+
+    def refusal(image, name, *options, status):
+        return bystander("observe", image, "--on-chip", "-w", name, *options, status=status).stderr
+
+    assert "could not follow" in refusal(elf, "quick", "--kernel", "none", status=1)
+    assert "is refused" in refusal(elf, "kernel_sleep_until", status=1)
+    unknown = with_tasks(tmp_path / "b", "-Dkernel_current=running")
+    message = "quick does not fit on the chip: kernel_resume may switch tasks"
+    assert message in refusal(unknown, "quick", status=2)
+
+
+def test_a_tally_that_falls_behind_is_exact_or_refused(tmp_path):
+    names = [
+        f"{a}..{b}" for a in ("step", "x@w", "step@exit") for b in ("step", "x@w", "step@exit")
+    ]
+    options = setting(wait_states=0)
+    assert_same_statistics(counting(tmp_path, 60), names, *options)
+    done = bystander(
+        "observe",
+        counting(tmp_path / "b", 3000),
+        *watching(*names),
+        *options,
+        "--on-chip",
+        status=1,
+    )
+    assert "faster than the chip can tally" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -363,5 +524,7 @@ def test_the_drone_recovers_only_with_its_monitor(tmp_path):
 def test_rtl_gives_monitors_to_a_users_soc(tmp_path):
     options = ("rtl", "--language", "verilog", "--monitors", 2, "--retire", "full")
     bystander(*options, "--bus", "ahb-lite", "-o", "out")
-    assert "chip_monitor" in "".join(path.read_text() for path in tmp_path.glob("out/*.v"))
+    (path,) = tmp_path.glob("out/*.v")
+    assert "chip_monitor" in path.read_text()
+    execute("yosys", "-q", "-p", f"read_verilog {path}")
     assert "ahb-lite" in bystander(*options, "--bus", "wishbone", "-o", "other", status=2).stderr

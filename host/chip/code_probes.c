@@ -3,19 +3,19 @@
 #include "host/chip/probes.h"
 #include "host/timeline/reach.h"
 
-#define RAISES (CHIP_BIT(CODE_ENTRY) | CHIP_BIT(CODE_HIT))
+#include <string.h>
 
-static void mark(chip_probes *p, uint32_t address, uint32_t flags)
+static chip_code_probe *mark(chip_probes *p, uint32_t address, uint32_t flags)
 {
-    for (guint i = 0; i < p->code_probes->len; i++) {
-        chip_code_probe *probe = &g_array_index(p->code_probes, chip_code_probe, i);
-        if (probe->address == address && ((probe->flags & RAISES) == 0 || (flags & RAISES) == 0)) {
-            probe->flags |= flags;
-            return;
-        }
-    }
-    chip_code_probe probe = {address, flags};
-    g_array_append_val(p->code_probes, probe);
+    guint i = 0;
+    while (i < p->code_probes->len &&
+           g_array_index(p->code_probes, chip_code_probe, i).address != address)
+        i++;
+    if (i == p->code_probes->len)
+        g_array_append_vals(p->code_probes, &(chip_code_probe){.address = address}, 1);
+    chip_code_probe *probe = &g_array_index(p->code_probes, chip_code_probe, i);
+    probe->flags |= flags;
+    return probe;
 }
 
 static void mark_jump(chip_probes *p, const reach *r, const code_transfer *t, uint32_t target)
@@ -29,12 +29,34 @@ static void mark_jump(chip_probes *p, const reach *r, const code_transfer *t, ui
     mark(p, t->last, inside ? CHIP_BIT(CODE_LOOP) : CHIP_BIT(CODE_TAIL));
 }
 
+/* Tasks are told apart only by the kernel's pointer to the current one. */
+static bool mark_switch(chip_probes *p, const reach *r, const code_transfer *t, GError **error)
+{
+    const char *name = p->code->functions[t->function].name;
+    bool ends_trap = t->kind == TRANSFER_TRAP_RETURN;
+    if (!ends_trap && (p->kernel == NULL || strstr(name, "longjmp") != NULL)) {
+        mark(p, t->last, CHIP_BIT(CODE_STRAY));
+        return true;
+    }
+    if (p->kernel == NULL && !p->one_task)
+        return chip_refuse(error,
+                           "%s may switch tasks, and the kernel is not known: give --kernel FILE, "
+                           "or --kernel none if there is only one task",
+                           name);
+    if (p->kernel != NULL && p->platform->data_cache == PLATFORM_CACHE_WRITE_BACK)
+        return chip_refuse(error, "a cache hides the kernel's choice of task");
+    if (!ends_trap && r->followed[t->function])
+        return chip_refuse(error, "it may end in %s, which switches tasks", name);
+    mark(p, t->last, CHIP_BIT(CODE_SWITCH));
+    return true;
+}
+
 static bool mark_transfers(chip_probes *p, const reach *r, GError **error)
 {
     const code *c = p->code;
     for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
-        if (reach_may_switch(r, t))
-            mark(p, t->last, CHIP_BIT(CODE_SWITCH));
+        if (reach_may_switch(r, t) && !mark_switch(p, r, t, error))
+            return false;
         if (t->kind == TRANSFER_TRAP_RETURN) {
             mark(p, t->last, CHIP_BIT(CODE_RESUME));
         } else if (t->kind == TRANSFER_CALL) {
@@ -65,7 +87,7 @@ static bool mark_followed(chip_probes *p, const reach *r, GError **error)
         const code_transfer *t = code_transfer_at(p->code, f->falls_in_from);
         if (t != NULL && t->kind == TRANSFER_CALL) {
             /* It is seldom made, and seldom returns. If it is made, the tracker gives up. */
-            mark(p, t->last, CHIP_BIT(CODE_SWITCH));
+            mark(p, t->last, CHIP_BIT(CODE_STRAY));
             continue;
         }
         if (r->object[i] != CODE_NONE)
@@ -110,13 +132,13 @@ static bool may_be_a_vector(const code *c, const object *o)
     return false;
 }
 
-/* Lists the flag that these objects need, and then their addresses. */
+/* Lists the kind of source that an arrival at these objects is, and then their addresses. */
 static bool list_places(const chip_probes *p, const GPtrArray *objects, GArray *places,
                         GError **error)
 {
     object_kind kind = ((const object *)objects->pdata[0])->kind;
-    uint32_t flag = kind == OBJECT_FUNCTION ? CHIP_BIT(CODE_ENTRY) : CHIP_BIT(CODE_HIT);
-    g_array_append_val(places, flag);
+    uint32_t source = kind == OBJECT_FUNCTION ? WIRE_CHIP_SOURCE_ENTER : WIRE_CHIP_SOURCE_HIT;
+    g_array_append_val(places, source);
     for (guint i = 0; i < objects->len; i++) {
         const object *o = objects->pdata[i];
         if (o->kind != kind || (kind != OBJECT_FUNCTION && o->address_count == 0))
@@ -140,7 +162,8 @@ bool chip_code_source(chip_probes *p, const GPtrArray *objects, bool exits, chip
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     if (!list_places(p, objects, places, error))
         return false;
-    *source = (chip_source){.kind = exits ? WIRE_CHIP_SOURCE_EXIT : WIRE_CHIP_SOURCE_ENTER};
+    *source =
+        (chip_source){.kind = exits ? WIRE_CHIP_SOURCE_EXIT : g_array_index(places, uint32_t, 0)};
     for (guint i = 0; i < objects->len && !exits; i++)
         source->may_trap = source->may_trap || may_be_a_vector(p->code, objects->pdata[i]);
 
@@ -148,15 +171,17 @@ bool chip_code_source(chip_probes *p, const GPtrArray *objects, bool exits, chip
     if (g_ptr_array_find_with_equal_func(p->lines, key, g_bytes_equal, &source->line))
         return true;
     source->line = p->lines->len;
-    if (source->line == 1U << WIRE_CHIP_LINE_BITS)
-        return chip_refuse(error, "all %u lines for functions and source lines are taken",
-                           source->line);
     g_ptr_array_add(p->lines, g_steal_pointer(&key));
-    for (guint i = 1; i < places->len; i++)
-        mark(p, g_array_index(places, uint32_t, i),
-             g_array_index(places, uint32_t, 0) | source->line << WIRE_CHIP_CODE_LINE);
     g_autoptr(reach) r = reach_new(p->code, objects, false);
     return mark_followed(p, r, error) && mark_transfers(p, r, error);
+}
+
+void chip_connect_code(chip_probes *p, chip_source source, unsigned side, unsigned monitor)
+{
+    size_t size_bytes = 0;
+    const uint32_t *places = g_bytes_get_data(p->lines->pdata[source.line], &size_bytes);
+    for (size_t i = 1; i < size_bytes / sizeof *places; i++)
+        mark(p, places[i], 0)->raises[side] |= 1U << monitor;
 }
 
 bool chip_check_not_recursive(const chip_probes *p, const object *o, GError **error)

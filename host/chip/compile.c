@@ -2,6 +2,7 @@
 /* Turns watched objects, rules and triggers into monitors. */
 #include "host/chip/probes.h"
 #include "host/error.h"
+#include "host/shift_counter.h"
 
 #define LANES 0xFU
 
@@ -30,7 +31,8 @@ static bool is_data(chip_source s)
 
 static bool is_code(chip_source s)
 {
-    return s.kind == WIRE_CHIP_SOURCE_ENTER || s.kind == WIRE_CHIP_SOURCE_EXIT;
+    return s.kind == WIRE_CHIP_SOURCE_ENTER || s.kind == WIRE_CHIP_SOURCE_EXIT ||
+           s.kind == WIRE_CHIP_SOURCE_HIT;
 }
 
 static bool span_end(draft *d, const GPtrArray *ends, chip_source *source, GError **error)
@@ -160,6 +162,19 @@ static bool settle_order(draft *d, GError **error)
     return true;
 }
 
+static uint32_t age_of(uint64_t cycles)
+{
+    return (uint32_t)shift_counter_at(32, WIRE_CHIP_AGE_TAPS, cycles);
+}
+
+/* Returns the source's part of the mode. */
+static uint32_t link_source(chip_program *chip, chip_source s, unsigned side)
+{
+    if (is_code(s))
+        chip_connect_code(chip->probes, s, side, chip->monitors->len);
+    return (s.kind << WIRE_CHIP_LINE_BITS | (is_data(s) ? s.line : 0)) << 8 * side;
+}
+
 static bool add(chip_program *chip, draft *d, chip_monitor m, rule_window window, GError **error)
 {
     if ((d->mode & CHIP_BIT(MODE_TIMED)) == 0)
@@ -169,18 +184,21 @@ static bool add(chip_program *chip, draft *d, chip_monitor m, rule_window window
         return chip_refuse(error, "its bounds must be below %u cycles", UINT32_MAX);
     if (!settle_order(d, error))
         return false;
-    if (chip->probes->platform->tap == FILTER_TAP_RETIRE && is_code(d->a) && !is_data(d->b) &&
-        ((d->mode & CHIP_BIT(MODE_PAUSES)) != 0 || d->a.may_trap || d->b.may_trap))
-        d->mode |= CHIP_BIT(MODE_RETIRED);
-    m.mode = d->mode | d->a.kind << WIRE_CHIP_LINE_BITS | d->a.line |
-             (d->b.kind << WIRE_CHIP_LINE_BITS | d->b.line) << 8;
-    m.low_cycles = (uint32_t)window.low_cycles;
-    m.high_cycles = (uint32_t)MIN(window.high_cycles, UINT32_MAX);
-    guint for_code =
-        (d->probes->code_probes->len + WIRE_CHIP_CODE_PROBES - 1) / WIRE_CHIP_CODE_PROBES;
-    m.monitors_needed = MAX(MAX(chip->monitors->len + 1, d->probes->data_probes->len), for_code);
+    m.monitors_needed = MAX(chip->monitors->len + 1, d->probes->data_probes->len);
     if (m.monitors_needed > CHIP_MOST_MONITORS)
         return chip_refuse(error, "no observer has more than %d monitors", CHIP_MOST_MONITORS);
+    /* A trigger must act while the records of its cycle are still on their way. */
+    if (m.role == CHIP_ROLE_START || m.role == CHIP_ROLE_STOP)
+        d->mode |= CHIP_BIT(MODE_PROMPT);
+    else if (d->probes->platform->tap == FILTER_TAP_RETIRE &&
+             ((d->mode & CHIP_BIT(MODE_PAUSES)) != 0 || d->a.may_trap || d->b.may_trap))
+        d->mode |= CHIP_BIT(MODE_PATIENT);
+    m.mode = d->mode | link_source(chip, d->a, 0) | link_source(chip, d->b, 1) |
+             (window.low_cycles > 0 ? CHIP_BIT(MODE_LEAST) : 0);
+    m.low_age = window.low_cycles > 0 ? age_of(window.low_cycles - 1) : 0;
+    m.high_age = window.high_cycles != RULES_FOREVER ? age_of(window.high_cycles) : 0;
+    if (!chip_place_code(d->probes, error))
+        return false;
     m.name = g_strdup(m.name);
     g_array_append_val(chip->monitors, m);
     return true;

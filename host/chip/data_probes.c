@@ -192,6 +192,32 @@ static bool read_condition(reading *r, const formula *f, keys *k)
     return true;
 }
 
+/* The probe's keys keep the sign bit as it is, which turns the order half a circle. */
+static keys as_unsigned(const value_field *f, keys k)
+{
+    int64_t sign = f->is_signed || f->kind == VALUE_FLOAT ? last_key(f) / 2 + 1 : 0;
+    if (k.low <= k.high && k.low < sign && k.high >= sign)
+        k = (keys){(k.high ^ sign) + 1, (k.low ^ sign) - 1, !k.outside};
+    else if (k.low <= k.high)
+        k = (keys){k.low ^ sign, k.high ^ sign, k.outside};
+    return k.low <= k.high ? k : (keys){1, 0, k.outside};
+}
+
+/* All probes share one key. */
+static bool check_one_type(const chip_probes *p, const chip_data_probe *probe, const object *o,
+                           GError **error)
+{
+    for (guint i = 0; i < p->data_probes->len; i++) {
+        const uint32_t *other = g_array_index(p->data_probes, chip_data_probe, i).registers;
+        if (other[WIRE_CHIP_DATA_WORD] == probe->registers[WIRE_CHIP_DATA_WORD] &&
+            (other[WIRE_CHIP_DATA_FLAGS] & CHIP_BIT(DATA_COMPARES)) != 0 &&
+            ((other[WIRE_CHIP_DATA_FLAGS] ^ probe->registers[WIRE_CHIP_DATA_FLAGS]) &
+             CHIP_BIT(DATA_FLOAT)) != 0)
+            return chip_refuse(error, "%s is compared both as a float and as an integer", o->name);
+    }
+    return true;
+}
+
 bool chip_condition_source(chip_probes *p, const formula *f, const GArray *bindings,
                            const GPtrArray *objects, chip_source *source, GError **error)
 {
@@ -211,16 +237,17 @@ bool chip_condition_source(chip_probes *p, const formula *f, const GArray *bindi
         return false;
     if (!r.variable->known)
         return chip_refuse(error, "%s has no value in the image", s.variable->name);
-    if (k.low > k.high)
-        k = (keys){1, 0, k.outside};
     int64_t first = key_of(s.field, r.variable->initial);
-    bool is_float = s.field->kind == VALUE_FLOAT;
-    probe.registers[WIRE_CHIP_DATA_LOW] = (uint32_t)k.low << address_of(&s) % 4 * 8;
-    probe.registers[WIRE_CHIP_DATA_HIGH] = (uint32_t)k.high << address_of(&s) % 4 * 8;
+    bool holds = (first >= k.low && first <= k.high) != k.outside;
+    unsigned shift = address_of(&s) % 4 * 8;
+    k = as_unsigned(s.field, k);
+    probe.registers[WIRE_CHIP_DATA_LOW] = ~((uint32_t)k.low << shift);
+    probe.registers[WIRE_CHIP_DATA_HIGH] = ~(uint32_t)k.high << shift;
     probe.registers[WIRE_CHIP_DATA_FLAGS] |=
-        CHIP_BIT(DATA_COMPARES) | (s.field->is_signed || is_float ? CHIP_BIT(DATA_SIGNED) : 0) |
-        (is_float ? CHIP_BIT(DATA_FLOAT) : 0) | (k.outside ? CHIP_BIT(DATA_OUTSIDE) : 0) |
-        ((first >= k.low && first <= k.high) != k.outside ? CHIP_BIT(DATA_HOLDS) : 0);
+        CHIP_BIT(DATA_COMPARES) | (s.field->kind == VALUE_FLOAT ? CHIP_BIT(DATA_FLOAT) : 0) |
+        (k.outside ? CHIP_BIT(DATA_OUTSIDE) : 0) | (holds ? CHIP_BIT(DATA_HOLDS) : 0);
+    if (!check_one_type(p, &probe, s.variable, error))
+        return false;
     *source = add(p, &probe, WIRE_CHIP_SOURCE_HOLDS);
     return true;
 }

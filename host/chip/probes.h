@@ -3,19 +3,22 @@
 #pragma once
 
 #include "host/chip/program.h"
+#include "host/timeline/kernel.h"
 
 #define CHIP_BIT(name) (1U << WIRE_CHIP_##name)
 
 /* A monitor's A or B. */
 typedef struct {
     uint32_t kind; /* A WIRE_CHIP_SOURCE, or 0 for never. */
-    uint32_t line;
+    uint32_t line; /* A data probe, or an index into `lines`. */
     bool may_trap; /* A trap may lead straight to it. */
 } chip_source;
 
 typedef struct {
     uint32_t address;
-    uint32_t flags; /* With the line. */
+    uint32_t flags;
+    uint32_t raises[2]; /* The monitors whose A, and whose B, it is. */
+    uint32_t index;     /* Of its first column, once it is placed. */
 } chip_code_probe;
 
 typedef struct {
@@ -26,9 +29,11 @@ struct chip_probes {
     image *img;
     const platform *platform;
     const code *code;
+    kernel *kernel; /* NULL if none is followed. */
+    bool one_task;  /* The user says that there is no kernel. */
     GArray *code_probes;
     GArray *data_probes;
-    GPtrArray *lines; /* Of GBytes: the flag and the addresses that raise each. */
+    GPtrArray *lines; /* Of GBytes: the kind of each set of code events, and its addresses. */
 };
 
 /* A scalar of a watched variable. */
@@ -44,6 +49,12 @@ G_GNUC_PRINTF(2, 3) bool chip_refuse(GError **error, const char *format, ...);
 /* Any of these functions' entries or exits, or any of these lines' hits. */
 G_GNUC_WARN_UNUSED_RESULT bool chip_code_source(chip_probes *p, const GPtrArray *objects,
                                                 bool exits, chip_source *source, GError **error);
+
+/* Makes a code source the A (side 0) or the B of a monitor. */
+void chip_connect_code(chip_probes *p, chip_source source, unsigned side, unsigned monitor);
+
+/* Gives every code probe its index. */
+G_GNUC_WARN_UNUSED_RESULT bool chip_place_code(chip_probes *p, GError **error);
 
 /* Refuses a function that can reach itself by direct calls. */
 G_GNUC_WARN_UNUSED_RESULT bool chip_check_not_recursive(const chip_probes *p, const object *o,

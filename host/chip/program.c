@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* A compiled program, as register writes and as the link's commands. */
 #include "host/chip/probes.h"
+#include "host/timeline/profile.h"
 #include "host/trace/observer.h"
 
 static void clear_monitor(void *monitor)
@@ -8,10 +9,12 @@ static void clear_monitor(void *monitor)
     g_free(((chip_monitor *)monitor)->name);
 }
 
-chip_program *chip_program_new(image *img, const platform *p, GError **error)
+chip_program *chip_program_new(image *img, const platform *p, const char *kernel_choice,
+                               GError **error)
 {
     const code *c = image_check_code(img, error) ? code_of(img, error) : NULL;
-    if (c == NULL)
+    kernel *found = NULL;
+    if (c == NULL || !profile_resolve(img, kernel_choice, &found, error))
         return NULL;
     chip_program *chip = g_new0(chip_program, 1);
     chip->img = img;
@@ -19,6 +22,8 @@ chip_program *chip_program_new(image *img, const platform *p, GError **error)
     *chip->probes = (chip_probes){img,
                                   p,
                                   c,
+                                  found,
+                                  g_strcmp0(kernel_choice, PROFILE_NONE) == 0,
                                   g_array_new(FALSE, FALSE, sizeof(chip_code_probe)),
                                   g_array_new(FALSE, FALSE, sizeof(chip_data_probe)),
                                   g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
@@ -35,6 +40,7 @@ void chip_program_free(chip_program *chip)
     g_array_unref(chip->probes->code_probes);
     g_array_unref(chip->probes->data_probes);
     g_ptr_array_unref(chip->probes->lines);
+    kernel_free(chip->probes->kernel);
     g_free(chip->probes);
     g_array_unref(chip->monitors);
     g_byte_array_unref(chip->report);
@@ -75,9 +81,15 @@ GArray *chip_writes(const chip_program *chip)
     GArray *writes = g_array_new(FALSE, FALSE, sizeof(chip_write));
     for (guint i = 0; i < p->code_probes->len; i++) {
         const chip_code_probe *probe = &g_array_index(p->code_probes, chip_code_probe, i);
-        put(writes, WIRE_CHIP_CODE + 2 * i, probe->address / 2);
-        put(writes, WIRE_CHIP_CODE + 2 * i + 1, probe->flags);
+        put(writes, probe->index,
+            probe->address / 2 / WIRE_CHIP_CODE_SLOTS << WIRE_CHIP_CODE_TAG | probe->flags);
+        for (uint32_t side = 0; side < G_N_ELEMENTS(probe->raises); side++)
+            if (probe->raises[side] != 0)
+                put(writes, probe->index + WIRE_CHIP_CODE_SLOTS * (1 + side), probe->raises[side]);
     }
+    if (p->kernel != NULL && p->code_probes->len > 0)
+        put(writes, WIRE_CHIP_TASK,
+            p->kernel->current | (p->kernel->adopts_main ? CHIP_BIT(TASK_ADOPTS) : 0));
     for (guint i = 0; i < 4 * p->data_probes->len; i++)
         put(writes, WIRE_CHIP_DATA + i,
             g_array_index(p->data_probes, chip_data_probe, i / 4).registers[i % 4]);
@@ -85,8 +97,8 @@ GArray *chip_writes(const chip_program *chip)
         const chip_monitor *m = chip_monitor_at(chip, i);
         uint32_t base = WIRE_CHIP_MONITOR + WIRE_CHIP_MONITOR_STRIDE * i;
         put(writes, base + WIRE_CHIP_MONITOR_MODE, m->mode);
-        put(writes, base + WIRE_CHIP_MONITOR_LOW, m->low_cycles);
-        put(writes, base + WIRE_CHIP_MONITOR_HIGH, m->high_cycles);
+        put(writes, base + WIRE_CHIP_MONITOR_LOW, m->low_age);
+        put(writes, base + WIRE_CHIP_MONITOR_HIGH, m->high_age);
     }
     uint32_t rules = chip_set_of(chip, CHIP_ROLE_RULE);
     put(writes, WIRE_CHIP_ALARMING, rules);

@@ -18,8 +18,8 @@ typedef enum {
 typedef struct {
     char *name;
     chip_role role;
-    const rule *rule; /* Borrowed; only of CHIP_ROLE_RULE. */
-    uint32_t mode, low_cycles, high_cycles;
+    const rule *rule;                 /* Borrowed; only of CHIP_ROLE_RULE. */
+    uint32_t mode, low_age, high_age; /* Its registers. */
     uint32_t monitors_needed; /* The least MONITORS that holds this one and all before it. */
 } chip_monitor;
 
@@ -39,9 +39,9 @@ typedef struct {
     GByteArray *report;    /* What the monitors held after a run. */
 } chip_program;
 
-/* Borrows both. */
+/* Borrows the first two. `kernel_choice` is as for profile_resolve. */
 G_GNUC_WARN_UNUSED_RESULT chip_program *chip_program_new(image *img, const platform *p,
-                                                         GError **error);
+                                                         const char *kernel_choice, GError **error);
 void chip_program_free(chip_program *chip);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(chip_program, chip_program_free)
 

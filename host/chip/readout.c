@@ -65,17 +65,31 @@ const char *readout_doubt(const chip_program *chip, size_t monitor)
 {
     uint32_t state = readout_word(chip, monitor, WIRE_CHIP_MONITOR_STATE);
     if (state & CHIP_BIT(STATE_ASTRAY))
-        return "the chip lost track of calls, at a longjmp, a task switch or deep nesting";
+        return "the chip lost track of calls, at a longjmp, deep nesting, or a task that it could "
+               "not follow";
     if (state & CHIP_BIT(STATE_TORN))
         return "the firmware accessed only a part of its variable";
     if (state & CHIP_BIT(STATE_CROWDED))
         return "more of it were open at once than the chip can time";
+    if (state & CHIP_BIT(STATE_SHARED))
+        return "two tasks were in it at once, and the first left first";
+    if (state & CHIP_BIT(STATE_SWAMPED))
+        return "starts and ends came faster than the chip can tally them";
     if (state & CHIP_BIT(STATE_UNTIMED))
         return "the chip could not tell when, or in what order, its events came";
     if (readout_word(chip, monitor, WIRE_CHIP_MONITOR_TRIGGERS) == UINT32_MAX ||
         readout_word(chip, monitor, WIRE_CHIP_MONITOR_MOST) == UINT32_MAX)
         return "a count or a time outgrew the chip's 32 bits";
     return NULL;
+}
+
+static uint64_t failure_cycle(const chip_program *chip, size_t monitor, uint32_t state)
+{
+    uint64_t cycle = readout_wide(chip, monitor, WIRE_CHIP_MONITOR_CYCLE);
+    cycle += ((state >> WIRE_CHIP_STATE_CYCLE) - cycle) % (1U << WIRE_CHIP_STAMP_BITS);
+    if (chip_monitor_at(chip, monitor)->mode & CHIP_BIT(MODE_PATIENT))
+        cycle -= WIRE_CHIP_PATIENCE;
+    return platform_first_cycle(chip->probes->platform) + cycle;
 }
 
 verdict readout_verdict(const chip_program *chip, size_t monitor)
@@ -94,11 +108,8 @@ verdict readout_verdict(const chip_program *chip, size_t monitor)
 
     const char *reason = readout_doubt(chip, monitor);
     if (state & CHIP_BIT(STATE_FAILED)) {
-        const platform_setting *first =
-            platform_find_setting(chip->probes->platform, "first_cycle");
         v.kind = VERDICT_FAIL;
-        v.cycle = readout_wide(chip, monitor, WIRE_CHIP_MONITOR_CYCLE) -
-                  readout_word(chip, monitor, WIRE_CHIP_MONITOR_LAG) + (first ? first->value : 0);
+        v.cycle = failure_cycle(chip, monitor, state);
         reason = m->mode & CHIP_BIT(MODE_TIMED) ? "too early" : "it does not hold";
         reason = state & CHIP_BIT(STATE_LATE) ? "too late" : reason;
     } else if (reason != NULL || open) {

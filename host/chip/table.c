@@ -9,10 +9,6 @@
 
 #define HEAD_WORDS 3
 
-/* The probes and registers of the largest observer. */
-G_STATIC_ASSERT(HEAD_WORDS + 2 * (CHIP_MOST_MONITORS * (2 * WIRE_CHIP_CODE_PROBES + 4 + 3) + 4) <=
-                WIRE_CHIP_TABLE_WORDS);
-
 bool chip_table_is_filled(const image *img)
 {
     uint32_t address = 0;
@@ -34,6 +30,12 @@ static GArray *list_words(const chip_program *chip, uint32_t *address, GError **
         return NULL;
     }
     g_autoptr(GArray) writes = chip_writes(chip);
+    if (HEAD_WORDS + 2 * writes->len > WIRE_CHIP_TABLE_WORDS) {
+        chip_refuse(error,
+                    "these monitors need %u words, and the firmware's table has %u: embed fewer",
+                    HEAD_WORDS + 2 * writes->len, WIRE_CHIP_TABLE_WORDS);
+        return NULL;
+    }
     guint count = chip->monitors->len;
     const uint32_t head[HEAD_WORDS] = {
         writes->len, *address, count > 0 ? chip_monitor_at(chip, count - 1)->monitors_needed : 1};

@@ -8,7 +8,7 @@
 #define REFERENCE_MONITORS 20
 
 typedef struct {
-    char *output, *rules;
+    char *output, *rules, *kernel;
     int monitors;
     gboolean force;
 } options;
@@ -17,6 +17,7 @@ static void options_clear(options *o)
 {
     g_free(o->output);
     g_free(o->rules);
+    g_free(o->kernel);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(options, options_clear)
 
@@ -26,6 +27,8 @@ static bool parse(cli *c, options *o, GError **error)
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, (void *)&o->output,
          "The patched image, or the table as C if the name ends in .c", "FILE"},
         {"rules", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->rules, "Monitor these rules", "FILE"},
+        {"kernel", 0, 0, G_OPTION_ARG_FILENAME, (void *)&o->kernel,
+         "The kernel's profile; by default, the one whose symbols the image has", "NAME|FILE|none"},
         {"monitors", 0, 0, G_OPTION_ARG_INT, &o->monitors,
          "The observer's MONITORS (default: " G_STRINGIFY(REFERENCE_MONITORS) ")", "N"},
         {"force", 0, 0, G_OPTION_ARG_NONE, &o->force, "Replace a file that exists", NULL},
@@ -84,7 +87,7 @@ static bool run(cli *c, GError **error)
         return false;
     g_autoptr(GPtrArray) timed =
         selector_resolve(img, (const char *const *)c->arguments + 1, error);
-    g_autoptr(chip_program) chip = timed != NULL ? chip_program_new(img, p, error) : NULL;
+    g_autoptr(chip_program) chip = timed != NULL ? chip_program_new(img, p, o.kernel, error) : NULL;
     return chip != NULL && chip_add_tallies(chip, timed, error) &&
            (set == NULL || chip_add_rules(chip, set, error)) &&
            chip_check_size(chip, (uint32_t)o.monitors, error) && save(&o, chip, error) &&

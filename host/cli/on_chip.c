@@ -44,9 +44,10 @@ chip_program *on_chip_compile(const on_chip_options *o, const observe_request *r
                               GError **error)
 {
     guint64 last = 0;
-    g_autoptr(chip_program) chip = check_options(o, request, &last, error)
-                                       ? chip_program_new(request->img, request->platform, error)
-                                       : NULL;
+    g_autoptr(chip_program) chip =
+        check_options(o, request, &last, error)
+            ? chip_program_new(request->img, request->platform, request->kernel, error)
+            : NULL;
     /* The host sees a flight recorder's events only at the end, so the chip must judge them. */
     bool judges = rules != NULL && (o->alone || last > 0);
     if (chip == NULL || (o->alone && !chip_add_tallies(chip, timed, error)) ||

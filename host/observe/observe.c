@@ -125,7 +125,6 @@ static filter *plan(const observe_request *request, const code *c, const capture
                          .word_reads = !p->sized_reads && !p->marks_jumps,
                          .points = capacity->points,
                          .ranges = capacity->ranges};
-    const platform_setting *first_cycle = platform_find_setting(p, "first_cycle");
     const platform_setting *waits = platform_find_setting(p, "wait_states");
     *setup =
         (timeline_setup){.img = request->img,
@@ -134,7 +133,7 @@ static filter *plan(const observe_request *request, const code *c, const capture
                          .refused = request->refused,
                          .wait_states = waits != NULL ? waits->value : TIMELINE_USUAL_WAIT_STATES,
                          .wait_states_address = waits != NULL ? waits->register_address : 0,
-                         .first_cycle = first_cycle != NULL ? first_cycle->value : 0};
+                         .first_cycle = platform_first_cycle(p)};
     if (!check_unpatched(request, error))
         return NULL;
     return awareness_plan(request, &offer, p->port == NULL, setup, found, error);

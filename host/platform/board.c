@@ -4,6 +4,7 @@
 #include "host/platform/loading.h"
 #include "host/platform/serial.h"
 #include "host/platform/transport.h"
+#include "host/shift_counter.h"
 #include "host/trace/observer.h"
 #include "host/trace/wire.h"
 
@@ -185,25 +186,6 @@ static bool start_once(board *b, const GByteArray *commands, bool *started, GErr
     }
 }
 
-static uint64_t counter_step(uint64_t state)
-{
-    uint64_t carry = state >> (WIRE_LIMIT_BITS - 1);
-    return (state << 1 & MOST_CYCLES) ^ carry << WIRE_LIMIT_TAP ^ carry;
-}
-
-/* What the shift register that counts towards the limit holds in a cycle, by repeated squaring. */
-static uint64_t counter_at(uint64_t cycle)
-{
-    uint64_t state = 1;
-    for (int bit = WIRE_LIMIT_BITS - 1; bit >= 0; bit--) {
-        uint64_t square = 0;
-        for (int term = WIRE_LIMIT_BITS - 1; term >= 0; term--)
-            square = counter_step(square) ^ (state >> term & 1) * state;
-        state = cycle >> bit & 1 ? counter_step(square) : square;
-    }
-    return state;
-}
-
 static bool board_start(transport *t, const filter *f, const GByteArray *setup, GError **error)
 {
     board *b = (board *)t;
@@ -215,8 +197,9 @@ static bool board_start(transport *t, const filter *f, const GByteArray *setup, 
         loading_commands(b->firmware, commands);
     /* START, the last byte of `setup`, is held back, and gets the limit as its operand. */
     g_byte_array_append(commands, setup->data, setup->len - 1);
-    observer_command(commands, WIRE_COMMAND_START, counter_at(b->limit_cycles - 1),
-                     WIRE_LIMIT_BITS);
+    uint64_t limit =
+        shift_counter_at(WIRE_LIMIT_BITS, 1U << WIRE_LIMIT_TAP | 1, b->limit_cycles - 1);
+    observer_command(commands, WIRE_COMMAND_START, limit, WIRE_LIMIT_BITS);
     g_byte_array_set_size(commands, commands->len - 1);
 
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {

@@ -7,6 +7,7 @@ library ieee;
   use ieee.numeric_std.all;
   use work.step_pkg.all;
   use work.observer_format_pkg.all;
+  use work.observer_pkg.all;
   use work.chip_pkg.all;
   use work.ahb_pkg.all;
   use work.retire_pkg.all;
@@ -37,14 +38,23 @@ end entity observer_chip;
 
 architecture rtl of observer_chip is
 
+  constant BITS : positive := bits_for(MONITORS, 1);
+
+  -- After the last live cycle: the delay, the ledger's round, and the registers on their way.
+  constant SETTLING_CYCLES : positive := CHIP_PATIENCE + 2 ** BITS + 8;
+
   subtype set_t is std_ulogic_vector(MONITORS - 1 downto 0);
+
+  subtype lines_t is std_ulogic_vector(2 * MONITORS - 1 downto 0); -- Each monitor's B, then A.
+
+  subtype events_t is std_ulogic_vector(3 * MONITORS - 1 downto 0);
 
   signal request  : chip_access_t;
   signal control  : std_ulogic_vector(CHIP_CONTROL_CLEAR - 1 downto 0) := (others => '0');
   signal was_rst  : std_ulogic := '1';
-  signal clearing : unsigned(8 downto 0) := (others => '0'); -- A flag above the bucket.
+  signal clearing : unsigned(8 downto 0) := (others => '0'); -- A flag above the slot.
   signal clear    : std_ulogic;
-  signal index    : std_ulogic_vector(7 downto 0);
+  signal index    : octet_t;
   signal live     : std_ulogic;
 
   signal code_kind    : kind_t;
@@ -54,48 +64,69 @@ architecture rtl of observer_chip is
   signal lanes        : std_ulogic_vector(3 downto 0);
   signal value        : word_t;
 
-  signal enters  : word_t;
-  signal exits   : word_t;
-  signal touches : word_t;
-  signal holds   : word_t;
-  signal torn    : word_t;
-  signal trapped : std_ulogic;
-  signal astray  : std_ulogic;
-  signal depth   : chip_depth_t;
+  signal code_step : kind_t;
+  signal flags     : std_ulogic_vector(CHIP_CODE_TAG - 1 downto 0);
+  signal found     : lines_t;
+  signal hits      : lines_t;
+  signal exits     : lines_t;
+  signal code      : lines_t;
+  signal chosen    : chip_task_t;
+  signal choosing  : std_ulogic;
+  signal joined    : std_ulogic;
+  signal taskless  : std_ulogic;
+  signal trapped   : std_ulogic;
+  signal delayed   : std_ulogic;
+  signal astray    : std_ulogic;
+
+  signal last_value : word_t := (others => '0');
+  signal key        : word_t;
+  signal floats     : set_t;
+  signal touches    : set_t;
+  signal levels     : set_t;
+  signal torn       : set_t;
 
   -- The monitors are three cycles behind.
-  signal lived    : std_ulogic_vector(4 downto 1) := (others => '0');
-  signal retiring : std_ulogic_vector(2 downto 1) := (others => '0');
+  signal lived    : std_ulogic_vector(3 downto 1) := (others => '0');
+  signal retiring : std_ulogic_vector(3 downto 1) := (others => '0');
+  signal began    : std_ulogic := '0';
   signal cycle    : unsigned(63 downto 0) := (others => '0');
-  signal credit   : unsigned(15 downto 0) := (others => '0');
-  signal behind   : unsigned(15 downto 0) := (others => '0');
-  signal passing  : std_ulogic;
-  signal step     : std_ulogic;
+  signal passes   : std_ulogic := '0';
+  signal earlier  : chip_owner_t := (others => '0');
+  signal owner    : chip_owner_t;
+  signal now      : chip_moment_t;
+  signal events   : events_t;
+  signal settling : unsigned(8 downto 0) := (others => '0');
+  signal active   : std_ulogic;
 
-  signal fails     : set_t;
-  signal failed    : set_t;
-  signal doubted   : set_t;
-  signal pending   : set_t := (others => '0');
-  signal enabled   : set_t := (others => '0');
-  signal alarming  : set_t := (others => '0');
-  signal starting  : set_t := (others => '0');
-  signal stopping  : set_t := (others => '0');
-  signal started   : std_ulogic := '0';
-  signal stopped   : std_ulogic := '0';
-  signal stop      : std_ulogic := '0';
-  signal alarm     : std_ulogic := '0';
-  signal registers : words_t(set_t'range);
-  signal buckets   : words_t(set_t'range);
-  signal answer    : word_t := (others => '0');
-  signal from_ram  : set_t := (others => '0');
-  signal in_block  : set_t;
-  signal in_ram    : set_t;
+  signal past         : chip_moment_t;
+  signal past_retired : std_ulogic;
+  signal past_events  : events_t;
+  signal past_traps   : lines_t;
+  signal tardy        : std_ulogic;
 
-  -- GHDL 2.0 misplaces a constant's bits in a word that other branches assign in part.
-  function widened (bits : std_ulogic_vector) return word_t is
-  begin
-    return word_t(resize(unsigned(bits), word_t'length));
-  end function widened;
+  signal starts   : set_t;
+  signal stops    : set_t;
+  signal firsts   : set_t;
+  signal nested   : set_t;
+  signal triggers : set_t;
+  signal states   : chip_states_t(set_t'range);
+  signal swamped  : std_ulogic;
+  signal tallying : std_ulogic;
+
+  signal fails    : set_t;
+  signal failed   : set_t;
+  signal doubted  : set_t;
+  signal pending  : set_t := (others => '0');
+  signal enabled  : set_t := (others => '0');
+  signal alarming : set_t := (others => '0');
+  signal starting : set_t := (others => '0');
+  signal stopping : set_t := (others => '0');
+  signal started  : std_ulogic := '0';
+  signal stopped  : std_ulogic := '0';
+  signal stop     : std_ulogic := '0';
+  signal alarm    : std_ulogic := '0';
+  signal answer   : word_t := (others => '0');
+  signal result   : word_t;
 
 begin
 
@@ -105,8 +136,6 @@ begin
   index   <= std_ulogic_vector(clearing(7 downto 0)) when clear = '1' else
  request.index(7 downto 0);
   live    <= not (rst_i or over_i);
-  passing <= control(CHIP_CONTROL_RUN) and not rst_i and (lived(3) or over_i);
-  step    <= lived(4);
 
   taps : entity work.chip_steps
     port map (
@@ -127,109 +156,211 @@ begin
       value_o => value
     );
 
-  tracker : entity work.chip_calls
+  code_step <= code_kind and (control(CHIP_CONTROL_RUN) and not rst_i);
+
+  code_probes : entity work.chip_code_table
     generic map (
-      PROBES => CHIP_CODE_PROBES * MONITORS
+      MONITORS => MONITORS
     )
     port map (
       clk_i => clk_i,
       clear_i => clear,
+      slot_i => index,
       request_i => request,
-      kind_i => code_kind and (control(CHIP_CONTROL_RUN) and not rst_i),
-      address_i => code_address,
-      enters_o => enters,
-      exits_o => exits,
+      look_i => code_step(3),
+      place_i => code_address(31 downto 1),
+      flags_o => flags,
+      lines_o => found
+    );
+
+  tasks : entity work.chip_tasks
+    port map (
+      clk_i => clk_i,
+      clear_i => clear,
+      request_i => request,
+      priming_i => control(CHIP_CONTROL_PRIME),
+      kind_i => data_kind,
+      address_i => data_address,
+      lanes_i => lanes,
+      value_i => value,
+      chosen_o => chosen,
+      busy_o => choosing,
+      joined_o => joined,
+      lost_o => taskless
+    );
+
+  tracker : entity work.chip_calls
+    generic map (
+      LINES => lines_t'length
+    )
+    port map (
+      clk_i => clk_i,
+      clear_i => clear,
+      slot_i => index,
+      kind_i => code_step,
+      place_i => code_address(31 downto 1),
+      flags_i => flags,
+      lines_i => found,
+      hits_i => hits,
+      exits_i => exits,
+      chosen_i => chosen,
+      choosing_i => choosing,
+      joined_i => joined,
+      events_o => code,
       trapped_o => trapped,
-      depth_o => depth,
+      owner_o => owner,
       astray_o => astray
     );
 
-  each_line : for n in word_t'range generate
-    fitted : if n < MONITORS generate
-      signal store : std_ulogic_vector(3 downto 0);
-    begin
-      each_register : for k in store'range generate
-        store(k) <= to_logic(stores(request, CHIP_DATA + 4 * n + k));
-      end generate each_register;
+  delayed <= trapped and control(CHIP_CONTROL_RETIRE);
+  now     <= (lived(3) and control(CHIP_CONTROL_RUN), passes, earlier, owner, owner);
+  active  <= to_logic(settling /= 0);
 
-      probe : entity work.chip_data_probe
-        port map (
-          clk_i => clk_i,
-          clear_i => clear,
-          store_i => store,
-          data_i => request.data,
-          priming_i => control(CHIP_CONTROL_PRIME),
-          kind_i => data_kind,
-          address_i => data_address,
-          lanes_i => lanes,
-          value_i => value,
-          event_o => touches(n),
-          holds_o => holds(n),
-          torn_o => torn(n)
-        );
-    else generate
-      touches(n) <= '0';
-      holds(n)   <= '0';
-      torn(n)    <= '0';
-    end generate fitted;
-  end generate each_line;
+  -- A negative float's magnitude sorts the other way round.
+  key <= last_value xor ('0' & (30 downto 0 => last_value(31) and (or floats)));
+
+  delay : entity work.chip_delay
+    generic map (
+      EVENTS => events_t'length,
+      LINES => lines_t'length
+    )
+    port map (
+      clk_i => clk_i,
+      clear_i => clear,
+      moment_i => now,
+      retired_i => retiring(3),
+      events_i => events,
+      trapped_i => delayed,
+      lines_i => code,
+      moment_o => past,
+      retired_o => past_retired,
+      events_o => past_events,
+      lines_o => past_traps,
+      tardy_o => tardy
+    );
 
   each_monitor : for n in set_t'range generate
-    in_block(n) <= request.valid and to_logic(unsigned(request.index(chip_index_t'high downto 4)) =
-                                              CHIP_MONITOR / CHIP_MONITOR_STRIDE + n);
-    in_ram(n)   <= request.valid and to_logic(unsigned(request.index(chip_index_t'high downto 8)) =
-                                              CHIP_HISTOGRAM / CHIP_BUCKETS + n);
+    signal probe_store : std_ulogic_vector(CHIP_DATA_FLAGS downto 0);
+    signal store       : std_ulogic_vector(CHIP_MONITOR_HIGH downto 0);
+    signal own_hits    : std_ulogic_vector(EVENT_B downto 0);
+    signal own_exits   : std_ulogic_vector(EVENT_B downto 0);
+    signal order       : std_ulogic_vector(ORDER_FIRST downto 0);
+  begin
+    each_probe_register : for k in probe_store'range generate
+      probe_store(k) <= to_logic(stores(request, CHIP_DATA + 4 * n + k));
+    end generate each_probe_register;
 
-    monitor : entity work.chip_monitor
+    each_register : for k in store'range generate
+      store(k) <= to_logic(stores(request, CHIP_MONITOR + CHIP_MONITOR_STRIDE * n + k));
+    end generate each_register;
+
+    probe : entity work.chip_data_probe
       port map (
         clk_i => clk_i,
         clear_i => clear,
-        store_i => in_block(n) and request.write,
-        look_i => in_ram(n),
-        index_i => index,
+        store_i => probe_store,
         data_i => request.data,
-        data_o => registers(n),
-        bucket_o => buckets(n),
-        passing_i => passing,
-        live_i => lived(3),
-        cycle_i => cycle_t(cycle),
-        step_i => step,
-        credit_i => credit,
-        behind_i => behind,
-        depth_i => depth,
-        enters_i => enters,
-        exits_i => exits,
-        touches_i => touches,
-        holds_i => holds,
-        torn_i => torn,
-        delayed_i => trapped and control(CHIP_CONTROL_RETIRE),
-        astray_i => astray,
-        fails_o => fails(n),
-        failed_o => failed(n),
-        doubted_o => doubted(n)
+        priming_i => control(CHIP_CONTROL_PRIME),
+        kind_i => data_kind,
+        address_i => data_address,
+        lanes_i => lanes,
+        float_o => floats(n),
+        key_i => key,
+        event_o => touches(n),
+        level_o => levels(n),
+        torn_o => torn(n)
       );
+
+    monitor : entity work.chip_monitor
+      generic map (
+        PROBES => MONITORS
+      )
+      port map (
+        clk_i => clk_i,
+        clear_i => clear,
+        store_i => store,
+        data_i => request.data,
+        hits_o => own_hits,
+        exits_o => own_exits,
+        nested_o => nested(n),
+        now_i => now,
+        cycle_i => cycle(CHIP_STAMP_BITS - 1 downto 0),
+        code_i => code(MONITORS + n) & code(n),
+        delayed_i => delayed,
+        astray_i => astray or taskless,
+        levels_i => levels,
+        touches_i => touches,
+        torn_i => torn,
+        events_o => events(3 * n + 2 downto 3 * n),
+        past_i => past,
+        retired_i => past_retired,
+        events_i => past_events(3 * n + 2 downto 3 * n),
+        trap_i => past_traps(MONITORS + n) & past_traps(n),
+        tardy_i => tardy,
+        order_o => order,
+        swamped_i => swamped,
+        trigger_o => triggers(n),
+        fails_o => fails(n),
+        doubted_o => doubted(n),
+        state_o => states(n)
+      );
+
+    hits(n)             <= own_hits(EVENT_A);
+    hits(MONITORS + n)  <= own_hits(EVENT_B);
+    exits(n)            <= own_exits(EVENT_A);
+    exits(MONITORS + n) <= own_exits(EVENT_B);
+    starts(n)           <= order(ORDER_START);
+    stops(n)            <= order(ORDER_STOP);
+    firsts(n)           <= order(ORDER_FIRST);
+    failed(n)           <= states(n)(CHIP_STATE_FAILED);
   end generate each_monitor;
 
-  -- Only the next retirement shows whether the cycles since the last belong to a handler.
+  results : entity work.chip_results
+    generic map (
+      MONITORS => MONITORS
+    )
+    port map (
+      clk_i => clk_i,
+      clear_i => clear,
+      slot_i => index,
+      active_i => active,
+      cycle_i => cycle_t(cycle),
+      starts_i => starts,
+      stops_i => stops,
+      firsts_i => firsts,
+      nested_i => nested,
+      triggers_i => triggers,
+      states_i => states,
+      swamped_o => swamped,
+      busy_o => tallying,
+      request_i => request,
+      data_o => result
+    );
+
   keep_time : process (clk_i) is
   begin
     if rising_edge(clk_i) then
-      lived    <= lived(3 downto 1) & live;
-      retiring <= retiring(1) & (retire_i.valid or not live);
-      credit   <= (others => '0');
-      if lived(3) = '1' then
+      lived      <= lived(2 downto 1) & live;
+      retiring   <= retiring(2 downto 1) & (retire_i.valid and live);
+      began      <= began or lived(2);
+      passes     <= now.live;
+      earlier    <= owner;
+      last_value <= value;
+      if began = '1' then
         cycle <= cycle + 1;
-        if retiring(2) = '1' then
-          credit <= behind + 1;
-          behind <= (others => '0');
-        elsif behind /= x"FFFF" then
-          behind <= behind + 1;
-        end if;
+      end if;
+      if now.live = '1' then
+        settling <= to_unsigned(SETTLING_CYCLES, settling'length);
+      elsif active = '1' then
+        settling <= settling - 1;
+      end if;
+      if clear = '1' then
+        settling <= (others => '0');
       end if;
       if rst_i = '1' then
-        lived  <= (others => '0');
-        cycle  <= (others => '0');
-        behind <= (others => '0');
+        lived <= (others => '0');
+        began <= '0';
+        cycle <= (others => '0');
       end if;
     end if;
   end process keep_time;
@@ -287,7 +418,7 @@ begin
         if request.index = chip_index(CHIP_IDENTITY) then
           word := word_t(to_unsigned(CHIP_MAGIC + MONITORS, 32));
         elsif request.index = chip_index(CHIP_CONTROL) then
-          word := widened(clear & control);
+          word := widened((active or tallying) & clear & control);
         elsif request.index = chip_index(CHIP_PENDING) then
           word := widened(pending);
         elsif request.index = chip_index(CHIP_FAILED) then
@@ -297,30 +428,13 @@ begin
         elsif request.index = chip_index(CHIP_FEED) then
           word := widened(feed_i);
         end if;
-        for n in set_t'range loop
-          if in_block(n) = '1' then
-            word := registers(n);
-          end if;
-        end loop;
-        answer   <= word;
-        from_ram <= in_ram;
+        answer <= word;
       end if;
     end if;
   end process tell;
 
-  choose : process (all) is
-    variable word : word_t;
-  begin
-    word := answer;
-    for n in set_t'range loop
-      if from_ram(n) = '1' then
-        word := buckets(n);
-      end if;
-    end loop;
-    data_o <= word;
-  end process choose;
-
-  busy_o  <= clear;
+  data_o  <= answer or result;
+  busy_o  <= clear or active or tallying;
   start_o <= started or (or (fails and starting));
   stop_o  <= stop;
   alarm_o <= alarm;
