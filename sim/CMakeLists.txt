@@ -17,22 +17,23 @@ list(APPEND vhdl ${soc_vhdl} ${CMAKE_CURRENT_SOURCE_DIR}/guests/guest_soc.vhd
   ${CMAKE_CURRENT_SOURCE_DIR}/sim_top.vhd)
 file(GLOB harness CONFIGURE_DEPENDS harness/*.c)
 
-function(reference_verilator name observed)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "GENERICS;OPTIONS")
+function(reference_verilator name observed form)
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "" "GENERICS;OPTIONS")
   set(verilog ${CMAKE_CURRENT_BINARY_DIR}/${name}.v)
   bystander_verilog(${verilog} TOP sim_top SOURCES ${vhdl} GENERICS OBSERVED=${observed} ${arg_GENERICS}
-    BOTH_EDGES)
+    ${form})
   bystander_verilated(${name} TOP sim_top VERILOG ${verilog} SOURCES ${harness} verilator/shim.cpp
     OPTIONS ${arg_OPTIONS})
+  target_compile_definitions(${name} PRIVATE MODEL_${form})
 endfunction()
 
-reference_verilator(reference-verilator true)
+reference_verilator(reference-verilator true STEPPED)
 # With the on-chip monitors. Its many copies of one block would take minutes to optimise fully.
-reference_verilator(reference-verilator-chip true GENERICS MONITORS=20
+reference_verilator(reference-verilator-chip true BOTH_EDGES GENERICS MONITORS=20
   OPTIONS --inline-mult 500 --gate-stmts 10)
 target_compile_options(reference-verilator-chip PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 if(BUILD_TESTING)
-  reference_verilator(reference-bare false)
+  reference_verilator(reference-bare false STEPPED)
 endif()
 
 add_subdirectory(ghdl)

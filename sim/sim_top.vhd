@@ -115,15 +115,17 @@ begin
 
     if rising_edge(clk_i) then
       reset         <= reset_i;
-      alone         <= alone_i;
-      logging <= logging_i;
+      if (reset_i = '1') then
+        alone         <= alone_i;
+        logging <= logging_i;
+        boot_address  <= boot_address_i;
+        pipeline      <= pipeline_i;
+        cache         <= cache_i;
+        cache_seed    <= cache_seed_i;
+        wait_states   <= wait_states_i;
+        interrupts_hz <= interrupts_hz_i;
+      end if;
       stop          <= stop_i;
-      boot_address  <= boot_address_i;
-      pipeline      <= pipeline_i;
-      cache         <= cache_i;
-      cache_seed    <= cache_seed_i;
-      wait_states   <= wait_states_i;
-      interrupts_hz <= interrupts_hz_i;
       ram_rdata     <= ram_rdata_i;
       ebreak_done <= ebreak_done_i;
       ebreak_served <= ebreak_served_i;

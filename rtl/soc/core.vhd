@@ -87,6 +87,7 @@ architecture rtl of core is
   signal is_muldiv : boolean;
   signal is_csr    : boolean;
   signal is_ebreak : boolean;
+  signal waiting : boolean;
   signal first     : boolean;
   signal last      : boolean;
 
@@ -155,12 +156,13 @@ begin
   is_muldiv <= opcode = OP_REG and insn(25) = '1';
   is_csr    <= opcode = OP_SYSTEM and funct3 /= 0;
   is_ebreak <= insn = INSN_EBREAK;
+  waiting <= insn = INSN_WFI;
   first     <= step = 0;
 
   last <= data_last when is_memory else
           step = DIVIDE_LAST_STEP when is_muldiv and funct3(2) = '1' else
           not first when is_muldiv or is_csr else
-          not first and wake when insn = INSN_WFI else
+          not first and wake when waiting else
           answered when is_ebreak else
           true;
 

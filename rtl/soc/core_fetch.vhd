@@ -58,6 +58,7 @@ architecture rtl of core_fetch is
 
   signal address     : word_t;
   signal window      : word_t;
+  signal expanded : word_t;
   signal compressed  : boolean;
   signal issue       : boolean;
   signal halves_left : unsigned(1 downto 0);
@@ -72,6 +73,7 @@ begin
             word(15 downto 0) & leftover when halves(1) = '1' else
             x"0000" & word(31 downto 16);
 
+  expanded <= expand_compressed(window(15 downto 0));
   compressed <= window(1 downto 0) /= "11";
   issue      <= accepts_i and (halves(1) = '1' or (halves(0) = '1' and compressed));
 
@@ -114,7 +116,7 @@ begin
   request_o      <= request;
   address_o      <= address;
   issue_o        <= issue;
-  insn_o         <= expand_compressed(window(15 downto 0)) when compressed else window;
+  insn_o         <= expanded when compressed else window;
   compressed_o   <= compressed;
   first_fault_o  <= leftover_fault when halves = 3 else word_fault;
   second_fault_o <= word_fault and not compressed;

@@ -9,18 +9,18 @@ execute_process(COMMAND ${VERILATOR} --getenv VERILATOR_ROOT OUTPUT_VARIABLE roo
 set(VERILATOR_INCLUDE ${root}/include CACHE INTERNAL "")
 set(SIM_FOLDER ${PROJECT_BINARY_DIR}/lib/bystander/sim CACHE INTERNAL "")
 
-# bystander_verilog(OUTPUT TOP entity SOURCES file... [GENERICS NAME=VALUE...] [BOTH_EDGES])
-# BOTH_EDGES is for Verilator: sim/fold/main.c says what it does.
+# bystander_verilog(OUTPUT TOP entity SOURCES file... [GENERICS NAME=VALUE...] [BOTH_EDGES|STEPPED])
+# The last two are for Verilator: sim/fold/main.c and stepped.h say what they do.
 function(bystander_verilog output)
-  cmake_parse_arguments(PARSE_ARGV 1 arg BOTH_EDGES TOP "SOURCES;GENERICS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "BOTH_EDGES;STEPPED" TOP "SOURCES;GENERICS")
   set(scripts ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-  if(arg_BOTH_EDGES)
+  if(arg_BOTH_EDGES OR arg_STEPPED)
     set(fold $<TARGET_FILE:fold>)
-    set(fold_inputs fold ${scripts}/../fold/chances.ini)
+    set(fold_inputs fold ${scripts}/../fold/hints.ini)
   endif()
   add_custom_command(OUTPUT ${output}
     COMMAND ${CMAKE_COMMAND} -DGHDL=${GHDL} -DTOP=${arg_TOP} "-DSOURCES=${arg_SOURCES}"
-      "-DGENERICS=${arg_GENERICS}" -DFOLD=${fold} -DOUTPUT=${output}
+      "-DGENERICS=${arg_GENERICS}" -DFOLD=${fold} -DSTEPPED=${arg_STEPPED} -DOUTPUT=${output}
       -P ${scripts}/vhdl_to_verilog.cmake
     DEPENDS ${arg_SOURCES} ${scripts}/vhdl_to_verilog.cmake ${scripts}/repair_ghdl2.cmake
       ${fold_inputs}

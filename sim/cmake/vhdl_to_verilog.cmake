@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 # A script: synthesises the entity TOP from the list SOURCES, with the list GENERICS of NAME=VALUE,
 # into the Verilog file OUTPUT. GHDL is the program. FOLD, if set, is the program of sim/fold/,
-# which rewrites the netlist for Verilator.
+# which rewrites the netlist for Verilator, in its stepped form if STEPPED is true.
 cmake_minimum_required(VERSION 3.25)
 
 list(TRANSFORM GENERICS PREPEND -g)
@@ -41,9 +41,13 @@ foreach(net IN LISTS nets)
 endforeach()
 
 if(FOLD)
+  if(STEPPED)
+    set(form --stepped)
+  endif()
   file(WRITE ${OUTPUT}.netlist "${verilog}")
   execute_process(
-    COMMAND ${FOLD} ${TOP} ${OUTPUT}.netlist ${OUTPUT} ${CMAKE_CURRENT_LIST_DIR}/../fold/chances.ini
+    COMMAND ${FOLD} ${TOP} ${OUTPUT}.netlist ${OUTPUT} ${CMAKE_CURRENT_LIST_DIR}/../fold/hints.ini
+      ${form}
     COMMAND_ERROR_IS_FATAL ANY)
 else()
   file(WRITE ${OUTPUT} "${verilog}")

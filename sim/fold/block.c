@@ -11,7 +11,6 @@
 #include <string.h>
 
 #define RESET_ABSENT 0.97 /* The least chance of that, in a test that counts as a reset. */
-#define SAY(b, ...) g_string_append_printf((b)->statements, __VA_ARGS__)
 
 static update *add_update(GPtrArray *updates, node *target, node *value)
 {
@@ -41,8 +40,7 @@ const char *block_name(block *b, node *n, const char *type)
     return set_name(b, n, new_variable(b, n->width, type));
 }
 
-/* What a branch computed is not known after it. */
-static void forget_since(block *b, unsigned count)
+void block_forget(block *b, unsigned count)
 {
     while (b->named->len > count)
         ((node *)g_ptr_array_steal_index(b->named, b->named->len - 1))->name = NULL;
@@ -72,7 +70,7 @@ static void write_arm(block *b, const char *variable, node *n)
     g_autofree char *value = block_value(b, n);
     SAY(b, "%s = %s;\n", variable, value);
     b->depth--;
-    forget_since(b, known);
+    block_forget(b, known);
 }
 
 static void write_choice(block *b, node *n, node *condition, node *high, node *low)
@@ -98,6 +96,24 @@ static void write_gate(block *b, node *n, node *first, node *second)
     set_name(b, n, variable);
 }
 
+/* An entry is a 1, a key and its value. Keys are spread over the table by Fibonacci hashing. */
+static void write_recall(block *b, node *n)
+{
+    node *key = n->operands[0];
+    keep(b, key);
+    g_autofree char *wanted = block_value(b, key);
+    g_autofree char *hash = new_variable(b, 64, "reg");
+    g_autofree char *entry = new_variable(b, 1 + key->width + n->width, "reg");
+    g_autofree char *fresh = new_variable(b, n->width, "reg");
+    g_autofree char *slot = g_strdup_printf("%s[%s[63:%u]]", n->text, hash, 64 - RECALL_SLOT_BITS);
+    SAY(b, "%s = {%u'b0, %s} * 64'h9E3779B97F4A7C15;\n", hash, 64 - key->width, wanted);
+    SAY(b, "%s = %s;\nif (%s[%u:%u] != {1'b1, %s}) begin\n", entry, slot, entry,
+        key->width + n->width, n->width, wanted);
+    write_arm(b, fresh, n->operands[1]);
+    SAY(b, "%s = {1'b1, %s, %s};\n%s = %s;\nend\n", entry, wanted, fresh, slot, entry);
+    SAY(b, "%s = %s[%u:0];\n", block_name(b, n, "reg"), entry, n->width - 1);
+}
+
 static char *pattern_of(const node *n)
 {
     switch (n->kind) {
@@ -119,6 +135,8 @@ static char *pattern_of(const node *n)
         return g_strdup("@ & @");
     case NODE_OR:
         return g_strdup("@ | @");
+    case NODE_STORE:
+        return g_strdup("@[@] <= @");
     default:
         return g_strdup(n->text);
     }
@@ -141,7 +159,7 @@ static char *leaf_value(node *n)
     if (n->kind == NODE_CONSTANT)
         return g_strdelimit(g_strdup_printf("{%u'b%s}", n->width, n->text), "X", '0');
     n->saved |= n->assigned;
-    return g_strconcat(n->text, n->assigned ? "$old" : "", NULL);
+    return g_strconcat(n->text, n->assigned && n->kind == NODE_REGISTER ? "$old" : "", NULL);
 }
 
 char *block_value(block *b, node *n)
@@ -153,6 +171,8 @@ char *block_value(block *b, node *n)
         (demand_is_worth_skipping(in[1], in[0], true) ||
          demand_is_worth_skipping(in[2], in[0], false)))
         write_choice(b, n, in[0], in[1], in[2]);
+    if (!n->name && n->kind == NODE_RECALL)
+        write_recall(b, n);
     if (!n->name && demand_is_gate(n)) {
         unsigned first = demand_first(n);
         if (demand_is_worth_skipping(in[1 - first], in[first], n->kind == NODE_AND))
@@ -164,27 +184,25 @@ char *block_value(block *b, node *n)
     return g_strdup_printf("{%s}", operation); /* Braces keep its width, and can be sliced. */
 }
 
-/* Makes a task of the statements from `start` on, and runs it at `events`. Verilator keeps a task's
- * variables on the stack, where the C++ compiler can do away with them. */
-static void end_block(block *b, size_t start, const char *events)
+void block_end(block *b, size_t start, const char *name, const char *events)
 {
-    unsigned number = b->variables++;
-    g_autofree char *head = g_strdup_printf("task t$%u;\n%sbegin\n", number, b->locals->str);
+    g_autofree char *head = g_strdup_printf(
+        "task %s;\n%s%sbegin\n", name, events ? "" : "/* verilator public */\n", b->locals->str);
     g_string_insert(b->statements, (gssize)start, head);
     g_string_truncate(b->locals, 0);
-    SAY(b, "end\nendtask\nalways @(%s) t$%u;\n", events, number);
+    SAY(b, "end\nendtask\n");
+    if (events)
+        SAY(b, "always @(%s) %s;\n", events, name);
 }
 
 void block_compute(block *b, GPtrArray *nodes)
 {
-    size_t start = b->statements->len;
     g_autoptr(GPtrArray) wanted = g_ptr_array_new_with_free_func(g_free);
     for (unsigned i = 0; i < nodes->len; i++)
         add_update(wanted, NULL, nodes->pdata[i]);
     keep_likely(b, wanted);
     for (unsigned i = 0; i < nodes->len; i++)
         keep(b, nodes->pdata[i]);
-    end_block(b, start, "*");
 }
 
 static GPtrArray *branch_of(GPtrArray *updates, node *test, bool level)
@@ -237,21 +255,21 @@ static void find_reads(block *b, node *n, GPtrArray *reads)
     if (n->name || n->visit == b->visit)
         return;
     n->visit = b->visit;
-    if (n->kind == NODE_REGISTER)
+    if (n->kind == NODE_REGISTER || n->kind == NODE_MEMORY)
         g_ptr_array_add(reads, n);
     for (unsigned i = 0; i < n->count; i++)
         find_reads(b, n->operands[i], reads);
 }
 
-static bool is_blocking(const node *target)
+static bool is_blocking(const block *b, const node *target)
 {
-    return target->kind == NODE_REGISTER && !target->shared;
+    return (target->kind == NODE_REGISTER || b->commits) && !target->shared;
 }
 
 static void find_uses(block *b, const update *u, update *whole)
 {
     find_reads(b, u->value, whole->reads);
-    if (u->target && is_blocking(u->target))
+    if (u->target && is_blocking(b, u->target))
         g_ptr_array_add(whole->writes, u->target);
     for (unsigned level = 0; level < 2 && !u->target; level++) {
         for (unsigned i = 0; i < u->branches[level]->len; i++)
@@ -313,15 +331,29 @@ static void mark_assigned(const update *u, bool assigned)
         ((node *)u->writes->pdata[i])->assigned = assigned;
 }
 
+/* Whether it can be done at once is known only later, so it calls a task: see define_store(). */
+static void write_store(block *b, node *store)
+{
+    if (!b->commits) {
+        g_autofree char *statement = block_operation(b, store);
+        SAY(b, "%s;\n", statement);
+        return;
+    }
+    g_autofree char *address = block_value(b, store->operands[1]);
+    g_autofree char *data = block_value(b, store->operands[2]);
+    SAY(b, "%s$store%zu(%s, %s);\n", store->operands[0]->text, b->stores->len, address, data);
+}
+
 /* A register is in one update of a list, so before that update it has its old value. */
 static void write_update(block *b, const update *u)
 {
     bool is_store = u->value->kind == NODE_STORE;
-    g_autofree char *value = is_store ? block_operation(b, u->value) : block_value(b, u->value);
+    g_autofree char *value = is_store ? NULL : block_value(b, u->value);
     if (is_store) {
-        SAY(b, "%s;\n", value);
+        write_store(b, u->value);
     } else if (u->target) {
-        SAY(b, "%s %s %s;\n", u->target->text, is_blocking(u->target) ? "=" : "<=", value);
+        const char *later = b->commits ? "$new =" : " <=";
+        SAY(b, "%s%s %s;\n", u->target->text, is_blocking(b, u->target) ? " =" : later, value);
     } else {
         SAY(b, "if (%s) begin\n", value);
         write_updates(b, u->branches[1]);
@@ -377,13 +409,12 @@ static void write_updates(block *b, GPtrArray *updates)
         keep_due(b, likely, updates->pdata[i]);
         write_update(b, updates->pdata[i]);
     }
-    forget_since(b, known);
+    block_forget(b, known);
 }
 
 /* Lists a register's reset apart, as a last override, and gives its next value otherwise. */
-static node *without_reset(GPtrArray *resets, node *target)
+static node *without_reset(GPtrArray *resets, node *target, node *next)
 {
-    node *next = target->next->pdata[0];
     node **in = next->operands;
     if (next->kind != NODE_MUX || next->name || next->readers > 1)
         return next;
@@ -395,30 +426,68 @@ static node *without_reset(GPtrArray *resets, node *target)
     return in[level ? 2 : 1];
 }
 
-void block_update(block *b, const node *clock, GPtrArray *state)
+static void define_store(block *b, const node *memory, size_t number)
+{
+    const node *store = memory->next->pdata[0];
+    while (store->kind == NODE_MUX)
+        store = store->operands[store->operands[1] == memory ? 2 : 1];
+    if (store == memory)
+        return;
+    unsigned address_top = store->operands[1]->width - 1;
+    g_autofree char *task = g_strdup_printf("%s$store%zu", memory->text, number);
+    g_string_append_printf(b->stores, "task %s(input [%u:0] a$, input [%u:0] d$);\n", task,
+                           address_top, memory->width - 1);
+    if (!memory->shared && !memory->saved) {
+        g_string_append_printf(b->stores, "%s[a$] = d$;\nendtask\n", memory->text);
+        return;
+    }
+    g_string_append_printf(b->declarations, "reg %s$w;\nreg [%u:0] %s$a;\nreg [%u:0] %s$d;\n", task,
+                           address_top, task, memory->width - 1, task);
+    g_string_append_printf(b->stores, "begin %s$w = 1; %s$a = a$; %s$d = d$; end\nendtask\n", task,
+                           task, task);
+    g_string_append_printf(b->commits, "if (%s$w) begin %s[%s$a] = %s$d; %s$w = 0; end\n", task,
+                           memory->text, task, task, task);
+}
+
+/* Keeps a register's old value for the readers that come after its assignment. */
+static void protect(block *b, const node *n, size_t start)
+{
+    g_autofree char *saving = NULL;
+    if (n->saved) {
+        g_string_append_printf(b->locals, "reg [%u:0] %s$old;\n", n->width - 1, n->text);
+        saving = g_strdup_printf("%s$old = %s;\n", n->text, n->text);
+    } else if (n->shared && b->commits) {
+        g_string_append_printf(b->declarations, "reg [%u:0] %s$new;\n", n->width - 1, n->text);
+        g_string_append_printf(b->commits, "%s = %s$new;\n", n->text, n->text);
+        saving = g_strdup_printf("%s$new = %s;\n", n->text, n->text);
+    }
+    if (saving)
+        g_string_insert(b->statements, (gssize)start, saving);
+}
+
+void block_update(block *b, GPtrArray *state, GPtrArray *next)
 {
     g_autoptr(GPtrArray) updates = g_ptr_array_new();
     g_autoptr(GPtrArray) resets = g_ptr_array_new();
-    for (unsigned i = 0; i < state->len; i++) {
-        node *target = state->pdata[i];
-        place(updates, target, without_reset(resets, target));
-    }
+    for (unsigned i = 0; i < state->len; i++)
+        place(updates, state->pdata[i], without_reset(resets, state->pdata[i], next->pdata[i]));
     size_t start = b->statements->len;
+    size_t number = b->stores->len;
+    unsigned known = b->named->len;
     b->depth++;
     for (unsigned i = 0; i < resets->len; i++)
         keep(b, ((update *)resets->pdata[i])->value);
     write_updates(b, updates);
     write_updates(b, resets);
     b->depth--;
+    block_forget(b, known);
     for (unsigned i = 0; i < state->len; i++) {
         node *n = state->pdata[i];
+        if (n->kind == NODE_REGISTER)
+            protect(b, n, start);
+        else if (b->commits)
+            define_store(b, n, number);
         n->assigned = false;
-        if (n->saved) {
-            g_string_append_printf(b->locals, "reg [%u:0] %s$old;\n", n->width - 1, n->text);
-            g_autofree char *saving = g_strdup_printf("%s$old = %s;\n", n->text, n->text);
-            g_string_insert(b->statements, (gssize)start, saving);
-        }
+        n->saved = false;
     }
-    g_autofree char *edges = g_strdup_printf("posedge %s or negedge %s", clock->text, clock->text);
-    end_block(b, start, edges);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Writes the statements of one `always` block, so that each value is computed only in the branches
+/* Writes the statements of one task, so that each value is computed only in the branches
  * that need it. */
 #pragma once
 
@@ -13,7 +13,17 @@ typedef struct {
     GPtrArray *named; /* Nodes that have a variable here, the oldest first. */
     unsigned variables;
     unsigned visit;
+    /* NULL where Verilator schedules the blocks. Otherwise, the statements that finish the writes
+     * which must wait for their readers. */
+    GString *commits;
+    GString *stores; /* The tasks that write to memories. */
 } block;
+
+enum {
+    RECALL_SLOT_BITS = 12
+};
+
+#define SAY(b, ...) g_string_append_printf((b)->statements, __VA_ARGS__)
 
 /* Either `target` takes `value`, or `value` is a test that chooses a list of updates. */
 typedef struct {
@@ -23,11 +33,18 @@ typedef struct {
     GPtrArray *reads, *writes;
 } update;
 
-/* A block that computes each of the nodes into a variable, which keeps its name afterwards. */
+/* Computes each of the nodes into a variable, which keeps its name afterwards. */
 void block_compute(block *b, GPtrArray *nodes);
 
-/* A block that gives registers and memories their next values, at either edge of their clock. */
-void block_update(block *b, const node *clock, GPtrArray *state);
+/* Gives each register and memory of `state` its value in `next`. */
+void block_update(block *b, GPtrArray *state, GPtrArray *next);
+
+/* Makes a task of the statements from `start` on. Verilator keeps a task's variables on the stack,
+ * where the C++ compiler can do away with them. Without `events` to run at, C++ can call it. */
+void block_end(block *b, size_t start, const char *name, const char *events);
+
+/* Takes their names from all but the oldest `count` nodes that have one. */
+void block_forget(block *b, unsigned count);
 
 /* A node's value as an expression, after any statements that it needs. */
 char *block_value(block *b, node *n);

@@ -6,6 +6,7 @@
 /* The chance of being needed at which a node is computed ahead, for several branches or for one. */
 #define LIKELY 0.5
 #define NEARLY_CERTAIN 0.9
+#define FORGOTTEN 0.02 /* The chance that a table lacks a key. */
 /* What a branch costs, with its share of mispredictions, in operations. */
 #define BRANCH_OPERATIONS 1.5
 
@@ -118,6 +119,8 @@ static double operand_chance(const node *n, unsigned i)
 {
     if (n->kind == NODE_MUX && i > 0)
         return chance_of(n->operands[0], i == 1);
+    if (n->kind == NODE_RECALL && i > 0)
+        return FORGOTTEN;
     if (demand_is_gate(n) && i != demand_first(n))
         return chance_of(n->operands[1 - i], n->kind == NODE_AND);
     return 1;

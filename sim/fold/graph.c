@@ -63,8 +63,38 @@ node *graph_leaf(graph *g, node_kind kind, unsigned width, const char *text)
     return intern(g, (node){.kind = kind, .width = width, .text = text});
 }
 
+node *graph_number(graph *g, unsigned width, uint64_t value)
+{
+    g_autofree char *digits = g_strnfill(width, '0');
+    for (unsigned bit = 0; bit < MIN(width, MACHINE_WORD_BITS); bit++)
+        digits[width - 1 - bit] = value >> bit & 1 ? '1' : '0';
+    return graph_leaf(g, NODE_CONSTANT, width, digits);
+}
+
+/* What an operation comes to, if a constant settles that. Verilator folds the other kinds. */
+static node *simplify(graph *g, unsigned width, const char *text, node **in)
+{
+    bool equal = strcmp(text, "@==@") == 0;
+    if (equal || strcmp(text, "@!=@") == 0) {
+        if (in[0] == in[1] ||
+            (is_all(in[0], "01") && is_all(in[1], "01") && in[0]->width == in[1]->width))
+            return graph_number(g, 1, (in[0] == in[1]) == equal);
+        if (in[0]->width == 1 && in[1]->width == 1 && is_all(in[1], "01"))
+            return is_all(in[1], "1") == equal ? in[0] : graph_not(g, in[0]);
+    } else if (strcmp(text, "@+@") == 0 || strcmp(text, "@^@") == 0) {
+        for (unsigned i = 0; i < 2; i++) {
+            if (is_all(in[i], "0") && in[1 - i]->width == width)
+                return in[1 - i];
+        }
+    }
+    return NULL;
+}
+
 node *graph_other(graph *g, node_kind kind, unsigned width, const char *text, GPtrArray *operands)
 {
+    node *simple = kind == NODE_OTHER ? simplify(g, width, text, (node **)operands->pdata) : NULL;
+    if (simple)
+        return simple;
     node wanted = {.kind = kind, .width = width, .text = text, .count = operands->len};
     wanted.operands = (node **)operands->pdata;
     return intern(g, wanted);
@@ -187,5 +217,55 @@ node *graph_gate(graph *g, node_kind kind, node *left, node *right)
         return left;
     if (is_all(left, neutral) || is_all(right, decisive))
         return right;
+    if (left->width == 1 && graph_not(g, left) == right)
+        return graph_leaf(g, NODE_CONSTANT, 1, decisive);
     return apply(g, kind, left->width, (node *[]){left, right}, 2);
+}
+
+node *graph_equal(graph *g, node *left, node *right)
+{
+    g_autoptr(GPtrArray) pair = g_ptr_array_new();
+    g_ptr_array_add(pair, left);
+    g_ptr_array_add(pair, right);
+    return graph_other(g, NODE_OTHER, 1, "@==@", pair);
+}
+
+bool graph_compares(const node *n, const char *text)
+{
+    return n->kind == NODE_OTHER && strcmp(n->text, text) == 0 && is_all(n->operands[1], "01") &&
+           n->operands[0]->width == n->operands[1]->width;
+}
+
+node *graph_remake(graph *g, node *n, GPtrArray *operands)
+{
+    node **in = (node **)operands->pdata;
+    switch (n->kind) {
+    case NODE_SLICE:
+        return graph_slice(g, in[0], n->low, n->width);
+    case NODE_REPEAT: {
+        g_autoptr(GPtrArray) copies = g_ptr_array_new();
+        while (copies->len < n->width)
+            g_ptr_array_add(copies, in[0]);
+        return graph_concat(g, (node **)copies->pdata, copies->len);
+    }
+    case NODE_CONCAT:
+        return graph_concat(g, in, n->count);
+    case NODE_MUX:
+        return graph_mux(g, in[0], in[1], in[2]);
+    case NODE_NOT:
+        return graph_not(g, in[0]);
+    case NODE_AND:
+    case NODE_OR:
+        return graph_gate(g, n->kind, in[0], in[1]);
+    default:
+        return n->count == 0 ? n : graph_other(g, n->kind, n->width, n->text, operands);
+    }
+}
+
+void graph_add_reader(node *n)
+{
+    if (n->readers++ > 0)
+        return;
+    for (unsigned i = 0; i < n->count; i++)
+        graph_add_reader(n->operands[i]);
 }

@@ -5,6 +5,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef enum {
     NODE_CONSTANT, /* `text` is its binary digits, with X for those that do not matter. */
@@ -18,8 +19,9 @@ typedef enum {
     NODE_NOT,
     NODE_AND,
     NODE_OR,
-    NODE_OTHER, /* `text` is Verilog, with @ for each operand. */
-    NODE_STORE, /* Memory, address, data. */
+    NODE_OTHER,  /* `text` is Verilog, with @ for each operand. */
+    NODE_STORE,  /* Memory, address, data. */
+    NODE_RECALL, /* A key, and a value that it decides. `text` names the table that pairs them. */
 } node_kind;
 
 /* In `sources`, beside a bit for each clock. */
@@ -37,6 +39,7 @@ struct node {
     unsigned count;
     node **operands;
     double chance; /* A guess at how often a bit is 1. */
+    bool hinted;   /* The guess comes from the hints. */
 
     /* Of registers and memories. */
     unsigned depth;
@@ -47,6 +50,7 @@ struct node {
     /* For the writer. */
     unsigned readers;
     unsigned sources; /* What can change its value. */
+    bool moving;      /* It may change while the design stays in the mode being written. */
     unsigned visit;
     const char *name; /* Of the variable that holds its value at this place in the output. */
     GArray *demands;
@@ -69,3 +73,14 @@ node *graph_mux(graph *g, node *condition, node *high, node *low);
 node *graph_not(graph *g, node *operand);
 node *graph_gate(graph *g, node_kind kind, node *left, node *right);
 node *graph_other(graph *g, node_kind kind, unsigned width, const char *text, GPtrArray *operands);
+node *graph_number(graph *g, unsigned width, uint64_t value);
+node *graph_equal(graph *g, node *left, node *right);
+
+/* Whether `n` has this text, and a constant as wide as its first operand for its second. */
+bool graph_compares(const node *n, const char *text);
+
+/* The operation of `n` on other operands. */
+node *graph_remake(graph *g, node *n, GPtrArray *operands);
+
+/* Counts one more reader of `n`. At its first, it starts to count as a reader of its operands. */
+void graph_add_reader(node *n);

@@ -1,17 +1,19 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* fold TOP INPUT.v OUTPUT.v CHANCES.ini: rewrites GHDL's netlist as Verilog that Verilator runs
- * faster.
+/* fold TOP INPUT.v OUTPUT.v HINTS.ini [--stepped]: rewrites GHDL's netlist as Verilog that
+ * Verilator runs faster.
  *
  * Verilator evaluates every gate of a netlist in every cycle. Here only what the outputs need is
  * evaluated after a clock's edge. The rest waits for the next edge, inside the `if` statements of
  * the registers that take it. Registers take both edges of their clocks, so that a cycle is one
- * evaluation. Nothing else about the design's behaviour changes. */
+ * evaluation. Nothing else about the design's behaviour changes. stepped.h describes --stepped. */
 #include "sim/fold/block.h"
 #include "sim/fold/demand.h"
 #include "sim/fold/reader.h"
+#include "sim/fold/stepped.h"
 
 #include <err.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     design design;
@@ -22,7 +24,9 @@ typedef struct {
 } folder;
 
 typedef struct {
-    GHashTable *modules, *chances;
+    GHashTable *modules;
+    GKeyFile *hints;
+    bool stepped;
     GHashTable *folded; /* Names of modules. */
 } netlist;
 
@@ -42,14 +46,6 @@ static void find_clocks(folder *f)
     }
 }
 
-static void add_reader(node *n)
-{
-    if (n->readers++ > 0)
-        return;
-    for (unsigned i = 0; i < n->count; i++)
-        add_reader(n->operands[i]);
-}
-
 static void find_shared(node *n, const node *clock, unsigned visit)
 {
     if (n->visit == visit)
@@ -60,24 +56,14 @@ static void find_shared(node *n, const node *clock, unsigned visit)
         find_shared(n->operands[i], clock, visit);
 }
 
-static GPtrArray *state_on(const folder *f, const node *clock)
-{
-    GPtrArray *state = g_ptr_array_new();
-    for (unsigned i = 0; i < f->design.state->len; i++) {
-        if (((node *)f->design.state->pdata[i])->clock == clock)
-            g_ptr_array_add(state, f->design.state->pdata[i]);
-    }
-    return state;
-}
-
 static void find_readers(folder *f)
 {
     for (unsigned i = 0; i < f->clocks->len; i++) {
-        g_autoptr(GPtrArray) state = state_on(f, f->clocks->pdata[i]);
+        g_autoptr(GPtrArray) state = reader_state_on(&f->design, f->clocks->pdata[i]);
         f->block.visit++;
         for (unsigned j = 0; j < state->len; j++) {
             node *next = ((node *)state->pdata[j])->next->pdata[0];
-            add_reader(next);
+            graph_add_reader(next);
             find_shared(next, f->clocks->pdata[i], f->block.visit);
         }
     }
@@ -88,7 +74,7 @@ static void find_readers(folder *f)
             const pin *p = &g_array_index(b->pins, pin, j);
             if (!p->driven)
                 continue;
-            add_reader(p->value);
+            graph_add_reader(p->value);
             g_ptr_array_add(f->driven, p->value);
             if (b->instance || f->is_part)
                 find_shared(p->value, NULL, f->block.visit);
@@ -119,8 +105,12 @@ static void write_outputs(folder *f)
         b->visit++;
         for (unsigned i = 0; i < f->driven->len; i++)
             find_roots(f->driven->pdata[i], sources, roots, b->visit);
-        if (roots->len > 0)
-            block_compute(b, roots);
+        if (roots->len == 0)
+            continue;
+        size_t start = b->statements->len;
+        block_compute(b, roots);
+        g_autofree char *name = g_strdup_printf("t$%u", b->variables++);
+        block_end(b, start, name, "*");
     }
 }
 
@@ -175,36 +165,42 @@ static void write_state(folder *f)
         if (n->initial->len > 0)
             g_string_append_printf(b->statements, "initial begin\n%send\n", n->initial->str);
     }
-    for (unsigned i = 0; i < f->clocks->len; i++) {
-        const node *clock = f->clocks->pdata[i];
-        g_autoptr(GPtrArray) state = state_on(f, clock);
-        block_update(b, clock, state);
-    }
 }
 
-static GHashTable *load_chances(const char *path)
+static void write_edge(folder *f, const node *clock)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(GKeyFile) file = g_key_file_new();
-    char **keys = NULL;
-    if (g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, &error))
-        keys = g_key_file_get_keys(file, "chances", NULL, &error);
-    if (!keys)
-        errx(EXIT_FAILURE, "%s: %s", path, error->message);
-    GHashTable *chances = g_hash_table_new(g_str_hash, g_str_equal);
-    for (char **net = keys; *net; net++)
-        g_hash_table_insert(chances, *net, g_key_file_get_value(file, "chances", *net, NULL));
-    return chances;
+    block *b = &f->block;
+    g_autoptr(GPtrArray) state = reader_state_on(&f->design, clock);
+    g_autoptr(GPtrArray) next = reader_next_values(state);
+    size_t start = b->statements->len;
+    block_update(b, state, next);
+    g_autofree char *name = g_strdup_printf("t$%u", b->variables++);
+    g_autofree char *edges = g_strdup_printf("posedge %s or negedge %s", clock->text, clock->text);
+    block_end(b, start, name, edges);
+}
+
+static void write_scheduled(folder *f, GString *header)
+{
+    write_outputs(f);
+    for (unsigned i = 0; i < f->driven->len; i++)
+        write_net(&f->block, f->driven->pdata[i]);
+    GArray *boundaries = f->design.boundaries;
+    write_top(&f->block, &g_array_index(boundaries, boundary, 0), header);
+    for (unsigned i = 1; i < boundaries->len; i++)
+        write_instance(&f->block, &g_array_index(boundaries, boundary, i));
+    for (unsigned i = 0; i < f->clocks->len; i++)
+        write_edge(f, f->clocks->pdata[i]);
 }
 
 /* Appends the module, and then those that it leaves apart, each once. */
 static void fold(const netlist *source, const char *module, bool is_part, GString *text)
 {
     folder f = {
-        .design = reader_read(source->modules, module, source->chances),
+        .design = reader_read(source->modules, module, source->hints),
         .block = {.declarations = g_string_new(NULL),
                   .statements = g_string_new(NULL),
                   .locals = g_string_new(NULL),
+                  .stores = g_string_new(NULL),
                   .named = g_ptr_array_new()},
         .clocks = g_ptr_array_new(),
         .driven = g_ptr_array_new(),
@@ -212,18 +208,15 @@ static void fold(const netlist *source, const char *module, bool is_part, GStrin
     };
     find_clocks(&f);
     find_readers(&f);
-    write_outputs(&f);
-    for (unsigned i = 0; i < f.driven->len; i++)
-        write_net(&f.block, f.driven->pdata[i]);
+    write_state(&f);
+    if (source->stepped)
+        stepped_write(&f.design, &f.block, f.clocks, source->hints, text);
+    else
+        write_scheduled(&f, text);
+    g_string_append_printf(text, "%s%s%sendmodule\n", f.block.declarations->str,
+                           f.block.stores->str, f.block.statements->str);
 
     GArray *boundaries = f.design.boundaries;
-    write_top(&f.block, &g_array_index(boundaries, boundary, 0), text);
-    for (unsigned i = 1; i < boundaries->len; i++)
-        write_instance(&f.block, &g_array_index(boundaries, boundary, i));
-    write_state(&f);
-    g_string_append_printf(text, "%s%sendmodule\n", f.block.declarations->str,
-                           f.block.statements->str);
-
     for (unsigned i = 1; i < boundaries->len; i++) {
         const char *part = g_array_index(boundaries, boundary, i).module;
         if (g_hash_table_contains(source->modules, part) &&
@@ -234,13 +227,17 @@ static void fold(const netlist *source, const char *module, bool is_part, GStrin
 
 int main(int argc, char **argv)
 {
-    if (argc != 5)
-        errx(EXIT_FAILURE, "usage: fold TOP INPUT.v OUTPUT.v CHANCES.ini");
+    bool stepped = argc == 6 && strcmp(argv[5], "--stepped") == 0;
+    if (argc != 5 && !stepped)
+        errx(EXIT_FAILURE, "usage: fold TOP INPUT.v OUTPUT.v HINTS.ini [--stepped]");
     g_autoptr(GError) error = NULL;
     g_autofree char *verilog = NULL;
     if (!g_file_get_contents(argv[2], &verilog, NULL, &error))
         errx(EXIT_FAILURE, "%s", error->message);
-    netlist source = {reader_modules(verilog), load_chances(argv[4]),
+    g_autoptr(GKeyFile) hints = g_key_file_new();
+    if (!g_key_file_load_from_file(hints, argv[4], G_KEY_FILE_NONE, &error))
+        errx(EXIT_FAILURE, "%s: %s", argv[4], error->message);
+    netlist source = {reader_modules(verilog), hints, stepped,
                       g_hash_table_new(g_str_hash, g_str_equal)};
     g_autoptr(GString) text = g_string_new("/* verilator lint_off LATCH */\n");
     fold(&source, argv[1], false, text);

@@ -32,7 +32,7 @@ struct net {
 
 typedef struct {
     design design;
-    GHashTable *chances;
+    GKeyFile *hints;
     GHashTable *modules; /* The tokens after each one's name. */
     GArray *foreign;     /* Cursors at instances of foreign modules. */
     GQueue unread;       /* Nets of state whose next values are still to be read. */
@@ -337,13 +337,10 @@ static node *take_choices(reader *r, cursor *c, node *selector, unsigned width, 
     unsigned labels = before + 1;
     for (; !is(&end, "default") && !is(&end, "endcase"); labels++)
         skip_past(&end, ";");
-    g_autoptr(GPtrArray) pair = g_ptr_array_new();
-    g_ptr_array_add(pair, selector);
-    g_ptr_array_add(pair, label);
     const char *one = strchr(label->text, '1');
     node *test = labels == selector->width && one && !strchr(one + 1, '1')
                      ? graph_slice(g, selector, (unsigned)strlen(one + 1), 1)
-                     : graph_other(g, NODE_OTHER, 1, "@==@", pair);
+                     : graph_equal(g, selector, label);
     return graph_mux(g, test, chosen, take_choices(r, c, selector, width, before + 1));
 }
 
@@ -357,16 +354,27 @@ static node *take_driver(reader *r, cursor c, unsigned width)
     return take_choices(r, &c, selector, width, 0);
 }
 
-static void take_chance(const reader *r, const net *n)
+static void take_chance(node *n, const char *chance)
 {
-    for (const char *tail = n->path; *tail; tail++) {
-        bool is_name = tail == n->path || tail[-1] == '$';
-        const char *chance = is_name ? g_hash_table_lookup(r->chances, tail) : NULL;
-        if (chance && n->value->kind != NODE_CONSTANT) {
-            n->value->chance = g_ascii_strtod(chance, NULL);
-            if (n->value->kind == NODE_NOT)
-                n->value->operands[0]->chance = 1 - n->value->chance;
-        }
+    n->chance = g_ascii_strtod(chance, NULL);
+    n->hinted = true;
+    if (n->kind == NODE_NOT) {
+        n->operands[0]->chance = 1 - n->chance;
+        n->operands[0]->hinted = true;
+    }
+}
+
+/* A net goes by its name after any number of the instances that it is in. */
+static void note_names(const reader *r, const net *n)
+{
+    for (const char *tail = n->path; *tail && n->value->kind != NODE_CONSTANT; tail++) {
+        if (tail != n->path && tail[-1] != '$')
+            continue;
+        GSList *others = g_hash_table_lookup(r->design.nets, tail);
+        g_hash_table_insert(r->design.nets, (char *)tail, g_slist_prepend(others, n->value));
+        g_autofree char *chance = g_key_file_get_value(r->hints, "chances", tail, NULL);
+        if (chance)
+            take_chance(n->value, chance);
     }
 }
 
@@ -390,7 +398,7 @@ static node *value_of(reader *r, net *n)
     }
     if (n->value->width != n->width)
         errx(EXIT_FAILURE, "%s has %u bits, but is given %u", n->path, n->width, n->value->width);
-    take_chance(r, n);
+    note_names(r, n);
     return n->value;
 }
 
@@ -419,7 +427,7 @@ static void read_edge(reader *r, node *state, cursor c)
     node *next = take_expression(r, &c, state->width);
     if (store->len > 0) {
         g_ptr_array_add(store, next);
-        next = graph_other(g, NODE_STORE, state->width, "@[@] <= @", store);
+        next = graph_other(g, NODE_STORE, state->width, NULL, store);
     }
     g_ptr_array_add(state->next, graph_mux(g, enable, next, state));
 }
@@ -496,13 +504,14 @@ GHashTable *reader_modules(const char *verilog)
     return modules;
 }
 
-design reader_read(GHashTable *modules, const char *top, GHashTable *chances)
+design reader_read(GHashTable *modules, const char *top, GKeyFile *hints)
 {
     reader r = {
         .design.graph = {g_hash_table_new(g_str_hash, g_str_equal), g_ptr_array_new()},
         .design.boundaries = g_array_new(false, false, sizeof(boundary)),
         .design.state = g_ptr_array_new(),
-        .chances = chances,
+        .design.nets = g_hash_table_new(g_str_hash, g_str_equal),
+        .hints = hints,
         .modules = modules,
         .foreign = g_array_new(false, false, sizeof(cursor)),
     };
@@ -524,4 +533,22 @@ design reader_read(GHashTable *modules, const char *top, GHashTable *chances)
     while (!g_queue_is_empty(&r.unread))
         read_state(&r, g_queue_pop_head(&r.unread));
     return r.design;
+}
+
+GPtrArray *reader_state_on(const design *d, const node *clock)
+{
+    GPtrArray *state = g_ptr_array_new();
+    for (unsigned i = 0; i < d->state->len; i++) {
+        if (((node *)d->state->pdata[i])->clock == clock)
+            g_ptr_array_add(state, d->state->pdata[i]);
+    }
+    return state;
+}
+
+GPtrArray *reader_next_values(const GPtrArray *state)
+{
+    GPtrArray *next = g_ptr_array_new();
+    for (unsigned i = 0; i < state->len; i++)
+        g_ptr_array_add(next, ((node *)state->pdata[i])->next->pdata[0]);
+    return next;
 }

@@ -22,11 +22,16 @@ typedef struct {
     graph graph;
     GArray *boundaries; /* The top is the first. */
     GPtrArray *state;   /* The registers and memories that matter to some pin. */
+    GHashTable *nets;   /* For each NAME or INSTANCE$NAME, a GSList of such nets' nodes. */
 } design;
 
 /* The tokens of each module, by name. Ends the process if the text is not a list of modules. */
 GHashTable *reader_modules(const char *verilog);
 
-/* `chances` maps NAME or INSTANCE$NAME to how often such nets are high, as text. Ends the process,
+/* `hints` is as hints.ini describes. Ends the process,
  * with a message, at anything that it does not know. */
-design reader_read(GHashTable *modules, const char *top, GHashTable *chances);
+design reader_read(GHashTable *modules, const char *top, GKeyFile *hints);
+
+/* The registers and memories on a clock, and what such a list takes at the next edge. */
+GPtrArray *reader_state_on(const design *d, const node *clock);
+GPtrArray *reader_next_values(const GPtrArray *state);

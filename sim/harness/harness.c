@@ -191,12 +191,31 @@ static void drain_while_held(harness *h)
         tick_with_link(h, MODEL_LINK_CLOCK);
 }
 
+/* Runs at most so many cycles, and stops before one in which more than RAM needs serving. */
+static void run_plain(harness *h, uint64_t most_cycles)
+{
+    const uint32_t needs = MODEL_CONSOLE | MODEL_EBREAK | MODEL_FINISHED | MODEL_TRAPPED |
+                           MODEL_TRIGGERED | MODEL_HOLD;
+    uint64_t left = most_cycles;
+    for (; left > 0 && !(h->out.status & needs); left--) {
+        serve_ram(h);
+        model_tick(MODEL_SOC_CLOCK, &h->in, &h->out);
+    }
+    h->cycles += most_cycles - left;
+    if (h->link)
+        drain_while_held(h);
+}
+
 /* Leaves `stop` high for the cycle after the last that counts, and gives the status in the last. */
 static uint32_t run(harness *h, model_details *last_details)
 {
     uint32_t slow_link = h->link ? h->options.slow_link : 0;
     uint32_t status = 0;
     while (!h->in.stop) {
+        uint64_t next_chore = (h->cycles / CHORE_CYCLES + 1) * CHORE_CYCLES;
+        uint64_t due = next_chore < h->options.limit_cycles ? next_chore : h->options.limit_cycles;
+        if (!slow_link && !h->log && !h->in.ebreak_done)
+            run_plain(h, due - h->cycles - 1);
         status = h->out.status;
         serve_ram(h);
         if ((status & MODEL_CONSOLE) || h->log)
