@@ -50,6 +50,13 @@ def test_the_vhdl_instance_fits_its_observer(tmp_path, bus, options):
     execute("ghdl", "--elab-run", "--std=08", "top", "--stop-time=1ns", cwd=tmp_path)
 
 
+@pytest.mark.parametrize("bus", ["ahb", "wishbone-pipelined", "axi-lite"])
+def test_verilator_takes_the_verilog_with_its_defaults(bus):
+    uart = ["--uart", "1000000", "--link-clock", "50MHz"]
+    bystander("rtl", "--bus", bus, "--retire", "full", *uart, "--language", "verilog", "-o", ".")
+    execute("verilator", "--lint-only", "bystander_observer.v")
+
+
 @pytest.mark.parametrize(
     ("core", "top"), [("bystander", "observer_wishbone"), ("bystander_observer",) * 2]
 )

@@ -65,10 +65,13 @@ static char *to_verilog(const char *folder, GError **error)
         script,  NULL};
     g_autofree char *printed = script ? run_tool(folder, argv, error) : NULL;
     g_autofree char *path = g_build_filename(folder, OUTPUT, NULL);
-    char *text = NULL;
-    if (printed && g_file_get_contents(path, &text, NULL, error))
-        (void)g_remove(path);
-    return text;
+    g_autofree char *text = NULL;
+    if (!printed || !g_file_get_contents(path, &text, NULL, error))
+        return NULL;
+    (void)g_remove(path);
+    /* By default, Verilator refuses the way in which GHDL gives initial values. */
+    g_autoptr(GRegex) delayed = g_regex_new("(\\binitial\\s+\\w+) <=", 0, 0, NULL);
+    return g_regex_replace(delayed, text, -1, 0, "\\1 =", 0, error);
 }
 
 static char *translate(const char *vhdl, design_language language, GError **error)

@@ -160,8 +160,10 @@ char *texts_platform(const design *d)
         "#trap_vector = 0x10\n\n"
         "# These match the observer.\n"
         "taps = %s\n"
-        "marks_jumps = no\n%s",
-        d->big_endian ? "sparcv8" : "rv32imc", taps[d->retire], d->baud ? link : "");
+        "marks_jumps = no\n%s%s",
+        d->big_endian ? "sparcv8" : "rv32imc", taps[d->retire],
+        d->bus == DESIGN_WISHBONE_PIPELINED ? "pipelined_wishbone = yes\n" : "",
+        d->baud ? link : "");
 }
 
 char *texts_core(const design *d, const char *name)

@@ -12,10 +12,15 @@ TOP = "bystander_observer"
 # The command, and the cells that count as look-up tables, registers and block RAMs, with weights.
 FAMILIES = {
     "iCE40": ("synth_ice40", {"SB_LUT4": 1}, {"SB_DFF.*": 1}, {"SB_RAM40.*": 1}),
-    "ECP5": ("synth_ecp5", {"LUT4": 1, "CCU2C": 2}, {"TRELLIS_FF": 1}, {"P?DPW?16KD": 1}),
+    "ECP5": (
+        "synth_ecp5",
+        {"LUT4": 1, "CCU2C": 2, "TRELLIS_DPR16X4": 6},
+        {"TRELLIS_FF": 1},
+        {"P?DPW?16KD": 1},
+    ),
     "Xilinx 7": (
         "synth_xilinx -flatten -noiopad",
-        {r"LUT\d|SRL.*": 1},
+        {r"LUT\d|SRL.*": 1, r"RAM\d+X1D": 2, r"RAM\d+M": 4},
         {"FD.E": 1},
         {"RAMB18E1": 1, "RAMB36E1": 2},
     ),
@@ -32,17 +37,31 @@ BLOCKS = {
     "encoder": "observer_encoder",
     "UART link": "serial_link",
 }
+# The other taps, and the options that bring each.
+TAPS = {
+    "Wishbone tap, classic": ("wishbone_tap", "--bus", "wishbone"),
+    "Wishbone tap, pipelined": ("wishbone_tap", "--bus", "wishbone-pipelined"),
+    "AXI4-Lite tap": ("axi_lite_tap", "--bus", "axi-lite"),
+    "fetch tap": ("fetch_tap", "--bus", "axi-lite"),
+    "retire tap, full": ("retire_tap", "--retire", "full"),
+    "retire tap, PC only": ("retire_tap", "--retire", "pc"),
+}
+VARIANTS = [
+    "--ranges 0",
+    "--retire full",
+    "--bus wishbone",
+    "--bus axi-lite",
+    "--bus axi-lite --points 256",
+]
 
 
-def synthesise(folder, family, before="", after=""):
+def synthesise(folder, family, before="", top=TOP):
     """Each module's own look-up tables, registers and block RAMs."""
     command, *kinds = FAMILIES[family]
     script = (
-        f"read_verilog -nolatches {TOP}.v\nhierarchy -top {TOP}\n{before}\n{command} -top {TOP}"
+        f"read_verilog -nolatches {TOP}.v\nhierarchy -top {top}\n{before}\n{command} -top {top}"
     )
-    execute(
-        "yosys", "-q", "-p", f"{script}\n{after}\nwrite_json net.json", cwd=folder, timeout=None
-    )
+    execute("yosys", "-q", "-p", f"{script}\nwrite_json net.json", cwd=folder, timeout=None)
     return {
         name: [
             sum(
@@ -58,20 +77,29 @@ def synthesise(folder, family, before="", after=""):
 
 
 def write(folder, *options):
-    bystander("rtl", "--bus", "ahb-lite", "--language", "verilog", *UART, "-o", folder, *options)
+    bus = [] if "--bus" in options else ["--bus", "ahb-lite"]
+    bystander("rtl", *bus, "--language", "verilog", *UART, "-o", folder, "--force", *options)
     return folder
 
 
+def figures(name, counts):
+    for count, unit in zip(counts, ("LUTs", "registers", "block RAMs"), strict=True):
+        if count:
+            yield Figure(name, count, unit)
+
+
 def whole(folder):
-    write(folder, "--ranges", "0")
+    write(folder)
     luts, registers, rams = synthesise(folder, "iCE40")[TOP]
-    yield Figure("AHB tap, 1,024 points, buffer, UART: iCE40", luts, "LUT4", at_most=1500)
+    yield Figure("AHB tap, 1,024 points, 4 ranges, buffer, UART: iCE40", luts, "LUT4", at_most=1500)
     yield Figure("", registers, "registers")
     yield Figure("", rams, "block RAMs", at_most=24)
     place = ["--hx8k", "--package", "ct256", "--freq", "80", "--timing-allow-fail"]
     files = ["--json", "net.json", "--report", "report.json"]
     execute("nextpnr-ice40", *place, *files, cwd=folder, timeout=None)
-    for clock, result in json.loads((folder / "report.json").read_text())["fmax"].items():
+    report = json.loads((folder / "report.json").read_text())
+    yield Figure("", report["utilization"]["ICESTORM_LC"]["used"], "logic cells")
+    for clock, result in report["fmax"].items():
         yield Figure(f"on an HX8K, {clock.split('$')[0]}", result["achieved"], "MHz", at_least=80)
 
 
@@ -81,9 +109,21 @@ def blocks(folder, family):
     modules = synthesise(folder, family, f"setattr -mod -set keep_hierarchy 1 {apart}")
     for block, entity in BLOCKS.items():
         for counts in [counts for name, counts in modules.items() if name.startswith(entity)][:1]:
-            for count, unit in zip(counts, ("LUTs", "registers", "block RAMs"), strict=True):
-                if count:
-                    yield Figure(f"{family}: {block}", count, unit)
+            yield from figures(f"{family}: {block}", counts)
+
+
+def taps(folder):
+    for name, (entity, *options) in TAPS.items():
+        verilog = (write(folder, *options) / f"{TOP}.v").read_text()
+        top = re.search(rf"module ({entity}\w*)", verilog)[1]
+        for family in FAMILIES:
+            yield from figures(f"{family}: {name}", synthesise(folder, family, top=top)[top])
+
+
+def variants(folder):
+    for options in VARIANTS:
+        counts = synthesise(write(folder, *options.split()), "iCE40")[TOP]
+        yield from figures(f"the whole with {options}: iCE40", counts)
 
 
 def monitors(folder):
@@ -97,4 +137,6 @@ def measure(folder):
     yield from whole(folder / "whole")
     for family in FAMILIES:
         yield from blocks(folder / family, family)
+    yield from taps(folder / "taps")
+    yield from variants(folder / "variants")
     yield from monitors(folder / "monitors")  # By far the slowest to synthesise.
