@@ -7,6 +7,7 @@
 #include "extract/survey.h"
 
 #define DEEPEST 64
+#define LONGEST_STUB_BYTES 8
 
 typedef struct {
     survey survey;
@@ -29,6 +30,7 @@ struct counts {
     const code *c;
     sources *files;
     GHashTable *functions; /* By outline. */
+    GHashTable *jumpers;   /* From an address to the functions that begin by jumping there. */
 };
 
 static void free_instance(void *data)
@@ -48,6 +50,7 @@ static void free_function(void *data)
 void counts_free(counts *k)
 {
     g_hash_table_unref(k->functions);
+    g_clear_pointer(&k->jumpers, g_hash_table_unref);
     sources_free(k->files);
     g_free(k);
 }
@@ -58,7 +61,7 @@ static counts *counts_of(resolver *r)
         return r->counts;
     counts *k = r->counts = g_new(counts, 1);
     *k = (counts){r->img, r->c, sources_new(r->img, r->c),
-                  g_hash_table_new_full(NULL, NULL, NULL, free_function)};
+                  g_hash_table_new_full(NULL, NULL, NULL, free_function), NULL};
     return k;
 }
 
@@ -100,6 +103,16 @@ static const char *plain_name(const counts *k, const debug_function *f)
     return name ? name : "";
 }
 
+/* Whether a pragma or an attribute before the function's body may choose its optimisation. */
+static bool sets_options(const source_function *f)
+{
+    const outline *o = f->outline;
+    bool found = f->file->has_pragma;
+    for (guint i = o->first; i < o->open; i++)
+        found |= tokens_is(o->text, i, "optimize") || tokens_is(o->text, i, "__optimize__");
+    return found;
+}
+
 static void add_instance(counts *k, source_function *f, uint32_t host, const debug_function *d)
 {
     instance *i = instance_in(f, host, d ? d->entry : NULL);
@@ -116,7 +129,8 @@ static void add_instance(counts *k, source_function *f, uint32_t host, const deb
                              f->file->paths,
                              host,
                              d && !marked ? d->entry : NULL,
-                             .inlined = inlined};
+                             .inlined = inlined,
+                             .sets_options = sets_options(f)};
         i->copies = g_ptr_array_new();
         survey_run(&i->survey);
         g_ptr_array_add(f->instances, i);
@@ -149,10 +163,16 @@ static bool has_twin(const source_function *f)
 {
     const outline *o = f->outline;
     const token *at = o->text->at;
-    for (guint n = 0; n < f->file->outlines->len; n++) {
-        const outline *other = &ITEMS(f->file->outlines, outline)[n];
-        if (other == o || other->close - other->open != o->close - o->open ||
-            has_code(f->file, other))
+    source_file *file = f->file;
+    if (!file->codeless) {
+        file->codeless = g_ptr_array_new();
+        for (guint n = 0; n < file->outlines->len; n++)
+            if (!has_code(file, &ITEMS(file->outlines, outline)[n]))
+                g_ptr_array_add(file->codeless, &ITEMS(file->outlines, outline)[n]);
+    }
+    for (guint n = 0; n < file->codeless->len; n++) {
+        const outline *other = file->codeless->pdata[n];
+        if (other == o || other->close - other->open != o->close - o->open)
             continue;
         guint i = o->open;
         for (guint k = other->open; i < o->close; i++, k++)
@@ -160,6 +180,43 @@ static bool has_twin(const source_function *f)
                 !(tokens_is_name(o->text, i) && tokens_is_name(o->text, k)))
                 break;
         if (i == o->close)
+            return true;
+    }
+    return false;
+}
+
+/* Whether another function only jumps to this one, and its source does not say so. */
+static bool has_stand_in(counts *k, const survey *s)
+{
+    if (!k->jumpers) {
+        k->jumpers = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+        for (const code_transfer *t = k->c->transfers; t < k->c->transfers + k->c->transfer_count;
+             t++) {
+            uint32_t entry =
+                t->function != CODE_NONE ? k->c->functions[t->function].entry : CODE_NONE;
+            const debug_function *d =
+                t->kind == TRANSFER_JUMP && t->address - entry <= LONGEST_STUB_BYTES
+                    ? debug_function_at(k->img, entry)
+                    : NULL;
+            GPtrArray *same =
+                d ? g_hash_table_lookup(k->jumpers, GUINT_TO_POINTER(t->target)) : NULL;
+            if (d && !same)
+                g_hash_table_insert(k->jumpers, GUINT_TO_POINTER(t->target),
+                                    same = g_ptr_array_new());
+            if (d)
+                g_ptr_array_add(same, (void *)d);
+        }
+    }
+    const GPtrArray *all =
+        g_hash_table_lookup(k->jumpers, GUINT_TO_POINTER(k->c->functions[s->host].entry));
+    for (guint n = 0; all && n < all->len; n++) {
+        const debug_function *d = all->pdata[n];
+        source_file *file = sources_file(k->files, d->file);
+        const outline *o =
+            sources_open(file)
+                ? sources_outline_at(file, tokens_from(&file->tokens, d->line + 1, 0) - 1)
+                : NULL;
+        if (o && !has_code(file, o) && outline_calls(o, o->open, o->close, s->name) == 0)
             return true;
     }
     return false;
@@ -216,7 +273,8 @@ static source_function *function_of(counts *k, source_file *file, outline *o)
         add_instance(k, f, rows[2 * i + 1], NULL);
     for (guint i = 0; i < f->instances->len; i++) {
         const survey *s = &((instance *)f->instances->pdata[i])->survey;
-        if (has_namesake(k, f, s->host) || (i == 0 && s->marked && has_twin(f)))
+        if (has_namesake(k, f, s->host) ||
+            (s->marked && (has_stand_in(k, s) || (i == 0 && has_twin(f)))))
             f->fault = FAULT_FOLDED;
     }
     return f;
@@ -249,6 +307,17 @@ static bool are_paired(const survey *s, const GArray *points, const GArray *othe
     return true;
 }
 
+static bool calls_another(const counts *k, const outline *o, const outline_node *node)
+{
+    uint32_t count = 0;
+    for (guint i = node->first; i < node->end && count == 0; i++) {
+        g_autofree char *name = g_strndup(o->text->at[i].text, o->text->at[i].length);
+        if (tokens_is(o->text, i + 1, "("))
+            debug_named(debug_functions(k->img), name, &count);
+    }
+    return count > 0;
+}
+
 /* Whether the inlined copies are entered just when the statements that call them run. */
 static bool is_called_soundly(counts *k, instance *i, int depth)
 {
@@ -275,6 +344,9 @@ static bool is_called_soundly(counts *k, instance *i, int depth)
             return false;
         const outline_node *at = &f->outline->nodes[node];
         uint32_t times = s->marked ? outline_calls(f->outline, at->first, at->end, s->name) : 1;
+        /* GCC may have inlined this function in place of an identical one. */
+        if (node == NODE_ENTRY || (times == 0 && calls_another(k, f->outline, at)))
+            return false;
         for (times = g_hash_table_add(seen, (void *)v) ? MAX(times, 1) : 0; times > 0; times--)
             g_array_append_vals(calls, v->points->data, v->points->len);
     }

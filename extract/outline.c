@@ -94,6 +94,20 @@ static guint read_if(reader *r, guint i, scope s)
     return i;
 }
 
+/* A macro with no semicolon may skip or repeat the statement after it. */
+static guint read_governed(reader *r, guint i, guint body, scope s)
+{
+    uint32_t macro = add(r, NODE_CHOICE, i, body, &s);
+    g_autoptr(GArray) leaving = new_list();
+    s.breaks = s.breaks ? s.breaks : leaving;
+    s.continues = s.continues ? s.continues : leaving;
+    i = read_statement(r, body, s);
+    move(leaving, r->open);
+    g_array_append_val(r->open, macro);
+    node_of(r, macro)->loop_end = MIN(i, r->end);
+    return i;
+}
+
 static guint read_switch(reader *r, guint i, scope s)
 {
     guint body = tokens_past(r->t, i + 1);
@@ -247,6 +261,8 @@ static guint read_statement(reader *r, guint i, scope s)
         tokens_is(t, i, "goto"))
         return read_jump(r, i, s);
     guint end = plain_end(r, i);
+    if (end < r->end && !tokens_is(t, end - 1, ";"))
+        return read_governed(r, i, end, s);
     add(r, NODE_PLAIN, i, end, &s);
     return end;
 }

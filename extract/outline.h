@@ -31,7 +31,7 @@ typedef struct {
     uint32_t rank;    /* Greater than its meeting's. */
     uint32_t loop;    /* The NODE_LOOP of the innermost loop that repeats it, or NODE_NONE. */
     uint32_t test;    /* Of a NODE_LOOP. */
-    guint loop_end;   /* Of a NODE_LOOP: the token after the whole loop. */
+    guint loop_end;   /* Of a NODE_LOOP, or a macro that may be one: the token after it all. */
 } outline_node;
 
 typedef struct {

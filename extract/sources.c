@@ -16,6 +16,7 @@ static void free_file(void *data)
 {
     source_file *f = data;
     g_clear_pointer(&f->outlines, g_array_unref);
+    g_clear_pointer(&f->codeless, g_ptr_array_unref);
     tokens_clear(&f->tokens);
     g_hash_table_unref(f->paths);
     g_ptr_array_unref(f->described);
@@ -110,6 +111,7 @@ bool sources_open(source_file *f)
     if (!found)
         return false;
     f->tokens = tokens_read(f->text + (g_str_has_prefix(f->text, "\xef\xbb\xbf") ? 3 : 0), false);
+    f->has_pragma = strstr(f->text, "GCC optimize") != NULL;
     f->outlines = outline_list(&f->tokens);
     g_array_sort(f->rows, compare_words);
     g_ptr_array_sort(f->described, compare_described);

@@ -13,7 +13,9 @@ typedef struct {
     char *text;           /* NULL if it cannot be read. */
     tokens tokens;
     GArray *outlines;
+    GPtrArray *codeless; /* The outlines without code, once its user has listed them. */
     bool opened;
+    bool has_pragma; /* That changes GCC's optimisation. */
 } source_file;
 
 typedef struct sources sources;

@@ -460,12 +460,23 @@ static bool borrow(survey *s, uint32_t node, uint32_t neighbour)
     return true;
 }
 
+/* Whether a statement looks like a macro, which may hide a jump. */
+static bool may_leave(const outline *o, uint32_t node)
+{
+    const outline_node *at = &o->nodes[node];
+    return node != NODE_ENTRY && at->first < at->end &&
+           g_ascii_isupper(*o->text->at[at->first].text) &&
+           (at->first + 2 == at->end || tokens_past(o->text, at->first + 1) + 1 == at->end);
+}
+
 static void borrow_points(survey *s, uint32_t node)
 {
     for (int forward = 1; forward >= 0; forward--) {
         uint32_t at = node;
         for (int i = 0; i < MOST_NEIGHBOURS && at != NODE_NONE; i++) {
-            at = neighbour_of(s->source, at, forward);
+            uint32_t other = neighbour_of(s->source, at, forward);
+            at = other != NODE_NONE && !may_leave(s->source, forward ? at : other) ? other
+                                                                                   : NODE_NONE;
             if (at != NODE_NONE && borrow(s, node, at))
                 return;
         }
@@ -510,9 +521,13 @@ static void compare(survey *s, unsigned flags)
     }
     if (!s->inlined)
         judge_entry(s);
-    for (uint32_t n = 0; n < s->source->count; n++)
+    for (uint32_t n = 0; n < s->source->count; n++) {
+        const outline_node *node = &s->source->nodes[n];
         if (s->verdicts[n].points->len == 0 && !s->optimised)
             blame(s, n, FAULT_MISSED);
+        if (node->kind == NODE_CHOICE && node->loop_end > 0 && s->optimised)
+            blame_loop(s, n, FAULT_RESHAPED);
+    }
     for (uint32_t n = NODE_ENTRY + !s->inlined; n < s->source->count; n++)
         if (s->verdicts[n].fault != FAULT_NONE)
             borrow_points(s, n);
@@ -546,6 +561,9 @@ static void ask_anchors(survey *s, unsigned flags)
 void survey_run(survey *s)
 {
     unsigned flags = survey_flags(s->img, &s->c->functions[s->host]);
+    if (s->sets_options && (flags & ROW_UNOPTIMISED) && !(flags & ROW_CLANG))
+        flags = ROW_CLANG; /* Optimised, and without marks. */
+    flags &= s->sets_options ? ~(unsigned)ROW_SCALAR : ~0U;
     s->marked = flags & ROW_MARKED;
     compare(s, flags);
     if (s->marked && !s->inlined)

@@ -46,6 +46,7 @@ typedef struct {
     uint32_t host;           /* The function of the image. */
     const dwarf_entry *copy; /* Without marks, each inlined copy is surveyed alone. May be NULL. */
     bool inlined;
+    bool sets_options; /* The source may override the level of optimisation. */
 
     bool marked, optimised;
     GArray *sightings; /* By address. */
