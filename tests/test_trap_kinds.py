@@ -187,3 +187,53 @@ def test_task_switches_lose_no_call_line_or_half(tmp_path, tap):
         assert "did not show whether" in bystander(*command, "-w", line, status=1).stderr
     else:
         assert table(*command, "-w", line)[0]["calls"] == "3000"
+
+
+# These follow the kernel's mret, so a switch to them can land on the core's prefetch.
+AFTER_MRET = """
+.text
+.macro function name; .globl \\name; .type \\name, @function; \\name:; .endm
+function pad; .rept PAD; nop; .endr; ret; .size pad, . - pad
+function near; BODY; .size near, . - near
+"""
+BODIES = {
+    "starts": "li a0, 9; j slow",
+    "yields": "ecall; ret",
+    "spins": "1: addi a0, a0, -1; bnez a0, 1b; ret",
+}
+BESIDE = """#include "kernel.h"
+volatile int done;
+void near(int), pad(void);
+void slow(void *unused) {
+    for (int i = 0; i < 6; i++) { if (!STARTS) near(900); work(400); }
+    done = 1;
+    kernel_sleep_until(-1ULL);
+}
+int main(void) {
+    static kernel_task self, other;
+    pad();
+    kernel_start(&self, "main", 9);
+    kernel_create(&other, "slow", 1, STARTS ? (void *)near : slow, 0, stacks[0], sizeof *stacks);
+    for (int n = 0; !done; n++) kernel_sleep_until(soc_time() + 4000 + n);
+}
+"""
+
+
+@pytest.mark.parametrize("pad", range(3))
+@pytest.mark.parametrize("body", BODIES)
+def test_a_switch_may_land_on_the_prefetch(tmp_path, body, pad):
+    simulator.require("vexriscv-min")
+    switch = (kernels.KERNEL / "switch.S").read_text() + AFTER_MRET.replace("BODY", BODIES[body])
+    files = {"main.c": kernels.PRELUDE + BESIDE, "switch.S": switch}
+    flags = (f"-DPAD={pad}", f"-DSTARTS={body == 'starts':d}", f"-I{kernels.KERNEL}")
+    kernel = kernels.KERNEL / "kernel.c"
+    elf = firmware.build(tmp_path, files, "-O2", *flags, kernel, platform="vexriscv-min")
+    for watched in (["work", "near"], ["work", "near", "slow", "kernel_*"]):
+        command = ("observe", elf, "--platform", "vexriscv-min", "--format=csv", "-w", *watched)
+        # The fetches do not show at which of the loop's two words it resumes.
+        open_question = (body, pad) == ("spins", 0)
+        bus = parse_csv(bystander(*command, status=int(open_question)).stdout)
+        retire = parse_csv(bystander(*command, "--tap", "retire").stdout)
+        for column in ["calls"] if open_question else ["calls", "unfinished"]:
+            assert [row[column] for row in bus] == [row[column] for row in retire]
+        assert (by_name(bus)["work"]["calls"], by_name(bus)["work"]["unfinished"]) == ("6", "0")

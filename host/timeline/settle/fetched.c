@@ -38,8 +38,9 @@ struct fetched {
     ledger *ledger;
     const terrain *land;
     walk walk;
-    GArray *levels; /* Of level: one more than the ledger has traps. */
-    GArray *calls;  /* Of open_call. */
+    GArray *levels;     /* Of level: one more than the ledger has traps. */
+    GArray *calls;      /* Of open_call. */
+    GHashTable *parked; /* See walk_goal. */
     stretch current;
     bool begun; /* A break has been seen since the start or the last gap. */
     bool after_gap;
@@ -131,6 +132,7 @@ static void run_walk(fetched *f, const stretch *s, walk_span stop)
                       .target = s->target.word,
                       .stop = stop,
                       .resume = f->levels->len > 1 ? trap_window(f, v - 1) : WALK_NOWHERE,
+                      .parked = f->parked,
                       .calls = (const open_call *)(void *)f->calls->data + v->first_call,
                       .call_count = f->calls->len - v->first_call};
     add_starts(f, s, stop.first <= stop.last ? TERRAIN_WORD(stop.first) : s->last);
@@ -183,7 +185,7 @@ static bool put_steps(fetched *f, const stretch *s, uint32_t last)
 }
 
 /* The calls that the ways disagree on are counted as unfinished, as are all that are open. */
-static void put_doubt(fetched *f, const stretch *s)
+static void put_doubt(fetched *f, const stretch *s, uint64_t cycle)
 {
     g_autoptr(GArray) most = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GArray) these = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -196,7 +198,7 @@ static void put_doubt(fetched *f, const stretch *s)
         }
     }
     for (guint i = 0; i < MAX(most->len, 1); i++)
-        ledger_doubt(f->ledger, RECORD_DOUBT_AMBIGUOUS, s->target.cycle, s->last,
+        ledger_doubt(f->ledger, RECORD_DOUBT_AMBIGUOUS, cycle, s->last,
                      i < most->len ? g_array_index(most, uint32_t, i) : CODE_NONE);
     forget_calls(f);
 }
@@ -243,18 +245,15 @@ static bool is_misprediction(const fetched *f, const stretch *s)
 static void resume(fetched *f, uint32_t word, bool known);
 
 /* Writes the return from a trap. Returns true if the stretch goes on after it, and trims it. */
-static bool put_trap_return(fetched *f, stretch *s, walk_way way)
+static bool put_trap_return(fetched *f, stretch *s, walk_way way, uint64_t cycle)
 {
-    uint64_t cycle = s->target.cycle;
-    if (way.unseen)
-        cycle_of(s, way.to, &cycle);
     if (f->levels->len == 1) {
         forget_calls(f);
         ledger_stray_return(f->ledger, way.transfer, cycle, way.to);
-        return false;
+    } else {
+        ledger_put(f->ledger, RECORD_JUMP, cycle, way.transfer->last, LEDGER_RESUME);
+        resume(f, TERRAIN_WORD(way.to), true);
     }
-    ledger_put(f->ledger, RECORD_JUMP, cycle, way.transfer->last, LEDGER_RESUME);
-    resume(f, TERRAIN_WORD(way.to), true);
     if (way.unseen)
         s->first = (fetch){TERRAIN_WORD(way.to), cycle};
     return way.unseen;
@@ -286,10 +285,18 @@ static bool settle_jump(fetched *f, stretch *s)
     walk_way way = *walk_way_at(w, 0);
     open_call call = {.count = 0};
     bool sure = join_ways(f, &call) && walk_agrees(w) && put_steps(f, s, way.steps);
+    uint64_t cycle = s->target.cycle;
+    if (way.unseen)
+        cycle_of(s, way.to, &cycle);
     if (!sure)
-        put_doubt(f, s);
-    if (way.meaning == MEANING_TRAP_RETURN)
-        return put_trap_return(f, s, way);
+        put_doubt(f, s, cycle);
+    if (way.meaning == MEANING_TRAP_RETURN) {
+        bool goes_on = put_trap_return(f, s, way, cycle);
+        /* If tasks change here, the next one's time is in doubt too. */
+        if (!sure)
+            ledger_doubt(f->ledger, RECORD_DOUBT_AMBIGUOUS, cycle, s->last, CODE_NONE);
+        return goes_on;
+    }
     if (sure && way.transfer != NULL)
         put_jump(f, way.transfer, way.meaning, way.to, s->target.cycle, &call);
     return false;
@@ -405,6 +412,11 @@ static bool close_trap(fetched *f, uint32_t word, bool known)
     s->target.cycle = entry.cycle;
     const walk *w = &f->walk;
     bool fits = walk_to_trap(f, s, word, known);
+    kinds_verdict kind = ledger_kind(l, &entry);
+    if (kind == KINDS_EXCEPTION || kind == KINDS_INTERRUPT)
+        walk_narrow(&f->walk, kind == KINDS_EXCEPTION);
+    for (guint i = 0; i < w->ways->len && known && !fits; i++)
+        g_hash_table_add(f->parked, GUINT_TO_POINTER(TERRAIN_WORD(walk_way_at(w, i)->to)));
     walk_way way = w->ways->len > 0 ? *walk_way_at(w, 0) : (walk_way){WALK_NO_STEP, .to = s->last};
     bool chained = way.meaning == MEANING_TRAP_RETURN && f->levels->len > 1;
     if (fits)
@@ -415,7 +427,7 @@ static bool close_trap(fetched *f, uint32_t word, bool known)
      * from a trap that left no break hides what ran after it. */
     sure = sure && walk_agrees(w) && !way.unseen && (chained || way.meaning == MEANING_NONE);
     if (!(sure && put_steps(f, s, way.steps)) && known)
-        put_doubt(f, s);
+        put_doubt(f, s, s->target.cycle);
     stretch_clear(s);
     v->pending_count = 0;
 
@@ -559,6 +571,7 @@ fetched *fetched_new(ledger *l)
     walk_init(&f->walk, l->land);
     f->levels = g_array_new(FALSE, FALSE, sizeof(level));
     f->calls = g_array_sized_new(FALSE, FALSE, sizeof(open_call), 1);
+    f->parked = g_hash_table_new(NULL, NULL);
     f->current.first.word = CODE_NONE;
     push_level(f, image_entry(l->img));
     return f;
@@ -577,5 +590,6 @@ void fetched_free(fetched *f)
     walk_clear(&f->walk);
     g_array_unref(f->levels);
     g_array_unref(f->calls);
+    g_hash_table_unref(f->parked);
     g_free(f);
 }

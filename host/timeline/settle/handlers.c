@@ -469,7 +469,7 @@ handler *handlers_study(image *img, const reach *r, effects *e, uint32_t vector)
     y.handler->enter = UINT64_MAX;
     y.handler->must_change = UINT32_MAX;
     uint32_t done = effects_from(e, vector)->effects;
-    if (!machine_can_follow(img)) {
+    if (strcmp(image_isa(img), "rv32") != 0) {
         allow(&y, (done & EFFECT_MOVES) != 0 ? CODE_NONE : GIVEN_PC, done, 0, 0);
         return y.handler;
     }

@@ -231,6 +231,20 @@ static kinds_verdict judge_place(const kinds *k, const filter *f, const handler 
     return verdict;
 }
 
+static kinds_verdict kind_of(uint64_t causes)
+{
+    if ((causes & HANDLERS_EXCEPTIONS) == 0)
+        return KINDS_INTERRUPT;
+    return (causes & ~HANDLERS_EXCEPTIONS) == 0 ? KINDS_EXCEPTION : KINDS_UNKNOWN;
+}
+
+kinds_verdict kinds_of_handler(const kinds *k, const filter *f, const record *entry,
+                               kinds_ending ending)
+{
+    const handler *h = g_hash_table_lookup(k->handlers, GUINT_TO_POINTER(entry->to));
+    return h != NULL ? kind_of(causes_of(k, f, h, entry, ending)) : KINDS_UNKNOWN;
+}
+
 kinds_verdict kinds_judge(const kinds *k, const filter *f, const record *entry, kinds_ending ending,
                           uint32_t origin, uint32_t resume)
 {
@@ -238,9 +252,8 @@ kinds_verdict kinds_judge(const kinds *k, const filter *f, const record *entry, 
     if (h == NULL)
         return KINDS_PLAIN;
     uint64_t causes = causes_of(k, f, h, entry, ending);
-    bool raised = (causes & HANDLERS_EXCEPTIONS) != 0;
-    if (raised != ((causes & ~HANDLERS_EXCEPTIONS) != 0))
-        return raised ? KINDS_EXCEPTION : KINDS_INTERRUPT;
+    if (kind_of(causes) != KINDS_UNKNOWN)
+        return kind_of(causes);
     if (ending != KINDS_RETURNED)
         return ending == KINDS_LEFT ? KINDS_UNKNOWN : KINDS_PLAIN;
     if (origin != resume)

@@ -31,7 +31,12 @@ void kinds_add_targets(const kinds *k, GArray *addresses);
 /* Notes in `entry->value` what a reported jump, made within that trap, shows of its cause. */
 void kinds_take(const kinds *k, const filter *f, record *entry, const record *jump);
 
-/* The two addresses, where it was taken and where it resumed, count only if it returned. */
+/* By the slot and the handler's way alone; never KINDS_PLAIN. */
+kinds_verdict kinds_of_handler(const kinds *k, const filter *f, const record *entry,
+                               kinds_ending ending);
+
+/* Also by the instructions there. The two addresses, where it was taken and where it resumed, count
+ * only if it returned. */
 kinds_verdict kinds_judge(const kinds *k, const filter *f, const record *entry, kinds_ending ending,
                           uint32_t origin, uint32_t resume);
 

@@ -46,6 +46,11 @@ static kinds_ending ending_of(const ledger *l)
     return ending;
 }
 
+kinds_verdict ledger_kind(const ledger *l, const record *entry)
+{
+    return kinds_of_handler(l->land->kinds, l->filter, entry, ending_of(l));
+}
+
 /* Replaces the notes of kinds_take with the trap's kind. Fails if they deny an exception. */
 static bool judge(const ledger *l, record *trap, kinds_ending ending, uint32_t resume)
 {

@@ -40,6 +40,9 @@ void ledger_open_trap(ledger *l, const record *entry);
 /* Takes off the latest trap, and sets its handler's records aside. */
 record ledger_reopen(ledger *l);
 
+/* What the handler that was set aside shows of its trap, wherever that was taken. */
+kinds_verdict ledger_kind(const ledger *l, const record *entry);
+
 /* Writes the trap's record and its handler's. Any of the addresses may be LEDGER_RESUME. */
 void ledger_close_trap(ledger *l, const record *entry, bool exception, uint32_t origin,
                        uint32_t resume);

@@ -99,11 +99,33 @@ static unsigned landings(const walk *w, const path *p, const code_transfer *t, u
     return terrain_landings(w->land, t, word, top_call(w, p, &own), found);
 }
 
+/* Whether a return from a trap that switches tasks has a task to resume, or to start, in `word`. */
+static bool holds_task(const walk *w, const code_transfer *t, uint32_t word)
+{
+    const code_function *f = reach_function_entered_at(w->land->reach, word);
+    return reach_may_switch(w->land->reach, t) &&
+           ((f != NULL && f->address_taken) ||
+            g_hash_table_contains(w->goal->parked, GUINT_TO_POINTER(word)));
+}
+
+/* Whether the rest of the stretch can have run from `address`, on another stack. */
+static bool can_go_on(const walk *w, uint32_t address)
+{
+    walk_goal goal = *w->goal;
+    goal.resume = WALK_NOWHERE;
+    goal.call_count = 0;
+    g_auto(walk) rest;
+    walk_init(&rest, w->land);
+    walk_start(&rest, address, true);
+    walk_run(&rest, &goal);
+    return rest.ways->len > 0 && walk_way_at(&rest, 0)->rank <= RANK_REFETCH;
+}
+
 /* Ends the path with a jump into `word`. */
 static void end_by_jump(walk *w, const path *p, const code_transfer *t, uint32_t word, rank least)
 {
     if (t->kind == TRANSFER_TRAP_RETURN && !walk_holds(w->goal->resume, word) &&
-        w->land->core->speculation_words == 0)
+        !holds_task(w, t, word) && w->land->core->speculation_words == 0)
         least = MAX(least, RANK_ODD);
     landing found[2];
     for (unsigned i = 0, count = landings(w, p, t, word, found); i < count; i++)
@@ -127,8 +149,12 @@ static void jump_unseen(walk *w, const path *p, const code_transfer *t, uint32_t
             uint32_t steps =
                 m == MEANING_NONE ? p->steps : add_step(w, (walk_step){p->steps, m, t, to, true});
             add_path(w, (path){to, steps, p->rank, true});
-        } else if (walk_holds(w->goal->resume, word)) {
-            add_way(w, (walk_way){p->steps, t, to, m, MAX(p->rank, RANK_REFETCH), true});
+        } else if (can_go_on(w, to)) {
+            rank least = holds_task(w, t, word)              ? RANK_USUAL
+                         : walk_holds(w->goal->resume, word) ? RANK_REFETCH
+                                                             : RANK_WILD;
+            if (least < RANK_WILD || reach_may_switch(w->land->reach, t))
+                add_way(w, (walk_way){p->steps, t, to, m, MAX(p->rank, least), true});
         }
     }
 }
@@ -221,6 +247,22 @@ void walk_run(walk *w, const walk_goal *goal)
 static bool raises(const walk_way *way)
 {
     return way->transfer != NULL && way->transfer->kind == TRANSFER_TRAP;
+}
+
+void walk_narrow(walk *w, bool exception)
+{
+    guint kept = 0;
+    for (guint i = 0; i < w->ways->len; i++) {
+        const walk_way *way = walk_way_at(w, i);
+        /* A fault could have come before a step, where a trap instruction comes after it. */
+        if (exception && (way->steps != walk_way_at(w, 0)->steps || way->meaning != MEANING_NONE))
+            return;
+    }
+    for (guint i = 0; i < w->ways->len; i++)
+        if (raises(walk_way_at(w, i)) == exception)
+            g_array_index(w->ways, walk_way, kept++) = *walk_way_at(w, i);
+    if (kept > 0)
+        g_array_set_size(w->ways, kept);
 }
 
 static bool same_way(const walk *w, const walk_way *a, const walk_way *b)

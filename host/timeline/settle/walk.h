@@ -35,10 +35,11 @@ typedef struct {
 #define WALK_NOWHERE ((walk_span){1, 0})
 
 typedef struct {
-    uint32_t last;    /* The last word fetched. */
-    uint32_t target;  /* The word that the break led to, or WALK_ANYWHERE. Unused with `stop`. */
-    walk_span stop;   /* If a trap ended the stretch: where it may have been taken. */
-    walk_span resume; /* Where a return from a trap is expected to lead. */
+    uint32_t last;      /* The last word fetched. */
+    uint32_t target;    /* The word that the break led to, or WALK_ANYWHERE. Unused with `stop`. */
+    walk_span stop;     /* If a trap ended the stretch: where it may have been taken. */
+    walk_span resume;   /* Where a return from a trap is expected to lead. */
+    GHashTable *parked; /* The words at which other tasks have left. */
     const open_call *calls; /* The followed calls that are known to be open, the latest last. */
     size_t call_count;
 } walk_goal;
@@ -75,6 +76,10 @@ static inline bool walk_holds(walk_span span, uint32_t address)
 {
     return address >= span.first && address <= span.last;
 }
+
+/* The trap that ended the stretch is known to be an exception, or not to be one. Where the ways
+ * differ only in that, keeps those that fit. */
+void walk_narrow(walk *w, bool exception);
 
 /* Whether all ways give the same events. */
 bool walk_agrees(const walk *w);
