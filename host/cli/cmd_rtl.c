@@ -26,7 +26,7 @@ typedef struct {
     char *output, *bus, *language, *retire;
     char *points, *ranges, *buffer, *monitors, *outstanding, *cpu_master;
     char *uart, *link_clock;
-    gboolean separate_fetch, big_endian, force;
+    gboolean separate_fetch, big_endian, firmware_points, force;
 } options;
 
 static void options_clear(options *o)
@@ -64,6 +64,7 @@ static bool parse(cli *c, options *o, GError **error)
         TEXT("ranges", ranges, "Range comparators (4)", "N"),
         TEXT("buffer", buffer, "Records in the buffer (256)", "N"),
         TEXT("monitors", monitors, "On-chip monitors, on little-endian ahb-lite (0)", "N"),
+        SWITCH("firmware-points", firmware_points, "Add a bus slave, for firmware to set points"),
         TEXT("outstanding", outstanding, "Requests that may await their answers (4)", "N"),
         TEXT("cpu-master", cpu_master, "The CPU's HMASTER on ahb (0)", "N"),
         SWITCH("force", force, "Replace files that exist"),
@@ -154,6 +155,7 @@ static bool choose(const options *o, design *d, GError **error)
         .outstanding = 4,
         .separate_fetch = o->separate_fetch,
         .big_endian = o->big_endian,
+        .firmware_points = o->firmware_points,
     };
     bool queues = bus == DESIGN_WISHBONE_PIPELINED || bus == DESIGN_AXI_LITE;
     return choose_uart(o, d, error) &&

@@ -144,11 +144,11 @@ void capture_add(capture *c, const GByteArray *commands, size_t trailer_bytes, G
 
 bool capture_await(capture *c, const filter *f, GBytes *commands, GError **error)
 {
-    if (c->identity.monitors == 0) {
+    if (!c->identity.has_slave) {
         g_set_error(
             error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-            "this observer has no bus slave, so firmware cannot set its points; give it MONITORS, "
-            "or say what to watch with -w");
+            "this observer has no bus slave, so firmware cannot set its points; write it with "
+ "`bystander rtl --firmware-points`, or say what to watch with -w");
         return false;
     }
     g_autoptr(GByteArray) needed = g_byte_array_new();

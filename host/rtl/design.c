@@ -23,6 +23,7 @@ enum {
     RETIRE = 1U << 10,
     FULL = 1U << 11,
     MONITORED = 1U << 15,
+    SLAVE = 1U << 16,
     BYTES = 1U << 12,
     UART = 1U << 13,
 };
@@ -102,11 +103,11 @@ static const design_port PORTS[] = {
     PORT(ANY | FULL, "retire_intr_i", 1, "rvfi_intr"),
 
     PORT(ANY | MONITORED, "soc_rst_i", 1, "high while the CPU is in reset"),
-    PORT(ANY | MONITORED, "slave_select_i", 1, "an access to the monitors' registers; or 0"),
-    PORT(ANY | MONITORED, "slave_write_i", 1, NULL),
-    PORT(ANY | MONITORED, "slave_index_i", 14, "bits 15 to 2 of the address"),
-    PORT(ANY | MONITORED, "slave_wdata_i", 32, NULL),
-    PORT(ANY | MONITORED, "slave_rdata_o", 32, "from the next cycle on"),
+    PORT(ANY | SLAVE, "slave_select_i", 1, "an access to the observer's registers; or 0"),
+    PORT(ANY | SLAVE, "slave_write_i", 1, NULL),
+    PORT(ANY | SLAVE, "slave_index_i", 14, "bits 15 to 2 of the address"),
+    PORT(ANY | SLAVE, "slave_wdata_i", 32, NULL),
+    PORT(ANY | SLAVE, "slave_rdata_o", 32, "from the next cycle on"),
     PORT(ANY | MONITORED, "alarm_o", 1, "a rule has failed"),
     PORT(ANY | MONITORED, "irq_o", 1, "a failure awaits the firmware"),
     PORT(ANY | MONITORED, "triggered_o", 1, "a stop trigger has fired; may stay open"),
@@ -141,7 +142,7 @@ const char *design_entity(const design *d)
 
 static GArray *ports_with(const design *d, unsigned link)
 {
-    unsigned has = ANY | (d->monitors > 0 ? MONITORED : 0) | link |
+    unsigned has = ANY | (d->monitors > 0 ? MONITORED | SLAVE : 0) | (d->firmware_points ? SLAVE : 0) | link |
                    (d->separate_fetch ? SEPARATE : SHARED) |
                    (d->retire != DESIGN_RETIRE_NONE ? RETIRE : 0) |
                    (d->retire == DESIGN_RETIRE_FULL ? FULL : 0);
@@ -181,6 +182,8 @@ GPtrArray *design_generics(const design *d)
     add_number(generics, "BUFFER_RECORDS", d->buffer_records);
     if (d->monitors > 0)
         add_number(generics, "MONITORS", d->monitors);
+    if (d->firmware_points)
+        add_switch(generics, "FIRMWARE_POINTS", true);
     if (is_on(d, AHB_2))
         add_number(generics, "CPU_MASTER", d->cpu_master);
     if (is_on(d, WISHBONE))

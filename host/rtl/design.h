@@ -39,6 +39,7 @@ typedef struct {
     design_language language;
     uint32_t points, ranges, buffer_records;
     uint32_t monitors;    /* Only on little-endian AHB-Lite. */
+    bool firmware_points; /* A bus slave, even with no monitors. */
     uint32_t outstanding; /* Requests that await their answers, on a bus that queues them. */
     uint32_t cpu_master;  /* On AHB. */
     uint32_t baud;        /* Of the UART; 0 leaves the byte link bare. */

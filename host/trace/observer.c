@@ -59,7 +59,7 @@ bool observer_parse_identity(const uint8_t *bytes, size_t size_bytes, observer_i
     if (index_bits < PLACEMENT_LEAST_INDEX_BITS || index_bits > PLACEMENT_MOST_INDEX_BITS ||
         answer[WIRE_ANSWER_RANGES] > MOST_RANGES ||
         answer[WIRE_ANSWER_BUFFER_BITS] > MOST_BUFFER_BITS || answer[WIRE_ANSWER_RETIRE_TAP] > 1 ||
-        answer[WIRE_ANSWER_MARKED] > 1 || answer[WIRE_ANSWER_PC_ONLY] / 2 > MOST_MONITORS) {
+        answer[WIRE_ANSWER_MARKED] > 3 || answer[WIRE_ANSWER_PC_ONLY] / 2 > MOST_MONITORS) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_TARGET,
                     "the observer's answer gives impossible sizes; check the link");
         return false;
@@ -73,7 +73,8 @@ bool observer_parse_identity(const uint8_t *bytes, size_t size_bytes, observer_i
         .retire_tap = answer[WIRE_ANSWER_RETIRE_TAP] != 0,
         .pc_only = answer[WIRE_ANSWER_PC_ONLY] % 2 != 0,
         .monitors = answer[WIRE_ANSWER_PC_ONLY] / 2,
-        .marked_jumps = answer[WIRE_ANSWER_MARKED] != 0,
+        .marked_jumps = answer[WIRE_ANSWER_MARKED] % 2 != 0,
+        .has_slave = answer[WIRE_ANSWER_MARKED] / 2 != 0,
     };
     *used_bytes = (size_t)(answer - bytes) + WIRE_ANSWER_BYTES;
     return true;

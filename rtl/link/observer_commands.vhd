@@ -11,6 +11,7 @@ library ieee;
 entity observer_commands is
   generic (
     MONITORS : natural := 0;
+    WITH_SLAVE : boolean := false;
     INDEX_BITS      : positive;
     RANGES          : natural;
     BUFFER_BITS     : positive;
@@ -56,6 +57,7 @@ architecture rtl of observer_commands is
     fields(ANSWER_BUFFER_BITS)   := octet(BUFFER_BITS);
     fields(ANSWER_RETIRE_TAP)(0) := to_logic(WITH_RETIRE_TAP);
     fields(ANSWER_MARKED)(0)     := to_logic(MARKED_JUMPS);
+    fields(ANSWER_MARKED)(1)     := to_logic(WITH_SLAVE);
     fields(ANSWER_PC_ONLY) := octet(2 * MONITORS);
     fields(ANSWER_PC_ONLY)(0)    := to_logic(RETIRE_PC_ONLY);
     return fields;

@@ -16,6 +16,7 @@ entity observer_ahb is
     RANGES : natural range 0 to 8 := 4;
     BUFFER_RECORDS : positive := 256;
     MONITORS : natural range 0 to 32 := 0;
+    FIRMWARE_POINTS : boolean := false;
     CPU_MASTER : natural range 0 to 15 := 0;
     MARKED_JUMPS : boolean := false;
     SEPARATE_FETCH : boolean := false;
@@ -53,7 +54,7 @@ entity observer_ahb is
     stop_i : in std_ulogic := '0';
     target_rst_o : out   std_ulogic;
     hold_o       : out   std_ulogic;
-    -- With MONITORS: the SoC's reset, their registers, and what they raise.
+    -- With MONITORS: the SoC's reset, a slave, and what they raise. FIRMWARE_POINTS has the slave.
     soc_rst_i : in std_ulogic := '0';
     slave_select_i : in std_ulogic := '0';
     slave_write_i : in std_ulogic := '0';
@@ -228,12 +229,12 @@ begin
   end generate monitoring;
 
   chip_slave <= (slave_select_i, slave_write_i, slave_index_i, slave_wdata_i);
-  slave_rdata_o <= chip_data;
   triggered_o <= chip_stop;
 
   core : entity work.observer_core
     generic map (
       MONITORS => MONITORS,
+      FIRMWARE_POINTS => FIRMWARE_POINTS,
       POINTS => POINTS,
       RANGES => RANGES,
       BUFFER_RECORDS => BUFFER_RECORDS,
@@ -263,6 +264,7 @@ begin
       chip_start_i => chip_start,
       chip_slave_i => chip_slave,
       chip_feed_o => chip_feed,
+      slave_data_o => slave_rdata_o,
       hold_o => hold_o,
       link_clk_i => link_clk_i,
       link_rst_i => link_rst_i,

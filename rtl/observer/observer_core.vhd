@@ -21,6 +21,7 @@ entity observer_core is
     MARKED_JUMPS    : boolean                   := true;
     WITH_RETIRE_TAP : boolean                   := true;
     MONITORS : natural range 0 to 32 := 0;
+    FIRMWARE_POINTS : boolean := false;
     RETIRE_PC_ONLY : boolean := false;
     PRESET_TIME : boolean := false; -- For tests: the TIME registers exist.
     WITH_STROBES : boolean := false; -- Steps may be KIND_LOST, or of SIZE_SCATTERED.
@@ -53,6 +54,7 @@ entity observer_core is
     chip_start_i : in std_ulogic := '0';
     chip_slave_i : in chip_access_t := CHIP_NO_ACCESS;
     chip_feed_o : out chip_feed_t;
+    slave_data_o : out word_t; -- What chip_slave_i has read.
     retire_i     : in    retire_t;
     stop_i       : in    std_ulogic;
     target_rst_o : out   std_ulogic;
@@ -75,6 +77,8 @@ architecture rtl of observer_core is
   constant BUFFER_BITS : positive := bits_for(BUFFER_RECORDS, 7);
 
   constant WITH_CORE_LANE : boolean := WITH_RETIRE_TAP or WITH_FETCH_LANE;
+
+  constant WITH_SLAVE : boolean := FIRMWARE_POINTS or MONITORS > 0;
 
   -- Monitors may run for good. A capture over a link ends within TIME_BITS, which saves logic.
   constant FULL_TIME : boolean := PRESET_TIME or MONITORS > 0;
@@ -163,6 +167,7 @@ begin
   listener : entity work.observer_commands
     generic map (
       MONITORS => MONITORS,
+      WITH_SLAVE => WITH_SLAVE,
       INDEX_BITS      => INDEX_BITS,
       RANGES          => RANGES,
       BUFFER_BITS     => BUFFER_BITS,
@@ -421,11 +426,6 @@ begin
 
     signal ended : std_ulogic;
     signal done : std_ulogic;
-    signal mute : std_ulogic;
-    signal opening : std_ulogic;
-    signal feed_hold : std_ulogic;
-    signal feeding : std_ulogic;
-    signal fed : octet_t;
 
   begin
 
@@ -471,6 +471,42 @@ begin
         busy_i => chip_busy_i
       );
 
+    chip_idle <= not chip_writing and (done or not ended);
+
+  else generate
+    sent_valid <= head_valid;
+    sent_kind <= head_kind;
+    sent_address <= head_address;
+    sent_detail <= head_detail;
+    sent_value <= head_value;
+    sent_cycle <= head_cycle;
+    head_ready <= sent_ready;
+    chip_writing <= '0';
+    chip_idle <= '1';
+    chip_sending <= '0';
+    chip_byte <= x"00";
+    chip_request_o <= CHIP_NO_ACCESS;
+  end generate monitoring;
+
+  fed_points : if WITH_SLAVE generate
+
+    signal mute : std_ulogic;
+    signal opening : std_ulogic;
+    signal feed_hold : std_ulogic;
+    signal feeding : std_ulogic;
+    signal fed : octet_t;
+    signal bare_data : word_t;
+
+  begin
+
+    registers : entity work.chip_bare_slave
+      port map (
+        clk_i => clk_i,
+        slave_i => chip_slave_i,
+        feed_i => chip_feed_o,
+        data_o => bare_data
+      );
+
     feeder : entity work.chip_feeder
       port map (
         clk_i => clk_i,
@@ -496,29 +532,18 @@ begin
     order <= rx_data_i when rx_valid_i = '1' else fed;
     ordering <= rx_valid_i or feeding;
     hold_o <= buffer_hold or feed_hold;
-    chip_idle <= not chip_writing and (done or not ended);
+    slave_data_o <= chip_data_i when MONITORS > 0 else bare_data;
 
   else generate
-    sent_valid <= head_valid;
-    sent_kind <= head_kind;
-    sent_address <= head_address;
-    sent_detail <= head_detail;
-    sent_value <= head_value;
-    sent_cycle <= head_cycle;
-    head_ready <= sent_ready;
-    chip_writing <= '0';
-    chip_idle <= '1';
-    chip_sending <= '0';
-    chip_byte <= x"00";
-    chip_request_o <= CHIP_NO_ACCESS;
     chip_feed_o <= (others => '0');
+    slave_data_o <= (others => '0');
     let_bus_kind <= bus_kind;
     let_bus_value <= bus_value;
     let_core_kind <= core_kind;
     order <= rx_data_i;
     ordering <= rx_valid_i;
     hold_o <= buffer_hold;
-  end generate monitoring;
+  end generate fed_points;
 
   coder : entity work.observer_encoder
     port map (

@@ -6,12 +6,14 @@ library ieee;
   use ieee.std_logic_1164.all;
   use work.retire_pkg.all;
   use work.step_pkg.all;
+  use work.chip_pkg.all;
 
 entity observer_wishbone is
   generic (
     POINTS : positive range 1 to 16384 := 1024;
     RANGES : natural range 0 to 8 := 4;
     BUFFER_RECORDS : positive := 256;
+    FIRMWARE_POINTS : boolean := false;
     PIPELINED : boolean := false;
     OUTSTANDING : positive range 1 to 256 := 4;
     SEPARATE_FETCH : boolean := false;
@@ -53,6 +55,12 @@ entity observer_wishbone is
     stop_i : in std_ulogic := '0';
     target_rst_o : out   std_ulogic;
     hold_o       : out   std_ulogic;
+    -- With FIRMWARE_POINTS.
+    slave_select_i : in std_ulogic := '0';
+    slave_write_i : in std_ulogic := '0';
+    slave_index_i : in std_ulogic_vector(13 downto 0) := (others => '0');
+    slave_wdata_i : in std_ulogic_vector(31 downto 0) := (others => '0');
+    slave_rdata_o : out std_ulogic_vector(31 downto 0);
     link_clk_i   : in    std_ulogic;
     link_rst_i   : in    std_ulogic;
     rx_data_i    : in    std_ulogic_vector(7 downto 0);
@@ -95,6 +103,8 @@ architecture rtl of observer_wishbone is
   signal fetch_kind : kind_t;
   signal fetch_address : word_t;
   signal retire : retire_t;
+
+  signal chip_slave : chip_access_t;
 
 begin
 
@@ -153,8 +163,11 @@ begin
   retire <= to_retire(retire_valid_i, retire_pc_i, retire_compressed_i, retire_next_pc_i,
                       retire_trap_i, retire_intr_i);
 
+  chip_slave <= (slave_select_i, slave_write_i, slave_index_i, slave_wdata_i);
+
   core : entity work.observer_core
     generic map (
+      FIRMWARE_POINTS => FIRMWARE_POINTS,
       POINTS => POINTS,
       RANGES => RANGES,
       BUFFER_RECORDS => BUFFER_RECORDS,
@@ -179,6 +192,8 @@ begin
       fetch_address_i => fetch_address,
       retire_i => retire,
       stop_i => stop_i,
+      chip_slave_i => chip_slave,
+      slave_data_o => slave_rdata_o,
       hold_o => hold_o,
       link_clk_i => link_clk_i,
       link_rst_i => link_rst_i,
