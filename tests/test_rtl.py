@@ -32,9 +32,7 @@ def test_the_vhdl_works_inside_a_design_of_its_standard(tmp_path, language, stan
     assert benches.read_records(tmp_path, "bus") == expected
 
 
-@pytest.mark.parametrize("bus", BUSES)
-@pytest.mark.parametrize("options", [(), ("--separate-fetch", "--retire", "full", "--ranges", 0)])
-def test_the_vhdl_instance_fits_its_observer(tmp_path, bus, options):
+def run_instance(tmp_path, bus, options, stimulus="", time="1ns"):
     bystander("rtl", "--bus", bus, *options, "-o", tmp_path)
     instance = (tmp_path / "instance.vhd.txt").read_text()
     signals = [
@@ -43,11 +41,58 @@ def test_the_vhdl_instance_fits_its_observer(tmp_path, bus, options):
     ]
     (tmp_path / "top.vhd").write_text(
         "library ieee, bystander; use ieee.std_logic_1164.all; entity top is end;\n"
-        f"architecture a of top is {''.join(signals)} begin\n{instance}end;"
+        f"architecture a of top is {''.join(signals)} begin\n{instance}{stimulus}end;"
     )
     execute("ghdl", "-a", "--std=08", "--work=bystander", "bystander_observer.vhd", cwd=tmp_path)
     execute("ghdl", "-a", "--std=08", "top.vhd", cwd=tmp_path)
-    execute("ghdl", "--elab-run", "--std=08", "top", "--stop-time=1ns", cwd=tmp_path)
+    limits = (f"--stop-time={time}", "--ieee-asserts=disable", "--assert-level=error")
+    return execute("ghdl", "--elab-run", "--std=08", "top", *limits, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("bus", BUSES)
+@pytest.mark.parametrize("options", [(), ("--separate-fetch", "--retire", "full", "--ranges", 0)])
+def test_the_vhdl_instance_fits_its_observer(tmp_path, bus, options):
+    run_instance(tmp_path, bus, options)
+
+
+# The host awaits the points and starts. Firmware feeds a STOP, which shows that it is obeyed.
+FEEDING = """
+clk <= '1' after 5 ns when clk = '0' else '0' after 5 ns;
+link_clk <= '1' after 7 ns when link_clk = '0' else '0' after 7 ns;
+tx_ready <= '1'; stop <= '0';
+process
+  procedure send(byte : std_logic_vector) is begin
+    rx_data <= byte; rx_valid <= '1';
+    wait until rising_edge(link_clk) and rx_ready = '1';
+    rx_valid <= '0'; wait for 100 ns; wait until rising_edge(link_clk);
+  end;
+  procedure touch(index : std_logic_vector; write : std_logic; data : std_logic_vector) is begin
+    wait until rising_edge(clk);
+    slave_select <= '1'; slave_write <= write; slave_index <= index; slave_wdata <= data;
+    wait until rising_edge(clk);
+    slave_select <= '0'; wait for 400 ns;
+  end;
+  procedure show(index : std_logic_vector) is begin
+    touch(index, '0', 32d"0"); report "read " & to_hstring(slave_rdata);
+  end;
+begin
+  link_rst <= '1'; rx_valid <= '0'; slave_select <= '0';
+  wait for 200 ns; wait until rising_edge(link_clk); link_rst <= '0';
+  wait for 20 us; wait until rising_edge(link_clk);
+  send(x"81"); show(14d"0"); show(14d"9"); wait for 20 us; wait until rising_edge(link_clk);
+  send(x"01"); send(x"CA"); send(x"83"); wait for 2 us; show(14d"9");
+  touch(14d"9", '1', 32x"84"); wait for 2 us; show(14d"9");
+  std.env.finish;
+end process;
+"""
+
+
+@pytest.mark.parametrize("bus", ["ahb", "wishbone", "axi-lite"])
+def test_firmware_reaches_the_commands_without_monitors(tmp_path, bus):
+    done = run_instance(tmp_path, bus, ("--firmware-points", "--points", 256), FEEDING, "100us")
+    magic = re.search(r"CHIP_MAGIC +(\w+)", (ROOT / "rtl/observer/format.txt").read_text())[1]
+    words = re.findall(r"read (\w+)", done.stdout + done.stderr)
+    assert [int(word, 16) for word in words] == [int(magic, 0), 0, 2, 0]
 
 
 @pytest.mark.parametrize("bus", ["ahb", "wishbone-pipelined", "axi-lite"])

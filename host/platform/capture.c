@@ -148,7 +148,7 @@ bool capture_await(capture *c, const filter *f, GBytes *commands, GError **error
         g_set_error(
             error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
             "this observer has no bus slave, so firmware cannot set its points; write it with "
- "`bystander rtl --firmware-points`, or say what to watch with -w");
+            "`bystander rtl --firmware-points`, or say what to watch with -w");
         return false;
     }
     g_autoptr(GByteArray) needed = g_byte_array_new();

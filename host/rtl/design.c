@@ -28,10 +28,7 @@ enum {
     UART = 1U << 13,
 };
 
-#define PORT(when, name, bits, meaning)                                                            \
-    {                                                                                              \
-        name, bits, meaning, NULL, when                                                            \
-    }
+#define PORT(when, name, bits, meaning) {name, bits, meaning, NULL, when}
 
 static const design_port PORTS[] = {
     PORT(ANY, "clk_i", 1, "the bus's clock"),
@@ -142,10 +139,10 @@ const char *design_entity(const design *d)
 
 static GArray *ports_with(const design *d, unsigned link)
 {
-    unsigned has = ANY | (d->monitors > 0 ? MONITORED | SLAVE : 0) | (d->firmware_points ? SLAVE : 0) | link |
-                   (d->separate_fetch ? SEPARATE : SHARED) |
-                   (d->retire != DESIGN_RETIRE_NONE ? RETIRE : 0) |
-                   (d->retire == DESIGN_RETIRE_FULL ? FULL : 0);
+    unsigned has =
+        ANY | (d->monitors > 0 ? MONITORED | SLAVE : 0) | (d->firmware_points ? SLAVE : 0) | link |
+        (d->separate_fetch ? SEPARATE : SHARED) | (d->retire != DESIGN_RETIRE_NONE ? RETIRE : 0) |
+        (d->retire == DESIGN_RETIRE_FULL ? FULL : 0);
     GArray *ports = g_array_new(false, false, sizeof(design_port));
     for (size_t i = 0; i < G_N_ELEMENTS(PORTS); i++) {
         if (is_on(d, PORTS[i].when) && (PORTS[i].when & ~has) == 0)

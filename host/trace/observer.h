@@ -14,7 +14,7 @@ typedef struct {
     uint32_t ranges;         /* Range comparators. */
     uint32_t buffer_records; /* What the buffer holds before it drops records. */
     uint32_t monitors;
-    bool has_slave; /* Firmware can set its points. */
+    bool has_slave;    /* Firmware can set its points. */
     bool retire_tap;   /* FILTER_TAP_RETIRE is available. */
     bool pc_only;      /* It sees only valid and PC. */
     bool marked_jumps; /* The bus tap relies on the core's marks. */
