@@ -80,20 +80,6 @@ uint64_t value_decode(const value_field *field, const uint8_t *bytes, bool big_e
     return field->is_signed ? (value ^ sign) - sign : value;
 }
 
-double value_as_double(const value_field *field, uint64_t value)
-{
-    if (field->kind == VALUE_FLOAT) {
-        uint32_t bits = (uint32_t)value;
-        float number = 0;
-        memcpy(&number, &bits, sizeof number);
-        return number;
-    }
-    double number = field->is_signed ? (double)(int64_t)value : (double)value;
-    if (field->kind == VALUE_DOUBLE)
-        memcpy(&number, &value, sizeof number);
-    return number;
-}
-
 static void append_real(GString *text, double number, bool single)
 {
     char digits[G_ASCII_DTOSTR_BUF_SIZE];

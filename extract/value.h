@@ -4,6 +4,8 @@
 
 #include "extract/image.h"
 
+#include <string.h>
+
 typedef enum {
     VALUE_UNSIGNED,
     VALUE_SIGNED,
@@ -61,7 +63,22 @@ void value_append_path(GString *text, const value_field *field, uint32_t element
  * or the bits of a float or a double. */
 uint64_t value_decode(const value_field *field, const uint8_t *bytes, bool big_endian);
 
-double value_as_double(const value_field *field, uint64_t value);
+static inline bool value_is_real(const value_field *field)
+{
+    return field->kind == VALUE_FLOAT || field->kind == VALUE_DOUBLE;
+}
+
+static inline double value_as_double(const value_field *field, uint64_t value)
+{
+    if (!value_is_real(field))
+        return field->is_signed ? (double)(int64_t)value : (double)value;
+    uint32_t low = (uint32_t)value;
+    float single = 0;
+    double number = 0;
+    memcpy(&single, &low, sizeof single);
+    memcpy(&number, &value, sizeof number);
+    return field->kind == VALUE_FLOAT ? single : number;
+}
 
 /* Appends a decoded value as C prints it: integers, characters and booleans in decimal, a float in
  * the fewest digits that read back the same, an enumerator's name, a pointer as "tasks+8" or

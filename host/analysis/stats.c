@@ -19,9 +19,9 @@ typedef struct {
     bool again; /* The rows are done, and only the tally needs more. */
 } gatherer;
 
-static bool is_below(const value_field *f, uint64_t a, uint64_t b)
+static inline bool is_below(const value_field *f, uint64_t a, uint64_t b)
 {
-    if (f->kind == VALUE_FLOAT || f->kind == VALUE_DOUBLE)
+    if (value_is_real(f))
         return value_as_double(f, a) < value_as_double(f, b);
     return f->is_signed ? (int64_t)a < (int64_t)b : a < b;
 }
@@ -29,7 +29,8 @@ static bool is_below(const value_field *f, uint64_t a, uint64_t b)
 static void widen_values(stats_values *v, const object *o, const event *e)
 {
     const value_field *f = o->fields;
-    if (o->field_count != 1 || e->unknown || isnan(value_as_double(f, e->value)))
+    if (o->field_count != 1 || e->unknown ||
+        (value_is_real(f) && isnan(value_as_double(f, e->value))))
         return;
     if (!v->any || is_below(f, e->value, v->lowest))
         v->lowest = e->value;

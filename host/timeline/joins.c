@@ -332,6 +332,11 @@ void joins_break(joins *j, const record *r)
         resume(j, r);
 }
 
+bool joins_is_idle(const joins *j)
+{
+    return j->chains->len == 0;
+}
+
 void joins_lose_step(joins *j)
 {
     for (guint i = j->chains->len; i-- > 0;) {
@@ -397,6 +402,10 @@ static void give_up(joins *j)
 void joins_pass(joins *j, const event *events, size_t count)
 {
     const event *last = &events[count - 1];
+    if (j->waiting->len == 0 && j->outcomes.length == 0 && last->kind != EVENT_END) {
+        outlet_forward(j->site->next, events, count);
+        return;
+    }
     g_array_append_vals(j->waiting, events, (guint)count);
     while (last->kind == EVENT_END && j->chains->len > 0)
         close_chain(j, 0, !has_expired(j->chains->pdata[0], last->cycle));

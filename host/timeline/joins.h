@@ -45,6 +45,10 @@ void joins_take(joins *j, const record *r);
 /* Takes each jump and trap: if accesses are traced, after the parts that came before it. */
 void joins_break(joins *j, const record *r);
 
+/* Whether no statement is under way. Until one is, a whole scalar's part becomes its event at once,
+ * and of the jumps in a row only the last matters. */
+bool joins_is_idle(const joins *j);
+
 /* Says that what runs is no longer known. */
 void joins_lose_step(joins *j);
 

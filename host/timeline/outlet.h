@@ -26,6 +26,13 @@ static inline void outlet_flush(outlet *o)
     o->count = 0;
 }
 
+/* Hands on events that are all wanted, with no copy. */
+static inline void outlet_forward(outlet *o, const event *events, size_t count)
+{
+    outlet_flush(o);
+    o->closed = o->closed || !o->sink(o->context, events, count);
+}
+
 /* The place of the next event, to be filled in and then sent; NULL if its kind is not wanted. This
  * is for the hottest paths, since a compiler builds an event that is passed whole on the stack. */
 static inline event *outlet_claim(outlet *o, event_kind kind)

@@ -6,6 +6,8 @@
 #include "host/timeline/shadow.h"
 #include "host/timeline/trail.h"
 
+#define HABITS 1024U
+
 /* A piece of a variable. */
 typedef struct {
     uint32_t first;
@@ -14,6 +16,16 @@ typedef struct {
     uint32_t object;
     const object_piece *piece;
 } area;
+
+/* What a transfer came to, kept if it always will: it moves just one whole scalar, or none. Most
+ * do, and then take a tenth of the time. */
+typedef struct {
+    uint32_t address;
+    uint8_t kind, size_bytes; /* Of the record. A size of 0 marks a free slot. */
+    uint32_t sign;            /* Its bit, or 0. */
+    shadow_word *word;
+    event access; /* Its object may be EVENT_NO_OBJECT. */
+} habit;
 
 typedef struct {
     const stage_site *site;
@@ -24,6 +36,12 @@ typedef struct {
     machine *machine; /* This and the next are NULL if accesses are not traced. */
     trail *trail;
     slots *slots; /* NULL if no local is watched. */
+    bool big_endian;
+    bool idle;   /* There is no trail and no statement under way, so habits hold. */
+    bool jumped; /* While idle: `jump` was the latest, and `joins` has not had it yet. */
+    record jump;
+    habit lesson; /* Of the transfer in hand. */
+    habit habits[HABITS];
 } values;
 
 /* An access, with its word before and after. */
@@ -179,6 +197,11 @@ static void touch_element(values *v, const transfer *t, const object_piece *piec
     part.spread = is_spread(f, part.address);
     part.shared = own_bits < 8 * t->r->size_bytes;
     bool shares = is_bit_field(f) || f->packed || part.address % MIN(f->size_bytes, 4) != 0;
+    if (shares || part.shared || part.moved != part.needed || f->scale != 0 ||
+        v->lesson.access.object != EVENT_NO_OBJECT)
+        v->lesson.size_bytes = 0;
+    v->lesson.access = access;
+    v->lesson.sign = f->is_signed ? 1U << (8 * t->r->size_bytes - 1) : 0;
     if (part.moved != 0 && !(shares && access.kind == EVENT_WRITE && is_for_neighbour(t, own)))
         joins_add(v->joins, &part);
 }
@@ -197,6 +220,7 @@ static void touch(values *v, const transfer *t, uint32_t index, const object_pie
         (v->site->next->wanted & EVENT_BIT(access.kind)) == 0)
         return;
     if (values_is_raw(o)) {
+        v->lesson.size_bytes = 0;
         access.value = r->value;
         outlet_put(v->site->out, access);
         return;
@@ -230,6 +254,28 @@ static const area *area_from(const values *v, uint32_t address)
     return low;
 }
 
+static inline void store(const values *v, shadow_word *word, const record *r)
+{
+    if (G_LIKELY(r->size_bytes == SHADOW_WORD_BYTES && r->to % SHADOW_WORD_BYTES == 0)) {
+        uint32_t bytes = v->big_endian ? GUINT32_TO_BE(r->value) : GUINT32_TO_LE(r->value);
+        memcpy(word->bytes, &bytes, sizeof bytes);
+        memset(word->known, true, sizeof word->known);
+        return;
+    }
+    for (unsigned i = 0; i < r->size_bytes; i++) {
+        unsigned lane = (r->to + i) % SHADOW_WORD_BYTES;
+        word->bytes[lane] = (uint8_t)(r->value >> 8 * (v->big_endian ? r->size_bytes - 1U - i : i));
+        word->known[lane] = true;
+    }
+}
+
+G_STATIC_ASSERT(RECORD_WRITE == RECORD_READ + 1);
+
+static inline habit *habit_of(values *v, const record *r)
+{
+    return &v->habits[(r->to + r->kind * (HABITS / 2)) % HABITS];
+}
+
 static void take_access(values *v, const record *r, joins_origin origin)
 {
     uint32_t last = r->to + r->size_bytes - 1;
@@ -240,15 +286,14 @@ static void take_access(values *v, const record *r, joins_origin origin)
 
     shadow_word *word = shadow_at(v->memory, r->to);
     transfer t = {r, origin, *word, word};
-    bool big_endian = image_is_big_endian(v->site->setup->img);
-    for (unsigned i = 0; i < r->size_bytes; i++) {
-        unsigned lane = (r->to + i) % SHADOW_WORD_BYTES;
-        word->bytes[lane] = (uint8_t)(r->value >> 8 * (big_endian ? r->size_bytes - 1U - i : i));
-        word->known[lane] = true;
-    }
+    store(v, word, r);
+    v->lesson =
+        (habit){r->to, r->kind, r->size_bytes, .word = word, .access.object = EVENT_NO_OBJECT};
     for (; a < end && a->first <= last; a++)
         if (a->last >= r->to)
             touch(v, &t, a->object, a->piece);
+    if (r->to != v->site->setup->wait_states_address)
+        *habit_of(v, r) = v->lesson;
 
     size_t count = 0;
     const slots_place *places = v->slots != NULL ? slots_find(v->slots, r, &count) : NULL;
@@ -256,9 +301,11 @@ static void take_access(values *v, const record *r, joins_origin origin)
         touch(v, &t, places[i].object, &places[i].piece);
 }
 
-static void take(void *state, const record *r)
+static G_GNUC_NO_INLINE void take_in_full(values *v, const record *r)
 {
-    values *v = state;
+    if (v->jumped)
+        joins_break(v->joins, &v->jump);
+    v->jumped = false;
     joins_take(v->joins, r);
     joins_origin origin =
         v->trail != NULL ? trail_take(v->trail, r) : (joins_origin){CODE_NONE, false};
@@ -268,9 +315,37 @@ static void take(void *state, const record *r)
             trail_catch_up(v->trail);
     } else if (r->kind == RECORD_LOST) {
         shadow_forget(v->memory);
+        memset(v->habits, 0, sizeof v->habits);
     } else if (v->trail == NULL && r->kind != RECORD_DOUBT) {
         joins_break(v->joins, r);
     }
+    v->idle = v->trail == NULL && joins_is_idle(v->joins);
+}
+
+static void take(void *state, const record *r)
+{
+    values *v = state;
+    if (v->idle && r->kind == RECORD_JUMP) {
+        v->jump = *r;
+        v->jumped = true;
+        return;
+    }
+    const habit *h = habit_of(v, r);
+    if (!v->idle || h->address != r->to || h->kind != r->kind || h->size_bytes != r->size_bytes) {
+        take_in_full(v, r);
+        return;
+    }
+    store(v, h->word, r);
+    if (h->access.object == EVENT_NO_OBJECT)
+        return;
+    outlet *out = v->site->out;
+    event *e = &out->batch[out->count];
+    *e = h->access;
+    e->cycle = r->cycle;
+    e->value = (uint64_t)(r->value ^ h->sign) - h->sign;
+    e->master = r->master;
+    e->task = out->task;
+    outlet_send(out);
 }
 
 static int by_first(const void *a, const void *b)
@@ -322,6 +397,7 @@ static void *create(stage_site *site)
                   .memory = shadow_new(setup->img),
                   .joins = joins_new(site, m),
                   .machine = m,
+                  .big_endian = image_is_big_endian(setup->img),
                   .slots = m != NULL ? slots_new(setup, m, site->summary) : NULL};
     v->trail = m != NULL ? trail_new(setup, m, v->slots, v->joins) : NULL;
     return v;

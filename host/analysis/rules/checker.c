@@ -5,6 +5,8 @@
 #include "host/analysis/rules/monitor.h"
 #include "host/nearest.h"
 
+#include <math.h>
+
 #define KINDS 32
 #define NAMED_FAULTS 5
 #define SITUATION_EVENTS                                                                           \
@@ -59,7 +61,11 @@ static void add_route(checker *c, event_kind kind, size_t key, interest action)
     if (h == NULL || h->m != action.m || action.effect.atom == NULL) {
         hook *next = h;
         h = g_new(hook, 1);
-        *h = (hook){.take = durations_taker(kind), .m = action.m, .next = next};
+        *h = (hook){.take = durations_taker(kind),
+                    .m = action.m,
+                    .next = next,
+                    .least = HUGE_VAL,
+                    .most = -HUGE_VAL};
     }
     if (action.effect.atom != NULL) {
         h = g_realloc(h, sizeof *h + (h->count + 1) * sizeof(touch));
@@ -211,7 +217,7 @@ void checker_free(checker *c)
 static inline void deliver(const checker *c, const event *e, size_t key)
 {
     if (key < c->route_counts[e->kind])
-        for (const hook *h = c->routes[e->kind][key]; h != NULL; h = h->next)
+        for (hook *h = c->routes[e->kind][key]; h != NULL; h = h->next)
             h->take(h, e);
 }
 

@@ -137,7 +137,7 @@ static inline void judge(monitor *m, const event *e, uint64_t cycles, bool finis
                      m->window.low_cycles);
 }
 
-static G_GNUC_NO_INLINE void take(const hook *h, const event *e)
+static G_GNUC_NO_INLINE void take(hook *h, const event *e)
 {
     monitor *m = h->m;
     monitor_advance(m, e->cycle);
@@ -168,7 +168,7 @@ static inline bool is_calm(const monitor *m, const event *e)
            (m->lane_count == 0 || (m->lane_count == 1 && m->lanes->task == e->task));
 }
 
-static void take_entry(const hook *h, const event *e)
+static void take_entry(hook *h, const event *e)
 {
     monitor *m = h->m;
     lane *l = m->lanes;
@@ -185,7 +185,7 @@ static void take_entry(const hook *h, const event *e)
     monitor_remember(m, e);
 }
 
-static void take_exit(const hook *h, const event *e)
+static void take_exit(hook *h, const event *e)
 {
     monitor *m = h->m;
     lane *l = m->lanes;

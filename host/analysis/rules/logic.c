@@ -26,25 +26,27 @@ G_ALWAYS_INLINE static inline bool recent_step(history *h, rule_window w, uint64
     return h->until_cycle > cycle;
 }
 
+/* There must be room for a stretch. */
 G_ALWAYS_INLINE static inline bool delayed_step(history *h, rule_window w, uint64_t cycle,
                                                 bool left, bool right)
 {
     ring *s = &h->stretches;
+    pair *last = ring_at(s, s->count - 1); /* If there is any. */
     if (h->right_rests && cycle > h->step_cycle) {
-        pair *last = ring_at(s, s->count - 1);
         last->second = cycle - 1 + w.high_cycles;
         if (!h->left_rests)
             last->first = cycle - 1 + w.low_cycles;
     }
     if (!left)
         s->count = 0;
-    while (s->count > 0 && ring_at(s, 0)->second < cycle)
-        ring_shift(s);
-    if (right && s->count > 0 && cycle + w.low_cycles <= ring_at(s, s->count - 1)->second + 1)
-        ring_at(s, s->count - 1)->second = cycle + w.high_cycles;
+    if (right && s->count > 0 && cycle + w.low_cycles <= last->second + 1)
+        last->second = cycle + w.high_cycles;
     else if (right)
-        ring_push(s, cycle + w.low_cycles, cycle + w.high_cycles);
-    return s->count > 0 && ring_at(s, 0)->first <= cycle;
+        ring_push_in_room(s, cycle + w.low_cycles, cycle + w.high_cycles);
+    for (; s->count > 0; ring_shift(s))
+        if (ring_at(s, 0)->second >= cycle)
+            return ring_at(s, 0)->first <= cycle;
+    return false;
 }
 
 G_ALWAYS_INLINE static inline bool history_step(history *h, rule_window w, uint64_t cycle,
@@ -82,6 +84,8 @@ static uint64_t step_split(logic_operator *op, uint64_t cycle, moment_kind kind)
 {
     bool rest = kind == MOMENT_REST;
     uint8_t left = *op->left, right = invert(op, *op->right);
+    ring_make_room(&op->surely.stretches);
+    ring_make_room(&op->possibly.stretches);
     bool surely = history_step(&op->surely, op->window, cycle, left & 1, right & 1, rest);
     bool possibly = history_step(&op->possibly, op->window, cycle, left != 0, right != 0, rest);
     *op->truth = invert(op, surely ? LOGIC_YES : possibly ? LOGIC_MAYBE : LOGIC_NO);
@@ -130,10 +134,20 @@ static uint64_t step_since(logic_operator *op, uint64_t cycle, moment_kind kind)
 }
 
 /* Any of those three, with a lower bound. */
-static uint64_t step_delayed(logic_operator *op, uint64_t cycle, moment_kind kind)
+static G_GNUC_NO_INLINE uint64_t step_delayed(logic_operator *op, uint64_t cycle, moment_kind kind)
 {
+    ring_make_room(&op->surely.stretches);
     return step_sure(op, cycle, kind, op->window.low_cycles, *op->left,
                      op->kind == FORMULA_HISTORICALLY);
+}
+
+static uint64_t step_delayed_once(logic_operator *op, uint64_t cycle, moment_kind kind)
+{
+    const history *h = &op->surely;
+    if (kind != MOMENT_EVENT || h->right_rests || h->stretches.count == h->stretches.capacity ||
+        op->window.low_cycles == 0)
+        return step_delayed(op, cycle, kind);
+    return step_sure(op, cycle, MOMENT_EVENT, op->window.low_cycles, LOGIC_YES, false);
 }
 
 static uint64_t step_previous(logic_operator *op, uint64_t cycle, moment_kind kind)
@@ -171,8 +185,9 @@ static logic_stepper *stepper_of(const formula *f)
 {
     if (f->kind <= FORMULA_PREVIOUS)
         return f->kind == FORMULA_PREVIOUS ? step_previous : NULL;
-    return f->window.low_cycles > 0          ? step_delayed
-           : f->kind == FORMULA_ONCE         ? step_once
+    if (f->window.low_cycles > 0)
+        return f->kind == FORMULA_ONCE ? step_delayed_once : step_delayed;
+    return f->kind == FORMULA_ONCE           ? step_once
            : f->kind == FORMULA_HISTORICALLY ? step_historically
                                              : step_since;
 }
@@ -180,7 +195,7 @@ static logic_stepper *stepper_of(const formula *f)
 static long double exact_number(const logic_atom *atom, size_t side)
 {
     const logic_operand *o = &atom->sides[side];
-    if (!atom->wide || (o->type != NULL && logic_is_real(o->type)))
+    if (!atom->wide || (o->type != NULL && value_is_real(o->type)))
         return o->number;
     if (o->type == NULL)
         return atom->source->number;
@@ -233,7 +248,7 @@ static void init_comparison(logic_atom *atom, const binding *bindings)
                                       : (logic_operand){.number = number, .known = true};
     for (size_t i = 0; i < 2; i++) {
         const value_field *type = atom->sides[i].type;
-        atom->wide |= type != NULL && !logic_is_real(type) && type->width_bits > DBL_MANT_DIG;
+        atom->wide |= type != NULL && !value_is_real(type) && type->width_bits > DBL_MANT_DIG;
     }
     logic_compare(atom);
 }

@@ -97,22 +97,11 @@ void logic_forget(logic *l, uint64_t cycle);
 /* Appends "altitude = 120, thrust = 5". */
 void logic_describe(const logic *l, GString *text);
 
-static inline bool logic_is_real(const value_field *type)
-{
-    return type->kind == VALUE_FLOAT || type->kind == VALUE_DOUBLE;
-}
-
-static inline double logic_number(const value_field *type, uint64_t bits)
-{
-    return G_LIKELY(!logic_is_real(type) && type->width_bits < 64) ? (double)(int64_t)bits
-                                                                   : value_as_double(type, bits);
-}
-
 static inline void logic_set(logic_operand *o, uint64_t bits, bool known)
 {
     o->bits = bits;
     o->known = known;
-    o->number = logic_number(o->type, bits);
+    o->number = value_as_double(o->type, bits);
 }
 
 G_ALWAYS_INLINE static inline void logic_compare(logic_atom *atom)

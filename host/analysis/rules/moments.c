@@ -17,8 +17,6 @@ void moments_init(monitor *m, const binding *bindings)
     m->trigger_is_event = r->trigger != NULL && formula_is_event(r->trigger);
     m->claim_is_event = r->claim != NULL && formula_is_event(r->claim);
     m->rest_cycle = LOGIC_NEVER;
-    m->least_held = HUGE_VAL;
-    m->most_held = -HUGE_VAL;
 
     bool quiet = logic_is_timeless(r->trigger) && logic_is_timeless(r->claim);
     if (r->trigger == NULL)
@@ -115,10 +113,6 @@ static void measure_range(monitor *m)
         if (!(a->relation & RULE_LESS) && -below < m->margin_value)
             m->margin_value = 0 - below;
     }
-    if (*m->claim == LOGIC_YES && !l->atoms->wide) {
-        m->least_held = MIN(m->least_held, l->atoms->sides[0].number);
-        m->most_held = MAX(m->most_held, l->atoms->sides[0].number);
-    }
 }
 
 static G_GNUC_NO_INLINE uint8_t doubt_trigger(monitor *m, moment_kind kind, uint8_t last)
@@ -213,7 +207,7 @@ static inline bool is_real(const situation *now, const event *e)
 }
 
 /* Serves any hook. The takers below are short cuts through it. */
-static G_GNUC_NO_INLINE void take(const hook *h, const event *e)
+static G_GNUC_NO_INLINE void take(hook *h, const event *e)
 {
     monitor *m = h->m;
     bool named = false;
@@ -232,7 +226,7 @@ static G_GNUC_NO_INLINE void take(const hook *h, const event *e)
         withdraw(&h->touches[i]);
 }
 
-G_ALWAYS_INLINE static inline void take_single(const hook *h, const event *e, rule_form form)
+G_ALWAYS_INLINE static inline void take_single(hook *h, const event *e, rule_form form)
 {
     monitor *m = h->m;
     if (!concerns(h->touches, e))
@@ -244,38 +238,101 @@ G_ALWAYS_INLINE static inline void take_single(const hook *h, const event *e, ru
     withdraw(h->touches);
 }
 
-static void take_implication(const hook *h, const event *e)
+static void take_implication(hook *h, const event *e)
 {
     take_single(h, e, RULE_IMPLIES);
 }
 
-static void take_invariant(const hook *h, const event *e)
+static void take_invariant(hook *h, const event *e)
 {
     take_single(h, e, RULE_ALWAYS);
 }
 
-static void take_response(const hook *h, const event *e)
+static void take_response(hook *h, const event *e)
 {
     take_single(h, e, RULE_RESPONSE);
 }
 
-/* A write between two values that were in range changes neither the verdict nor the margin. */
-static void take_range(const hook *h, const event *e)
+/* Takes a write, and finds the values round it that would leave each comparison as it is. Those of
+ * a range must also have been seen on both sides, so as to leave its margin. */
+static G_GNUC_NO_INLINE void take_and_learn(hook *h, const event *e)
 {
-    monitor *m = h->m;
-    double number = logic_number(m->formulas.atoms->sides[0].type, e->value);
-    if (!(number >= m->least_held && number <= m->most_held) || e->unknown ||
-        !concerns(h->touches, e)) {
-        take(h, e);
+    take(h, e);
+    if (!concerns(h->touches, e) || e->unknown)
+        return;
+    double number = h->touches->operand->number;
+    if (h->m->form == RULE_RANGE) {
+        if (*h->m->claim == LOGIC_YES) {
+            h->least = MIN(h->least, number);
+            h->most = MAX(h->most, number);
+        }
         return;
     }
-    m->triggers++;
+    h->least = -HUGE_VAL;
+    h->most = HUGE_VAL;
+    for (const touch *t = h->touches; t < h->touches + h->count; t++) {
+        double bound = t->atom->sides[1].number;
+        if (!(number < bound))
+            h->least = MAX(h->least, number == bound ? bound : nextafter(bound, HUGE_VAL));
+        if (!(number > bound))
+            h->most = MIN(h->most, number == bound ? bound : nextafter(bound, -HUGE_VAL));
+    }
+}
+
+/* The operators must know that this cycle had a moment, if a later one in it changes a value. */
+static G_GNUC_NO_INLINE void note_moment(monitor *m, uint64_t cycle)
+{
+    logic_step(&m->formulas, cycle, MOMENT_REST);
+}
+
+/* For a scalar that is only compared with numbers. */
+static void take_value(hook *h, const event *e)
+{
+    monitor *m = h->m;
+    logic_operand *first = h->touches->operand;
+    bool invariant = m->form == RULE_RANGE || m->form == RULE_ALWAYS;
+    double number = value_as_double(first->type, e->value);
+    if (G_UNLIKELY(!(number >= h->least && number <= h->most) || e->unknown || !first->known ||
+                   e->cycle >= m->due_cycle || e->cycle >= m->rest_cycle ||
+                   !concerns(h->touches, e) || (invariant && *m->claim != LOGIC_YES))) {
+        take_and_learn(h, e);
+        return;
+    }
+    if (invariant) {
+        m->triggers++;
+        m->trigger_failed = false;
+    }
+    /* A failure tells of the values. */
+    for (const touch *t = h->touches, *end = t + h->count; t < end; t++)
+        t->operand->bits = e->value;
     monitor_remember(m, e);
+    if (m->needs_rests)
+        note_moment(m, e->cycle);
+}
+
+static bool only_compares(const hook *h)
+{
+    for (const touch *t = h->touches; t < h->touches + h->count; t++)
+        if (t->operand != t->atom->sides || t->atom->sides[1].is_variable || t->atom->wide ||
+            t->field != h->touches->field || t->element != h->touches->element)
+            return false;
+    return true;
+}
+
+/* For `EVENT -> claim`, where nothing happens between events. */
+static void take_plain_implication(hook *h, const event *e)
+{
+    monitor *m = h->m;
+    monitor_remember(m, e);
+    *h->touches->atom->truth = LOGIC_YES;
+    logic_step(&m->formulas, e->cycle, MOMENT_EVENT);
+    if (*m->trigger != LOGIC_NO)
+        judge_claim(m, e->cycle, true);
+    *h->touches->atom->truth = LOGIC_NO;
 }
 
 /* For a response or a period of bare events, which has no formula to evaluate. */
-G_ALWAYS_INLINE static inline void take_bare(const hook *h, const event *e, bool answers,
-                                             bool requests)
+G_ALWAYS_INLINE static inline void take_bare(hook *h, const event *e, bool answers, bool requests)
 {
     monitor *m = h->m;
     ring *open = &m->open;
@@ -301,17 +358,17 @@ G_ALWAYS_INLINE static inline void take_bare(const hook *h, const event *e, bool
     monitor_remember(m, e);
 }
 
-static void take_request(const hook *h, const event *e)
+static void take_request(hook *h, const event *e)
 {
     take_bare(h, e, false, true);
 }
 
-static void take_answer(const hook *h, const event *e)
+static void take_answer(hook *h, const event *e)
 {
     take_bare(h, e, true, false);
 }
 
-static void take_beat(const hook *h, const event *e)
+static void take_beat(hook *h, const event *e)
 {
     take_bare(h, e, true, true);
 }
@@ -319,15 +376,20 @@ static void take_beat(const hook *h, const event *e)
 hook_taker *moments_taker(const hook *h, event_kind kind)
 {
     const monitor *m = h->m;
-    if (m->form == RULE_RANGE)
-        return take_range;
-    if (h->count > 1 || kind == EVENT_INTERRUPT || kind == EVENT_RESUME)
+    if (m->settles && only_compares(h))
+        return take_value;
+    if (m->form == RULE_RANGE || h->count > 1 || kind == EVENT_INTERRUPT || kind == EVENT_RESUME)
         return take;
     bool bare = m->formulas.operators == m->formulas.operators_end && m->trigger_is_event;
     if (m->form == RULE_PERIOD)
         return bare ? take_beat : take;
     if (m->form == RULE_RESPONSE && bare && m->claim_is_event)
         return h->touches->atom->truth == m->trigger ? take_request : take_answer;
+    const formula *trigger = m->result.rule->trigger;
+    if (m->form != RULE_RESPONSE && trigger != NULL && trigger->kind == FORMULA_EVENT &&
+        !m->needs_rests && !m->settles && h->touches->operand == NULL &&
+        h->touches->field == BIND_ANY)
+        return take_plain_implication;
     return m->form == RULE_RESPONSE ? take_response
            : m->form == RULE_ALWAYS ? take_invariant
                                     : take_implication;

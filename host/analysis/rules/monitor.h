@@ -48,8 +48,7 @@ struct monitor {
     uint64_t rest_cycle; /* The next cycle whose end must be looked at. */
     /* Open requests: cycle and number of the trigger. Of a quota: its base's recent failures. */
     ring open;
-    long double margin_value;     /* Of a range or a quota; infinite for none. */
-    double least_held, most_held; /* Of a range: the extremes of the values that were inside it. */
+    long double margin_value; /* Of a range or a quota; infinite for none. */
 
     lane *lanes; /* Those past `lane_count` are spare. */
     size_t lane_count, lane_room;
@@ -72,14 +71,15 @@ typedef struct {
 } touch;
 
 typedef struct hook hook;
-typedef void hook_taker(const hook *h, const event *e);
+typedef void hook_taker(hook *h, const event *e);
 
 /* What the events of one kind and object do to one monitor. */
 struct hook {
     hook_taker *take;
     monitor *m;
-    hook *next;   /* Another monitor's. */
-    size_t count; /* 0 for a duration. */
+    hook *next;         /* Another monitor's. */
+    double least, most; /* Of one that compares: values that change nothing lie between these. */
+    size_t count;       /* 0 for a duration. */
     touch touches[];
 };
 

@@ -26,16 +26,18 @@ static inline void ring_push_in_room(ring *r, uint64_t first, uint64_t second)
     *ring_at(r, r->count++) = (pair){first, second};
 }
 
+/* Doubles its capacity. */
+void ring_grow(ring *r);
+
+static inline void ring_make_room(ring *r)
+{
+    if (G_UNLIKELY(r->count == r->capacity))
+        ring_grow(r);
+}
+
 static inline void ring_push(ring *r, uint64_t first, uint64_t second)
 {
-    if (G_UNLIKELY(r->count == r->capacity)) {
-        ring larger = {.count = r->count, .capacity = MAX(4, 2 * r->capacity)};
-        larger.items = g_new0(pair, larger.capacity);
-        for (size_t i = 0; i < r->count; i++)
-            larger.items[i] = *ring_at(r, i);
-        g_free(r->items);
-        *r = larger;
-    }
+    ring_make_room(r);
     ring_push_in_room(r, first, second);
 }
 
