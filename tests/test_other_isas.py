@@ -161,6 +161,7 @@ class LogTrial(Trial):
     """An instruction's place in QEMU's log stands for its cycle."""
 
     first_call, more_source, timeline_type = "deep(20)", "", Timeline
+    logged = "exec"
 
     def __init__(self, folder, name, recipe, isa=None):
         isa, self.settings = isa or ISAS[name], {}
@@ -171,16 +172,15 @@ class LogTrial(Trial):
         for file, text in (isa["files"] | {"main.c": source}).items():
             (folder / file).write_text(text)
         flags = f"{isa['flags']} {recipe.optimization} -g -ffreestanding -nostdlib -T link.ld"
-        inputs = ["start.s", "main.c", *(["-lgcc"] if isa is M0 else [])]
+        inputs = ["start.s", "main.c", *(["-lgcc"] if "m0" in isa["flags"] else [])]
         execute(f"{isa['tools']}gcc", *flags.split(), *inputs, "-o", self.elf, cwd=folder)
         self.listing = OtherListing(self.elf, isa)
-        logging = (*qemu.one_instruction_at_a_time(), "-d", "nochain,exec", "-D", folder / "log")
+        items = f"nochain,{self.logged}"
+        logging = (*qemu.one_instruction_at_a_time(), "-d", items, "-D", folder / "log")
         execute(
             *isa["qemu"].split(), "-display", "none", "-kernel", self.elf, *logging, timeout=120
         )
-        pcs = []
-        for line in qemu.LINE.finditer((folder / "log").read_text()):
-            pcs.append(int(line["pc"], 16)) if line["pc"] else pcs.pop()
+        pcs = self._read((folder / "log").read_text())
         self.pcs = pcs[
             pcs.index(self.listing.entry) : pcs.index(self.listing.symbols["finale"]) + 2
         ]
@@ -190,6 +190,12 @@ class LogTrial(Trial):
         self.platform.write_text(f"isa = {name}\nclock = 1MHz\ntaps = retire\n")
         self.traps = {0x40000050, 0x40000060}
         self.whole = self.timeline_type(self.listing, self._steps())
+
+    def _read(self, log):
+        pcs = []
+        for line in qemu.LINE.finditer(log):
+            pcs.append(int(line["pc"], 16)) if line["pc"] else pcs.pop()
+        return pcs
 
     def _steps(self):
         for index, (pc, target) in enumerate(zip(self.pcs, self.pcs[1:], strict=False)):

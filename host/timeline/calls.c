@@ -64,6 +64,10 @@ static void take_trap(calls *c, const record *r)
 
 static G_GNUC_NO_INLINE void take_rare_jump(calls *c, const record *r, const site *here)
 {
+    if (record_ends_trap(r)) {
+        switching_take_trap_return(c, r, here);
+        return;
+    }
     if (here->may_switch && here->kind != SITE_TRAP_RETURN) {
         switching_take_jump(c, r);
         return;

@@ -19,7 +19,8 @@ static void take(void *state, const record *r)
     outlet_put(site->out, (event){.cycle = r->cycle,
                                   .value = (uint64_t)r->from << 32 | r->to,
                                   .object = EVENT_NO_OBJECT,
-                                  .kind = (uint8_t)kind});
+                                  .kind = (uint8_t)kind,
+                                  .outermost = record_ends_trap(r)});
 }
 
 const stage flow_stage = {.create = create, .take = take};

@@ -16,3 +16,9 @@ static inline uint32_t flow_target(const event *e)
 {
     return (uint32_t)e->value;
 }
+
+/* See record_ends_trap. */
+static inline bool flow_ends_trap(const event *e)
+{
+    return e->outermost;
+}

@@ -75,7 +75,8 @@ static G_GNUC_NO_INLINE bool skips_nothing(lines *l, const record *jump)
 
 static inline bool is_resume(lines *l, const record *jump)
 {
-    return address_map_get(&l->trap_returns, jump->from) != 0 && skips_nothing(l, jump);
+    return (record_ends_trap(jump) || address_map_get(&l->trap_returns, jump->from) != 0) &&
+           skips_nothing(l, jump);
 }
 
 static void take_trap(lines *l, const record *r)

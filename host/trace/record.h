@@ -53,6 +53,15 @@ static inline bool record_is_interrupt(const record *r)
     return r->kind == RECORD_INTERRUPT && r->value == RECORD_TRAP_AS_IT_SAYS;
 }
 
+/* A jump's `value`, from settling alone: it returns from a trap, though its instruction need not
+ * say so. */
+#define RECORD_ENDS_TRAP 1
+
+static inline bool record_ends_trap(const record *r)
+{
+    return r->kind == RECORD_JUMP && r->value == RECORD_ENDS_TRAP;
+}
+
 /* In a trap's `size_bytes`, from settling alone: no arrival at `from` has been reported, because
  * the trap resumed another task, and so did not show where it was taken. */
 #define RECORD_ORIGIN_GUESSED 1

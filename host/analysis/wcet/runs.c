@@ -87,7 +87,7 @@ static void end_call(cutter *c, GArray *levels, const event *exit)
     g_array_set_size(levels, (guint)(l - &g_array_index(levels, level, 0)));
 }
 
-static void take_jump(cutter *c, uint32_t origin, uint32_t target)
+static void take_jump(cutter *c, uint32_t origin, uint32_t target, bool ends_trap)
 {
     GArray *levels = c->closing != NULL ? c->closing : c->current;
     level *l = top_of(levels);
@@ -110,7 +110,7 @@ static void take_jump(cutter *c, uint32_t origin, uint32_t target)
         end_call(c, g_steal_pointer(&c->closing), &c->exit);
     l = top_of(c->current);
     const code_transfer *t = l != NULL ? code_transfer_at(c->code, origin) : NULL;
-    if (t != NULL && t->kind == TRANSFER_TRAP_RETURN && l->kind != EVENT_ENTER)
+    if (t != NULL && (t->kind == TRANSFER_TRAP_RETURN || ends_trap) && l->kind != EVENT_ENTER)
         g_array_set_size(c->current, c->current->len - 1);
 }
 
@@ -162,7 +162,7 @@ static void take_event(cutter *c, const event *e)
     if (e->kind == EVENT_SWITCH)
         return;
     if (e->kind == EVENT_JUMP) {
-        take_jump(c, flow_origin(e), flow_target(e));
+        take_jump(c, flow_origin(e), flow_target(e), flow_ends_trap(e));
     } else if (c->current->len > 0) {
         level trap = {.kind = (event_kind)e->kind};
         g_array_append_val(c->current, trap);

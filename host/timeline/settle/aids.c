@@ -126,8 +126,19 @@ static void aid_retire(aid_list *a, image *img)
         bool matters = false;
         if (t->next < to && lands(land, t, TERRAIN_WORD(to), &matters) && matters)
             aid(a, to, FILTER_PASS);
+        if (cortex_counts_call(land->cortex, t)) {
+            aid(a, t->address, FILTER_FROM);
+            aid(a, t->next, FILTER_TO);
+        }
+        if (cortex_may_end_trap(land->cortex, t, CODE_NONE))
+            aid(a, t->address, FILTER_FROM);
+        /* These may leave no break. */
+        for (uint32_t at = t->next; at <= to; at += 2)
+            if (cortex_may_end_trap(land->cortex, t, CODE_NONE) ||
+                (at == t->target && cortex_counts_call(land->cortex, t)))
+                aid(a, at, FILTER_PASS);
     }
-    /* Arm's handlers are plain functions, named in a table. A jump to one gives a trap away. */
+    /* An Arm handler may be in a table made at run time. A jump to it gives a trap away. */
     for (uint32_t f = 0; f < c->function_count && strcmp(image_isa(img), "thumb") == 0; f++)
         if (c->functions[f].address_taken)
             aid(a, c->functions[f].entry, FILTER_TO);

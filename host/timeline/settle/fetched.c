@@ -251,7 +251,7 @@ static bool put_trap_return(fetched *f, stretch *s, walk_way way, uint64_t cycle
         forget_calls(f);
         ledger_stray_return(f->ledger, way.transfer, cycle, way.to);
     } else {
-        ledger_put(f->ledger, RECORD_JUMP, cycle, way.transfer->last, LEDGER_RESUME);
+        ledger_put_return(f->ledger, cycle, way.transfer->last);
         resume(f, TERRAIN_WORD(way.to), true);
     }
     if (way.unseen)
@@ -433,7 +433,7 @@ static bool close_trap(fetched *f, uint32_t word, bool known)
 
     bool exception = way.transfer != NULL && way.transfer->kind == TRANSFER_TRAP;
     if (chained) {
-        ledger_put(l, RECORD_JUMP, entry.cycle, way.transfer->last, LEDGER_RESUME);
+        ledger_put_return(l, entry.cycle, way.transfer->last);
         ledger_close_trap(l, &entry, false, LEDGER_RESUME, LEDGER_RESUME);
         return false;
     }
@@ -450,11 +450,12 @@ static void resume(fetched *f, uint32_t word, bool known)
         continue;
 }
 
-/* Whether the break is a trap. A vector's own code may jump to a handler through a register. */
+/* Whether the break is a trap. A vector's own code may jump to a handler through a register.
+ * Cortex-M's traps are not followed on the bus. */
 static bool is_trap(const fetched *f, const stretch *s)
 {
-    return vectors_at(f->land->vectors, s->target.word) != VECTOR_NONE && !is_direct(f, s) &&
-           !(top(f)->fresh && ends_near(f, s, TRANSFER_INDIRECT));
+    return f->land->cortex == NULL && vectors_at(f->land->vectors, s->target.word) != VECTOR_NONE &&
+           !is_direct(f, s) && !(top(f)->fresh && ends_near(f, s, TRANSFER_INDIRECT));
 }
 
 /* Whether a return from a trap may lie in the stretch. One that leaves no break is a pass point. */
@@ -479,7 +480,7 @@ static void take_stretch(fetched *f, stretch s, const record *r)
         level *v = top(f);
         v->pending[v->pending_count++] = s;
         if (trap) {
-            ledger_open_trap(f->ledger, r);
+            ledger_open_trap(f->ledger, r, false);
             push_level(f, s.target.word);
         }
         return;

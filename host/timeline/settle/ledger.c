@@ -10,9 +10,9 @@ void ledger_doubt(ledger *l, record_doubt why, uint64_t cycle, uint32_t place, u
     g_array_append_val(l->records, r);
 }
 
-void ledger_open_trap(ledger *l, const record *entry)
+void ledger_open_trap(ledger *l, const record *entry, bool after_return)
 {
-    ledger_trap trap = {*entry, l->records->len};
+    ledger_trap trap = {*entry, l->records->len, l->sites->len, after_return};
     trap.entry.value = trap.entry.size_bytes = 0;
     g_array_append_val(l->traps, trap);
 }
@@ -21,6 +21,7 @@ record ledger_reopen(ledger *l)
 {
     ledger_trap trap = g_array_index(l->traps, ledger_trap, l->traps->len - 1);
     g_array_set_size(l->traps, l->traps->len - 1);
+    g_array_set_size(l->sites, trap.first_site);
     g_array_set_size(l->aside, 0);
     if (l->records->len > trap.first_record)
         g_array_append_vals(l->aside, &g_array_index(l->records, record, trap.first_record),
@@ -56,6 +57,9 @@ static bool judge(const ledger *l, record *trap, kinds_ending ending, uint32_t r
 {
     kinds_verdict verdict =
         kinds_judge(l->land->kinds, l->filter, trap, ending, trap->from, resume);
+    if (l->land->cortex != NULL && ending != KINDS_CUT &&
+        vectors_at(l->land->vectors, trap->to) == VECTOR_ANY)
+        verdict = KINDS_UNKNOWN;
     if (verdict == KINDS_EXCEPTION && trap->from != resume && ending == KINDS_RETURNED)
         trap->kind = RECORD_EXCEPTION;
     trap->master = 0;
@@ -88,7 +92,7 @@ void ledger_close_trap(ledger *l, const record *entry, bool exception, uint32_t 
         if (r->from != LEDGER_RESUME)
             continue;
         r->from = resume;
-        if (r->kind == RECORD_INTERRUPT)
+        if (r->kind == RECORD_INTERRUPT || r->kind == RECORD_EXCEPTION)
             judge(l, r, (kinds_ending)r->master, resume);
     }
     g_array_append_vals(l->records, l->aside->data, l->aside->len);

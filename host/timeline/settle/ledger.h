@@ -17,12 +17,15 @@ typedef struct {
     GArray *records; /* Of record: code only, in order. */
     GArray *traps;   /* Of ledger_trap, the latest last. */
     GArray *aside;   /* Of record: a handler's, while what came before it is written. */
+    GArray *sites;   /* Of uint32_t: where the open calls return that cortex_counts_call. */
     bool blind;      /* Traps may be open that `traps` does not hold. */
 } ledger;
 
 typedef struct {
     record entry;       /* As it was reported, with the notes of kinds_take. */
     guint first_record; /* Of its handler. */
+    guint first_site;
+    bool after_return; /* It came straight after what can have ended the trap before it. */
 } ledger_trap;
 
 static inline void ledger_put(ledger *l, record_kind kind, uint64_t cycle, uint32_t from,
@@ -32,10 +35,21 @@ static inline void ledger_put(ledger *l, record_kind kind, uint64_t cycle, uint3
     g_array_append_val(l->records, r);
 }
 
+/* Writes the return from the latest trap. */
+static inline void ledger_put_return(ledger *l, uint64_t cycle, uint32_t from)
+{
+    record r = {.cycle = cycle,
+                .from = from,
+                .to = LEDGER_RESUME,
+                .value = RECORD_ENDS_TRAP,
+                .kind = RECORD_JUMP};
+    g_array_append_val(l->records, r);
+}
+
 /* `entry` is that of a watched function which may have been entered, or CODE_NONE. */
 void ledger_doubt(ledger *l, record_doubt why, uint64_t cycle, uint32_t place, uint32_t entry);
 
-void ledger_open_trap(ledger *l, const record *entry);
+void ledger_open_trap(ledger *l, const record *entry, bool after_return);
 
 /* Takes off the latest trap, and sets its handler's records aside. */
 record ledger_reopen(ledger *l);

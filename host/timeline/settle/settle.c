@@ -37,6 +37,7 @@ settle *settle_new(const timeline_setup *setup, timeline_summary *summary)
                          .img = setup->img,
                          .records = records_new(),
                          .traps = g_array_new(FALSE, FALSE, sizeof(ledger_trap)),
+                         .sites = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                          .aside = records_new()};
     s->fetched = f->tap == FILTER_TAP_BUS ? fetched_new(&s->ledger) : NULL;
     s->others = records_new();
@@ -52,6 +53,7 @@ void settle_free(settle *s)
     g_array_unref(s->ledger.records);
     g_array_unref(s->ledger.traps);
     g_array_unref(s->ledger.aside);
+    g_array_unref(s->ledger.sites);
     g_array_unref(s->others);
     g_array_unref(s->settled);
     terrain_free(s->land);

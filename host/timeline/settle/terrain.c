@@ -74,6 +74,7 @@ terrain *terrain_new(image *img, const reach *r, const filter_core *core, const 
                       .asked = g_hash_table_new(NULL, NULL),
                       .landmarks = g_array_sized_new(FALSE, FALSE, sizeof(landmark), 1),
                       .leaves = g_new0(bool, r->code->function_count + 1)};
+    land->cortex = cortex_new(img, r, core, land->vectors);
     land->kinds = kinds_new(img, r, land->vectors);
     add_asked(land, asked);
     add_functions(land);
@@ -87,6 +88,7 @@ void terrain_free(terrain *land)
     if (land == NULL)
         return;
     kinds_free(land->kinds);
+    cortex_free(land->cortex);
     g_hash_table_unref(land->vectors);
     g_hash_table_unref(land->calls);
     g_hash_table_unref(land->asked);

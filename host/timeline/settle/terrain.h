@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/timeline/reach.h"
+#include "host/timeline/settle/cortex.h"
 #include "host/timeline/settle/kinds.h"
 #include "host/timeline/timeline.h"
 
@@ -53,6 +54,7 @@ typedef struct {
     bool delay_slots;    /* SPARC. */
     GHashTable *vectors; /* See vectors_find. */
     kinds *kinds;
+    cortex *cortex;    /* Or NULL. */
     GHashTable *calls; /* Of code_transfer, by return site. */
     GHashTable *asked; /* Of flags, by address. */
     GArray *landmarks; /* Sorted. */
