@@ -310,7 +310,9 @@ begin
   end generate processor;
 
   monitored <= '1' when MONITORS > 0 else '0';
-  ram_wdata_o <= wdata;
+  -- Zeros spare a simulator the work in other cycles.
+  ram_wdata_o <= wdata when ram_write /= "0000" else
+                 (others => '0');
 
   status_o <= triggered & monitored &
  ebreak & link_idle & tx_valid & rx_ready & hold & soc_rst & trapped & finished &

@@ -107,7 +107,7 @@ static void write_recall(block *b, node *n)
     g_autofree char *fresh = new_variable(b, n->width, "reg");
     g_autofree char *slot = g_strdup_printf("%s[%s[63:%u]]", n->text, hash, 64 - RECALL_SLOT_BITS);
     SAY(b, "%s = {%u'b0, %s} * 64'h9E3779B97F4A7C15;\n", hash, 64 - key->width, wanted);
-    SAY(b, "%s = %s;\nif (%s[%u:%u] != {1'b1, %s}) begin\n", entry, slot, entry,
+    SAY(b, "%s = %s;\nif (" UNLIKELY("%s[%u:%u] != {1'b1, %s}") ") begin\n", entry, slot, entry,
         key->width + n->width, n->width, wanted);
     write_arm(b, fresh, n->operands[1]);
     SAY(b, "%s = {1'b1, %s, %s};\n%s = %s;\nend\n", entry, wanted, fresh, slot, entry);

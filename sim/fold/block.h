@@ -23,6 +23,8 @@ enum {
     RECALL_SLOT_BITS = 12
 };
 
+/* A test in Verilog, which tells the C++ compiler what to expect. */
+#define UNLIKELY(test) "$c1(\"VL_UNLIKELY(\", " test ", \")\")"
 #define SAY(b, ...) g_string_append_printf((b)->statements, __VA_ARGS__)
 
 /* Either `target` takes `value`, or `value` is a test that chooses a list of updates. */

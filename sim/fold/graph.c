@@ -4,10 +4,6 @@
 
 #include <string.h>
 
-enum {
-    MACHINE_WORD_BITS = 64
-};
-
 static double guess_chance(const node *n)
 {
     node *const *in = n->operands;

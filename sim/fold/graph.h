@@ -24,6 +24,10 @@ typedef enum {
     NODE_RECALL, /* A key, and a value that it decides. `text` names the table that pairs them. */
 } node_kind;
 
+enum {
+    MACHINE_WORD_BITS = 64
+};
+
 /* In `sources`, beside a bit for each clock. */
 enum {
     SOURCE_OUTSIDE = 1 << 4

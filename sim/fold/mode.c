@@ -11,7 +11,8 @@ typedef struct {
     GHashTable *assumed; /* A constant for each such node. */
     GPtrArray *order;    /* The same nodes, in the order of the hints. */
     GHashTable *results;
-    bool by_bits; /* An assumed slice also settles other slices and comparisons. */
+    bool regroups; /* The quiet parts of a concatenation are joined first. */
+    bool by_bits;  /* An assumed slice also settles other slices and comparisons. */
 } rewrite;
 
 static rewrite rewrite_new(graph *g)
@@ -77,12 +78,36 @@ static node *settle_by_bits(const rewrite *r, const node *n)
 
 static node *specialise(rewrite *r, node *n);
 
+/* The parts of a concatenation that move, or those that do not, with zeros for the others. */
+static node *parts_of(graph *g, const node *n, const GPtrArray *parts, bool moving)
+{
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    for (unsigned i = 0; i < n->count; i++) {
+        const node *part = n->operands[i];
+        g_ptr_array_add(chosen,
+                        part->moving == moving ? parts->pdata[i] : graph_number(g, part->width, 0));
+    }
+    return graph_concat(g, (node **)chosen->pdata, chosen->len);
+}
+
+static bool is_worth_regrouping(const node *n)
+{
+    unsigned quiet = 0;
+    for (unsigned i = 0; i < n->count; i++)
+        quiet += !n->operands[i]->moving && n->operands[i]->kind != NODE_CONSTANT;
+    return n->kind == NODE_CONCAT && n->moving && n->width <= MACHINE_WORD_BITS && quiet > 1;
+}
+
 /* A node's own operation, whatever is assumed of its result. */
 static node *remake(rewrite *r, node *n)
 {
     g_autoptr(GPtrArray) operands = g_ptr_array_new();
     for (unsigned i = 0; i < n->count; i++)
         g_ptr_array_add(operands, specialise(r, n->operands[i]));
+    if (r->regroups && is_worth_regrouping(n)) {
+        node *quiet = parts_of(r->graph, n, operands, false);
+        return graph_gate(r->graph, NODE_OR, quiet, parts_of(r->graph, n, operands, true));
+    }
     unsigned known = r->graph->nodes->len;
     node *made = graph_remake(r->graph, n, operands);
     if (n->hinted && made->id >= known) {
@@ -254,8 +279,11 @@ mode mode_derive(design *d, const node *clock, GPtrArray *outputs, GKeyFile *hin
     find_moving(g, state, plain, named.counters);
 
     rewrite tables = rewrite_new(g);
+    tables.regroups = true;
     m.recalls = recall_find(g, recalled, keys, tables.assumed);
     g_autoptr(GPtrArray) next = specialise_all(&tables, plain);
+    m.outputs = specialise_all(&tables, m.outputs);
+    m.cases = specialise_cases(&tables, m.cases);
     spread_moving(g);
     for (unsigned i = 0; i < checks->len; i++)
         add_bit(((node *)checks->pdata[i])->moving ? m.holds : m.fits, checks->pdata[i]);

@@ -2,10 +2,6 @@
 /* Finds the keys of recalled values, and keeps their tables true. block.c writes the look-ups. */
 #include "sim/fold/recall.h"
 
-enum {
-    ENTRY_BITS = 63 /* Of a key and its value. */
-};
-
 typedef struct {
     node *source;
     unsigned low, end;
@@ -88,7 +84,7 @@ GPtrArray *recall_find(graph *g, const GPtrArray *values, GPtrArray *keys, GHash
         unsigned bits = key ? key->width : 0;
         for (unsigned j = i; key && j < values->len; j++) {
             node *value = values->pdata[j];
-            if (value->count > 0 && bits + value->width <= ENTRY_BITS &&
+            if (value->count > 0 && bits + value->width < MACHINE_WORD_BITS &&
                 !g_hash_table_contains(stand_ins, value) && key_of(g, value, keys) == key) {
                 g_ptr_array_add(parts, value);
                 bits += value->width;

@@ -155,13 +155,14 @@ static void find_quiet(node *n, GPtrArray *found, unsigned visit)
 }
 
 /* Opens a branch for each bit, which is taken if that is high. */
-static void open_tests(block *b, const GPtrArray *bits)
+static void open_tests(block *b, const GPtrArray *bits, bool likely)
 {
     unsigned known = b->named->len;
     b->depth++;
     for (unsigned i = 0; i < bits->len; i++) {
         g_autofree char *value = block_value(b, bits->pdata[i]);
-        SAY(b, "if (%s) begin\n", value);
+        bool hinted = likely && ((node *)bits->pdata[i])->kind != NODE_CONSTANT;
+        SAY(b, hinted ? "if (!" UNLIKELY("!%s") ") begin\n" : "if (%s) begin\n", value);
     }
     b->depth--;
     block_forget(b, known);
@@ -178,9 +179,9 @@ static void write_entry(stepper *s, const mode *m)
 {
     block *b = s->block;
     size_t start = b->statements->len;
-    open_tests(b, m->fits);
+    open_tests(b, m->fits, false);
     SAY(b, "fold_entry = %d;\n", ENTRY_UNSETTLED);
-    open_tests(b, m->settled);
+    open_tests(b, m->settled, true);
     SAY(b, "fold_entry = %d;\n", ENTRY_MADE);
     for (unsigned i = 0; i < m->recalls->len; i++)
         recall_refresh(b, m->recalls->pdata[i]);
@@ -212,7 +213,7 @@ static void write_case(stepper *s, const mode *m, GString *tasks)
         errx(EXIT_FAILURE, "the hints have too many modes and cases");
     count_readers(&s->design->graph, m);
     write_outputs(s, m->outputs, 1U << OUTPUT_MOVING, NULL);
-    open_tests(b, m->holds);
+    open_tests(b, m->holds, true);
     SAY(b, "fold_place = %u;\n", place);
     close_tests(b, m->holds->len);
 
@@ -258,7 +259,7 @@ static void write_cases(stepper *s, const mode *m, unsigned first, GString *task
     g_autoptr(GPtrArray) alone = g_ptr_array_new();
     g_ptr_array_add(alone, bit);
     block_compute(b, alone);
-    open_tests(b, alone);
+    open_tests(b, alone, false);
     unsigned known = b->named->len;
     for (unsigned level = 2; level-- > 0;) {
         mode narrow = mode_narrow(&s->design->graph, m, bit, level);
@@ -285,7 +286,7 @@ static void write_mode(stepper *s, const node *clock, const char *group)
     size_t start = b->statements->len;
     unsigned known = b->named->len;
     SAY(b, "fold_place = 0;\n");
-    open_tests(b, apart.holds);
+    open_tests(b, apart.holds, true);
     write_cases(s, &m, 0, tasks);
     block_forget(b, known);
     SAY(b, "if (fold_place == 0) begin\n");

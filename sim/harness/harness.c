@@ -146,7 +146,7 @@ static void await_start(harness *h)
     }
 }
 
-static void serve_ram(harness *h)
+static inline void serve_ram(harness *h)
 {
     uint32_t *word = &h->ram[h->out.ram_address % (RAM_BYTES / 4)];
     uint32_t lanes = h->out.status & MODEL_RAM_WRITE;

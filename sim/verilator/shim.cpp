@@ -55,9 +55,18 @@ static void inspect(pins & /*m*/)
 /* NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): one model to a process. */
 static pins *top;
 
-void model_tick(model_clocks clocks, const model_inputs *in, model_outputs *out)
+static inline void set_soc_inputs(pins &m, const model_inputs *in)
 {
-    pins &m = *top;
+    m.reset_i = in->reset;
+    m.stop_i = in->stop;
+    m.ram_rdata_i = in->ram_rdata;
+    m.ebreak_done_i = in->ebreak_done;
+    m.ebreak_served_i = in->ebreak_served;
+    m.ebreak_result_i = in->ebreak_result;
+}
+
+[[gnu::noinline]] static void tick_any(pins &m, model_clocks clocks, const model_inputs *in)
+{
     if (in->reset) {
         m.alone_i = in->alone;
         m.logging_i = in->logging;
@@ -68,20 +77,25 @@ void model_tick(model_clocks clocks, const model_inputs *in, model_outputs *out)
         m.wait_states_i = in->wait_states;
         m.interrupts_hz_i = in->interrupts_hz;
     }
-    if (clocks & MODEL_SOC_CLOCK) {
-        m.reset_i = in->reset;
-        m.stop_i = in->stop;
-        m.ram_rdata_i = in->ram_rdata;
-        m.ebreak_done_i = in->ebreak_done;
-        m.ebreak_served_i = in->ebreak_served;
-        m.ebreak_result_i = in->ebreak_result;
-    }
+    if (clocks & MODEL_SOC_CLOCK)
+        set_soc_inputs(m, in);
     if (clocks & MODEL_LINK_CLOCK) {
         m.rx_data_i = in->rx_data;
         m.rx_valid_i = in->rx_valid;
         m.tx_ready_i = in->tx_ready;
     }
     step(m, clocks);
+}
+
+void model_tick(model_clocks clocks, const model_inputs *in, model_outputs *out)
+{
+    pins &m = *top;
+    if (clocks == MODEL_SOC_CLOCK && !in->reset) {
+        set_soc_inputs(m, in);
+        step(m, MODEL_SOC_CLOCK);
+    } else {
+        tick_any(m, clocks, in);
+    }
     *out = {m.status_o, m.ram_address_o, m.ram_wdata_o, m.tx_data_o};
 }
 
