@@ -15,6 +15,10 @@
 
 #define CODE(s, ...) g_string_append_printf((s)->members, __VA_ARGS__)
 
+enum {
+    PATIENCE_EDGES = 1024 /* After so many in one mode, an earlier one may have come to fit. */
+};
+
 /* What entering a mode leaves in fold_entry. */
 enum {
     ENTRY_UNFIT,
@@ -302,7 +306,8 @@ static void write_edge(stepper *s, const node *clock, unsigned index)
 {
     g_autoptr(GString) runs = g_string_new(NULL);
     CODE(s, "__attribute__((noinline)) void whole%u() {\nif (fold_place) settle();\n", index);
-    CODE(s, "update%u(); commit%u(); fold_entry = %d;\n", index, index, ENTRY_UNFIT);
+    CODE(s, "update%u(); commit%u();\n", index, index);
+    CODE(s, "fold_entry = %d; fold_patience = %d;\n", ENTRY_UNFIT, PATIENCE_EDGES);
     g_auto(GStrv) groups = g_key_file_get_groups(s->hints, NULL);
     for (char **group = groups; *group; group++) {
         g_autofree char *name = g_key_file_get_string(s->hints, *group, ".clock", NULL);
@@ -317,8 +322,10 @@ static void write_edge(stepper *s, const node *clock, unsigned index)
             g_string_append_printf(runs, "case %u: common%u(); run%u(); choose%u(); break;\n",
                                    place, n, place, n);
     }
-    CODE(s, "}\nvoid edge_%s() {\nswitch (fold_place) {\n%sdefault: whole%u();\n}\n", clock->text,
-         runs->str, index);
+    CODE(s,
+         "}\nvoid edge_%s() {\nswitch (--fold_patience ? fold_place : 0) {\n%sdefault: "
+         "whole%u();\n}\n",
+         clock->text, runs->str, index);
     CODE(s, "if (!fold_place) settle();\n}\n");
 }
 
@@ -340,7 +347,7 @@ static void write_unused_edges(stepper *s, GPtrArray *clocks)
 void stepped_write(design *d, block *b, GPtrArray *clocks, GKeyFile *hints, GString *header)
 {
     stepper s = {.design = d, .block = b, .hints = hints};
-    s.members = g_string_new(NULL);
+    s.members = g_string_new("unsigned fold_patience = 1;\n");
     s.names = g_ptr_array_new();
     s.values = g_ptr_array_new();
     s.seldom = g_key_file_get_string_list(hints, "outputs", "seldom", NULL, NULL);
