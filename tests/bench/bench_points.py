@@ -1,24 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
-"""`points` beside `gdb -batch` asked the same questions: CPU time, the median of 5 runs."""
-
-import resource
-from statistics import median
+"""`points` beside `gdb -batch` asked the same questions: CPU time, the least of some runs."""
 
 from support import firmware
-from support.measure import Figure, workload
+from support.measure import Figure, cpu_seconds, workload
 from support.tool import BYSTANDER, execute
 
 UNITS, GROUPS = 20, 400
-
-
-def cpu_seconds(*command):
-    def once():
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        execute(*command)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-    return median(once() for _ in range(5))
 
 
 def against_gdb(elf, function, variable, line):

@@ -8,7 +8,7 @@ import re
 import shutil
 
 from support import firmware, simulator, waves
-from support.measure import Figure, children_seconds, cost
+from support.measure import Figure, cpu_seconds
 from support.tool import BYSTANDER, execute
 
 PROGRAM = """
@@ -49,14 +49,11 @@ def measure(folder):
         cycles = write_long(wave, text, period_cycles, size_bytes)
         execute("time", "-f", "%M", "-o", folder / "peak", BYSTANDER, *command)
         peaks.append(int((folder / "peak").read_text()) / 1024)
-    seconds = cost(*command).cpu_seconds
+    seconds = cpu_seconds(BYSTANDER, *command)
     yield Figure("replay", size_bytes / 1e6 / seconds, "MB/CPU s")
     yield Figure("replay", cycles / 1e6 / seconds, "M cycles/CPU s")
     yield Figure("memory, short dump", peaks[0], "MiB")
     yield Figure("memory, growth on 1 GB", peaks[1] - peaks[0], "MiB", at_most=1)
     if shutil.which("vcd2fst"):
-        before = children_seconds()
-        execute("vcd2fst", wave, folder / "long.fst")
-        yield Figure(
-            "speed over vcd2fst's", (children_seconds() - before) / seconds, "x", at_least=2
-        )
+        theirs = cpu_seconds("vcd2fst", wave, folder / "long.fst")
+        yield Figure("speed over vcd2fst's", theirs / seconds, "x", at_least=2)

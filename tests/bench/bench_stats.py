@@ -3,15 +3,15 @@
 
 import peers
 
-from support.measure import Figure
+from support.measure import Figure, cpu_seconds
 from support.tool import BYSTANDER
 
 
 def measure(_folder):
     trace, uftrace, events = peers.traces()
     yield Figure("entries and exits", events / 1e6, "M events", at_least=10)
-    ours = peers.cpu_seconds(BYSTANDER, "stats", trace)
-    theirs = peers.cpu_seconds("uftrace", "report", "-d", uftrace)
+    ours = cpu_seconds(BYSTANDER, "stats", trace)
+    theirs = cpu_seconds("uftrace", "report", "-d", uftrace)
     yield Figure("stats", events / ours / 1e6, "M events/s")
     yield Figure("uftrace report", events / theirs / 1e6, "M events/s")
     yield Figure("stats / uftrace report", theirs / ours, "x the speed", at_least=5)

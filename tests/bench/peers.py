@@ -3,8 +3,6 @@
 
 import functools
 import random
-import resource
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -55,15 +53,3 @@ def traces(rounds=260_000, seed=1):
     theirs = {name: int(calls) for calls, name in map(str.split, report[2:]) if name != "main"}
     assert ours == theirs, "the two tracers saw different calls"
     return Traces(trace, data, 2 * sum(ours.values()))
-
-
-def cpu_seconds(*command, runs=3):
-    """The least CPU time of some runs of a program, whose output is thrown away."""
-
-    def once():
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run([str(word) for word in command], stdout=subprocess.DEVNULL, check=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-    return min(once() for _ in range(runs))
