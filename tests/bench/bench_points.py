@@ -6,6 +6,7 @@ from support.measure import Figure, cpu_seconds, workload
 from support.tool import BYSTANDER, execute
 
 UNITS, GROUPS = 20, 400
+TOLERANT = "-Wl,--unresolved-symbols=ignore-all,--allow-multiple-definition,--noinhibit-exec"
 
 
 def against_gdb(elf, function, variable, line):
@@ -13,6 +14,10 @@ def against_gdb(elf, function, variable, line):
     options = [word for text in (*questions, f"info line {line}") for word in ("-ex", text)]
     ours = cpu_seconds(BYSTANDER, "points", elf, function, variable, line)
     return ours, cpu_seconds("gdb-multiarch", "-nx", "-batch", *options, elf) / ours
+
+
+def entries_of(elf):
+    return execute("llvm-dwarfdump", "--debug-info", elf).stdout.count("DW_TAG_")
 
 
 def unit(u):
@@ -30,10 +35,16 @@ def measure(folder):
     yield Figure("points, ordinary firmware", 1000 * ours, "ms")
     yield Figure("  gdb's time over ours", ratio, "times", at_least=5)
 
+    whole = ("-Wl,--no-gc-sections,--whole-archive,-lc,--no-whole-archive", TOLERANT)
+    elf = firmware.build(folder / "libc", {"main.c": "int main(void) {}"}, *whole, arch="rv32imac")
+    yield Figure("debug entries in all of picolibc", entries_of(elf) / 1000, "thousand")
+    ours, ratio = against_gdb(elf, "strtod", "__malloc_free_list", "qsort.c:200")
+    yield Figure("points, all of picolibc", 1000 * ours, "ms")
+    yield Figure("  gdb's time over ours", ratio, "times", at_least=1)
+
     files = {f"u{u}.c": unit(u) for u in range(UNITS)}
     elf = firmware.build(folder / "large", files, "-Og", "-nostdlib", "-Wl,-e,f0", start_up=False)
-    entries = execute("llvm-dwarfdump", "--debug-info", elf).stdout.count("DW_TAG_")
-    yield Figure("debug entries in the large image", entries / 1000, "thousand", at_least=500)
+    yield Figure("debug entries in the large image", entries_of(elf) / 1000, "thousand", at_least=500)
     ours, ratio = against_gdb(elf, "f4000", "v7000.m30", "u3.c:200")
     yield Figure("points, large image", 1000 * ours, "ms")
     yield Figure("  gdb's time over ours", ratio, "times", at_least=1)

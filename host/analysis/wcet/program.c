@@ -2,6 +2,7 @@
 /* The longest path as an integer program: how often each step is taken, where a step is an edge out
  * of a node, in one group of runs. */
 #include "host/analysis/wcet/model.h"
+#include "host/analysis/wcet/reduction.h"
 
 #include <glpk.h>
 #include <math.h>
@@ -37,6 +38,8 @@ typedef struct {
     GArray **terms;     /* By edge: an entry for each flow constraint, or NULL. */
     GArray *steps;
     GArray *column; /* Of entry: the step in the making. */
+    double *counts; /* The solution, by column. */
+    double longest_cycles;
 } builder;
 
 static guint hash_state(const void *key)
@@ -237,33 +240,40 @@ static bool optimise(builder *b)
     options.tol_obj = 1e-14;
     options.tol_int = 1e-9;
     int shown = glp_term_out(GLP_OFF);
-    int failure = glp_intopt(b->problem, &options);
+    glp_prob *small = glp_create_prob();
+    glp_copy_prob(small, b->problem, GLP_OFF);
+    g_autoptr(GArray) merges = reduction_apply(small);
+    int failure = glp_intopt(small, &options);
     glp_term_out(shown);
     if (failure == GLP_ETMLIM)
         model_refuse(b->m, "its integer program was not solved in %d s", LIMIT_SECONDS);
-    else if (failure != 0 || glp_mip_status(b->problem) != GLP_OPT)
+    else if (failure != 0 || glp_mip_status(small) != GLP_OPT)
         model_refuse(b->m, "its integer program has no exact solution: check the size of the "
                            "declared bounds");
+    b->counts = reduction_values(small, merges);
+    b->longest_cycles = glp_mip_obj_val(small);
+    glp_delete_prob(small);
     return b->m->refusal == NULL;
 }
 
 /* The solver works in floating point, so its answer is checked and summed in integers. */
-static bool holds_exactly(glp_prob *problem)
+static bool holds_exactly(const builder *b)
 {
+    glp_prob *problem = b->problem;
     size_t room = (size_t)glp_get_num_cols(problem) + 1;
     g_autofree int *columns = g_new(int, room);
     g_autofree double *factors = g_new(double, room);
     for (int column = 1; column < (int)room; column++)
-        if (glp_mip_col_val(problem, column) > LARGEST_EXACT)
+        if (b->counts[column] > LARGEST_EXACT)
             return false;
     for (int row = 1; row <= glp_get_num_rows(problem); row++) {
         __int128 sum = -llround(glp_get_row_ub(problem, row));
         for (int i = glp_get_mat_row(problem, row, columns, factors); i > 0; i--)
-            sum += (__int128)llround(factors[i]) * llround(glp_mip_col_val(problem, columns[i]));
+            sum += (__int128)llround(factors[i]) * llround(b->counts[columns[i]]);
         if (sum > 0 || (sum < 0 && glp_get_row_type(problem, row) == GLP_FX))
             return false;
     }
-    return fabs(glp_mip_obj_val(problem)) <= LARGEST_EXACT;
+    return fabs(b->longest_cycles) <= LARGEST_EXACT;
 }
 
 static uint64_t read_path(const builder *b)
@@ -274,7 +284,7 @@ static uint64_t read_path(const builder *b)
     __int128 total = 0;
     for (guint i = 0; i < b->steps->len; i++) {
         const step *s = MODEL_AT(b->steps, step, i);
-        int64_t count = llround(glp_mip_col_val(b->problem, (int)i + 1));
+        int64_t count = llround(b->counts[i + 1]);
         for (size_t part = 0; part < G_N_ELEMENTS(s->blocks); part++) {
             if (s->blocks[part] == NONE)
                 continue;
@@ -295,14 +305,15 @@ bool program_solve(model *m, uint64_t *cycles)
     g_autofree GArray **terms = g_new0(GArray *, m->edge_count);
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(step));
     g_autoptr(GArray) column = g_array_new(FALSE, FALSE, sizeof(entry));
-    builder b = {m, glp_create_prob(), known, states, limits, terms, steps, column};
+    builder b = {m, glp_create_prob(), known, states, limits, terms, steps, column, NULL, 0};
     build(&b);
-    if (m->refusal == NULL && optimise(&b) && !holds_exactly(b.problem))
+    if (m->refusal == NULL && optimise(&b) && !holds_exactly(&b))
         model_refuse(m, "its bounds multiply to more than the solver can count exactly");
     if (m->refusal == NULL)
         *cycles = read_path(&b);
     for (uint32_t i = 0; i < m->edge_count; i++)
         g_clear_pointer(&terms[i], g_array_unref);
     glp_delete_prob(b.problem);
+    g_free(b.counts);
     return m->refusal == NULL;
 }
