@@ -44,7 +44,9 @@ def measure(folder):
 
     files = {f"u{u}.c": unit(u) for u in range(UNITS)}
     elf = firmware.build(folder / "large", files, "-Og", "-nostdlib", "-Wl,-e,f0", start_up=False)
-    yield Figure("debug entries in the large image", entries_of(elf) / 1000, "thousand", at_least=500)
+    yield Figure(
+        "debug entries in the large image", entries_of(elf) / 1000, "thousand", at_least=500
+    )
     ours, ratio = against_gdb(elf, "f4000", "v7000.m30", "u3.c:200")
     yield Figure("points, large image", 1000 * ours, "ms")
     yield Figure("  gdb's time over ours", ratio, "times", at_least=1)

@@ -56,7 +56,9 @@ def branches(folder, n):
 def functions(folder, n):
     """functions"""
     draw = random.Random(n)
-    files = {name: (firmware.TARGET / name).read_text() for name in ("on_chip.c", "on_chip_table.c")}
+    files = {
+        name: (firmware.TARGET / name).read_text() for name in ("on_chip.c", "on_chip_table.c")
+    }
     declared = "".join(f"int f{i}(int);" for i in range(n))
     for first in range(0, n, FUNCTIONS_A_FILE):
         files[f"u{first}.c"] = "".join(

@@ -46,7 +46,8 @@ static bool merge_at(glp_prob *p, int row, GArray *merges)
         return false;
     glp_get_mat_row(p, row, columns, factors);
     merge m = {columns[1], columns[2]};
-    if (factors[1] != -factors[2] || !read_column(p, m.kept, &sum) || !read_column(p, m.gone, &more))
+    if (factors[1] != -factors[2] || !read_column(p, m.kept, &sum) ||
+        !read_column(p, m.gone, &more))
         return false;
     for (int i = 1; i <= more.count; i++) {
         int at = 1;
