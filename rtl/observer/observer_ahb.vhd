@@ -78,7 +78,6 @@ end entity observer_ahb;
 
 architecture rtl of observer_ahb is
 
-  signal rst : std_ulogic;
   signal live : std_ulogic;
   signal bus_code : std_ulogic;
   signal valid : std_ulogic;
@@ -96,10 +95,6 @@ architecture rtl of observer_ahb is
   signal tap_detail : detail_t;
   signal tap_value : word_t;
   signal tap_stamp : std_ulogic;
-  signal fetched : std_ulogic;
-  signal fetched_address : word_t;
-  signal fetch_kind : kind_t;
-  signal fetch_address : word_t;
   signal retire : retire_t;
 
   signal chip_request : chip_access_t;
@@ -135,7 +130,7 @@ begin
     )
     port map (
       clk_i => clk_i,
-      rst_i => rst,
+      rst_i => target_rst_o,
       live_i => live,
       code_i => bus_code,
       m2s_i => m2s,
@@ -175,22 +170,6 @@ begin
     stamp <= tap_stamp;
   end generate timing;
 
-  fetched <= to_logic(SEPARATE_FETCH) and fetch_hready_i and fetch_htrans_i(1);
-  fetched_address <= fetch_haddr_i;
-
-  fetches : entity work.fetch_tap
-    port map (
-      clk_i => clk_i,
-      rst_i => rst,
-      live_i => live,
-      code_i => bus_code,
-      valid_i => fetched,
-      address_i => fetched_address,
-      kind_o => fetch_kind,
-      address_o => fetch_address,
-      wide_i => fetch_hsize_i(1)
-    );
-
   retire <= to_retire(retire_valid_i, retire_pc_i, retire_compressed_i, retire_next_pc_i,
                       retire_trap_i, retire_intr_i);
 
@@ -203,7 +182,7 @@ begin
       port map (
         clk_i => clk_i,
         rst_i => soc_rst_i,
-        over_i => not (rst or live),
+        over_i => not (target_rst_o or live),
         m2s_i => m2s,
         s2m_i => s2m,
         master_i => master,
@@ -245,7 +224,7 @@ begin
     )
     port map (
       clk_i => clk_i,
-      target_rst_o => rst,
+      target_rst_o => target_rst_o,
       live_o => live,
       bus_code_o => bus_code,
       bus_valid_i => valid,
@@ -254,8 +233,9 @@ begin
       bus_detail_i => detail,
       bus_value_i => value,
       bus_stamp_i => stamp,
-      fetch_kind_i => fetch_kind,
-      fetch_address_i => fetch_address,
+      fetch_valid_i => fetch_hready_i and fetch_htrans_i(1),
+      fetch_address_i => fetch_haddr_i,
+      fetch_wide_i => fetch_hsize_i(1),
       retire_i => retire,
       stop_i => stop_i or chip_stop,
       chip_request_o => chip_request,
@@ -276,7 +256,5 @@ begin
       tx_ready_i => tx_ready_i,
       link_idle_o => link_idle_o
     );
-
-  target_rst_o <= rst;
 
 end architecture rtl;

@@ -77,9 +77,7 @@ end entity observer_axi_lite;
 
 architecture rtl of observer_axi_lite is
 
-  signal rst : std_ulogic;
   signal live : std_ulogic;
-  signal bus_code : std_ulogic;
   signal valid : std_ulogic;
   signal kind : kind_t;
   signal address : word_t;
@@ -92,8 +90,6 @@ architecture rtl of observer_axi_lite is
   signal write_value : word_t;
   signal fetched : std_ulogic;
   signal fetched_address : word_t;
-  signal fetch_kind : kind_t;
-  signal fetch_address : word_t;
   signal retire : retire_t;
 
   signal chip_slave : chip_access_t;
@@ -145,18 +141,6 @@ begin
   fetched_address <= fetch_araddr_i(31 downto 2) & "00" when SEPARATE_FETCH else
                      araddr_i(31 downto 2) & "00";
 
-  fetches : entity work.fetch_tap
-    port map (
-      clk_i => clk_i,
-      rst_i => rst,
-      live_i => live,
-      code_i => bus_code,
-      valid_i => fetched,
-      address_i => fetched_address,
-      kind_o => fetch_kind,
-      address_o => fetch_address
-    );
-
   retire <= to_retire(retire_valid_i, retire_pc_i, retire_compressed_i, retire_next_pc_i,
                       retire_trap_i, retire_intr_i);
 
@@ -177,9 +161,8 @@ begin
     )
     port map (
       clk_i => clk_i,
-      target_rst_o => rst,
+      target_rst_o => target_rst_o,
       live_o => live,
-      bus_code_o => bus_code,
       bus_valid_i => valid,
       bus_kind_i => kind,
       bus_address_i => address,
@@ -190,8 +173,8 @@ begin
       write_address_i => write_address,
       write_detail_i => write_detail,
       write_value_i => write_value,
-      fetch_kind_i => fetch_kind,
-      fetch_address_i => fetch_address,
+      fetch_valid_i => fetched,
+      fetch_address_i => fetched_address,
       retire_i => retire,
       stop_i => stop_i,
       chip_slave_i => chip_slave,
@@ -207,7 +190,5 @@ begin
       tx_ready_i => tx_ready_i,
       link_idle_o => link_idle_o
     );
-
-  target_rst_o <= rst;
 
 end architecture rtl;

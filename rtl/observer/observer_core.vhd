@@ -39,14 +39,18 @@ entity observer_core is
     bus_detail_i : in detail_t;
     bus_value_i : in word_t;
     bus_stamp_i : in std_ulogic;
-    -- These steps bear the cycle before, and are absent when of KIND_NONE. They share the bus's
-    -- time in the buffer, so with either lane bus_stamp_i must stay high.
+    -- This step bears the cycle before, and is absent when of KIND_NONE. Writes and fetches share
+    -- the bus's time in the buffer, so with either lane bus_stamp_i must stay high.
     write_kind_i : in kind_t := KIND_NONE;
     write_address_i : in word_t := (others => '0');
     write_detail_i : in detail_t := (others => '0');
     write_value_i : in word_t := (others => '0');
-    fetch_kind_i : in kind_t := KIND_NONE;
+    -- A fetch that a bus accepts now. Its step enters the fetch lane, or else is the wrapper's.
+    fetch_valid_i : in std_ulogic := '0';
     fetch_address_i : in word_t := (others => '0');
+    fetch_wide_i : in std_ulogic := '1';
+    fetch_kind_o : out kind_t;
+    fetch_address_o : out word_t;
     -- To and from observer_chip, if there are MONITORS.
     chip_request_o : out chip_access_t;
     chip_data_i : in word_t := (others => '0');
@@ -286,6 +290,26 @@ begin
     write_value   <= (others => '0');
   end generate writes;
 
+  unmarked : if not MARKED_JUMPS generate
+
+    fetches : entity work.fetch_tap
+      port map (
+        clk_i => clk_i,
+        rst_i => rst,
+        live_i => live,
+        code_i => bus_code_o,
+        valid_i => fetch_valid_i,
+        address_i => fetch_address_i,
+        wide_i => fetch_wide_i,
+        kind_o => fetch_kind_o,
+        address_o => fetch_address_o
+      );
+
+  else generate
+    fetch_kind_o <= KIND_NONE;
+    fetch_address_o <= (others => '0');
+  end generate unmarked;
+
   code : if WITH_CORE_LANE generate
 
     signal retiring : std_ulogic;
@@ -322,9 +346,9 @@ begin
         stamp_o   => step_stamp
       );
 
-    valid <= to_logic(fetch_kind_i /= KIND_NONE) when fetching = '1' else step_valid;
-    kind <= fetch_kind_i when fetching = '1' else step_kind;
-    address <= fetch_address_i when fetching = '1' else step_address;
+    valid <= to_logic(fetch_kind_o /= KIND_NONE) when fetching = '1' else step_valid;
+    kind <= fetch_kind_o when fetching = '1' else step_kind;
+    address <= fetch_address_o when fetching = '1' else step_address;
 
     core_filter : entity work.observer_channel
       generic map (

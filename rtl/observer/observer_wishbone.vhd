@@ -87,9 +87,7 @@ architecture rtl of observer_wishbone is
     return request and answer;
   end function accepts;
 
-  signal rst : std_ulogic;
   signal live : std_ulogic;
-  signal bus_code : std_ulogic;
   signal valid : std_ulogic;
   signal kind : kind_t;
   signal address : word_t;
@@ -144,18 +142,6 @@ begin
   fetched_address <= fetch_adr_i(31 downto 2) & "00" when SEPARATE_FETCH else
                      adr_i(31 downto 2) & "00";
 
-  fetches : entity work.fetch_tap
-    port map (
-      clk_i => clk_i,
-      rst_i => rst,
-      live_i => live,
-      code_i => bus_code,
-      valid_i => fetched,
-      address_i => fetched_address,
-      kind_o => fetch_kind,
-      address_o => fetch_address
-    );
-
   valid <= to_logic(kind /= KIND_NONE);
   kind <= fetch_kind when ONE_LANE and is_code(fetch_kind) else access_kind;
   address <= fetch_address when ONE_LANE and is_code(fetch_kind) else access_address;
@@ -179,17 +165,18 @@ begin
     )
     port map (
       clk_i => clk_i,
-      target_rst_o => rst,
+      target_rst_o => target_rst_o,
       live_o => live,
-      bus_code_o => bus_code,
       bus_valid_i => valid,
       bus_kind_i => kind,
       bus_address_i => address,
       bus_detail_i => detail,
       bus_value_i => value,
       bus_stamp_i => '1',
-      fetch_kind_i => fetch_kind,
-      fetch_address_i => fetch_address,
+      fetch_valid_i => fetched,
+      fetch_address_i => fetched_address,
+      fetch_kind_o => fetch_kind,
+      fetch_address_o => fetch_address,
       retire_i => retire,
       stop_i => stop_i,
       chip_slave_i => chip_slave,
@@ -205,7 +192,5 @@ begin
       tx_ready_i => tx_ready_i,
       link_idle_o => link_idle_o
     );
-
-  target_rst_o <= rst;
 
 end architecture rtl;
