@@ -8,6 +8,7 @@ import pytest
 from support import firmware, guests, kernels, simulator
 from support.tool import by_name, bystander, parse_csv, table
 from support.trial import agrees
+from test_tasks import SWAP
 
 PROGRAM = r"""
 #include "soc.h"
@@ -237,3 +238,52 @@ def test_a_switch_may_land_on_the_prefetch(tmp_path, body, pad):
         for column in ["calls"] if open_question else ["calls", "unfinished"]:
             assert [row[column] for row in bus] == [row[column] for row in retire]
         assert (by_name(bus)["work"]["calls"], by_name(bus)["work"]["unfinished"]) == ("6", "0")
+
+
+# Two tasks take turns at each tick. PicoRV32 keeps the place of resumption in its register q0.
+ROUND_ROBIN = r"""
+void swap(void **from, void **to);
+struct task { void *sp; } tasks[2], *volatile current;
+volatile int done;
+void soc_timer_handler(void) {
+    unsigned pc;
+    __asm__ volatile(".insn r 0x0B, 0, 0, %0, x0, zero" : "=r"(pc));
+    soc_set_timer(soc_time() + 2500 + soc_time() % 61);
+    struct task *old = current;
+    current = &tasks[old == tasks];
+    swap(&old->sp, &current->sp);
+    __asm__ volatile(".insn r 0x0B, 0, 1, x0, %0, zero" : : "r"(pc));
+}
+__attribute__((noipa)) void step(int n) { work(n); done += n < 0; }
+void other(void) { for (int i = 0;; i++) step(i & 63); }
+void begin(void);
+__asm__(".text; .type begin, @function; begin: la t0, other; .insn r 0x0B, 0, 1, x0, t0, zero\n"
+        ".insn r 0x0B, 0, 2, zero, zero, zero; .size begin, . - begin");
+int main(void) {
+    void **frame = tasks[1].sp = stacks[1] - 112;
+    frame[1] = begin;
+    current = tasks;
+    soc_set_timer(1000);
+    soc_select_interrupts(SOC_MIE_TIMER);
+    for (int i = 0; i < 20; i++) step(100 + i);
+    soc_select_interrupts(0);
+}
+"""
+
+
+@pytest.mark.parametrize("arch", ["rv32im", "rv32imc"])
+def test_tasks_that_share_code_on_picorv32(tmp_path, arch):
+    simulator.require("picorv32")
+    files = {"main.c": kernels.PRELUDE + ROUND_ROBIN, "swap.S": SWAP}
+    elf = firmware.build(tmp_path, files, "-O2", arch=arch, platform="picorv32")
+    (tmp_path / "own.kernel").write_text("current = current\nadopts_main = yes\n")
+    exits = {}
+    for tap in ("bus", "retire"):
+        target = ("--platform", "picorv32", "--tap", tap, "--kernel", "own.kernel")
+        rows = by_name(table("observe", elf, "-w", "step", "work", *target, "-o", tap))
+        assert int(rows["work"]["exec_max"]) < int(rows["work"]["max"]) - 2000
+        exits[tap] = [row for row in table("events", tap) if row["kind"] in ("exit", "switch")]
+        exits[tap, "exec"] = int(rows["work"]["exec_max"])
+    assert len(exits["bus"]) > 60
+    assert [row["name"] for row in exits["bus"]] == [row["name"] for row in exits["retire"]]
+    assert abs(exits["bus", "exec"] - exits["retire", "exec"]) < 20

@@ -2,6 +2,8 @@
 /* Follows the jumps that may change stacks: longjmp, returns from traps, and task switches. */
 #include "host/timeline/switching.h"
 
+#define PIPELINE_BYTES 32U /* How far the last fetch may be from where a trap is taken. */
+
 /* Whether a stack that changes is known to change only with the kernel's choice. */
 static bool knows_task(const calls *c)
 {
@@ -21,6 +23,17 @@ static bool resumes(const frame *trap, uint32_t address)
 {
     return address - trap->resume <=
            (trap->kind == FRAME_EXCEPTION ? LONGEST_INSTRUCTION_BYTES : 0);
+}
+
+/* On an unmarked core, a trap in which tasks changed shows only roughly where it was taken. */
+static void place_trap(const calls *c, frame *trap, uint32_t resumption)
+{
+    if (!c->unmarked || resumes(trap, resumption) || sites_find(&c->sites, resumption)->falls_in)
+        return;
+    if (resumption - trap->resume + PIPELINE_BYTES <= 2 * PIPELINE_BYTES ||
+        reach_function_at(c->sites.reach, resumption) ==
+            reach_function_at(c->sites.reach, trap->resume))
+        trap->resume = resumption;
 }
 
 /* Control is back on the stack that `trap` was taken on, unless there is `doubt`. */
@@ -66,13 +79,11 @@ static void switch_task(calls *c, const record *r, const frame *trap)
     c->beneath = (beneath)state.beneath;
     c->marks = state.marks;
     c->owed = CODE_NONE;
+    c->switch_cycle = r->cycle;
     tasks_arrive(c->tasks, r->cycle);
     parking_continue(&c->stack, r->cycle);
-    if (known && state.by_trap && c->unmarked && !resumes(&state.trap, r->to) &&
-        !sites_find(&c->sites, r->to)->falls_in &&
-        reach_function_at(c->sites.reach, r->to) ==
-            reach_function_at(c->sites.reach, state.trap.resume))
-        state.trap.resume = r->to;
+    if (known && state.by_trap)
+        place_trap(c, &state.trap, r->to);
     if (!known)
         tracker_start_or_resume(c, r, after_gap);
     else if (state.by_trap)
@@ -186,6 +197,8 @@ void switching_take_trap_return(calls *c, const record *r, const site *here)
         top++;
     frames_unwind(&c->stack, top, r->cycle);
     frames_finish_chain(&c->stack, r->cycle);
+    if (trap.start_cycle <= c->switch_cycle && knows_task(c) && !tasks_pending(c->tasks))
+        place_trap(c, &trap, r->to); /* It was away, by a switch within the handler. */
     if (switches(c, r, &trap, here))
         switch_task(c, r, &trap);
     else

@@ -42,6 +42,7 @@ struct calls {
     uint32_t claim_address;
     tasks *tasks; /* NULL without a kernel. */
     parking *parking;
+    uint64_t switch_cycle; /* When the running task got the CPU. */
 };
 
 static inline void tracker_push_tail(calls *c, uint32_t object, uint64_t cycle)

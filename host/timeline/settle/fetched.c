@@ -454,8 +454,12 @@ static void resume(fetched *f, uint32_t word, bool known)
  * Cortex-M's traps are not followed on the bus. */
 static bool is_trap(const fetched *f, const stretch *s)
 {
-    return f->land->cortex == NULL && vectors_at(f->land->vectors, s->target.word) != VECTOR_NONE &&
-           !is_direct(f, s) && !(top(f)->fresh && ends_near(f, s, TRANSFER_INDIRECT));
+    if (f->land->cortex != NULL || vectors_at(f->land->vectors, s->target.word) == VECTOR_NONE)
+        return false;
+    for (const code_transfer *t = near_break(f, s, NULL); t != NULL; t = near_break(f, s, t))
+        if (ledger_starts_task(f->ledger, t, s->target.word))
+            return false;
+    return !is_direct(f, s) && !(top(f)->fresh && ends_near(f, s, TRANSFER_INDIRECT));
 }
 
 /* Whether a return from a trap may lie in the stretch. One that leaves no break is a pass point. */

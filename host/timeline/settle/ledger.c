@@ -17,6 +17,19 @@ void ledger_open_trap(ledger *l, const record *entry, bool after_return)
     g_array_append_val(l->traps, trap);
 }
 
+bool ledger_starts_task(const ledger *l, const code_transfer *t, uint32_t vector)
+{
+    const filter_core *core = l->land->core;
+    const code *c = l->land->code;
+    if (l->traps->len == 0 || t->kind != TRANSFER_RETURN || !reach_may_switch(l->land->reach, t) ||
+        vectors_at(l->land->vectors, vector) != VECTOR_ANY || l->land->cortex != NULL)
+        return false;
+    uint32_t open = g_array_index(l->traps, ledger_trap, l->traps->len - 1).entry.to;
+    uint32_t function = code_function_at(c, vector);
+    return function != code_function_at(c, open) &&
+           (!core->has_trap_vector || function != code_function_at(c, core->trap_vector));
+}
+
 record ledger_reopen(ledger *l)
 {
     ledger_trap trap = g_array_index(l->traps, ledger_trap, l->traps->len - 1);

@@ -51,6 +51,10 @@ void ledger_doubt(ledger *l, record_doubt why, uint64_t cycle, uint32_t place, u
 
 void ledger_open_trap(ledger *l, const record *entry, bool after_return);
 
+/* Whether a break from `t` to a vector only starts a task: a handler changes stacks, and returns to
+ * code that nothing calls and that ends the trap. */
+bool ledger_starts_task(const ledger *l, const code_transfer *t, uint32_t vector);
+
 /* Takes off the latest trap, and sets its handler's records aside. */
 record ledger_reopen(ledger *l);
 

@@ -36,6 +36,8 @@ static bool is_trap(const ledger *l, const code_transfer *t, const record *r)
         return r->kind == RECORD_JUMP ||
                (f != NULL && f->falls_in_from != r->from && !l->land->delay_slots);
     }
+    if (ledger_starts_task(l, t, r->to))
+        return false;
     if (t->kind == TRANSFER_INDIRECT && l->traps->len > 0 && l->land->cortex == NULL) {
         /* A vector's own code may dispatch to a handler through a register. */
         uint32_t vector = g_array_index(l->traps, ledger_trap, l->traps->len - 1).entry.to;
