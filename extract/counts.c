@@ -252,6 +252,13 @@ static void add_described(counts *k, source_function *f)
     }
 }
 
+/* Its lines lie within another function's, but are none of its statements. */
+static bool is_lambda(const counts *k, uint32_t host)
+{
+    return g_str_has_prefix(plain_name(k, debug_function_at(k->img, k->c->functions[host].entry)),
+                            "operator()");
+}
+
 static source_function *function_of(counts *k, source_file *file, outline *o)
 {
     source_function *f = g_hash_table_lookup(k->functions, o);
@@ -270,7 +277,8 @@ static source_function *function_of(counts *k, source_file *file, outline *o)
     uint32_t end = sources_rows_below(file, line_of(o, o->close) + (f->instances->len == 0));
     for (size_t i = sources_rows_below(file, line_of(o, o->open) + (f->instances->len > 0));
          i < end; i++)
-        add_instance(k, f, rows[2 * i + 1], NULL);
+        if (!is_lambda(k, rows[2 * i + 1]))
+            add_instance(k, f, rows[2 * i + 1], NULL);
     for (guint i = 0; i < f->instances->len; i++) {
         const survey *s = &((instance *)f->instances->pdata[i])->survey;
         if (has_namesake(k, f, s->host) ||
@@ -397,8 +405,56 @@ static bool has_lost_call(counts *k, const source_function *callee, source_file 
     return false;
 }
 
+static fault judge_callers(counts *k, source_function *f, int depth);
+
+/* Whether the statements of one caller that name a function have a call of it for each run. */
+static bool makes_each_call(const counts *k, const source_function *callee, const survey *s)
+{
+    g_autoptr(GArray) wanted = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) made = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t n = NODE_ENTRY + 1; n < s->source->count; n++) {
+        const outline_node *node = &s->source->nodes[n];
+        const verdict *v = &s->verdicts[n];
+        for (uint32_t times =
+                 outline_calls(s->source, node->first, node->end, plain_name(k, callee->described));
+             times > 0; times--) {
+            if (v->fault != FAULT_NONE)
+                return false;
+            g_array_append_vals(wanted, v->points->data, v->points->len);
+        }
+    }
+    for (const code_transfer *t = sightings_transfer(s, k->c->functions[s->host].ranges->first); t;
+         t = sightings_transfer(s, t->last + 1)) {
+        uint32_t target = code_function_at(k->c, t->target);
+        const instance *i = instance_in(callee, target, NULL);
+        if (i && !i->survey.inlined && t->target == k->c->functions[target].entry)
+            g_array_append_val(made, t->address);
+    }
+    return wanted->len == made->len && are_paired(s, wanted, made) && are_paired(s, made, wanted);
+}
+
+/* A compiler that sees a function to have no effects may merge, hoist or drop calls of it. */
+static bool keeps_pure_calls(counts *k, const source_function *f, int depth)
+{
+    bool pure = false;
+    for (guint n = 0; n < f->instances->len; n++) {
+        const survey *s = &((instance *)f->instances->pdata[n])->survey;
+        pure |= !s->inlined && s->optimised && !effects_are_seen(s);
+    }
+    const GPtrArray *callers = pure ? sources_callers(f->file, plain_name(k, f->described)) : NULL;
+    for (guint i = 0; callers && i < callers->len; i++) {
+        source_function *caller = function_of(k, f->file, callers->pdata[i]);
+        if (depth > DEEPEST || judge_callers(k, caller, depth + 1) != FAULT_NONE)
+            return false;
+        for (guint n = 0; n < caller->instances->len; n++)
+            if (!makes_each_call(k, f, &((instance *)caller->instances->pdata[n])->survey))
+                return false;
+    }
+    return true;
+}
+
 /* A copy that was optimised away altogether leaves nothing but its call in the source. */
-static fault judge_callers(counts *k, source_function *f)
+static fault judge_callers(counts *k, source_function *f, int depth)
 {
     if (f->fault != FAULT_NONE || f->judged)
         return f->fault != FAULT_NONE ? f->fault : f->callers;
@@ -416,12 +472,14 @@ static fault judge_callers(counts *k, source_function *f)
                     !(g_hash_table_add(files, f->file) && has_lost_call(k, f, f->file));
         }
     }
-    return f->callers = sound ? FAULT_NONE : FAULT_CALLER;
+    return f->callers = !sound                          ? FAULT_CALLER
+                        : keeps_pure_calls(k, f, depth) ? FAULT_NONE
+                                                        : FAULT_PURE;
 }
 
 static fault gather(counts *k, source_function *f, uint32_t node, bool copies, GArray *addresses)
 {
-    fault worst = judge_callers(k, f);
+    fault worst = judge_callers(k, f, 0);
     g_autoptr(GArray) points = g_array_new(false, false, sizeof(uint32_t));
     for (guint n = 0; n < f->instances->len; n++) {
         const survey *s = &((instance *)f->instances->pdata[n])->survey;
@@ -450,6 +508,8 @@ static char *explain(fault f, const source_file *file, bool copies)
         [FAULT_RESHAPED] = "the code around it does not branch as the source does: statements "
                            "were merged, moved, unrolled or folded, or a macro hides a branch",
         [FAULT_CALLER] = "an inlined copy of its function need not run once for each call",
+        [FAULT_PURE] =
+            "its function has no effects, and a call of it may have been dropped or moved",
         [FAULT_FOLDED] = "its function may stand in for an identical one, which -fno-ipa-icf and "
                          "linking without --icf stop",
         [FAULT_COMPILER] = "its line table has neither GCC's statement marks nor Clang's DWARF 4",
@@ -461,6 +521,8 @@ static char *explain(fault f, const source_file *file, bool copies)
                                "folder of the sources that were built, or watch an address",
                                file->path,
                                f == FAULT_NO_SOURCE ? "cannot be read" : "does not fit the image");
+    if (f == FAULT_PURE)
+        return g_strdup_printf("%s; build its file with -O0, or watch an address", reasons[f]);
     return g_strdup_printf("%s; %s, or watch an address", reasons[f],
                            copies || f == FAULT_CALLER
                                ? "mark the function __attribute__((noinline))"

@@ -380,7 +380,9 @@ GArray *outline_list(const tokens *text)
     GArray *all = g_array_new(false, true, sizeof(outline));
     g_array_set_clear_func(all, (GDestroyNotify)outline_clear);
     for (guint i = 0, first = 0; i < text->last;) {
-        bool opens = tokens_is(text, i, "{");
+        guint after = tokens_past(text, i); /* A constructor's `member{value}` opens nothing. */
+        bool opens =
+            tokens_is(text, i, "{") && !tokens_is(text, after, "{") && !tokens_is(text, after, ",");
         if (opens && text->at[i].partner < text->last && is_head(text, first, i)) {
             outline o = {text, first, i, .close = text->at[i].partner};
             g_array_append_val(all, o);

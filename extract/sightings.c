@@ -156,6 +156,11 @@ static void add_marks(survey *s, code_range range)
             continue;
         seen.leads = tokens_from(s->source->text, marks[i].line, marks[i].column) ==
                      s->source->nodes[seen.node].first;
+        /* The mark of a bare `for (;;)` lies inside the loop. */
+        const outline_node *node = &s->source->nodes[seen.node];
+        if (node->kind == NODE_LOOP && node->test == seen.node + 1 &&
+            node->end <= node->first + 3 && node[1].kind == NODE_ENDLESS)
+            seen.node = node->test;
         g_array_append_val(s->sightings, seen);
     }
 }

@@ -17,6 +17,7 @@ static void free_file(void *data)
     source_file *f = data;
     g_clear_pointer(&f->outlines, g_array_unref);
     g_clear_pointer(&f->codeless, g_ptr_array_unref);
+    g_clear_pointer(&f->callers, g_hash_table_unref);
     tokens_clear(&f->tokens);
     g_hash_table_unref(f->paths);
     g_ptr_array_unref(f->described);
@@ -128,4 +129,29 @@ outline *sources_outline_at(const source_file *f, guint token_index)
 uint32_t sources_rows_below(const source_file *f, uint64_t line)
 {
     return count_below(f->rows->data, 2 * sizeof(uint32_t), f->rows->len, line);
+}
+
+static void add_caller(source_file *f, outline *o, const token *callee)
+{
+    g_autofree char *name = g_strndup(callee->text, callee->length);
+    GPtrArray *all = g_hash_table_lookup(f->callers, name);
+    if (!all)
+        g_hash_table_insert(f->callers, g_steal_pointer(&name), all = g_ptr_array_new());
+    if (all->len == 0 || all->pdata[all->len - 1] != o)
+        g_ptr_array_add(all, o);
+}
+
+const GPtrArray *sources_callers(source_file *f, const char *name)
+{
+    if (!f->callers) {
+        f->callers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                           (GDestroyNotify)g_ptr_array_unref);
+        for (guint n = 0; n < f->outlines->len; n++) {
+            outline *o = &ITEMS(f->outlines, outline)[n];
+            for (guint i = o->open; i < o->close; i++)
+                if (tokens_is(&f->tokens, i + 1, "(") && tokens_is_name(&f->tokens, i))
+                    add_caller(f, o, &f->tokens.at[i]);
+        }
+    }
+    return g_hash_table_lookup(f->callers, name);
 }

@@ -14,6 +14,7 @@ typedef struct {
     tokens tokens;
     GArray *outlines;
     GPtrArray *codeless; /* The outlines without code, once its user has listed them. */
+    GHashTable *callers; /* Made by sources_callers. */
     bool opened;
     bool has_pragma; /* That changes GCC's optimisation. */
 } source_file;
@@ -33,3 +34,6 @@ bool sources_open(source_file *f);
 /* The function that holds a token, or NULL. */
 outline *sources_outline_at(const source_file *f, guint token_index);
 uint32_t sources_rows_below(const source_file *f, uint64_t line);
+
+/* Of outline: the functions in an open file that call a name; or NULL. The file owns the result. */
+const GPtrArray *sources_callers(source_file *f, const char *name);

@@ -13,6 +13,7 @@ typedef enum {
     FAULT_PACKED,   /* Its loop may do several turns in one. */
     FAULT_RESHAPED, /* The code around it does not branch as the source does. */
     FAULT_CALLER,   /* The same for the statement into which its function was inlined. */
+    FAULT_PURE,     /* Its function has no effect, and calls of it may be missing. */
     FAULT_FOLDED,   /* Its function's code serves another function too. */
     FAULT_COMPILER,
     FAULT_NO_SOURCE,
@@ -81,3 +82,7 @@ uint32_t sightings_first_of(const survey *s, uint32_t node, code_range range);
 
 /* Whether a loop, whose code is `body` with no branch or call, may do several turns in one. */
 bool packing_is_possible(const survey *s, uint32_t loop, code_range body);
+
+/* Whether the host, or a function that it calls, stores outside the stack, traps, or calls through
+ * a pointer. */
+bool effects_are_seen(const survey *s);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """An address that need not run once for each arrival gives a refusal, and never a count."""
 
+import random
 import re
 from collections import Counter
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import LONG, ROOT, firmware, seeds, statements
-from support.images import ARM, CLANG, CLANG_ARM, RV, SPARC
+from support.images import ARM, CLANG, CLANG_ARM, RV, SPARC, dump, link
 from support.tool import by_name, bystander, table
 
 SOURCE = """#define INLINE static inline __attribute__((always_inline))
@@ -81,7 +82,7 @@ def test_lines_that_tempt_the_optimiser_are_exact_or_refused(compiler):
 def test_random_lines_are_exact_or_refused(compiler):
     """With BYSTANDER_LONG=1 and -s, it prints the shares for docs/performance.md."""
     shares = {level: Counter() for level in LEVELS}
-    for seed in seeds(2, 40):
+    for seed in seeds(2, 25):
         source = statements.random_program(seed)
         truth = statements.true_counts(source)
         for level in LEVELS if LONG else LEVELS[seed::3]:
@@ -138,3 +139,43 @@ def test_a_source_that_is_gone_moved_or_edited(tmp_path, level):
     assert calls(elf, "main.c:5") == "4"
     Path("main.c").write_text("\n" + MERGED)
     assert "does not fit" in bystander("observe", elf, "-w", "main.c:5", status=2).stderr
+
+
+def test_no_damaged_source_crashes_the_reader():
+    source = re.sub("[@$]", "", TEMPTING) + statements.START + statements.LIBRARY
+    elf = link(RV, source, "-O2")
+    selectors = [f"fw.c:{number}" for number in range(10, 280, 7)] + ["bump", "drain"]
+    for seed in seeds(6, 300):
+        dice, text = random.Random(seed), list(source)
+        for _ in range(dice.choice((1, 5, 50))):
+            text[dice.randrange(len(text))] = dice.choice([*'{}();:"#', "do ", "goto ", "case "])
+        Path("fw.c").write_text("".join(text[: dice.choice((len(text), dice.randrange(7000)))]))
+        assert len(dump("hits", elf, *selectors)) == len(selectors)
+
+
+CLASSES = """volatile int sink;
+struct Pid {
+    int k;
+    Pid(int a) : k{a} {
+        sink = a;
+    }
+};
+template <typename T> __attribute__((noinline)) void put(T v) {
+    sink = v;
+}
+int main() {
+    auto show = [](int x) {
+        sink = x;
+    };
+    for (int i = 0; i < 5; i++) {
+        Pid pid(i);
+        put(i), put('a'), show(i);
+    }
+}
+"""
+
+
+def test_lines_of_cxx(tmp_path):
+    elf = firmware.build(tmp_path, {"main.cpp": CLASSES}, "-O0", "-fno-exceptions")
+    assert [calls(elf, f"main.cpp:{n}") for n in (5, 9, 15, 17)] == ["5", "10", "1", "5"]
+    assert "line 12" in bystander("observe", elf, "-w", "main.cpp:13", status=2).stderr

@@ -182,8 +182,9 @@ def instruction_counts(elf, compiler):
 
 def observed_counts(source, selectors, compiler, *flags):
     """By selector: the runs of its points, or the text of its refusal."""
-    relax = ["-Wl,--no-relax"] if compiler == images.RV else []  # Nothing sets gp.
-    elf = images.link(compiler, re.sub("[@$]", "", source) + START + LIBRARY, *relax, *flags)
+    # Nothing sets gp, and Linux maps nothing as low as Arm's default address.
+    placing = {images.RV: ["-Wl,--no-relax"], images.ARM: ["-Wl,-Ttext=0x100000"]}.get(compiler, [])
+    elf = images.link(compiler, re.sub("[@$]", "", source) + START + LIBRARY, *placing, *flags)
     ran = instruction_counts(elf, compiler)
     return {
         name: sum(ran[int(address, 16)] for address in addresses) if refusal == "-" else refusal

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Whether a function does anything that would keep a compiler from dropping a call of it. */
+#include "extract/survey.h"
+
+#define MOST_FUNCTIONS 64
+
+static bool stores_or_calls(const survey *s, code_range range, GArray *functions)
+{
+    isa_insn insn;
+    for (uint32_t at = range.first; at < range.end;) {
+        if (!code_instruction_at(s->c, at, &insn)) {
+            at += s->img->isa->align_bytes;
+            continue;
+        }
+        if (insn.op == OP_STORE && insn.rs1 != s->img->isa->stack)
+            return true;
+        const code_transfer *t =
+            insn.is_transfer ? code_transfer_at(s->c, at + insn.slot_bytes) : NULL;
+        if (t && (t->kind == TRANSFER_TRAP || (t->kind == TRANSFER_CALL && t->target == CODE_NONE)))
+            return true;
+        uint32_t callee = t ? code_function_at(s->c, t->target) : CODE_NONE;
+        for (guint i = 0; i < functions->len; i++)
+            callee = ITEMS(functions, uint32_t)[i] == callee ? CODE_NONE : callee;
+        if (callee != CODE_NONE && functions->len < MOST_FUNCTIONS)
+            g_array_append_val(functions, callee);
+        at += insn.size_bytes;
+    }
+    return false;
+}
+
+bool effects_are_seen(const survey *s)
+{
+    g_autoptr(GArray) functions = g_array_new(false, false, sizeof(uint32_t));
+    g_array_append_val(functions, s->host);
+    for (guint i = 0; i < functions->len; i++) {
+        const code_function *f = &s->c->functions[ITEMS(functions, uint32_t)[i]];
+        for (uint32_t n = 0; n < f->range_count; n++)
+            if (stores_or_calls(s, f->ranges[n], functions))
+                return true;
+    }
+    return false;
+}
