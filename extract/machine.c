@@ -1,67 +1,35 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Follows RV32IMC's registers. riscv.c decodes the accesses, the transfers and the arithmetic of
- * addresses; the rest is here, since alloca can take its size from any of it. */
-#include "extract/machine.h"
+/* Runs the instructions that machine_riscv.c and its kin have decoded. */
+#include "extract/code_private.h"
+#include "extract/machine_private.h"
 
-#include "extract/isa.h"
+#define WORD_BYTES 4U
+#define WINDOWS 64U /* More than any core has, so that each is reloaded before it is used again. */
+#define OUTS 8U
+#define LOCALS 16U
+#define INS 24U
+#define GROUP 8U
 
-#define SCRATCH (ISA_ZERO + 1)
-#define MSCRATCH_CSR 0x340U
-
-/* The first sixteen are funct3, with 8 added for the M extension. */
-typedef enum {
-    ALU_ADD,
-    ALU_SLL,
-    ALU_SLT,
-    ALU_SLTU,
-    ALU_XOR,
-    ALU_SRL,
-    ALU_OR,
-    ALU_AND,
-    ALU_MUL,
-    ALU_MULH,
-    ALU_MULHSU,
-    ALU_MULHU,
-    ALU_DIV,
-    ALU_DIVU,
-    ALU_REM,
-    ALU_REMU,
-    ALU_SUB,
-    ALU_SRA,
-    ALU_SWAP_SCRATCH,
-    ALU_UNKNOWN,
-} alu;
-
-/* rd = (rs1 << shift) op (rs2 + imm) */
+/* Eight registers of a SPARC's window. */
 typedef struct {
-    machine_step step;
-    alu op;
-    uint32_t imm;
-    uint32_t writes; /* A mask of what ALU_UNKNOWN spoils. */
-    uint8_t rd, rs1, rs2, shift;
-    struct {
-        uint32_t target; /* Taken if whether `rs1 op rs2` is 0 equals `if_zero`; or CODE_NONE. */
-        alu op;
-        uint8_t rs1, rs2;
-        bool if_zero;
-        bool indirect; /* To `base` + `offset`. */
-        uint8_t base;
-        uint32_t offset;
-    } branch;
-    bool is_signed;
-    bool spoils_scratch;
-} instruction;
+    uint32_t value[GROUP];
+    uint8_t known;
+} group;
 
 struct machine {
     const image *img;
     const code *code;
     GHashTable *instructions; /* By address. */
     machine_registers registers;
+    uint32_t first_address;  /* Of the access that is under way. */
+    group ring[2 * WINDOWS]; /* For each window: its ins, and its locals. The next has its outs. */
+    uint32_t window;
+    uint32_t below_trap; /* How many windows a handler has gone back from its own, plus 1; or 0. */
 };
 
-bool machine_can_follow(const image *img)
+uint32_t machine_stack(const machine *m)
 {
-    return strcmp(image_isa(img), isa_rv32.name) == 0;
+    return m->img->isa->stack;
 }
 
 machine *machine_new(const image *img, const code *c)
@@ -85,6 +53,9 @@ void machine_free(machine *m)
 void machine_forget(machine *m)
 {
     m->registers.known = 1ULL << ISA_ZERO;
+    m->below_trap = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(m->ring); i++)
+        m->ring[i].known = 0;
 }
 
 const machine_registers *machine_state(const machine *m)
@@ -92,135 +63,54 @@ const machine_registers *machine_state(const machine *m)
     return &m->registers;
 }
 
-static uint8_t register_at(uint32_t word, unsigned low)
+/* Thumb needs what the sweep knows of the instructions before. */
+static bool decode(const machine *m, uint32_t address, instruction *i)
 {
-    uint32_t number = isa_bits(word, low + 4, low);
-    return number == 0 ? ISA_ZERO : (uint8_t)number;
-}
-
-static void decode_other_full(uint32_t w, instruction *i)
-{
-    uint32_t opcode = w & 0x7f;
-    uint32_t funct3 = isa_bits(w, 14, 12);
-    uint32_t funct7 = w >> 25;
-    if (opcode == 0x33 && funct7 <= 1) {
-        i->op = (alu)(funct3 + 8 * funct7);
-    } else if (opcode == 0x33 && funct7 == 0x20 && (funct3 == 0 || funct3 == 5)) {
-        i->op = funct3 == 0 ? ALU_SUB : ALU_SRA;
-    } else if (opcode == 0x13 && funct3 % 4 != 1) {
-        i->op = (alu)funct3;
-    } else if (opcode == 0x13 && funct3 == 5 && funct7 == 0x20) {
-        i->op = ALU_SRA;
-    } else if (opcode == 0x73 && funct3 != 0 && w >> 20 == MSCRATCH_CSR) {
-        i->rd = register_at(w, 7);
-        i->rs1 = register_at(w, 15);
-        if (funct3 == 2 && i->rs1 == ISA_ZERO)
-            i->rs1 = SCRATCH; /* csrr */
-        if (funct3 == 1 || i->rs1 == SCRATCH)
-            i->op = ALU_SWAP_SCRATCH;
-        i->spoils_scratch = true;
-    }
-}
-
-static void decode_other_compressed(uint32_t w, instruction *i)
-{
-    static const alu pairs[] = {ALU_SUB, ALU_XOR, ALU_OR, ALU_AND};
-    if ((w & 0xef83) == 0x6101) { /* c.addi16sp */
-        i->op = ALU_ADD;
-        i->rs1 = MACHINE_STACK;
-        i->imm =
-            isa_extend(isa_bits(w, 12, 12) << 9 | isa_bits(w, 6, 6) << 4 | isa_bits(w, 5, 5) << 6 |
-                           isa_bits(w, 4, 3) << 7 | isa_bits(w, 2, 2) << 5,
-                       10);
-    } else if ((w & 0xec03) == 0x8401) {
-        i->op = ALU_SRA;
-    } else if ((w & 0xfc03) == 0x8c01) {
-        i->op = pairs[isa_bits(w, 6, 5)];
-        i->rs2 = (uint8_t)(8 + isa_bits(w, 4, 2));
-        i->imm = 0;
-    }
-}
-
-static void decode_branch(uint32_t w, const isa_insn *insn, instruction *i)
-{
-    i->branch.target = insn->is_transfer ? insn->target : CODE_NONE;
-    i->branch.indirect = insn->is_transfer && insn->target == CODE_NONE &&
-                         insn->kind != TRANSFER_TRAP && insn->kind != TRANSFER_TRAP_RETURN;
-    i->branch.base = insn->rs1;
-    i->branch.offset = insn->imm;
-    i->branch.op = ALU_XOR;
-    i->branch.rs1 = i->branch.rs2 = ISA_ZERO;
-    i->branch.if_zero = true;
-    if (insn->conditional && insn->size_bytes == 2) {
-        i->branch.rs1 = (uint8_t)(8 + isa_bits(w, 9, 7));
-        i->branch.if_zero = isa_bits(w, 13, 13) == 0;
-    } else if (insn->conditional) {
-        uint32_t funct3 = isa_bits(w, 14, 12);
-        i->branch.op = funct3 < 4 ? ALU_XOR : (alu)(funct3 / 2);
-        i->branch.rs1 = insn->rs1;
-        i->branch.rs2 = insn->rs2;
-        i->branch.if_zero = (funct3 % 2 == 0) == (funct3 < 4);
-    }
-}
-
-static void decode(const uint8_t *bytes, const isa_insn *insn, instruction *i)
-{
-    uint32_t w =
-        bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 | (uint32_t)bytes[3] << 24;
-    decode_branch(w, insn, i);
-    if (insn->is_transfer) {
-        i->rs1 = i->rs2 = ISA_ZERO;
-        i->imm = i->step.next;
-    } else if (insn->op == OP_SHR) {
-        i->op = ALU_SRL;
-        i->imm = insn->shift;
-    } else if (insn->op == OP_AND) {
-        i->op = ALU_AND;
-    } else if (insn->op == OP_ADD) {
-        i->shift = insn->shift;
-    } else if (insn->op == OP_OTHER) {
-        i->op = ALU_UNKNOWN;
-        if (insn->size_bytes == 4)
-            decode_other_full(w, i);
-        else
-            decode_other_compressed(w, i);
-    }
+    const isa *set = m->img->isa;
+    uint8_t window[WORD_BYTES + ISA_WINDOW_BYTES] = {0};
+    uint8_t *bytes = window + WORD_BYTES;
+    isa_insn insn = {.address = address, .rd = ISA_ZERO, .rs1 = ISA_ZERO, .rs2 = ISA_ZERO};
+    if (!image_read_initial(m->img, address, WORD_BYTES, bytes) &&
+        !image_read_initial(m->img, address, 2, bytes))
+        return false;
+    if (set != &isa_thumb || !code_instruction_at(m->code, address, &insn))
+        set->decode(set, bytes, NULL, &insn);
+    if (!image_read_initial(m->img, address - WORD_BYTES, WORD_BYTES, window))
+        memset(window, 0, WORD_BYTES);
+    i->step.next = address + insn.size_bytes;
+    if (set == &isa_thumb)
+        machine_decode_thumb(bytes, &insn, i);
+    else if (set != &isa_sparcv8)
+        machine_decode_riscv(bytes, &insn, set->wide, i);
+    else
+        machine_decode_sparc(bytes, &insn, i);
+    return image_read_initial(m->img, address, insn.size_bytes, bytes);
 }
 
 const machine_step *machine_step_at(machine *m, uint32_t address)
 {
-    instruction *i = g_hash_table_lookup(m->instructions, GUINT_TO_POINTER(address));
-    if (i != NULL)
-        return &i->step;
-    uint8_t bytes[ISA_WINDOW_BYTES] = {0};
-    if (!image_read_initial(m->img, address, 2, bytes) ||
-        ((bytes[0] & 3) == 3 && !image_read_initial(m->img, address, 4, bytes)))
-        return NULL;
-    isa_insn insn = {.address = address, .rd = ISA_ZERO, .rs1 = ISA_ZERO, .rs2 = ISA_ZERO};
-    isa_rv32.decode(&isa_rv32, bytes, NULL, &insn);
+    const instruction *known = g_hash_table_lookup(m->instructions, GUINT_TO_POINTER(address));
+    if (known != NULL)
+        return &known->step;
     const code_transfer *t = code_transfer_at(m->code, address);
-    i = g_new(instruction, 1);
-    *i = (instruction){.step = {.address = address,
-                                .next = isa_next(&insn),
-                                .function = code_function_at(m->code, address),
-                                .offset = insn.imm,
-                                .access_bytes = insn.access_bytes,
-                                .stores = insn.op == OP_STORE,
-                                .calls = t != NULL && t->kind == TRANSFER_CALL,
-                                .ends_trap = t != NULL && t->kind == TRANSFER_TRAP_RETURN,
-                                .returns = t != NULL && (t->kind == TRANSFER_RETURN ||
-                                                         t->kind == TRANSFER_TRAP_RETURN)},
-                       .imm = insn.imm,
-                       .writes = insn.writes,
-                       .rd = insn.rd,
-                       .rs1 = insn.rs1,
-                       .rs2 = insn.rs2,
-                       .is_signed = insn.is_signed || insn.access_bytes == 4};
-    decode(bytes, &insn, i);
-    i->step.moves_stack =
-        i->rd == MACHINE_STACK && (i->rs1 == MACHINE_STACK || i->rs2 == MACHINE_STACK);
-    g_hash_table_insert(m->instructions, GUINT_TO_POINTER(address), i);
-    return &i->step;
+    instruction i = {.step = {.address = address,
+                              .function = code_function_at(m->code, address),
+                              .transfers = t != NULL,
+                              .calls = t != NULL && t->kind == TRANSFER_CALL,
+                              .ends_trap = t != NULL && t->kind == TRANSFER_TRAP_RETURN,
+                              .returns = t != NULL && (t->kind == TRANSFER_RETURN ||
+                                                       t->kind == TRANSFER_TRAP_RETURN)},
+                     .branch = {.target = CODE_NONE, .rs1 = ISA_ZERO, .rs2 = ISA_ZERO}};
+    instruction_compute(&i, ALU_ADD, ISA_ZERO, ISA_ZERO, ISA_ZERO, 0);
+    if (!decode(m, address, &i))
+        return NULL;
+    uint32_t stack = machine_stack(m);
+    i.step.offset = i.imm;
+    i.step.moves_stack = i.stride != 0 ? i.rs1 == stack
+                                       : i.rd == stack && (i.rs1 == stack || i.rs2 == stack);
+    machine_step *step = g_memdup2(&i, sizeof i);
+    g_hash_table_insert(m->instructions, GUINT_TO_POINTER(address), step);
+    return step;
 }
 
 static uint32_t compute(alu op, uint32_t a, uint32_t b)
@@ -262,6 +152,12 @@ static uint32_t compute(alu op, uint32_t a, uint32_t b)
         return a - b;
     case ALU_SRA:
         return (uint32_t)((uint64_t)x >> (b & 31));
+    case ALU_AND_NOT:
+        return a & ~b;
+    case ALU_REVERSE_SUB:
+        return b - a;
+    case ALU_UPPER:
+        return (a & 0xffff) | b << 16;
     default:
         return a + b;
     }
@@ -269,7 +165,7 @@ static uint32_t compute(alu op, uint32_t a, uint32_t b)
 
 static void set(machine_registers *r, unsigned number, bool known, uint32_t value)
 {
-    if (number == ISA_ZERO)
+    if (number == ISA_ZERO || number == NOWHERE)
         return;
     r->known = (r->known & ~(1ULL << number)) | (uint64_t)known << number;
     if (known)
@@ -293,7 +189,7 @@ bool machine_feeds(const machine_step *step, const machine_step *access)
 {
     const instruction *user = (const instruction *)access;
     return (((const instruction *)step)->writes &
-            (isa_mask(user->rs1) | (access->stores ? isa_mask(user->rd) : 0))) != 0;
+            (isa_mask(user->rs1) | isa_mask(user->rs2) | (access->stores ? isa_mask(user->rd) : 0))) != 0;
 }
 
 bool machine_decides(const machine *m, const machine_step *step)
@@ -304,20 +200,83 @@ bool machine_decides(const machine *m, const machine_step *step)
            machine_read(&m->registers, i->branch.rs2, &value);
 }
 
+static bool address_of(const machine *m, const instruction *i, uint32_t *address)
+{
+    uint32_t base = 0;
+    uint32_t index = 0;
+    if (!machine_read(&m->registers, i->rs1, &base) || !machine_read(&m->registers, i->rs2, &index))
+        return false;
+    *address = (base << i->shift) + index + i->imm;
+    return true;
+}
+
 bool machine_operands(const machine *m, const machine_step *step, uint32_t *address,
                       uint32_t *number)
 {
-    const instruction *i = (const instruction *)step;
-    *number = i->rd;
-    if (!machine_read(&m->registers, i->rs1, address))
-        return false;
-    *address += i->imm;
-    return true;
+    *number = ((const instruction *)step)->rd;
+    return address_of(m, (const instruction *)step, address);
 }
 
 void machine_set(machine *m, uint32_t number, bool known, uint32_t value)
 {
     set(&m->registers, number, known, value);
+}
+
+static group *group_at(machine *m, uint32_t first)
+{
+    return &m->ring[(2 * m->window + (INS - first) / GROUP) % G_N_ELEMENTS(m->ring)];
+}
+
+/* A window that is opened holds what some older one left, unless a handler is going back to its
+ * own, after it has filled another. */
+static void turn_window(machine *m, int windows)
+{
+    machine_registers *r = &m->registers;
+    for (uint32_t first = OUTS; first <= INS; first += GROUP) {
+        memcpy(group_at(m, first)->value, &r->value[first], sizeof m->ring->value);
+        group_at(m, first)->known = (uint8_t)(r->known >> first);
+    }
+    m->window += (uint32_t)windows;
+    if (windows > 0 && m->below_trap <= 1)
+        group_at(m, LOCALS)->known = group_at(m, OUTS)->known = 0;
+    if (m->below_trap > (windows > 0 ? 1U : 0U))
+        m->below_trap -= (uint32_t)windows;
+    for (uint32_t first = OUTS; first <= INS; first += GROUP) {
+        memcpy(&r->value[first], group_at(m, first)->value, sizeof m->ring->value);
+        r->known = (r->known & ~(0xffULL << first)) | (uint64_t)group_at(m, first)->known << first;
+    }
+}
+
+void machine_trap(machine *m)
+{
+    if (m->img->isa == &isa_thumb)
+        machine_forget(m);
+    if (m->img->isa != &isa_sparcv8)
+        return;
+    m->below_trap = 0;
+    turn_window(m, 1);
+    m->below_trap = 1;
+}
+
+static void write_back(machine *m, const instruction *i)
+{
+    uint32_t base = 0;
+    if (i->stride != 0 && machine_read(&m->registers, i->rs1, &base))
+        set(&m->registers, i->rs1, true, base + i->stride);
+}
+
+/* A load that no bus shows may still be of a constant. */
+static void run_access(machine *m, const instruction *i)
+{
+    uint32_t address = 0;
+    uint32_t word = 0;
+    bool literal = i->step.optional && i->rs1 == ISA_ZERO && i->step.access_bytes == WORD_BYTES &&
+                   !i->step.stores && m->img->isa == &isa_thumb && address_of(m, i, &address) &&
+                   image_read_initial(m->img, address, WORD_BYTES, (uint8_t *)&word);
+    write_back(m, i);
+    m->registers.known &= ~(uint64_t)i->writes;
+    if (literal)
+        set(&m->registers, i->rd, true, GUINT32_FROM_LE(word));
 }
 
 void machine_run(machine *m, const machine_step *step)
@@ -327,44 +286,74 @@ void machine_run(machine *m, const machine_step *step)
     uint32_t a = 0;
     uint32_t b = 0;
     bool has_a = machine_read(r, i->rs1, &a);
-    if (i->op == ALU_UNKNOWN || step->access_bytes > 0) {
+    bool known = has_a && machine_read(r, i->rs2, &b);
+    if (i->windows != 0)
+        turn_window(m, i->windows);
+    if (step->ends_trap)
+        m->below_trap = 0;
+    if (step->access_bytes > 0) {
+        run_access(m, i);
+    } else if (i->op == ALU_UNKNOWN) {
         r->known &= ~(i->writes | (uint64_t)i->spoils_scratch << SCRATCH);
     } else if (i->op == ALU_SWAP_SCRATCH) {
         bool has_b = machine_read(r, SCRATCH, &b);
         set(r, i->rd, has_b, b);
         set(r, SCRATCH, has_a, a);
     } else {
-        bool known = has_a && machine_read(r, i->rs2, &b);
         set(r, i->rd, known, compute(i->op, a << i->shift, b + i->imm));
     }
 }
 
-bool machine_access(machine *m, const machine_step *step, uint32_t address, uint32_t value)
+void machine_pass(machine *m, const machine_step *step, bool accesses_show)
+{
+    const instruction *i = (const instruction *)step;
+    if (m->img->isa == &isa_sparcv8 || (i->may_not_run && (accesses_show || step->transfers) &&
+                                        i->rs1 != ISA_ZERO))
+        return;
+    if (i->may_not_run)
+        m->registers.known &= ~(uint64_t)(i->writes | (i->stride != 0 ? isa_mask(i->rs1) : 0));
+    else
+        machine_run(m, step);
+}
+
+bool machine_access(machine *m, const machine_step *step, uint32_t done_bytes, uint32_t address,
+                    uint32_t value)
 {
     const instruction *i = (const instruction *)step;
     machine_registers *r = &m->registers;
-    uint32_t base = 0;
+    uint32_t size_bytes = MIN(step->access_bytes, WORD_BYTES);
+    uint32_t index = done_bytes / WORD_BYTES;
+    uint32_t number = index < i->listed_count ? i->listed[index] : NOWHERE;
+    if (done_bytes == 0 && !address_of(m, i, &m->first_address)) {
+        m->first_address = address;
+        if (i->rs2 == ISA_ZERO && i->shift == 0)
+            set(r, i->rs1, true, address - i->imm);
+    }
     uint32_t stored = 0;
-    uint32_t mask = UINT32_MAX >> (32 - 8 * MIN(step->access_bytes, 4U));
-    if ((machine_read(r, i->rs1, &base) && base + i->imm != address) ||
-        (step->stores && machine_read(r, i->rd, &stored) && (stored & mask) != value))
+    if (address != m->first_address + done_bytes ||
+        (step->stores && machine_read(r, number, &stored) &&
+         isa_bits(stored, 8 * size_bytes - 1, 0) != value))
         return false;
-    set(r, i->rs1, true, address - i->imm);
+    if (done_bytes == 0)
+        r->known &= ~(uint64_t)i->writes;
     if (!step->stores)
-        set(r, i->rd, true, i->is_signed ? isa_extend(value, 8U * step->access_bytes) : value);
+        set(r, number, true, i->is_signed ? isa_extend(value, 8 * size_bytes) : value);
+    if (done_bytes + size_bytes == step->access_bytes)
+        write_back(m, i);
     return true;
 }
 
 bool machine_load_from_word(machine *m, const machine_step *step, uint32_t address, uint32_t word)
 {
-    const instruction *i = (const instruction *)step;
-    uint32_t base = 0;
-    if (!machine_read(&m->registers, i->rs1, &base)) {
-        set(&m->registers, i->rd, false, 0);
+    uint32_t own = 0;
+    if (!address_of(m, (const instruction *)step, &own)) {
+        machine_run(m, step);
         return true;
     }
-    uint32_t lane = base + i->imm - address;
-    return lane < sizeof word &&
-           machine_access(m, step, address + lane,
+    uint32_t lane = own - address;
+    if (lane > WORD_BYTES - step->access_bytes)
+        return false;
+    lane = image_is_big_endian(m->img) ? WORD_BYTES - step->access_bytes - lane : lane;
+    return machine_access(m, step, 0, own,
                           isa_bits(word >> 8 * lane, 8U * step->access_bytes - 1, 0));
 }

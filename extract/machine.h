@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Works out an RV32 core's registers, from the instructions that it ran and what they loaded. */
+/* Works out a core's registers, from the instructions that it ran and what they loaded. */
 #pragma once
 
 #include "extract/code.h"
 
 /* Registers have their DWARF numbers. After them come a zero, and mscratch. */
 enum {
-    MACHINE_STACK = 2,
+    MACHINE_STACK = 2, /* On RISC-V. */
     MACHINE_REGISTERS = 34,
 };
 
@@ -22,6 +22,9 @@ typedef struct {
     uint32_t offset;      /* Of an access: the constant in its address. */
     uint8_t access_bytes; /* Of a load or a store; else 0. */
     bool stores;
+    bool swaps;     /* It loads, and then stores. */
+    bool optional;  /* It may not run, or its access may not show, and no register tells. */
+    bool transfers; /* Control may break after it. */
     bool calls;
     bool returns; /* From a function or a trap. */
     bool ends_trap;
@@ -30,13 +33,12 @@ typedef struct {
 
 typedef struct machine machine;
 
-bool machine_can_follow(const image *img);
-
 /* Borrows both. No register is known at first. */
 machine *machine_new(const image *img, const code *c);
 void machine_free(machine *m);
 void machine_forget(machine *m);
 const machine_registers *machine_state(const machine *m);
+uint32_t machine_stack(const machine *m); /* The number of the stack pointer. */
 
 /* The instruction at an address, or NULL where the image has none. The machine owns it. */
 const machine_step *machine_step_at(machine *m, uint32_t address);
@@ -60,8 +62,16 @@ void machine_set(machine *m, uint32_t number, bool known, uint32_t value);
 /* Runs an instruction whose access, if it makes one, is not seen. */
 void machine_run(machine *m, const machine_step *step);
 
-/* Runs one that moved `value` at `address`. Returns false if its registers say otherwise. */
-bool machine_access(machine *m, const machine_step *step, uint32_t address, uint32_t value);
+/* Goes past an optional instruction, of which no sign was seen. */
+void machine_pass(machine *m, const machine_step *step, bool accesses_show);
+
+/* Enters a trap's handler. */
+void machine_trap(machine *m);
+
+/* Runs the word, or less, of an access that follows its first `done_bytes`, and that moved `value`
+ * at `address`. Returns false if the registers say otherwise. */
+bool machine_access(machine *m, const machine_step *step, uint32_t done_bytes, uint32_t address,
+                    uint32_t value);
 
 /* The same for a load whose core read the whole word at `address`. */
 bool machine_load_from_word(machine *m, const machine_step *step, uint32_t address, uint32_t word);

@@ -19,6 +19,7 @@ struct slots {
     const timeline_setup *setup;
     timeline_summary *summary;
     machine *machine;
+    uint32_t stack; /* The stack pointer's number. */
     GArray **locals;      /* By function: the indices of its watched locals, or NULL. */
     uint32_t above_bytes; /* How far a parameter lies above its CFA, at most. */
     GArray *calls;        /* Of open_call, of all stacks, by falling CFA. */
@@ -27,14 +28,12 @@ struct slots {
     GArray *places;       /* Of slots_place. */
 };
 
-bool slots_check(const timeline_setup *setup, const object *local, const plan_target *target,
+bool slots_check(const object *local, const plan_target *target,
                  GError **error)
 {
     const char *obstacle = NULL;
     if (local->partial)
         obstacle = "it spends part of its life in a register, which no bus shows";
-    else if (!machine_can_follow(setup->img))
-        obstacle = "the stack pointer can be followed only in RV32 code";
     else if (target->hides_reads)
         obstacle = "the platform's data cache hides the loads that restore the stack pointer";
     if (obstacle != NULL) {
@@ -73,7 +72,7 @@ slots *slots_new(const timeline_setup *setup, machine *m, timeline_summary *summ
     slots *s = g_new(slots, 1);
     *s = (slots){.setup = setup,
                  .summary = summary,
-                 .machine = m,
+                 .machine = m, .stack = machine_stack(m),
                  .locals = g_new0(GArray *, setup->code->function_count),
                  .calls = g_array_new(FALSE, FALSE, sizeof(open_call)),
                  .current = NO_CALL,
@@ -147,7 +146,7 @@ static void find_current(slots *s, const record *r, const machine_step *step, bo
     s->current = NO_CALL;
     if (step->function == CODE_NONE || s->locals[step->function] == NULL)
         return;
-    if (!machine_read(machine_state(s->machine), MACHINE_STACK, &sp)) {
+    if (!machine_read(machine_state(s->machine), s->stack, &sp)) {
         if (s->summary->gaps == 0)
             refuse(s, r, "the stack pointer was unknown", step->address);
         return;
@@ -161,7 +160,7 @@ static void find_current(slots *s, const record *r, const machine_step *step, bo
         g_array_insert_val(s->calls, above, call);
         s->current = above;
     } else if (nearest != NULL && nearest->function == step->function &&
-               (uint64_t)sp + MILLICODE_BYTES >= nearest->registers.value[MACHINE_STACK]) {
+               (uint64_t)sp + MILLICODE_BYTES >= nearest->registers.value[s->stack]) {
         s->current = above - 1;
     }
 }
@@ -194,19 +193,15 @@ static void take_frames(slots *s, uint32_t old_sp, uint32_t sp)
 {
     for (guint i = count_from(s, sp + 1); i > 0 && call_at(s, i - 1)->cfa <= old_sp; i--) {
         const open_call *call = call_at(s, i - 1);
-        if (i - 1 != s->current && call->registers.value[MACHINE_STACK] < call->cfa)
+        if (i - 1 != s->current && call->registers.value[s->stack] < call->cfa)
             close_call(s, i - 1);
     }
 }
 
-void slots_run(slots *s, const machine_step *step)
+void slots_ran(slots *s, const machine_step *step, uint32_t old_sp)
 {
-    const machine_registers *now = machine_state(s->machine);
-    uint32_t old_sp = 0;
     uint32_t sp = 0;
-    bool moves = step->moves_stack && machine_read(now, MACHINE_STACK, &old_sp);
-    machine_run(s->machine, step);
-    if (moves && machine_read(now, MACHINE_STACK, &sp) && sp < old_sp)
+    if (old_sp != 0 && machine_read(machine_state(s->machine), s->stack, &sp) && sp < old_sp)
         take_frames(s, old_sp, sp);
     if (step->returns && s->current != NO_CALL)
         close_call(s, s->current);
@@ -237,13 +232,16 @@ static void find_in(slots *s, const open_call *call, const record *access)
         const object *o = s->setup->objects->pdata[index];
         const object_slot *slot = slot_at(o, call->address);
         uint32_t base = call->cfa;
-        if (slot == NULL ||
-            (slot->base != OBJECT_BASE_CFA && !machine_read(&call->registers, slot->base, &base)))
+        if (slot == NULL)
             continue;
+        if (slot->base != OBJECT_BASE_CFA && !machine_read(&call->registers, slot->base, &base)) {
+            refuse(s, access, "the frame pointer was unknown", call->address);
+            continue;
+        }
         uint32_t address = base + (uint32_t)slot->offset_bytes;
         slots_place place = {index, {.size_bytes = o->size_bytes, .address = address}};
         /* Before the prologue and after the epilogue, the slot is free for a handler to use. */
-        if (address >= call->registers.value[MACHINE_STACK] &&
+        if (address >= call->registers.value[s->stack] &&
             (access->to - address < o->size_bytes || address - access->to < access->size_bytes))
             g_array_append_val(s->places, place);
     }

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct slots slots;
 
 /* Refuses a local that cannot be watched. */
-G_GNUC_WARN_UNUSED_RESULT bool slots_check(const timeline_setup *setup, const object *local,
+G_GNUC_WARN_UNUSED_RESULT bool slots_check(const object *local,
                                            const plan_target *target, GError **error);
 
 /* Returns NULL if no local is watched. Borrows all three. */
@@ -25,8 +25,8 @@ void slots_free(slots *s);
 /* Control is at `step`, which has not run yet. `r` gives the time. */
 void slots_arrive(slots *s, const record *r, const machine_step *step);
 
-/* As machine_run. */
-void slots_run(slots *s, const machine_step *step);
+/* It has run. If it moves the stack pointer, `old_sp` is what that was, or 0 if unknown. */
+void slots_ran(slots *s, const machine_step *step, uint32_t old_sp);
 
 /* A trap has taken control. */
 void slots_leave(slots *s);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define MISMATCH "the accesses on the bus did not match the code"
+#define WORD_BYTES 4U
 #define MOST_EARLY_BREAKS 64
 #define UNSEEN_JUMP_BYTES 16U
 #define LONGEST_RUN_BYTES (1U << 20)
@@ -14,9 +15,14 @@ struct trail {
     slots *slots;
     joins *joins;
     bool has_reads;
+    bool big_endian;
+    bool has_slots; /* Then an optional instruction is a delay slot. */
+    bool accessed; /* The instruction at `position` has made its access, and may yet jump. */
+    bool landed;   /* A break led to it, so it is no delay slot. */
     bool mending;      /* A handler runs for an access that trapped, and may make it bytewise. */
     uint32_t position; /* The instruction that runs next, or CODE_NONE. */
-    record access;     /* What that one has moved so far. */
+    record access;     /* What that one has moved of its current word. */
+    uint32_t done_bytes; /* And before that word. */
     record early[MOST_EARLY_BREAKS]; /* A pipeline can show a jump before the access before it. */
     unsigned early_count;
 };
@@ -42,14 +48,13 @@ static uint32_t flags_everywhere(const filter *f)
 
 bool trail_is_traced(const timeline_setup *setup)
 {
-    return setup->filter->flow && (flags_everywhere(setup->filter) & FILTER_WRITE) != 0 &&
-           machine_can_follow(setup->img);
+    return setup->filter->flow && (flags_everywhere(setup->filter) & FILTER_WRITE) != 0;
 }
 
 trail *trail_new(const timeline_setup *setup, machine *m, slots *s, joins *j)
 {
     trail *t = g_new(trail, 1);
-    *t = (trail){m, s, j, (flags_everywhere(setup->filter) & FILTER_READ) != 0,
+    *t = (trail){m, s, j, (flags_everywhere(setup->filter) & FILTER_READ) != 0, image_is_big_endian(setup->img), strcmp(image_isa(setup->img), "sparcv8") == 0,
                  .position = CODE_NONE};
     return t;
 }
@@ -57,6 +62,15 @@ trail *trail_new(const timeline_setup *setup, machine *m, slots *s, joins *j)
 void trail_free(trail *t)
 {
     g_free(t);
+}
+
+static void go_to(trail *t, uint32_t address, bool landed)
+{
+    t->position = address;
+    t->landed = landed;
+    t->accessed = false;
+    t->access.size_bytes = 0;
+    t->done_bytes = 0;
 }
 
 static void forget(trail *t, const record *r, const char *reason)
@@ -67,22 +81,57 @@ static void forget(trail *t, const record *r, const char *reason)
     for (unsigned i = 0; i < t->early_count; i++)
         joins_break(t->joins, &t->early[i]);
     machine_forget(t->machine);
-    t->position = CODE_NONE;
     t->early_count = 0;
-    t->access.size_bytes = 0;
+    go_to(t, CODE_NONE, false);
+}
+
+static uint32_t stack_pointer(const trail *t)
+{
+    uint32_t sp = 0;
+    return machine_read(machine_state(t->machine), machine_stack(t->machine), &sp) ? sp : 0;
 }
 
 static void run(trail *t, const machine_step *step)
 {
-    if (t->slots != NULL)
-        slots_run(t->slots, step);
-    else
+    uint32_t old_sp = step->moves_stack ? stack_pointer(t) : 0;
+    if (!t->accessed)
         machine_run(t->machine, step);
+    if (t->slots != NULL)
+        slots_ran(t->slots, step, old_sp);
 }
 
 static bool shows_access(const trail *t, const machine_step *step)
 {
     return step->access_bytes > 0 && (step->stores || t->has_reads);
+}
+
+static bool awaits_access(const trail *t, const machine_step *step)
+{
+    return shows_access(t, step) && !t->accessed;
+}
+
+static bool may_make(const trail *t, const machine_step *step, const record *r)
+{
+    uint32_t address = 0;
+    uint32_t number = 0;
+    return (r->kind == RECORD_READ || r->kind == RECORD_WRITE) &&
+           step->stores == (r->kind == RECORD_WRITE) && awaits_access(t, step) &&
+           (t->done_bytes + t->access.size_bytes > 0 ||
+            !machine_operands(t->machine, step, &address, &number) || (address ^ r->to) < WORD_BYTES);
+}
+
+/* Goes past an instruction that has no access to show, and that no record says has jumped. */
+static void pass(trail *t, const record *r, const machine_step *step)
+{
+    /* On an unmarked core, a short jump forward may leave no record. A longer one that left none
+     * was itself jumped over. */
+    uint32_t next = machine_successor(t->machine, step);
+    bool skipped = (step->returns && next == step->next) || next - step->next > UNSEEN_JUMP_BYTES;
+    if (!skipped)
+        run(t, step);
+    if (!skipped && (step->calls || step->returns))
+        joins_break(t->joins, &(record){.cycle = r->cycle, .from = step->address, .to = next, .kind = RECORD_JUMP});
+    go_to(t, skipped ? step->next : next, false);
 }
 
 /* Runs up to `end` or to an access, whichever is first, and arrives there. Returns that step. */
@@ -92,47 +141,58 @@ static const machine_step *run_to(trail *t, const record *r, uint32_t end)
         const machine_step *step = machine_step_at(t->machine, t->position);
         if (step == NULL)
             break;
-        if (t->slots != NULL)
+        if (t->slots != NULL && !t->accessed)
             slots_arrive(t->slots, r, step);
-        if (step->address == end || shows_access(t, step))
+        bool optional = step->optional && !t->accessed && !(t->landed && t->has_slots);
+        if (step->address == end || (optional ? may_make(t, step, r) : awaits_access(t, step)))
             return step;
-        /* On an unmarked core, a short jump forward may leave no record. A longer one that left
-         * none was itself jumped over. */
-        uint32_t next = machine_successor(t->machine, step);
-        bool skipped =
-            (step->returns && next == step->next) || next - step->next > UNSEEN_JUMP_BYTES;
-        if (!skipped)
-            run(t, step);
-        if (!skipped && (step->calls || step->returns))
-            joins_break(t->joins, &(record){.cycle = r->cycle,
-                                            .from = step->address,
-                                            .to = next,
-                                            .kind = RECORD_JUMP});
-        t->position = skipped ? step->next : next;
+        if (optional) {
+            machine_pass(t->machine, step, shows_access(t, step));
+            go_to(t, step->next, false);
+        } else {
+            pass(t, r, step);
+        }
     }
     return NULL;
+}
+
+static void finish_access(trail *t, const machine_step *step, uint32_t old_sp)
+{
+    if (t->slots != NULL && !step->transfers)
+        slots_ran(t->slots, step, old_sp);
+    go_to(t, step->transfers ? step->address : step->next, false);
+    t->accessed = step->transfers;
 }
 
 /* A core may split a misaligned access into several transfers, or read a whole word for a part. */
 static bool take_access(trail *t, const record *r, const machine_step *step)
 {
     record *sum = &t->access;
-    if (r->kind == RECORD_READ && !step->stores && r->size_bytes > step->access_bytes) {
-        t->position = step->next;
+    uint32_t old_sp = step->moves_stack ? stack_pointer(t) : 0;
+    uint32_t word_bytes = MIN(step->access_bytes, WORD_BYTES);
+    if (r->kind == RECORD_READ && step->swaps)
+        return true;
+    if (r->kind == RECORD_READ && !step->stores && r->size_bytes > word_bytes) {
+        finish_access(t, step, 0);
         return machine_load_from_word(t->machine, step, r->to, r->value);
     }
     if (sum->size_bytes == 0)
         *sum = (record){.to = r->to};
     if (step->stores != (r->kind == RECORD_WRITE) || r->to != sum->to + sum->size_bytes ||
-        sum->size_bytes + r->size_bytes > step->access_bytes)
+        sum->size_bytes + r->size_bytes > word_bytes)
         return false;
-    sum->value |= r->value << 8 * sum->size_bytes;
+    sum->value = t->big_endian ? (uint32_t)((uint64_t)sum->value << 8 * r->size_bytes) | r->value
+                               : sum->value | r->value << 8 * sum->size_bytes;
     sum->size_bytes = (uint8_t)(sum->size_bytes + r->size_bytes);
-    if (sum->size_bytes < step->access_bytes)
+    if (sum->size_bytes < word_bytes)
         return true;
     sum->size_bytes = 0;
-    t->position = step->next;
-    return machine_access(t->machine, step, sum->to, sum->value);
+    if (!machine_access(t->machine, step, t->done_bytes, sum->to, sum->value))
+        return false;
+    t->done_bytes += word_bytes;
+    if (t->done_bytes == step->access_bytes)
+        finish_access(t, step, old_sp);
+    return true;
 }
 
 /* Returns false if an access that comes before the break has not been seen yet. */
@@ -140,24 +200,27 @@ static bool take_break(trail *t, const record *r)
 {
     const machine_step *step = t->position != CODE_NONE ? run_to(t, r, r->from) : NULL;
     bool jumps = r->kind == RECORD_JUMP;
-    if (step != NULL && (step->address != r->from || (jumps && shows_access(t, step))))
+    bool may_hide = step != NULL && step->optional && !step->returns && !t->has_slots;
+    if (step != NULL && (step->address != r->from || (jumps && !may_hide && awaits_access(t, step))))
         return false;
     /* An exception may be for want of an instruction. */
     if (step == NULL && t->position != CODE_NONE &&
         (r->kind != RECORD_EXCEPTION || t->position != r->from)) {
         forget(t, r, MISMATCH);
-        t->position = r->to;
+        go_to(t, r->to, true);
         return true;
     }
     if (step != NULL && jumps)
         run(t, step);
     else if (t->slots != NULL)
         slots_leave(t->slots);
+    if (!jumps)
+        machine_trap(t->machine);
     if (step != NULL && !record_is_interrupt(r) && (!jumps || step->ends_trap))
         t->mending = !jumps && step->access_bytes > 1;
     joins_break(t->joins, r);
-    t->access.size_bytes = 0;
-    t->position = r->to;
+    /* A trap's return may lead into a delay slot, but only into one that is to run. */
+    go_to(t, r->to, true);
     return true;
 }
 
@@ -187,7 +250,7 @@ joins_origin trail_take(trail *t, const record *r)
     } else if (r->master == 0 && t->position != CODE_NONE &&
                (r->kind == RECORD_WRITE || t->has_reads)) {
         const machine_step *step = run_to(t, r, CODE_NONE);
-        bool continues = t->access.size_bytes > 0;
+        bool continues = t->done_bytes + t->access.size_bytes > 0;
         if (step == NULL || !take_access(t, r, step))
             forget(t, r, MISMATCH);
         else if (!t->mending || r->size_bytes > 1)

@@ -64,12 +64,12 @@ static bool is_spread(const value_field *f, uint32_t address)
            address % f->size_bytes != 0 || (f->packed && f->size_bytes > 1);
 }
 
-static const value_field *spread_field(const object *o)
+static bool has_spread_field(const object *o)
 {
     for (uint32_t i = 0; i < o->field_count && !values_is_raw(o); i++)
         if (is_spread(&o->fields[i], o->address + o->fields[i].offset_bytes))
-            return &o->fields[i];
-    return NULL;
+            return true;
+    return false;
 }
 
 static bool has_bytes_to_join(const object *o)
@@ -77,21 +77,6 @@ static bool has_bytes_to_join(const object *o)
     for (uint32_t i = 0; i < o->field_count && !values_is_raw(o); i++)
         if (o->fields[i].size_bytes > 1)
             return true;
-    return false;
-}
-
-/* Only its instruction tells which statement a part belongs to. */
-static bool plan_parts(const timeline_setup *setup, const object *o, needs *n, GError **error)
-{
-    const value_field *f = spread_field(o);
-    if (f == NULL)
-        return true;
-    if (machine_can_follow(setup->img))
-        return trail_plan(o->name, (o->access & OBJECT_READS) != 0, n, error);
-    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                "%s%s cannot be watched, because it may take several transfers, and only in RV32 "
-                "code can they be traced to their statements: watch its words by their addresses",
-                o->name, f->path);
     return false;
 }
 
@@ -123,7 +108,7 @@ static bool plan(const timeline_setup *setup, needs *n, GError **error)
         if (!check_reads(o, n->target, error))
             return false;
         if (o->kind == OBJECT_LOCAL &&
-            !(slots_check(setup, o, n->target, error) && trail_plan(o->name, true, n, error)))
+            !(slots_check(o, n->target, error) && trail_plan(o->name, true, n, error)))
             return false;
         if (o->kind != OBJECT_VARIABLE)
             continue;
@@ -135,7 +120,9 @@ static bool plan(const timeline_setup *setup, needs *n, GError **error)
             if (p->size_bytes > 0 &&
                 !needs_data(n, o->name, p->address, p->address + p->size_bytes - 1, flags, error))
                 return false;
-        if (!plan_parts(setup, o, n, error))
+        /* Only its instruction tells which statement a part belongs to. */
+        if (has_spread_field(o) &&
+            !trail_plan(o->name, (o->access & OBJECT_READS) != 0, n, error))
             return false;
         if (joined == NULL && has_bytes_to_join(o))
             joined = o->name;

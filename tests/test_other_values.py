@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Locals and wide values on SPARC, Arm Thumb and RV64: QEMU's run, replayed, against the host."""
+
+import pytest
+
+from support import accesses, twin
+from support.tool import bystander, execute, table, watching
+from test_joins import HALVES
+from test_locals import FRAMES, SELECTORS
+from test_other_isas import ISAS, M0, SCRIPT, OtherListing
+
+RV64_START = """
+.section .start, "ax"
+.globl _start, finale
+.type _start, @function
+_start: j 1f
+  nop
+1: li sp, 0x80100000; call main
+  j finale
+  nop
+.size _start, . - _start
+.type finale, @function
+finale: li a0, 0x100000; li a1, 0x5555; sw a1, 0(a0)
+1: j 1b
+.size finale, . - finale
+"""
+RV64 = {
+    "tools": "riscv64-unknown-elf-",
+    "flags": "-march=rv64imac -mabi=lp64 -mcmodel=medany",
+    "files": {"start.s": RV64_START, "link.ld": SCRIPT.format(0x80000000, 0x80020000)},
+    "qemu": "qemu-system-riscv64 -M virt -bios none",
+    "flows": lambda _: (),
+}
+CORES = {
+    "leon3": ("sparcv8", ISAS["sparcv8"]),
+    "cortex-m3": ("thumb", ISAS["thumb"]),
+    "cortex-m0": ("thumb", M0),
+    "rv64": ("rv64", RV64),
+}
+
+
+def seen_on(folder, core, level, source, selectors):
+    name, isa = CORES[core]
+    prelude = twin.PRELUDE.replace("#ifdef __riscv", "#if 1").replace('#include "soc.h"', "")
+    for file, text in (isa["files"] | {"main.c": prelude + source}).items():
+        (folder / file).write_text(text)
+    elf = folder / "fw.elf"
+    flags = f"{isa['flags']} {level} -g -ffreestanding -nostdlib -T link.ld start.s main.c -lgcc"
+    execute(f"{isa['tools']}gcc", *flags.split(), "-o", elf, cwd=folder)
+    symbols = OtherListing(elf, isa).symbols
+    dump = accesses.dump(name, isa, elf, symbols["_start"], symbols["finale"])
+    (folder / "run.vcd").write_text(dump)
+    (folder / "core.platform").write_text(
+        f"isa = {name}\nclock = 1MHz\ntaps = retire\nsized_reads = yes\ndata_cache = none\n"
+    )
+    target = ("--platform", folder / "core.platform", "-o", folder / "run.trace")
+    bystander("replay", folder / "run.vcd", elf, *watching(*selectors), *target)
+    return [(row["name"], row["value"]) for row in table("events", folder / "run.trace")]
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-Os"])
+@pytest.mark.parametrize("core", CORES)
+def test_locals_have_the_hosts_values(tmp_path, core, level):
+    source = FRAMES.replace("i < 5; i++", "i < 9; i += 8")  # Deep enough to spill windows.
+    assert seen_on(tmp_path, core, level, source, SELECTORS) == twin.on_host(tmp_path, source)
+
+
+@pytest.mark.parametrize("core", CORES)
+def test_statements_that_write_a_part_each_stay_apart(tmp_path, core):
+    expected = twin.on_host(tmp_path, HALVES)
+    source = HALVES
+    if core == "leon3":  # Its lowest address has the highest bits.
+        for old in ("half[0]", "half[1]", "cast)[0]", "cast)[1]"):
+            source = source.replace(old, old.replace("[", "[1 - "))
+        source = source.replace("byte[k]", "byte[7 - k]")
+    assert seen_on(tmp_path, core, "-O2", source, ["u.whole", "bits", "cast"]) == expected
