@@ -9,11 +9,12 @@
 #define LOCALS 16U
 #define INS 24U
 #define GROUP 8U
+#define GUESSED_BYTES 16U
 
 /* Eight registers of a SPARC's window. */
 typedef struct {
     uint32_t value[GROUP];
-    uint8_t known;
+    uint8_t known, guessed;
 } group;
 
 struct machine {
@@ -24,6 +25,9 @@ struct machine {
     uint32_t first_address;  /* Of the access that is under way. */
     group ring[2 * WINDOWS]; /* For each window: its ins, and its locals. The next has its outs. */
     uint32_t window;
+    bool guesses;
+    bool corrected;
+    uint32_t correction_bytes;
     uint32_t below_trap; /* How many windows a handler has gone back from its own, plus 1; or 0. */
 };
 
@@ -53,9 +57,10 @@ void machine_free(machine *m)
 void machine_forget(machine *m)
 {
     m->registers.known = 1ULL << ISA_ZERO;
+    m->registers.guessed = 0;
     m->below_trap = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(m->ring); i++)
-        m->ring[i].known = 0;
+        m->ring[i].known = m->ring[i].guessed = 0;
 }
 
 const machine_registers *machine_state(const machine *m)
@@ -168,8 +173,60 @@ static void set(machine_registers *r, unsigned number, bool known, uint32_t valu
     if (number == ISA_ZERO || number == NOWHERE)
         return;
     r->known = (r->known & ~(1ULL << number)) | (uint64_t)known << number;
+    r->guessed &= ~(1ULL << number);
     if (known)
         r->value[number] = value;
+}
+
+static void spoil(machine_registers *r, uint64_t mask)
+{
+    r->known &= ~mask;
+    r->guessed &= ~mask;
+}
+
+static bool is_guessed(const machine_registers *r, unsigned number)
+{
+    return (r->guessed >> number & 1) != 0;
+}
+
+static bool read_sure(const machine_registers *r, unsigned number, uint32_t *value)
+{
+    return !is_guessed(r, number) && machine_read(r, number, value);
+}
+
+void machine_guess_stack(machine *m)
+{
+    m->guesses = true;
+}
+
+bool machine_take_correction(machine *m, uint32_t *bytes)
+{
+    bool corrected = m->corrected;
+    *bytes = m->correction_bytes;
+    m->corrected = false;
+    return corrected;
+}
+
+/* Adds to all that was guessed or, unless `sure`, makes it unknown. */
+static void settle_guess(machine *m, bool sure, uint32_t bytes)
+{
+    machine_correct(&m->registers, sure, bytes);
+    for (group *g = m->ring; g < m->ring + G_N_ELEMENTS(m->ring); g++) {
+        for (unsigned n = 0; n < GROUP; n++)
+            g->value[n] += (g->guessed >> n & 1) != 0 ? bytes : 0;
+        g->known &= (uint8_t)(sure ? UINT8_MAX : ~g->guessed);
+        g->guessed = 0;
+    }
+    m->corrected = sure;
+    m->correction_bytes = bytes;
+}
+
+void machine_correct(machine_registers *r, bool sure, uint32_t bytes)
+{
+    for (unsigned n = 0; n < MACHINE_REGISTERS; n++)
+        r->value[n] += is_guessed(r, n) ? bytes : 0;
+    r->known &= sure ? UINT64_MAX : ~r->guessed;
+    r->guessed = 0;
 }
 
 uint32_t machine_successor(const machine *m, const machine_step *step)
@@ -177,10 +234,10 @@ uint32_t machine_successor(const machine *m, const machine_step *step)
     const instruction *i = (const instruction *)step;
     uint32_t a = 0;
     uint32_t b = 0;
-    if (i->branch.indirect && machine_read(&m->registers, i->branch.base, &a))
+    if (i->branch.indirect && read_sure(&m->registers, i->branch.base, &a))
         return (a + i->branch.offset) & ~1U;
-    bool taken = i->branch.target != CODE_NONE && machine_read(&m->registers, i->branch.rs1, &a) &&
-                 machine_read(&m->registers, i->branch.rs2, &b) &&
+    bool taken = i->branch.target != CODE_NONE && read_sure(&m->registers, i->branch.rs1, &a) &&
+                 read_sure(&m->registers, i->branch.rs2, &b) &&
                  (compute(i->branch.op, a, b) == 0) == i->branch.if_zero;
     return taken ? i->branch.target : step->next;
 }
@@ -210,11 +267,16 @@ static bool address_of(const machine *m, const instruction *i, uint32_t *address
     return true;
 }
 
+static bool has_guessed_address(const machine *m, const instruction *i)
+{
+    return is_guessed(&m->registers, i->rs1) || is_guessed(&m->registers, i->rs2);
+}
+
 bool machine_operands(const machine *m, const machine_step *step, uint32_t *address,
                       uint32_t *number)
 {
     *number = ((const instruction *)step)->rd;
-    return address_of(m, (const instruction *)step, address);
+    return address_of(m, (const instruction *)step, address) && !has_guessed_address(m, (const instruction *)step);
 }
 
 void machine_set(machine *m, uint32_t number, bool known, uint32_t value)
@@ -235,15 +297,17 @@ static void turn_window(machine *m, int windows)
     for (uint32_t first = OUTS; first <= INS; first += GROUP) {
         memcpy(group_at(m, first)->value, &r->value[first], sizeof m->ring->value);
         group_at(m, first)->known = (uint8_t)(r->known >> first);
+        group_at(m, first)->guessed = (uint8_t)(r->guessed >> first);
     }
     m->window += (uint32_t)windows;
     if (windows > 0 && m->below_trap <= 1)
-        group_at(m, LOCALS)->known = group_at(m, OUTS)->known = 0;
+        *group_at(m, LOCALS) = *group_at(m, OUTS) = (group){0};
     if (m->below_trap > (windows > 0 ? 1U : 0U))
         m->below_trap -= (uint32_t)windows;
     for (uint32_t first = OUTS; first <= INS; first += GROUP) {
         memcpy(&r->value[first], group_at(m, first)->value, sizeof m->ring->value);
         r->known = (r->known & ~(0xffULL << first)) | (uint64_t)group_at(m, first)->known << first;
+        r->guessed = (r->guessed & ~(0xffULL << first)) | (uint64_t)group_at(m, first)->guessed << first;
     }
 }
 
@@ -260,9 +324,8 @@ void machine_trap(machine *m)
 
 static void write_back(machine *m, const instruction *i)
 {
-    uint32_t base = 0;
-    if (i->stride != 0 && machine_read(&m->registers, i->rs1, &base))
-        set(&m->registers, i->rs1, true, base + i->stride);
+    if (i->stride != 0)
+        m->registers.value[i->rs1] += i->stride;
 }
 
 /* A load that no bus shows may still be of a constant. */
@@ -274,19 +337,31 @@ static void run_access(machine *m, const instruction *i)
                    !i->step.stores && m->img->isa == &isa_thumb && address_of(m, i, &address) &&
                    image_read_initial(m->img, address, WORD_BYTES, (uint8_t *)&word);
     write_back(m, i);
-    m->registers.known &= ~(uint64_t)i->writes;
+    spoil(&m->registers, i->writes);
     if (literal)
         set(&m->registers, i->rd, true, GUINT32_FROM_LE(word));
+}
+
+/* Only a guess plus or minus what is sure is off by the same amount. */
+static bool keeps_guess(const machine_registers *r, const instruction *i)
+{
+    bool first = is_guessed(r, i->rs1);
+    return first != is_guessed(r, i->rs2) && (!first || i->shift == 0) &&
+           (i->op == ALU_ADD || i->op == (first ? ALU_SUB : ALU_REVERSE_SUB));
 }
 
 void machine_run(machine *m, const machine_step *step)
 {
     const instruction *i = (const instruction *)step;
     machine_registers *r = &m->registers;
+    uint32_t stack = machine_stack(m);
+    bool had_stack = (r->known >> stack & 1) != 0;
+    uint32_t old_sp = r->value[stack];
     uint32_t a = 0;
     uint32_t b = 0;
-    bool has_a = machine_read(r, i->rs1, &a);
-    bool known = has_a && machine_read(r, i->rs2, &b);
+    bool guessed = r->guessed != 0 && keeps_guess(r, i);
+    bool known = machine_read(r, i->rs1, &a) && machine_read(r, i->rs2, &b) &&
+                 (guessed || !has_guessed_address(m, i));
     if (i->windows != 0)
         turn_window(m, i->windows);
     if (step->ends_trap)
@@ -294,13 +369,24 @@ void machine_run(machine *m, const machine_step *step)
     if (step->access_bytes > 0) {
         run_access(m, i);
     } else if (i->op == ALU_UNKNOWN) {
-        r->known &= ~(i->writes | (uint64_t)i->spoils_scratch << SCRATCH);
+        spoil(r, i->writes | (uint64_t)i->spoils_scratch << SCRATCH);
     } else if (i->op == ALU_SWAP_SCRATCH) {
-        bool has_b = machine_read(r, SCRATCH, &b);
+        bool has_a = read_sure(r, i->rs1, &a);
+        bool has_b = read_sure(r, SCRATCH, &b);
         set(r, i->rd, has_b, b);
         set(r, SCRATCH, has_a, a);
     } else {
         set(r, i->rd, known, compute(i->op, a << i->shift, b + i->imm));
+        if (i->upper != ALU_ADD)
+            set(r, SCRATCH, known, compute(i->upper, a, b + i->imm));
+        r->guessed |= (uint64_t)(known && guessed && i->rd < ISA_ZERO) << i->rd;
+    }
+    if (m->guesses && had_stack && i->rd == stack && (r->known >> stack & 1) == 0 &&
+        i->op != ALU_UNKNOWN && i->op != ALU_SWAP_SCRATCH) {
+        settle_guess(m, false, 0);
+        set(r, stack, true, old_sp - GUESSED_BYTES);
+        r->guessed = 1ULL << stack;
+        r->guess++;
     }
 }
 
@@ -311,7 +397,7 @@ void machine_pass(machine *m, const machine_step *step, bool accesses_show)
                                         i->rs1 != ISA_ZERO))
         return;
     if (i->may_not_run)
-        m->registers.known &= ~(uint64_t)(i->writes | (i->stride != 0 ? isa_mask(i->rs1) : 0));
+        spoil(&m->registers, i->writes | (i->stride != 0 ? isa_mask(i->rs1) : 0));
     else
         machine_run(m, step);
 }
@@ -329,13 +415,19 @@ bool machine_access(machine *m, const machine_step *step, uint32_t done_bytes, u
         if (i->rs2 == ISA_ZERO && i->shift == 0)
             set(r, i->rs1, true, address - i->imm);
     }
+    if (done_bytes == 0 && has_guessed_address(m, i) && address_of(m, i, &m->first_address)) {
+        settle_guess(m, true, address - m->first_address);
+        m->first_address = address;
+    }
     uint32_t stored = 0;
+    if (step->stores && is_guessed(r, number) && size_bytes == WORD_BYTES)
+        settle_guess(m, true, value - r->value[number]);
     if (address != m->first_address + done_bytes ||
-        (step->stores && machine_read(r, number, &stored) &&
+        (step->stores && read_sure(r, number, &stored) &&
          isa_bits(stored, 8 * size_bytes - 1, 0) != value))
         return false;
     if (done_bytes == 0)
-        r->known &= ~(uint64_t)i->writes;
+        spoil(r, i->writes);
     if (!step->stores)
         set(r, number, true, i->is_signed ? isa_extend(value, 8 * size_bytes) : value);
     if (done_bytes + size_bytes == step->access_bytes)
@@ -346,7 +438,8 @@ bool machine_access(machine *m, const machine_step *step, uint32_t done_bytes, u
 bool machine_load_from_word(machine *m, const machine_step *step, uint32_t address, uint32_t word)
 {
     uint32_t own = 0;
-    if (!address_of(m, (const instruction *)step, &own)) {
+    uint32_t number = 0;
+    if (!machine_operands(m, step, &own, &number)) {
         machine_run(m, step);
         return true;
     }

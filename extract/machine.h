@@ -4,7 +4,7 @@
 
 #include "extract/code.h"
 
-/* Registers have their DWARF numbers. After them come a zero, and mscratch. */
+/* Registers have their DWARF numbers. After them come a zero, and mscratch or SPARC's Y. */
 enum {
     MACHINE_STACK = 2, /* On RISC-V. */
     MACHINE_REGISTERS = 34,
@@ -13,6 +13,8 @@ enum {
 typedef struct {
     uint32_t value[MACHINE_REGISTERS]; /* The last that was known. */
     uint64_t known;
+    uint64_t guessed; /* Those of the known that are all off by one amount, which is not. */
+    uint32_t guess;   /* Tells one such amount from the next. */
 } machine_registers;
 
 typedef struct {
@@ -64,6 +66,16 @@ void machine_run(machine *m, const machine_step *step);
 
 /* Goes past an optional instruction, of which no sign was seen. */
 void machine_pass(machine *m, const machine_step *step, bool accesses_show);
+
+/* From now on, a stack pointer that is moved by an unknown amount, as by alloca, gets a guess.
+ * The next access that depends on the guess corrects it. */
+void machine_guess_stack(machine *m);
+
+/* Whether a guess has been corrected since the last call, and by how much. */
+bool machine_take_correction(machine *m, uint32_t *bytes);
+
+/* Adds to the registers that were guessed or, unless `sure`, makes them unknown. */
+void machine_correct(machine_registers *r, bool sure, uint32_t bytes);
 
 /* Enters a trap's handler. */
 void machine_trap(machine *m);

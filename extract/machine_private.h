@@ -58,6 +58,7 @@ typedef struct {
     } branch;
     bool is_signed;
     bool spoils_scratch;
+    alu upper; /* Unless ALU_ADD: what SPARC's multiplication puts in SCRATCH, which is its Y. */
     bool may_not_run; /* Thumb's conditions are not followed. */
 } instruction;
 

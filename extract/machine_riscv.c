@@ -48,8 +48,8 @@ static void decode_other_compressed(uint32_t w, instruction *i)
                        10);
     } else if ((w & 0xec03) == 0x8401) {
         i->op = ALU_SRA;
-    } else if ((w & 0xfc03) == 0x8c01) {
-        i->op = pairs[isa_bits(w, 6, 5)];
+    } else if ((w & 0xfc03) == 0x8c01 || (w & 0xfc43) == 0x9c01) {
+        i->op = (w & 0x1020) == 0x1020 ? ALU_ADD : pairs[isa_bits(w, 6, 5)];
         i->rs2 = (uint8_t)(8 + isa_bits(w, 4, 2));
         i->imm = 0;
     }
@@ -108,9 +108,10 @@ static void narrow(uint32_t w, const isa_insn *insn, instruction *i)
 {
     bool keeps = i->op == ALU_ADD || i->op == ALU_SUB || i->op == ALU_MUL || i->op == ALU_XOR ||
                  i->op == ALU_OR || i->op == ALU_AND || i->op == ALU_SWAP_SCRATCH;
-    if (insn->size_bytes == 4 && (w & 0xfe00707f) == 0x4000003b)
-        i->op = ALU_SUB;
-    else if (!keeps || i->shift >= 32)
+    bool on_words = insn->size_bytes == 4 && (w & 0x5f) == 0x1b;
+    if (on_words && i->op == ALU_UNKNOWN)
+        decode_other_full(w & ~8U, i);
+    else if (!on_words && (!keeps || i->shift >= 32))
         i->op = ALU_UNKNOWN;
     if (insn->conditional)
         i->branch.target = CODE_NONE;

@@ -4,6 +4,9 @@
 
 enum {
     O7 = 15,
+    MULSCC = 0x24,
+    READ_Y = 0x28,
+    WRITE_Y = 0x30,
     JMPL = 0x38,
     RETT = 0x39,
     SAVE = 0x3c,
@@ -32,6 +35,11 @@ static void decode_arithmetic(uint32_t op3, instruction *i)
     i->op = ALU_UNKNOWN;
     if (op3 < 0x20) {
         i->op = plain[op3 % 16];
+        i->upper = i->op != ALU_MUL ? ALU_ADD : op3 % 2 != 0 ? ALU_MULH : ALU_MULHU;
+    } else if (op3 == READ_Y && i->rs1 == ISA_ZERO) {
+        instruction_compute(i, ALU_ADD, i->rd, SCRATCH, ISA_ZERO, 0);
+    } else if (op3 == MULSCC || (op3 == WRITE_Y && i->rd == ISA_ZERO)) {
+        i->spoils_scratch = true;
     } else if (op3 >= 0x25 && op3 <= 0x27) {
         i->op = shifts[op3 - 0x25];
     } else if (op3 == JMPL) {

@@ -239,6 +239,9 @@ void machine_decode_thumb(const uint8_t *bytes, const isa_insn *insn, instructio
         decode_short(h, i);
     else
         decode_long(h, bytes[2] | (uint32_t)bytes[3] << 8, i);
-    i->may_not_run = insn->predicated;
-    i->step.optional |= insn->predicated;
+    /* A port that shows only the PC cannot tell a jump over a short instruction from a long one. */
+    uint32_t before = bytes[-2] | (uint32_t)bytes[-1] << 8;
+    bool skippable = insn->size_bytes == 2 && ((before & 0xf0ff) == 0xd000 || before == 0xe000 || (before & 0xf7f8) == 0xb100);
+    i->may_not_run = insn->predicated || skippable;
+    i->step.optional |= i->may_not_run;
 }

@@ -130,6 +130,32 @@ def test_sparc_agrees_with_objdump(case, flags):
             assert len(compare(elf, {a: t for a, t in found.items() if t}, listed)) > 100
 
 
+def test_all_of_sparcs_glibc_agrees_with_objdump():
+    """Debian builds it for V8+, so the functions that have a transfer of V9 are left out."""
+    flags = """-m elf32_sparc -o all.elf -S -z muldefs --noinhibit-exec --whole-archive
+        --unresolved-symbols=ignore-all -L/usr/sparc64-linux-gnu/lib32 -static -lc -lm"""
+    execute("sparc64-linux-gnu-ld", *flags.split())
+    listed = instructions("sparc64-linux-gnu", "all.elf")
+    with open("all.elf", "r+b") as file:
+        file.seek(18)
+        file.write(b"\0\2")  # EM_SPARC
+    functions, transfers = code("all.elf")[:2]
+    ours = {t.address: t for t in transfers}
+    compared = 0
+    for function in functions.values():
+        texts = {a: listed.get(a, "") for r in function.ranges for a in range(*r, 4)}
+        if any(re.match(r"return|br[nlgz]|(f?b|t)\S* %[ixf]cc|$", text) for text in texts.values()):
+            continue
+        for address, text in texts.items():
+            theirs, t = sparc_transfer(text, listed.get(address + 4, "")), ours.get(address)
+            assert bool(theirs) == bool(t), (hex(address), text)
+            if t:
+                facts = (t.kind in theirs[0], bool(t.conditional), t.target)
+                assert facts == (True, theirs[1], target_of(text)), (t, text)
+                compared += 1
+    assert compared > 1000
+
+
 def tables_in(assembly):
     """The labels in each table that the compiler wrote."""
     entry = r"\t\.(?:word|long|byte|short|2byte)\s+\(?(\.L(?:BB)?[\d_]+)\b.*\n"

@@ -7,7 +7,7 @@ from support import accesses, twin
 from support.tool import bystander, execute, table, watching
 from test_joins import HALVES
 from test_locals import FRAMES, SELECTORS
-from test_other_isas import ISAS, M0, SCRIPT, OtherListing
+from test_other_isas import ISAS, M0, SCRIPT
 
 RV64_START = """
 .section .start, "ax"
@@ -29,7 +29,6 @@ RV64 = {
     "flags": "-march=rv64imac -mabi=lp64 -mcmodel=medany",
     "files": {"start.s": RV64_START, "link.ld": SCRIPT.format(0x80000000, 0x80020000)},
     "qemu": "qemu-system-riscv64 -M virt -bios none",
-    "flows": lambda _: (),
 }
 CORES = {
     "leon3": ("sparcv8", ISAS["sparcv8"]),
@@ -47,7 +46,8 @@ def seen_on(folder, core, level, source, selectors):
     elf = folder / "fw.elf"
     flags = f"{isa['flags']} {level} -g -ffreestanding -nostdlib -T link.ld start.s main.c -lgcc"
     execute(f"{isa['tools']}gcc", *flags.split(), "-o", elf, cwd=folder)
-    symbols = OtherListing(elf, isa).symbols
+    listed = execute(f"{isa['tools']}nm", elf).stdout.splitlines()
+    symbols = {line.split()[2]: int(line.split()[0], 16) for line in listed}
     dump = accesses.dump(name, isa, elf, symbols["_start"], symbols["finale"])
     (folder / "run.vcd").write_text(dump)
     (folder / "core.platform").write_text(

@@ -26,6 +26,8 @@ typedef struct {
     joins_origin origin;
 } joins_part;
 
+#define JOINS_BREAKS (RECORD_BIT(RECORD_JUMP) | RECORD_TRAPS)
+
 typedef struct joins joins;
 
 /* Asks for what shows the parts of memcpy and its kin, and of other masters. */

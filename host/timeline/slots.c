@@ -5,11 +5,13 @@
 #include "host/error.h"
 
 #define NO_CALL G_MAXUINT
+#define LARGEST_ALLOCA_BYTES (1U << 24)
 #define MILLICODE_BYTES 128U /* How far a call that saves registers may move the stack pointer. */
 
 /* An open call of a function that holds a watched local. */
 typedef struct {
     uint32_t cfa;
+    bool guessed; /* Its CFA is off as the machine's guess is. */
     uint32_t function;
     uint32_t address;            /* Of the instruction that it is at. */
     machine_registers registers; /* Just before that one. */
@@ -69,6 +71,7 @@ slots *slots_new(const timeline_setup *setup, machine *m, timeline_summary *summ
         any = any || ((const object *)setup->objects->pdata[i])->kind == OBJECT_LOCAL;
     if (!any)
         return NULL;
+    machine_guess_stack(m);
     slots *s = g_new(slots, 1);
     *s = (slots){.setup = setup,
                  .summary = summary,
@@ -156,7 +159,8 @@ static void find_current(slots *s, const record *r, const machine_step *step, bo
     if (at_entry) {
         if (nearest != NULL && nearest->cfa == sp)
             close_call(s, --above);
-        open_call call = {.cfa = sp, .function = step->function};
+        bool guessed = (machine_state(s->machine)->guessed >> s->stack & 1) != 0;
+        open_call call = {.cfa = sp, .guessed = guessed, .function = step->function};
         g_array_insert_val(s->calls, above, call);
         s->current = above;
     } else if (nearest != NULL && nearest->function == step->function &&
@@ -177,9 +181,38 @@ void slots_arrive(slots *s, const record *r, const machine_step *step)
     s->function = step->function;
     if (s->current != NO_CALL) {
         open_call *call = call_at(s, s->current);
+        if (call->guessed && call->registers.known != 0 && call->registers.guess != machine_state(s->machine)->guess)
+            refuse(s, r, "the stack pointer was unknown", step->address);
         call->address = step->address;
         call->registers = *machine_state(s->machine);
     }
+}
+
+static int by_falling_cfa(const void *a, const void *b)
+{
+    uint32_t x = ((const open_call *)a)->cfa;
+    uint32_t y = ((const open_call *)b)->cfa;
+    return (x < y) - (x > y);
+}
+
+void slots_correct(slots *s)
+{
+    uint32_t bytes = 0;
+    if (!machine_take_correction(s->machine, &bytes))
+        return;
+    uint32_t current_cfa = 0;
+    for (guint i = 0; i < s->calls->len; i++) {
+        open_call *call = call_at(s, i);
+        if (call->registers.guess == machine_state(s->machine)->guess) {
+            machine_correct(&call->registers, true, bytes);
+            call->cfa += call->guessed ? bytes : 0;
+            call->guessed = false;
+        }
+        current_cfa = i == s->current ? call->cfa : current_cfa;
+    }
+    g_array_sort(s->calls, by_falling_cfa);
+    if (s->current != NO_CALL)
+        s->current = count_from(s, current_cfa) - 1;
 }
 
 void slots_leave(slots *s)
@@ -234,7 +267,7 @@ static void find_in(slots *s, const open_call *call, const record *access)
         uint32_t base = call->cfa;
         if (slot == NULL)
             continue;
-        if (slot->base != OBJECT_BASE_CFA && !machine_read(&call->registers, slot->base, &base)) {
+        if (slot->base != OBJECT_BASE_CFA && (!machine_read(&call->registers, slot->base, &base) || ((call->registers.guessed >> slot->base & 1) != 0 && call->registers.guess != machine_state(s->machine)->guess))) {
             refuse(s, access, "the frame pointer was unknown", call->address);
             continue;
         }
@@ -250,6 +283,14 @@ static void find_in(slots *s, const open_call *call, const record *access)
 const slots_place *slots_find(slots *s, const record *access, size_t *count)
 {
     g_array_set_size(s->places, 0);
+    /* Until the guess is corrected, any access further down the stack may be to a local. */
+    for (guint i = s->calls->len; machine_state(s->machine)->guessed != 0 && i-- > 0;) {
+        const open_call *call = call_at(s, i);
+        uint32_t offset_bytes = 0;
+        if (call->guessed && call->cfa + MILLICODE_BYTES - access->to < LARGEST_ALLOCA_BYTES &&
+            image_symbol_at(s->setup->img, access->to, &offset_bytes) == NULL)
+            refuse(s, access, "the stack pointer was unknown", call->address);
+    }
     guint above = count_from(s, access->to + 1);
     if (above > 0)
         find_in(s, call_at(s, above - 1), access);

@@ -28,6 +28,9 @@ void slots_arrive(slots *s, const record *r, const machine_step *step);
 /* It has run. If it moves the stack pointer, `old_sp` is what that was, or 0 if unknown. */
 void slots_ran(slots *s, const machine_step *step, uint32_t old_sp);
 
+/* An access has been made, and may have shown where the stack pointer really is. */
+void slots_correct(slots *s);
+
 /* A trap has taken control. */
 void slots_leave(slots *s);
 

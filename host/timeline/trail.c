@@ -15,6 +15,7 @@ struct trail {
     slots *slots;
     joins *joins;
     bool has_reads;
+    bool vague_traps; /* One that resumes another task shows its origin only roughly. */
     bool big_endian;
     bool has_slots; /* Then an optional instruction is a delay slot. */
     bool accessed; /* The instruction at `position` has made its access, and may yet jump. */
@@ -54,7 +55,12 @@ bool trail_is_traced(const timeline_setup *setup)
 trail *trail_new(const timeline_setup *setup, machine *m, slots *s, joins *j)
 {
     trail *t = g_new(trail, 1);
-    *t = (trail){m, s, j, (flags_everywhere(setup->filter) & FILTER_READ) != 0, image_is_big_endian(setup->img), strcmp(image_isa(setup->img), "sparcv8") == 0,
+    const filter *f = setup->filter;
+    *t = (trail){.machine = m, .slots = s, .joins = j,
+                 .has_reads = (flags_everywhere(f) & FILTER_READ) != 0,
+                 .vague_traps = f->tap == FILTER_TAP_BUS && f->core.unmarked,
+                 .big_endian = image_is_big_endian(setup->img),
+                 .has_slots = strcmp(image_isa(setup->img), "sparcv8") == 0,
                  .position = CODE_NONE};
     return t;
 }
@@ -88,7 +94,7 @@ static void forget(trail *t, const record *r, const char *reason)
 static uint32_t stack_pointer(const trail *t)
 {
     uint32_t sp = 0;
-    return machine_read(machine_state(t->machine), machine_stack(t->machine), &sp) ? sp : 0;
+    return machine_read(machine_state(t->machine), machine_stack(t->machine), &sp) && machine_state(t->machine)->guessed == 0 ? sp : 0;
 }
 
 static void run(trail *t, const machine_step *step)
@@ -189,6 +195,8 @@ static bool take_access(trail *t, const record *r, const machine_step *step)
     sum->size_bytes = 0;
     if (!machine_access(t->machine, step, t->done_bytes, sum->to, sum->value))
         return false;
+    if (t->slots != NULL)
+        slots_correct(t->slots);
     t->done_bytes += word_bytes;
     if (t->done_bytes == step->access_bytes)
         finish_access(t, step, old_sp);
@@ -198,8 +206,13 @@ static bool take_access(trail *t, const record *r, const machine_step *step)
 /* Returns false if an access that comes before the break has not been seen yet. */
 static bool take_break(trail *t, const record *r)
 {
-    const machine_step *step = t->position != CODE_NONE ? run_to(t, r, r->from) : NULL;
     bool jumps = r->kind == RECORD_JUMP;
+    /* Without locals, the registers are only a check, and are soon known again. */
+    if (t->slots == NULL && t->vague_traps && r->kind == RECORD_INTERRUPT) {
+        machine_forget(t->machine);
+        t->position = CODE_NONE;
+    }
+    const machine_step *step = t->position != CODE_NONE ? run_to(t, r, r->from) : NULL;
     bool may_hide = step != NULL && step->optional && !step->returns && !t->has_slots;
     if (step != NULL && (step->address != r->from || (jumps && !may_hide && awaits_access(t, step))))
         return false;
@@ -242,13 +255,13 @@ joins_origin trail_take(trail *t, const record *r)
         forget(t, r, NULL);
     } else if (r->kind == RECORD_DOUBT) {
         forget(t, r, "the tap did not show what ran");
-    } else if (r->kind != RECORD_READ && r->kind != RECORD_WRITE) {
+    } else if ((RECORD_BIT(r->kind) & JOINS_BREAKS) != 0) {
         if (t->early_count == MOST_EARLY_BREAKS)
             forget(t, r, MISMATCH);
         t->early[t->early_count++] = *r;
         trail_catch_up(t);
     } else if (r->master == 0 && t->position != CODE_NONE &&
-               (r->kind == RECORD_WRITE || t->has_reads)) {
+               (r->kind == RECORD_WRITE || (r->kind == RECORD_READ && t->has_reads))) {
         const machine_step *step = run_to(t, r, CODE_NONE);
         bool continues = t->done_bytes + t->access.size_bytes > 0;
         if (step == NULL || !take_access(t, r, step))

@@ -303,7 +303,7 @@ static G_GNUC_NO_INLINE void take_in_full(values *v, const record *r)
     } else if (r->kind == RECORD_LOST) {
         shadow_forget(v->memory);
         memset(v->habits, 0, sizeof v->habits);
-    } else if (v->trail == NULL && r->kind != RECORD_DOUBT) {
+    } else if (v->trail == NULL && (RECORD_BIT(r->kind) & JOINS_BREAKS) != 0) {
         joins_break(v->joins, r);
     }
     v->idle = v->trail == NULL && joins_is_idle(v->joins);
