@@ -4,7 +4,7 @@
 #include "extract/machine_private.h"
 
 #define WORD_BYTES 4U
-#define WINDOWS 64U /* More than any core has, so that each is reloaded before it is used again. */
+#define WINDOWS 64U /* More than any core has: each is reloaded before its next use. */
 #define OUTS 8U
 #define LOCALS 16U
 #define INS 24U
@@ -111,8 +111,8 @@ const machine_step *machine_step_at(machine *m, uint32_t address)
         return NULL;
     uint32_t stack = machine_stack(m);
     i.step.offset = i.imm;
-    i.step.moves_stack = i.stride != 0 ? i.rs1 == stack
-                                       : i.rd == stack && (i.rs1 == stack || i.rs2 == stack);
+    i.step.moves_stack =
+        i.stride != 0 ? i.rs1 == stack : i.rd == stack && (i.rs1 == stack || i.rs2 == stack);
     machine_step *step = g_memdup2(&i, sizeof i);
     g_hash_table_insert(m->instructions, GUINT_TO_POINTER(address), step);
     return step;
@@ -245,8 +245,8 @@ uint32_t machine_successor(const machine *m, const machine_step *step)
 bool machine_feeds(const machine_step *step, const machine_step *access)
 {
     const instruction *user = (const instruction *)access;
-    return (((const instruction *)step)->writes &
-            (isa_mask(user->rs1) | isa_mask(user->rs2) | (access->stores ? isa_mask(user->rd) : 0))) != 0;
+    return (((const instruction *)step)->writes & (isa_mask(user->rs1) | isa_mask(user->rs2) |
+                                                   (access->stores ? isa_mask(user->rd) : 0))) != 0;
 }
 
 bool machine_decides(const machine *m, const machine_step *step)
@@ -276,7 +276,8 @@ bool machine_operands(const machine *m, const machine_step *step, uint32_t *addr
                       uint32_t *number)
 {
     *number = ((const instruction *)step)->rd;
-    return address_of(m, (const instruction *)step, address) && !has_guessed_address(m, (const instruction *)step);
+    return address_of(m, (const instruction *)step, address) &&
+           !has_guessed_address(m, (const instruction *)step);
 }
 
 void machine_set(machine *m, uint32_t number, bool known, uint32_t value)
@@ -307,7 +308,8 @@ static void turn_window(machine *m, int windows)
     for (uint32_t first = OUTS; first <= INS; first += GROUP) {
         memcpy(&r->value[first], group_at(m, first)->value, sizeof m->ring->value);
         r->known = (r->known & ~(0xffULL << first)) | (uint64_t)group_at(m, first)->known << first;
-        r->guessed = (r->guessed & ~(0xffULL << first)) | (uint64_t)group_at(m, first)->guessed << first;
+        r->guessed = (r->guessed & ~(0xffULL << first)) | (uint64_t)group_at(m, first)->guessed
+                                                              << first;
     }
 }
 
@@ -393,8 +395,8 @@ void machine_run(machine *m, const machine_step *step)
 void machine_pass(machine *m, const machine_step *step, bool accesses_show)
 {
     const instruction *i = (const instruction *)step;
-    if (m->img->isa == &isa_sparcv8 || (i->may_not_run && (accesses_show || step->transfers) &&
-                                        i->rs1 != ISA_ZERO))
+    if (m->img->isa == &isa_sparcv8 ||
+        (i->may_not_run && (accesses_show || step->transfers) && i->rs1 != ISA_ZERO))
         return;
     if (i->may_not_run)
         spoil(&m->registers, i->writes | (i->stride != 0 ? isa_mask(i->rs1) : 0));

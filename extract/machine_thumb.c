@@ -148,7 +148,8 @@ static void decode_data(uint32_t h, uint32_t l, instruction *i)
         instruction_compute(i, shifts[kind], rd, l & 15, ISA_ZERO, amount);
     } else { /* Only the first operand can be shifted, so they change places. */
         op = op == ALU_SUB ? ALU_REVERSE_SUB : op == ALU_REVERSE_SUB ? ALU_SUB : op;
-        instruction_compute(i, kind == 0 && op != ALU_AND_NOT ? op : ALU_UNKNOWN, rd, l & 15, rn, 0);
+        instruction_compute(i, kind == 0 && op != ALU_AND_NOT ? op : ALU_UNKNOWN, rd, l & 15, rn,
+                            0);
         i->shift = (uint8_t)amount;
     }
 }
@@ -241,7 +242,8 @@ void machine_decode_thumb(const uint8_t *bytes, const isa_insn *insn, instructio
         decode_long(h, bytes[2] | (uint32_t)bytes[3] << 8, i);
     /* A port that shows only the PC cannot tell a jump over a short instruction from a long one. */
     uint32_t before = bytes[-2] | (uint32_t)bytes[-1] << 8;
-    bool skippable = insn->size_bytes == 2 && ((before & 0xf0ff) == 0xd000 || before == 0xe000 || (before & 0xf7f8) == 0xb100);
+    bool skippable = insn->size_bytes == 2 && ((before & 0xf0ff) == 0xd000 || before == 0xe000 ||
+                                               (before & 0xf7f8) == 0xb100);
     i->may_not_run = insn->predicated || skippable;
     i->step.optional |= i->may_not_run;
 }

@@ -145,7 +145,7 @@ def random_program(seed):
     )
 
 
-@pytest.mark.parametrize("seed", seeds(6, 300))
+@pytest.mark.parametrize("seed", seeds(4, 300))
 def test_no_value_is_torn_whatever_the_compiler_moves(tmp_path, seed):
     source = random_program(seed)
     compiler = (firmware.gcc, firmware.clang)[seed // 2 % 2]

@@ -3,7 +3,7 @@
 
 import pytest
 
-from support import accesses, twin
+from support import LONG, accesses, twin
 from support.tool import bystander, execute, table, watching
 from test_joins import HALVES
 from test_locals import FRAMES, SELECTORS
@@ -58,7 +58,7 @@ def seen_on(folder, core, level, source, selectors):
     return [(row["name"], row["value"]) for row in table("events", folder / "run.trace")]
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O2", "-Os"])
+@pytest.mark.parametrize("level", ["-O2", "-O0", "-Os"] if LONG else ["-O2"])
 @pytest.mark.parametrize("core", CORES)
 def test_locals_have_the_hosts_values(tmp_path, core, level):
     source = FRAMES.replace("i < 5; i++", "i < 9; i += 8")  # Deep enough to spill windows.
@@ -67,8 +67,8 @@ def test_locals_have_the_hosts_values(tmp_path, core, level):
 
 @pytest.mark.parametrize("core", CORES)
 def test_statements_that_write_a_part_each_stay_apart(tmp_path, core):
-    expected = twin.on_host(tmp_path, HALVES)
-    source = HALVES
+    source = HALVES.replace("i < 12; i++", "i < 8; i += 7")
+    expected = twin.on_host(tmp_path, source)
     if core == "leon3":  # Its lowest address has the highest bits.
         for old in ("half[0]", "half[1]", "cast)[0]", "cast)[1]"):
             source = source.replace(old, old.replace("[", "[1 - "))

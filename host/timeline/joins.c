@@ -289,6 +289,11 @@ static void resume(joins *j, const record *jump)
     }
 }
 
+static bool ends_trap(const code_transfer *t, const record *jump)
+{
+    return record_ends_trap(jump) || (t != NULL && t->kind == TRANSFER_TRAP_RETURN);
+}
+
 /* Whether the chain's statement can go on after a jump. */
 static bool survives(joins *j, chain *c, const code_transfer *t, const record *jump)
 {
@@ -301,6 +306,8 @@ static bool survives(joins *j, chain *c, const code_transfer *t, const record *j
             c->expiry = jump->cycle + POSTED_TRANSFERS * (1 + j->wait_states);
         return j->copying || j->statements == NULL;
     }
+    if (ends_trap(t, jump))
+        return false;
     if (t != NULL && t->kind == TRANSFER_CALL) {
         uint32_t callee = code_function_at(all, jump->to);
         return c->depth++ > 0 ||
@@ -308,8 +315,6 @@ static bool survives(joins *j, chain *c, const code_transfer *t, const record *j
     }
     if (t != NULL && t->kind == TRANSFER_RETURN)
         return c->depth-- > 0;
-    if (t != NULL && t->kind == TRANSFER_TRAP_RETURN)
-        return false;
     return c->depth > 0 || jump->to > jump->from || c->turns++ < MOST_TURNS;
 }
 
@@ -328,7 +333,7 @@ void joins_break(joins *j, const record *r)
     for (guint i = j->chains->len; i-- > 0;)
         if (is_running(j->chains->pdata[i]) && !survives(j, j->chains->pdata[i], t, r))
             close_chain(j, i, false);
-    if (t != NULL && t->kind == TRANSFER_TRAP_RETURN)
+    if (ends_trap(t, r))
         resume(j, r);
 }
 

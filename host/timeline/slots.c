@@ -21,7 +21,7 @@ struct slots {
     const timeline_setup *setup;
     timeline_summary *summary;
     machine *machine;
-    uint32_t stack; /* The stack pointer's number. */
+    uint32_t stack;       /* The stack pointer's number. */
     GArray **locals;      /* By function: the indices of its watched locals, or NULL. */
     uint32_t above_bytes; /* How far a parameter lies above its CFA, at most. */
     GArray *calls;        /* Of open_call, of all stacks, by falling CFA. */
@@ -30,8 +30,7 @@ struct slots {
     GArray *places;       /* Of slots_place. */
 };
 
-bool slots_check(const object *local, const plan_target *target,
-                 GError **error)
+bool slots_check(const object *local, const plan_target *target, GError **error)
 {
     const char *obstacle = NULL;
     if (local->partial)
@@ -75,7 +74,8 @@ slots *slots_new(const timeline_setup *setup, machine *m, timeline_summary *summ
     slots *s = g_new(slots, 1);
     *s = (slots){.setup = setup,
                  .summary = summary,
-                 .machine = m, .stack = machine_stack(m),
+                 .machine = m,
+                 .stack = machine_stack(m),
                  .locals = g_new0(GArray *, setup->code->function_count),
                  .calls = g_array_new(FALSE, FALSE, sizeof(open_call)),
                  .current = NO_CALL,
@@ -181,7 +181,8 @@ void slots_arrive(slots *s, const record *r, const machine_step *step)
     s->function = step->function;
     if (s->current != NO_CALL) {
         open_call *call = call_at(s, s->current);
-        if (call->guessed && call->registers.known != 0 && call->registers.guess != machine_state(s->machine)->guess)
+        if (call->guessed && call->registers.known != 0 &&
+            call->registers.guess != machine_state(s->machine)->guess)
             refuse(s, r, "the stack pointer was unknown", step->address);
         call->address = step->address;
         call->registers = *machine_state(s->machine);
@@ -267,7 +268,10 @@ static void find_in(slots *s, const open_call *call, const record *access)
         uint32_t base = call->cfa;
         if (slot == NULL)
             continue;
-        if (slot->base != OBJECT_BASE_CFA && (!machine_read(&call->registers, slot->base, &base) || ((call->registers.guessed >> slot->base & 1) != 0 && call->registers.guess != machine_state(s->machine)->guess))) {
+        if (slot->base != OBJECT_BASE_CFA &&
+            (!machine_read(&call->registers, slot->base, &base) ||
+             ((call->registers.guessed >> slot->base & 1) != 0 &&
+              call->registers.guess != machine_state(s->machine)->guess))) {
             refuse(s, access, "the frame pointer was unknown", call->address);
             continue;
         }

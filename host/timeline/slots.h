@@ -15,8 +15,8 @@ typedef struct {
 typedef struct slots slots;
 
 /* Refuses a local that cannot be watched. */
-G_GNUC_WARN_UNUSED_RESULT bool slots_check(const object *local,
-                                           const plan_target *target, GError **error);
+G_GNUC_WARN_UNUSED_RESULT bool slots_check(const object *local, const plan_target *target,
+                                           GError **error);
 
 /* Returns NULL if no local is watched. Borrows all three. */
 slots *slots_new(const timeline_setup *setup, machine *m, timeline_summary *summary);

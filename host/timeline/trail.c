@@ -17,12 +17,12 @@ struct trail {
     bool has_reads;
     bool vague_traps; /* One that resumes another task shows its origin only roughly. */
     bool big_endian;
-    bool has_slots; /* Then an optional instruction is a delay slot. */
-    bool accessed; /* The instruction at `position` has made its access, and may yet jump. */
-    bool landed;   /* A break led to it, so it is no delay slot. */
-    bool mending;      /* A handler runs for an access that trapped, and may make it bytewise. */
-    uint32_t position; /* The instruction that runs next, or CODE_NONE. */
-    record access;     /* What that one has moved of its current word. */
+    bool has_slots;      /* Then an optional instruction is a delay slot. */
+    bool accessed;       /* The instruction at `position` has made its access, and may yet jump. */
+    bool landed;         /* A break led to it, so it is no delay slot. */
+    bool mending;        /* A handler runs for an access that trapped, and may make it bytewise. */
+    uint32_t position;   /* The instruction that runs next, or CODE_NONE. */
+    record access;       /* What that one has moved of its current word. */
     uint32_t done_bytes; /* And before that word. */
     record early[MOST_EARLY_BREAKS]; /* A pipeline can show a jump before the access before it. */
     unsigned early_count;
@@ -56,7 +56,9 @@ trail *trail_new(const timeline_setup *setup, machine *m, slots *s, joins *j)
 {
     trail *t = g_new(trail, 1);
     const filter *f = setup->filter;
-    *t = (trail){.machine = m, .slots = s, .joins = j,
+    *t = (trail){.machine = m,
+                 .slots = s,
+                 .joins = j,
                  .has_reads = (flags_everywhere(f) & FILTER_READ) != 0,
                  .vague_traps = f->tap == FILTER_TAP_BUS && f->core.unmarked,
                  .big_endian = image_is_big_endian(setup->img),
@@ -94,7 +96,10 @@ static void forget(trail *t, const record *r, const char *reason)
 static uint32_t stack_pointer(const trail *t)
 {
     uint32_t sp = 0;
-    return machine_read(machine_state(t->machine), machine_stack(t->machine), &sp) && machine_state(t->machine)->guessed == 0 ? sp : 0;
+    return machine_read(machine_state(t->machine), machine_stack(t->machine), &sp) &&
+                   machine_state(t->machine)->guessed == 0
+               ? sp
+               : 0;
 }
 
 static void run(trail *t, const machine_step *step)
@@ -123,7 +128,8 @@ static bool may_make(const trail *t, const machine_step *step, const record *r)
     return (r->kind == RECORD_READ || r->kind == RECORD_WRITE) &&
            step->stores == (r->kind == RECORD_WRITE) && awaits_access(t, step) &&
            (t->done_bytes + t->access.size_bytes > 0 ||
-            !machine_operands(t->machine, step, &address, &number) || (address ^ r->to) < WORD_BYTES);
+            !machine_operands(t->machine, step, &address, &number) ||
+            (address ^ r->to) < WORD_BYTES);
 }
 
 /* Goes past an instruction that has no access to show, and that no record says has jumped. */
@@ -136,7 +142,9 @@ static void pass(trail *t, const record *r, const machine_step *step)
     if (!skipped)
         run(t, step);
     if (!skipped && (step->calls || step->returns))
-        joins_break(t->joins, &(record){.cycle = r->cycle, .from = step->address, .to = next, .kind = RECORD_JUMP});
+        joins_break(
+            t->joins,
+            &(record){.cycle = r->cycle, .from = step->address, .to = next, .kind = RECORD_JUMP});
     go_to(t, skipped ? step->next : next, false);
 }
 
@@ -214,7 +222,8 @@ static bool take_break(trail *t, const record *r)
     }
     const machine_step *step = t->position != CODE_NONE ? run_to(t, r, r->from) : NULL;
     bool may_hide = step != NULL && step->optional && !step->returns && !t->has_slots;
-    if (step != NULL && (step->address != r->from || (jumps && !may_hide && awaits_access(t, step))))
+    if (step != NULL &&
+        (step->address != r->from || (jumps && !may_hide && awaits_access(t, step))))
         return false;
     /* An exception may be for want of an instruction. */
     if (step == NULL && t->position != CODE_NONE &&

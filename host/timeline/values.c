@@ -121,8 +121,7 @@ static bool plan(const timeline_setup *setup, needs *n, GError **error)
                 !needs_data(n, o->name, p->address, p->address + p->size_bytes - 1, flags, error))
                 return false;
         /* Only its instruction tells which statement a part belongs to. */
-        if (has_spread_field(o) &&
-            !trail_plan(o->name, (o->access & OBJECT_READS) != 0, n, error))
+        if (has_spread_field(o) && !trail_plan(o->name, (o->access & OBJECT_READS) != 0, n, error))
             return false;
         if (joined == NULL && has_bytes_to_join(o))
             joined = o->name;

@@ -7,7 +7,9 @@ import re
 from . import qemu, waves
 from .tool import execute
 
-LINE = re.compile(r"^ *(\w+):\t([0-9a-f ]+?) *\t(\S+)[ \t]*([^@!#\n]*(?:[!#][^\s][^@\n]*|!$)?)", re.M)
+LINE = re.compile(
+    r"^ *(\w+):\t([0-9a-f ]+?) *\t(\S+)[ \t]*([^@!#\n]*(?:[!#][^\s][^@\n]*|!$)?)", re.M
+)
 MASK = 0xFFFFFFFF
 SIZES = {"b": 1, "h": 2, "w": 4, "": 4}
 
@@ -45,11 +47,16 @@ def _holds(condition, flags):
     n, z, c, v = (flags >> bit & 1 for bit in (3, 2, 1, 0))
     truths = {"eq ne": z, "cs cc": c, "mi pl": n, "vs vc": v, "hi ls": c and not z}
     truths |= {"ge lt": n == v, "gt le": n == v and not z}
-    return all(bool(t) == pair.startswith(condition) for pair, t in truths.items() if condition in pair.split())
+    return all(
+        bool(t) == pair.startswith(condition)
+        for pair, t in truths.items()
+        if condition in pair.split()
+    )
 
 
 def _thumb(mnemonic, operands, before, after):
-    pattern = r"(push|pop|ldm|stm|ldr|str)(ia|db|s?[bh]|d|)(eq|ne|cs|cc|mi|pl|v[sc]|hi|l[ste]|g[et]|)(\.w)?"
+    pattern = r"(push|pop|ldm|stm|ldr|str)(ia|db|s?[bh]|d|)"
+    pattern += r"(eq|ne|cs|cc|mi|pl|v[sc]|hi|l[ste]|g[et]|)(\.w)?"
     found = re.fullmatch(pattern, mnemonic)
     if not found or not _holds(found[3], before["flags"]) or "[pc" in operands:
         return  # Code is read on a bus of its own.
