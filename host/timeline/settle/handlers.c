@@ -259,15 +259,19 @@ static void take_trap_return(study *y, const state *s, const code_transfer *t)
 {
     uint32_t may_change = 0;
     uint32_t must_change = 0;
-    /* PicoRV32 never runs an instruction again. */
-    for (uint32_t n = 1; n < ZERO && effects_word_at(y->img, t->address) == MRET; n++) {
+    end(y, s);
+    /* PicoRV32 has no mepc, and never runs an instruction again. */
+    if (effects_word_at(y->img, t->address) != MRET) {
+        allow(y, GIVEN_PC, 0, 0, 0);
+        return;
+    }
+    for (uint32_t n = 1; n < ZERO; n++) {
         uint32_t value = 0;
         bool known = machine_read(machine_state(y->all), n, &value);
         may_change |= (uint32_t)(!known || value != GIVEN(n)) << n;
         must_change |= (uint32_t)(known && value != GIVEN(n)) << n;
     }
     allow(y, s->resume, s->effects, may_change, must_change);
-    end(y, s);
 }
 
 /* Takes the callee by the calling convention, and by what it can reach. */
