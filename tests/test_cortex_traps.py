@@ -9,7 +9,7 @@ import pytest
 from support import programs, seeds
 from support.listing import Flow
 from support.steps import Step
-from support.tool import table
+from support.tool import by_name, parse_csv, table
 from test_other_isas import ISAS, THUMB_START, LogTrial, TableTimeline
 
 START = THUMB_START.replace(
@@ -138,3 +138,14 @@ def test_a_trap_counts_no_instruction_twice_and_costs_no_edge(tmp_path):
     trial.observe(["shared"], "retire", ["--flow"])
     rows = {row["method"]: row["cycles"] for row in table("wcet", trial.trace, "shared")}
     assert rows["observed"] == str(trial.whole.stats({entry})[entry]["exec_max"]) and rows["hybrid"]
+
+
+def test_a_handler_in_slots_of_both_kinds_leaves_exec_open(tmp_path, monkeypatch):
+    monkeypatch.setitem(
+        globals(), "START", START.replace(".fill 9, 4, 0", ".word 0, on_tick; .fill 7, 4, 0")
+    )
+    trial = TrapTrial(tmp_path, 0)
+    done = trial.observe(["deep"], "retire", status=1)
+    assert "an interrupt or an exception" in done.stderr
+    assert by_name(parse_csv(done.stdout))["deep"]["exec_max"] == ""
+    assert trial.events(status=1) == trial.whole.event_rows(trial.selected(["deep"]))

@@ -107,6 +107,15 @@ ORDINARY = {
     "table": """static void on_interrupt(void) { acknowledge(); }
         void (*volatile serve[16])(void) = {[11] = on_interrupt};
         TRAP void trap(void) { serve[SOC_CSR_READ(mcause) & 15](); }""",
+    "scheduler": r"""void trap(void);
+        void *frames[2], **volatile current = frames;
+        APART void choose(void) { acknowledge(); current = &frames[sink]; }
+        __asm__(".text; .balign 4; .type trap, @function; trap: addi sp, sp, -128\n"
+            ".irp n, 1,5,6,7,10,11,12,13,14,15,16,17,28,29,30,31; sw x\\n, 4 * \\n(sp); .endr\n"
+            "csrr t0, mepc; sw t0, 0(sp); lw t0, current; sw sp, 0(t0); call choose\n"
+            "lw t0, current; lw sp, 0(t0); lw t0, 0(sp); csrw mepc, t0\n"
+            ".irp n, 1,5,6,7,10,11,12,13,14,15,16,17,28,29,30,31; lw x\\n, 4 * \\n(sp); .endr\n"
+            "addi sp, sp, 128; mret; .size trap, . - trap");""",
     "stub": STUB + "APART void serve(unsigned *frame) { acknowledge(); cells[3] = frame[10]; }",
 }
 TAPS = {"vexriscv-min": ("bus", "retire"), "vexriscv": ("retire",)}
