@@ -69,6 +69,12 @@ uint32_t chip_set_of(const chip_program *chip, chip_role role)
     return set;
 }
 
+uint32_t chip_stopping_set(const chip_program *chip)
+{
+    return chip_set_of(chip, CHIP_ROLE_STOP) |
+           (chip->stop_on_fail ? chip_set_of(chip, CHIP_ROLE_RULE) : 0);
+}
+
 static void put(GArray *writes, uint32_t index, uint32_t value)
 {
     chip_write w = {index, value};
@@ -100,11 +106,9 @@ GArray *chip_writes(const chip_program *chip)
         put(writes, base + WIRE_CHIP_MONITOR_LOW, m->low_age);
         put(writes, base + WIRE_CHIP_MONITOR_HIGH, m->high_age);
     }
-    uint32_t rules = chip_set_of(chip, CHIP_ROLE_RULE);
-    put(writes, WIRE_CHIP_ALARMING, rules);
+    put(writes, WIRE_CHIP_ALARMING, chip_set_of(chip, CHIP_ROLE_RULE));
     put(writes, WIRE_CHIP_STARTING, chip_set_of(chip, CHIP_ROLE_START));
-    put(writes, WIRE_CHIP_STOPPING,
-        chip_set_of(chip, CHIP_ROLE_STOP) | (chip->stop_on_fail ? rules : 0));
+    put(writes, WIRE_CHIP_STOPPING, chip_stopping_set(chip));
     put(writes, WIRE_CHIP_CONTROL,
         CHIP_BIT(CONTROL_RUN) |
             (p->platform->tap == FILTER_TAP_RETIRE ? CHIP_BIT(CONTROL_RETIRE) : 0));

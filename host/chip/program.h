@@ -60,6 +60,9 @@ G_GNUC_WARN_UNUSED_RESULT bool chip_check_size(const chip_program *chip, uint32_
 /* A bit for each monitor that has this role. */
 uint32_t chip_set_of(const chip_program *chip, chip_role role);
 
+/* A bit for each monitor whose failure ends the capture. */
+uint32_t chip_stopping_set(const chip_program *chip);
+
 /* The chip_writes that follow a clear. The last starts the monitors. The caller owns the array. */
 GArray *chip_writes(const chip_program *chip);
 

@@ -83,6 +83,16 @@ const char *readout_doubt(const chip_program *chip, size_t monitor)
     return NULL;
 }
 
+bool readout_stopped(const chip_program *chip)
+{
+    uint32_t stopping = readout_check(chip, NULL) ? chip_stopping_set(chip) : 0;
+    for (guint i = 0; i < chip->monitors->len; i++)
+        if ((stopping >> i & 1) != 0 &&
+            (readout_word(chip, i, WIRE_CHIP_MONITOR_STATE) & CHIP_BIT(STATE_FAILED)) != 0)
+            return true;
+    return false;
+}
+
 static uint64_t failure_cycle(const chip_program *chip, size_t monitor, uint32_t state)
 {
     uint64_t cycle = readout_wide(chip, monitor, WIRE_CHIP_MONITOR_CYCLE);

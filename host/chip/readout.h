@@ -20,5 +20,8 @@ uint64_t readout_bucket_floor(unsigned bucket);
 /* Why the monitor's results are not to be trusted, or NULL. */
 const char *readout_doubt(const chip_program *chip, size_t monitor);
 
+/* Whether the report is sound, and shows the failure of a monitor that ends the capture. */
+bool readout_stopped(const chip_program *chip);
+
 /* Of a rule or a trigger. It has no count of failures, and the caller owns its reason. */
 verdict readout_verdict(const chip_program *chip, size_t monitor);

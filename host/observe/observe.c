@@ -2,6 +2,7 @@
 /* Runs one image on a target, under the observer, into a trace. */
 #include "host/observe/observe.h"
 
+#include "host/chip/readout.h"
 #include "host/chip/table.h"
 #include "host/error.h"
 #include "host/observe/awareness.h"
@@ -242,8 +243,9 @@ recording *observe_run(const observe_request *request, capture_outcome *outcome,
         return r;
     }
     observe_request ended = *request;
-    if (request->chip != NULL && end.ending == CAPTURE_CANCELLED &&
-        !g_cancellable_is_cancelled(request->cancel)) {
+    if (request->chip != NULL &&
+        ((end.ending == CAPTURE_CANCELLED && !g_cancellable_is_cancelled(request->cancel)) ||
+         (end.ending == CAPTURE_STOPPED && readout_stopped(request->chip)))) {
         end.ending = CAPTURE_LIMIT; /* The limit that a stop trigger sets. */
         ended.limit_is_planned = true;
     }

@@ -191,6 +191,10 @@ static G_GNUC_NO_INLINE void take_rare(calls *c, const record *r)
     } else if (r->kind == RECORD_WRITE || r->kind == RECORD_READ) {
         take_access(c, r);
         return;
+    } else if (r->kind == RECORD_TIME) {
+        outlet_put(c->stack.out,
+                   (event){.cycle = r->cycle, .object = EVENT_NO_OBJECT, .kind = EVENT_TIME});
+        return;
     } else if (r->kind == RECORD_LOST) {
         tracker_end_stack(c, r->cycle);
         switching_forget_tasks(c, r->cycle);

@@ -31,13 +31,17 @@ typedef enum {
     EVENT_JUMP,      /* A jump, taken branch, call or return. */
     EVENT_PREEMPT,   /* The jump to an interrupt's handler. */
     EVENT_EXCEPTION, /* The jump to an exception's handler. */
-    EVENT_LOST,      /* `value` records are missing here; 0 if the number is unknown. */
-    EVENT_END,       /* The trace ends. Always the last event. */
+    /* Only for a live reader, once in an epoch: every earlier event has come. With an `object`,
+     * that span has been open for `value` cycles. */
+    EVENT_TIME,
+    EVENT_LOST, /* `value` records are missing here; 0 if the number is unknown. */
+    EVENT_END,  /* The trace ends. Always the last event. */
 } event_kind;
 
 #define EVENT_BIT(kind) (1U << (kind))
 #define EVENT_FLOW (EVENT_BIT(EVENT_JUMP) | EVENT_BIT(EVENT_PREEMPT) | EVENT_BIT(EVENT_EXCEPTION))
-#define EVENT_ALL (UINT32_MAX & ~EVENT_FLOW) /* Flow comes only when asked for by name. */
+/* Flow and time come only when asked for by name. */
+#define EVENT_ALL (UINT32_MAX & ~EVENT_FLOW & ~EVENT_BIT(EVENT_TIME))
 
 /* Events come in order of cycle. Of calls that end together, the callee's exit comes first. */
 typedef struct {

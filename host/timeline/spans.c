@@ -168,6 +168,9 @@ static void pass(void *state, const event *events, size_t count)
         if (e->kind == EVENT_LOST || e->kind == EVENT_END)
             for (uint32_t i = 0; i < s->shown_count; i++)
                 close_span(s, e, i, EVENT_SPAN_CUT);
+        for (uint32_t i = 0; e->kind == EVENT_TIME && i < s->shown_count; i++)
+            if (s->open[i].count > 0)
+                put(s, e, i, EVENT_TIME, e->cycle - s->open[i].cycles[0], true);
         if (e->object < s->shown_count || e->object >= s->count)
             outlet_put_as_is(s->site->next, *e);
         if (e->object < s->count && s->roles[e->object] != NULL)

@@ -35,6 +35,8 @@ timeline *timeline_new(const timeline_setup *setup, uint32_t wanted, event_sink 
     t->stages = stage_set_new(setup, &t->out, &t->summary);
     t->undecoded = g_byte_array_new();
     t->decoder = wire_decoder_new(setup->filter);
+    if ((wanted & EVENT_BIT(EVENT_TIME)) != 0)
+        wire_tell_time(t->decoder);
     t->settle = settle_new(setup, &t->summary);
     t->passes = t->settle == NULL ? passes_new(setup->filter) : NULL;
     t->calls = calls_new(setup, &t->out, &t->summary);

@@ -293,6 +293,8 @@ static G_GNUC_NO_INLINE void take_in_full(values *v, const record *r)
         joins_break(v->joins, &v->jump);
     v->jumped = false;
     joins_take(v->joins, r);
+    if (r->kind == RECORD_TIME)
+        return;
     joins_origin origin =
         v->trail != NULL ? trail_take(v->trail, r) : (joins_origin){CODE_NONE, false};
     if (r->kind == RECORD_READ || r->kind == RECORD_WRITE) {
@@ -372,7 +374,7 @@ static void *create(stage_site *site)
     if (!any || (site->next->wanted & (EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE))) == 0)
         return NULL;
     site->records = RECORD_ACCESSES | RECORD_TRAPS | RECORD_BIT(RECORD_JUMP) |
-                    RECORD_BIT(RECORD_LOST) | RECORD_BIT(RECORD_DOUBT);
+                    RECORD_BIT(RECORD_LOST) | RECORD_BIT(RECORD_DOUBT) | RECORD_BIT(RECORD_TIME);
     site->events = EVENT_BIT(EVENT_END);
     const timeline_setup *setup = site->setup;
     machine *m = trail_is_traced(setup) ? machine_new(setup->img, setup->code) : NULL;

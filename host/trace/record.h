@@ -15,6 +15,7 @@ typedef enum {
     RECORD_WRITE,     /* `size_bytes` at address `to` were written with `value`. */
     RECORD_LOST,      /* `value` records were dropped here; 0 if damage hides how many. */
     RECORD_END,       /* The capture stopped at `cycle`. Nothing follows. */
+    RECORD_TIME,      /* Only on request: every record before `cycle` has come. */
     /* From the host's settling alone: what ran near `from` is not known, for the record_doubt in
      * `value`. Unless `to` is UINT32_MAX, control may have arrived there. */
     RECORD_DOUBT,

@@ -14,7 +14,7 @@ enum {
     WAIT_RECORDS = 1024,
     WAIT_CYCLES = 1 << 16,
     /* A frame may double its records, and each may follow a gap. */
-    BUFFER_RECORDS = WAIT_RECORDS + BATCH_RECORDS + 2 * WIRE_FRAME_RECORDS + 2,
+    BUFFER_RECORDS = WAIT_RECORDS + BATCH_RECORDS + 2 * WIRE_FRAME_RECORDS + 3,
 };
 
 struct wire_decoder {
@@ -22,6 +22,9 @@ struct wire_decoder {
     wire_hints *hints;
     bool two_taps;
     bool upper_halves;
+    bool prompt; /* Silence means that nothing happened. */
+    bool tells_time;
+    uint64_t told_cycle; /* The start of the epoch that the last RECORD_TIME was for. */
 
     uint16_t next_sequence;
     bool damaged; /* Bytes were skipped since the last sound frame. */
@@ -52,6 +55,8 @@ wire_decoder *wire_decoder_new(const filter *f)
     for (size_t i = 0; i < f->ranges->len; i++)
         flags |= g_array_index(f->ranges, filter_range, i).flags;
     d->two_taps = f->tap == FILTER_TAP_RETIRE && (flags & (FILTER_READ | FILTER_WRITE)) != 0;
+    /* With only valid and PC, a jump to an instruction that sleeps shows when the core wakes. */
+    d->prompt = f->tap != FILTER_TAP_RETIRE || !f->core.unmarked;
     return d;
 }
 
@@ -62,6 +67,11 @@ void wire_decoder_free(wire_decoder *d)
     wire_hints_free(d->hints);
     g_free(d->pass_points.slots);
     g_free(d);
+}
+
+void wire_tell_time(wire_decoder *d)
+{
+    d->tells_time = d->prompt;
 }
 
 static void settle(wire_decoder *d, size_t count)
@@ -141,28 +151,48 @@ static void add_one_by_one(wire_decoder *d, size_t count)
     }
 }
 
+/* An epoch has begun, so all that is much older has come. */
+static void add_time(wire_decoder *d, uint64_t epoch_cycle)
+{
+    d->told_cycle = epoch_cycle;
+    record time = {
+        .kind = RECORD_TIME,
+        .cycle = MAX(epoch_cycle - WAIT_CYCLES, d->two_taps ? d->settled_cycle : d->last_cycle)};
+    size_t place = d->count++;
+    for (; place > 0 && d->records[place - 1].cycle > time.cycle; place--)
+        d->records[place] = d->records[place - 1];
+    d->records[place] = time;
+    d->last_cycle = MAX(d->last_cycle, time.cycle);
+    settle(d, place + 1);
+}
+
 /* Takes the frame whose records were read into the free part of the buffer. */
 static void add_frame(wire_decoder *d, const wire_frame *frame)
 {
     const record *fresh = d->records + d->count;
-    const record *last = &fresh[frame->count - 1];
+    const record *last = frame->count > 0 ? &fresh[frame->count - 1] : NULL;
     bool in_sequence = frame->sequence == d->next_sequence;
     /* A frame from the past is a repeat, or another capture's. */
-    if (!in_sequence && fresh->cycle <= d->last_cycle && d->last_cycle != 0) {
+    uint64_t first_cycle = last != NULL ? fresh->cycle : frame->epoch_cycle;
+    if (!in_sequence && first_cycle <= d->last_cycle && d->last_cycle != 0) {
         d->damaged = true;
         return;
     }
     d->next_sequence = (uint16_t)(frame->sequence + 1);
-    d->ended = last->kind == RECORD_END;
+    d->ended = last != NULL && last->kind == RECORD_END;
 
     bool gap = d->damaged || !in_sequence;
     d->damaged = false;
-    if (gap || frame->has_loss || d->two_taps || d->upper_halves) {
+    bool tells =
+        d->tells_time && frame->epoch_cycle > d->told_cycle && !frame->has_loss && !d->ended;
+    if (gap || tells || frame->has_loss || d->two_taps || d->upper_halves) {
         memcpy(d->frame_records, fresh, frame->count * sizeof *fresh);
         if (gap)
             add_gap(d, 0);
+        if (tells)
+            add_time(d, frame->epoch_cycle);
         add_one_by_one(d, frame->count);
-    } else {
+    } else if (last != NULL) {
         d->count += frame->count;
         d->last_cycle = last->cycle;
     }

@@ -12,6 +12,9 @@ wire_decoder *wire_decoder_new(const filter *f);
 void wire_decoder_free(wire_decoder *d);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wire_decoder, wire_decoder_free)
 
+/* Adds a RECORD_TIME for each epoch, if the tap can vouch for it. */
+void wire_tell_time(wire_decoder *d);
+
 /* Decodes some whole frames from the front of `bytes`, and returns how many bytes it is done with:
  * 0 means that it needs more. `*records` is the decoder's own buffer, valid until the next call.
  * Only frames whose check sum holds give records; damage gives a RECORD_LOST, and decoding goes on

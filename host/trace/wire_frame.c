@@ -232,9 +232,10 @@ bool wire_frame_read(const wire_hints *hints, const uint8_t *bytes, record *reco
         head = take(&r, 1);
     }
 
+    frame->epoch_cycle = epoch;
     frame->count = (size_t)(out - records);
     frame->size_bytes = (size_t)(r.next - bytes);
-    if (head != WIRE_HEAD_CLOSE || frame->count == 0)
+    if (head != WIRE_HEAD_CLOSE)
         return false;
     uLong sum = crc32_z(0, bytes, frame->size_bytes);
     frame->size_bytes += CHECK_BYTES;

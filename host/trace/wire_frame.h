@@ -25,8 +25,9 @@ wire_hints *wire_hints_new(const filter *f);
 void wire_hints_free(wire_hints *hints);
 
 typedef struct {
-    size_t size_bytes; /* Of a sound frame. Of another, how many bytes showed that it is not. */
-    size_t count;      /* Of records: at least 1. */
+    size_t size_bytes;    /* Of a sound frame. Of another, how many bytes showed that it is not. */
+    size_t count;         /* Of records. */
+    uint64_t epoch_cycle; /* The first of its epoch. */
     uint16_t sequence;
     bool has_loss;
 } wire_frame;

@@ -197,9 +197,10 @@ begin
     record_bytes <= address & value & master & '1';
   end process choose_form;
 
-  -- A record that does not fit opens a frame, and is then measured again.
+  -- A record that does not fit opens a frame, and is then measured again. A tick only closes the
+  -- frame, so in a silent epoch it leaves an empty one, which tells the time.
   sends  <= to_logic(fits and kind /= KIND_TICK);
-  opens  <= to_logic(not fits and kind /= KIND_TICK);
+  opens  <= to_logic(not fits);
   closes <= to_logic(kind = KIND_END or records = FRAME_RECORDS - 1) when sends = '1' else
             opened;
   taken  <= measured and accepted;

@@ -34,7 +34,6 @@ architecture rtl of observer_gate is
   signal lost       : unsigned(32 downto 0) := (others => '0'); -- The top bit sticks.
   signal dropping   : std_ulogic            := '0';
   signal reporting  : std_ulogic            := '0';             -- This cycle's entry is the count.
-  signal unframed   : std_ulogic            := '0';             -- Entries followed the last tick.
   signal tick_due   : std_ulogic            := '0';
   signal ended      : std_ulogic            := '0';
   signal bus_hit    : std_ulogic;
@@ -54,7 +53,7 @@ begin
 
   admit     <= hit and not (full_i or dropping);
   send_end  <= finished_i and not (dropping or ended);
-  send_tick <= tick_due and not (hit or dropping or finished_i);
+  send_tick <= tick_due and not (hit or full_i or dropping or finished_i);
 
   count : process (clk_i) is
     variable more : unsigned(1 downto 0);
@@ -72,15 +71,13 @@ begin
       end if;
       reporting <= dropping and not reporting and (roomy_i or finished_i);
 
-      unframed <= (unframed and not send_tick) or admit or reporting;
-      tick_due <= (tick_due or (tick_i and unframed)) and not send_tick;
+      tick_due <= (tick_due or tick_i) and not send_tick;
       ended    <= ended or send_end;
 
       if rst_i = '1' then
         lost      <= (others => '0');
         dropping  <= '0';
         reporting <= '0';
-        unframed  <= '0';
         tick_due  <= '0';
         ended     <= '0';
       end if;

@@ -38,7 +38,7 @@ package step_pkg is
   -- The observer's own entries in its buffer.
   constant KIND_LOST : kind_t := "0001";
   constant KIND_END  : kind_t := "0010";
-  constant KIND_TICK : kind_t := "0011"; -- Ends a frame.
+  constant KIND_TICK : kind_t := "0011"; -- Ends a frame, which may be empty.
 
   constant SIZE_SCATTERED : std_ulogic_vector(1 downto 0) := "11"; -- Bytes of one word.
 

@@ -19,6 +19,7 @@ enum {
     RESET_TICKS = 8,
     SETTLE_TICKS = 32, /* For anything to cross the observer's pipeline and clock domains. */
     CHORE_CYCLES = 1024,
+    DRAIN_CYCLES = 64 * CHORE_CYCLES,
     FLUSH_NS = 50 * 1000 * 1000,
     BUFFER_BYTES = 64 * 1024,
 };
@@ -206,6 +207,15 @@ static void run_plain(harness *h, uint64_t most_cycles)
         drain_while_held(h);
 }
 
+/* A few records never fill the buffer enough to hold the SoC, yet a live reader needs them. */
+static void do_chores(harness *h)
+{
+    if (h->link && !h->options.slow_link && h->cycles % DRAIN_CYCLES == 0)
+        while (!(h->out.status & MODEL_LINK_IDLE))
+            tick_with_link(h, MODEL_LINK_CLOCK);
+    flush_if_due(h);
+}
+
 /* Leaves `stop` high for the cycle after the last that counts, and gives the status in the last. */
 static uint32_t run(harness *h, model_details *last_details)
 {
@@ -223,7 +233,7 @@ static uint32_t run(harness *h, model_details *last_details)
         bool ended = ((status & MODEL_EBREAK) || h->in.ebreak_done) && serve_ebreak(h);
         h->cycles++;
         if (h->cycles % CHORE_CYCLES == 0)
-            flush_if_due(h);
+            do_chores(h);
         if (ended || (status & (MODEL_FINISHED | MODEL_TRAPPED | MODEL_TRIGGERED)) ||
             h->cycles == h->options.limit_cycles || stop_requested) {
             model_inspect(last_details);

@@ -15,7 +15,7 @@
     (SITUATION_EVENTS | EVENT_BIT(EVENT_RELEASE) | EVENT_BIT(EVENT_COMPLETE) |                     \
      EVENT_BIT(EVENT_ABANDON) | EVENT_BIT(EVENT_BLOCK) | EVENT_BIT(EVENT_UNBLOCK))
 #define BORDER_EVENTS (EVENT_BIT(EVENT_LOST) | EVENT_BIT(EVENT_END))
-#define RARE_EVENTS (ROSTER_EVENTS | BORDER_EVENTS)
+#define RARE_EVENTS (ROSTER_EVENTS | BORDER_EVENTS | EVENT_BIT(EVENT_TIME))
 #define LOST_EVENTS "events were lost"
 
 /* What a monitor asks to be told. */
@@ -45,6 +45,7 @@ struct checker {
     uint32_t wanted;
     uint32_t rare; /* The kinds that are not just delivered: all of them, in a gap. */
     uint64_t last_cycle;
+    bool doomed; /* An open span is too long already, and will fail however it ends. */
     situation now;
     const rule_name *unsure; /* An `interrupt NAME` whose cause showed only at its end. */
 };
@@ -274,9 +275,18 @@ static void break_off(checker *c, const event *e)
     c->rare = UINT32_MAX;
 }
 
+static void foresee(checker *c, const event *e)
+{
+    if (e->object < c->route_counts[EVENT_SPAN])
+        for (const hook *h = c->routes[EVENT_SPAN][e->object]; h != NULL; h = h->next)
+            c->doomed |= h->m->result.rule->name != NULL && e->value > h->m->window.high_cycles;
+}
+
 static G_GNUC_NO_INLINE void take_rare(checker *c, const event *e)
 {
     uint32_t bit = EVENT_BIT(e->kind) & c->wanted;
+    if (e->kind == EVENT_TIME)
+        foresee(c, e);
     if (bit & BORDER_EVENTS)
         break_off(c, e);
     if (bit == 0 || (bit & BORDER_EVENTS))
@@ -313,7 +323,7 @@ bool checker_has_failed(checker *c)
     for (const monitor *m = c->monitors; m < c->monitors + c->monitor_count; m++)
         if (m->result.failures > 0 && m->result.rule->name != NULL)
             return true;
-    return false;
+    return c->doomed;
 }
 
 static bool refuse_absent(const checker *c, const rule_name *name, GError **error)
