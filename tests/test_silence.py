@@ -11,7 +11,7 @@ from support.tool import bystander, link_bytes, setting, table
 
 EPOCH_CYCLES = 1 << 21
 SOURCE = """
-volatile int asked, answered;
+volatile int asked = -1, answered;
 volatile long long wide;
 __attribute__((noipa)) void hang(void) { for (;;) __asm__ volatile(IDLE); }
 __attribute__((noipa)) void step(void) { answered = 1; }
@@ -36,7 +36,7 @@ def assert_stops(elf, cause, cycles, *options):
     words = ("--rules", "r", "--stop-on-fail", "--for", "2s", "-o", "t", *options)
     assert "was stopped" in bystander("observe", elf, *words, status=1).stderr
     (row,) = table("check", "r", "t", status=1)
-    *_, begun = [e for e in table("events", "t") if (e["kind"], e["name"]) == cause]
+    (begun,) = [e for e in table("events", "t") if (e["kind"], e["name"]) == cause]
     assert (row["verdict"], int(row["cycle"])) == ("fail", int(begun["cycle"]) + cycles + 1)
 
 
