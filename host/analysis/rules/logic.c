@@ -118,19 +118,26 @@ G_ALWAYS_INLINE static inline uint64_t step_sure(logic_operator *op, uint64_t cy
     return next;
 }
 
+G_ALWAYS_INLINE static inline uint64_t step_recent(logic_operator *op, uint64_t cycle,
+                                                   moment_kind kind, uint8_t left, bool inverted)
+{
+    return kind == MOMENT_EVENT ? step_sure(op, cycle, MOMENT_EVENT, 0, left, inverted)
+                                : step_sure(op, cycle, kind, 0, left, inverted);
+}
+
 static uint64_t step_once(logic_operator *op, uint64_t cycle, moment_kind kind)
 {
-    return step_sure(op, cycle, kind, 0, LOGIC_YES, false);
+    return step_recent(op, cycle, kind, LOGIC_YES, false);
 }
 
 static uint64_t step_historically(logic_operator *op, uint64_t cycle, moment_kind kind)
 {
-    return step_sure(op, cycle, kind, 0, LOGIC_YES, true);
+    return step_recent(op, cycle, kind, LOGIC_YES, true);
 }
 
 static uint64_t step_since(logic_operator *op, uint64_t cycle, moment_kind kind)
 {
-    return step_sure(op, cycle, kind, 0, *op->left, false);
+    return step_recent(op, cycle, kind, *op->left, false);
 }
 
 /* Any of those three, with a lower bound. */
@@ -284,9 +291,12 @@ static const uint8_t *compile(logic *l, const formula *f, const binding *binding
     if (f == NULL || f->kind == FORMULA_TRUE)
         return &yes;
     uint8_t *truth = &l->truths[l->node_count++];
-    if (f->kind == FORMULA_EVENT || f->kind == FORMULA_COMPARE) {
+    bool negated = f->kind == FORMULA_NOT && f->left->kind == FORMULA_EVENT;
+    if (f->kind == FORMULA_EVENT || f->kind == FORMULA_COMPARE || negated) {
         logic_atom *atom = &l->atoms[l->atom_count++];
-        *atom = (logic_atom){.source = f, .truth = truth};
+        *atom = (logic_atom){.source = negated ? f->left : f, .truth = truth};
+        *truth = atom->absent = negated ? LOGIC_YES : LOGIC_NO;
+        atom->present = negate(atom->absent);
         if (f->kind == FORMULA_COMPARE)
             init_comparison(atom, bindings);
         return truth;

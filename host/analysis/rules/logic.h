@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     const formula *source;
     uint8_t *truth;
+    uint8_t present, absent; /* Of an event: its truths. A `not` before it swaps them. */
     unsigned relation;
     bool wide; /* It compares integers that a double may not hold. */
     logic_operand sides[2];

@@ -183,14 +183,14 @@ G_ALWAYS_INLINE static inline void apply(const touch *t, const event *e)
         logic_set(t->operand, e->value, !e->unknown);
         logic_compare(t->atom);
     } else {
-        *t->atom->truth = LOGIC_YES;
+        *t->atom->truth = t->atom->present;
     }
 }
 
 static inline void withdraw(const touch *t)
 {
     if (t->operand == NULL)
-        *t->atom->truth = LOGIC_NO;
+        *t->atom->truth = t->atom->absent;
 }
 
 static inline void advance(monitor *m, uint64_t cycle)
@@ -324,11 +324,12 @@ static void take_plain_implication(hook *h, const event *e)
 {
     monitor *m = h->m;
     monitor_remember(m, e);
-    *h->touches->atom->truth = LOGIC_YES;
+    const logic_atom *atom = h->touches->atom;
+    *atom->truth = atom->present;
     logic_step(&m->formulas, e->cycle, MOMENT_EVENT);
     if (*m->trigger != LOGIC_NO)
         judge_claim(m, e->cycle, true);
-    *h->touches->atom->truth = LOGIC_NO;
+    *atom->truth = atom->absent;
 }
 
 /* For a response or a period of bare events, which has no formula to evaluate. */
