@@ -19,7 +19,8 @@ OUTPUTS = 3  # The last is seldom read.
 BENCH = f"""module bench;
   reg a_clk = 0, b_clk = 0; reg [3:0] flags_i; reg [31:0] word_i; reg [39:0] rows[0:{TICKS - 1}];
   wire [31:0] o0, o1, o2;
-  top t(.a_clk(a_clk), .b_clk(b_clk), .flags_i(flags_i), .word_i(word_i), .o0(o0), .o1(o1), .o2(o2));
+  top t(.a_clk(a_clk), .b_clk(b_clk), .flags_i(flags_i), .word_i(word_i),
+    .o0(o0), .o1(o1), .o2(o2));
   initial begin
     $readmemh("rows.hex", rows);
     for (integer i = 0; i < {TICKS}; i++) begin

@@ -59,8 +59,10 @@ function(bystander_verilated name)
   add_executable(${name} ${folder}/model.cpp ${folder}/Vmodel.h ${arg_SOURCES})
   bystander_simulator_options(${name})
   # These passes would have every branch pay for work that few of them need.
-  target_compile_options(${name} PRIVATE
-    "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-vectorize;-fno-code-hoisting;-fno-tree-pre>")
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    set_property(SOURCE ${folder}/model.cpp
+      PROPERTY COMPILE_OPTIONS -fno-tree-vectorize -fno-code-hoisting -fno-tree-pre)
+  endif()
   target_include_directories(${name} SYSTEM PRIVATE ${folder})
   target_link_libraries(${name} PRIVATE verilator_runtime)
   # Loading the shared C++ library would take longer than all the rest of a boot.
