@@ -4,6 +4,7 @@
 
 #include "host/trace/wire_points.h"
 
+#include <string.h>
 #include <zlib.h>
 
 #define PAGE_MASK ((2U << WIRE_PAGE_BITS) - 1)
@@ -79,9 +80,9 @@ G_STATIC_ASSERT(WIRE_STACK_BITS == 8);
 INLINE uint32_t take(reader *r, unsigned size_bytes)
 {
     uint32_t value = 0;
-    for (unsigned i = 0; i < size_bytes; i++)
-        value |= (uint32_t)*r->next++ << (8 * i);
-    return value;
+    memcpy(&value, r->next, size_bytes);
+    r->next += size_bytes;
+    return GUINT32_FROM_LE(value);
 }
 
 INLINE uint32_t take_far(reader *r)
@@ -169,15 +170,19 @@ INLINE void read_whole(reader *r, unsigned form, record *out)
 INLINE void read_access(reader *r, unsigned head, record *out)
 {
     unsigned shape = (head >> WIRE_ACCESS_SHAPE) & 3;
-    *out = (record){
-        .kind = (head >> WIRE_ACCESS_WRITE & 1) != 0 ? RECORD_WRITE : RECORD_READ,
-        .size_bytes = (uint8_t)(shape < 2 ? 1 : 2 * (shape - 1)),
-    };
-    if ((head >> WIRE_ACCESS_MASTER & 1) != 0)
-        out->master = (uint8_t)take(r, 1);
-    out->value = shape == 3 ? take(r, 4) : take(r, out->size_bytes);
+    record access = {.kind = (head >> WIRE_ACCESS_WRITE & 1) != 0 ? RECORD_WRITE : RECORD_READ};
+    if (G_UNLIKELY((head >> WIRE_ACCESS_MASTER & 1) != 0))
+        access.master = (uint8_t)take(r, 1);
+    if (shape == 3) {
+        access.size_bytes = 4;
+        access.value = take(r, 4);
+    } else {
+        access.size_bytes = shape == 2 ? 2 : 1;
+        access.value = shape == 2 ? take(r, 2) : take(r, 1);
+    }
     r->access = (head >> WIRE_ACCESS_FAR & 1) != 0 ? take_far(r) : take_paged(r, r->access);
-    out->to = r->access | (shape == 1);
+    access.to = r->access | (shape == 1);
+    *out = access;
 }
 
 /* Reads all of a record but its head, which is not WIRE_HEAD_CLOSE, and its time. */
