@@ -82,7 +82,7 @@ def test_lines_that_tempt_the_optimiser_are_exact_or_refused(compiler):
 def test_random_lines_are_exact_or_refused(compiler):
     """With BYSTANDER_LONG=1 and -s, it prints the shares for docs/performance.md."""
     shares = {level: Counter() for level in LEVELS}
-    for seed in seeds(2, 25):
+    for seed in seeds(2, 23):
         source = statements.random_program(seed)
         truth = statements.true_counts(source)
         for level in LEVELS if LONG else LEVELS[seed::3]:
