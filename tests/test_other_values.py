@@ -3,9 +3,9 @@
 
 import pytest
 
-from support import LONG, accesses, twin
+from support import LONG, accesses, seeds, twin
 from support.tool import bystander, execute, table, watching
-from test_joins import HALVES
+from test_joins import HALVES, random_program
 from test_locals import FRAMES, SELECTORS
 from test_other_isas import ISAS, M0, SCRIPT
 
@@ -74,3 +74,13 @@ def test_statements_that_write_a_part_each_stay_apart(tmp_path, core):
             source = source.replace(old, old.replace("[", "[1 - "))
         source = source.replace("byte[k]", "byte[7 - k]")
     assert seen_on(tmp_path, core, "-O2", source, ["u.whole", "bits", "cast"]) == expected
+
+
+@pytest.mark.parametrize("seed", seeds(1, 6))
+@pytest.mark.parametrize("core", CORES)
+def test_random_assignments_have_the_hosts_values(tmp_path, core, seed):
+    source = random_program(2 * seed + 1).replace("#ifdef __riscv", "#if !__STDC_HOSTED__")
+    source = source.replace("i < 12; i++", "i < 3; i++")
+    level = ("-O2", "-Os", "-O1")[seed % 3]
+    seen = seen_on(tmp_path, core, level, source, ["wide", "pair", "packet.odd", "packet.big"])
+    assert seen == twin.on_host(tmp_path, source)
