@@ -277,6 +277,8 @@ static bool read_symbols(image *img, Elf *elf, Elf_Scn *table, GError **error)
         unsigned type = GELF_ST_TYPE(sym.st_info);
         if (type == STT_FILE)
             file = *raw && *raw != '<' ? image_keep_text(img, raw) : NULL;
+        else if (type == STT_TLS)
+            g_hash_table_add(img->thread_locals, g_strndup(raw, strcspn(raw, ".")));
         else if (type <= STT_FUNC && *raw && sym.st_shndx != SHN_UNDEF &&
                  sym.st_value <= ADDRESS_LIMIT && strncmp(raw, ".L", 2) != 0)
             add_symbol(img, elf, &sym, image_keep_text(img, raw), file);
@@ -317,6 +319,7 @@ image *image_from_bytes(GBytes *bytes, const char *name, GError **error)
     g_array_set_clear_func(img->segments, clear_segment);
     img->sections = g_array_new(false, false, sizeof(image_section));
     img->zeroed = g_array_new(false, false, sizeof(image_section));
+    img->thread_locals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     img->debug = debug_new();
     img->shown_symbols = g_hash_table_new(NULL, NULL);
     img->frame_sizes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
@@ -370,6 +373,7 @@ void image_free(image *img)
     g_array_unref(img->symbols);
     g_array_unref(img->sections);
     g_array_unref(img->zeroed);
+    g_hash_table_unref(img->thread_locals);
     g_hash_table_unref(img->shown_symbols);
     g_hash_table_unref(img->frame_sizes);
     g_array_unref(img->segments);

@@ -47,8 +47,9 @@ struct image {
     uint32_t entry;
     GArray *segments; /* Of image_segment. */
     GArray *sections; /* Of image_section: those that are loaded from the file, by address. */
-    GArray *zeroed;   /* The same, without bytes: those that the file does not hold. */
-    GArray *symbols;  /* Of symbol, by address, then kind, binding and name. */
+    GHashTable *thread_locals; /* Their symbols' names. */
+    GArray *zeroed;            /* The same, without bytes: those that the file does not hold. */
+    GArray *symbols;           /* Of symbol, by address, then kind, binding and name. */
     GStringChunk *strings;
     bool has_dwarf;
     bool zstd_dwarf;

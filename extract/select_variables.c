@@ -13,7 +13,10 @@ static bool refuse_storage(const resolver *r, const query *q, const variable *v,
     const debug_tables *t = r->img->debug->entries;
     debug_places places = debug_places_of(t, v->entry);
     const char *reason = "has no storage: it was optimised out; mark it volatile";
-    if (places.at < places.end && places.at->kind == PLACE_THREAD)
+    /* GCC gives no location at all for a thread-local on RISC-V. */
+    const char *name = debug_text(t, debug_complete(t, v->entry).name);
+    if (places.at < places.end ? places.at->kind == PLACE_THREAD
+                               : name && g_hash_table_contains(r->img->thread_locals, name))
         reason = "is thread-local, so it has no fixed address; watch one thread's by its address";
     else if (places.at < places.end && places.at->unlinked && v->address == CODE_NONE)
         reason = "has no storage: the linker discarded it as unused; use it, or mark it "

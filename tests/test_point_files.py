@@ -70,6 +70,17 @@ def test_the_seven_columns_alone(elf, separator, end, encoding):
     assert found.count(("enter", "control", "")) == 3
 
 
+def test_a_header_gives_the_order_of_the_columns(elf):
+    thrust = symbols(elf)["thrust"]
+    Path("p.csv").write_text(f"ID,Address,Type,r/w,Checked,Size,Note\n0,{thrust:x},1,1,yes,4,ok\n")
+    assert events(elf, "--points", "p.csv") == events(elf, "-w", "thrust")
+
+
+def test_a_damaged_first_row_is_no_title(elf):
+    Path("p.csv").write_text(f"x&amp;y,0,1,1,4\n{symbols(elf)['thrust']:x},1,1,1,4\n")
+    assert "p.csv:1: Address" in bystander("observe", elf, "--points", "p.csv", status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [

@@ -297,3 +297,8 @@ def test_divisions_between_the_halves_tear_nothing(tmp_path, platform):
 def test_what_a_suite_patches_is_refused():
     suites.write(suites.LINEAR, "N=5..6|watch=bystander_plan@r")
     assert "is patched" in bystander("run", "s.suite", "-o", "out", status=2).stderr
+
+
+def test_a_thread_local_is_refused_as_one(tmp_path):
+    elf = twin.build(tmp_path, "_Thread_local int mine; int main(void) { return ++mine; }")
+    assert "is thread-local" in bystander("points", elf, "mine", status=2).stderr

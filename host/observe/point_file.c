@@ -123,7 +123,8 @@ typedef struct {
     image *img;
     GArray *rows;
     GPtrArray *objects;
-    GHashTable *known; /* From an object's kind and name to the object. */
+    GHashTable *known;              /* From an object's kind and name to the object. */
+    guint places[COLUMN_COUNT + 1]; /* Of each column and of the name, among a row's cells. */
 } loader;
 
 G_GNUC_PRINTF(4, 5)
@@ -178,18 +179,45 @@ static bool read_row(loader *l, GPtrArray *cells, unsigned line, GError **error)
 {
     row r = {.line = line};
     for (int k = 0; k < COLUMNS_USED[r.cells[TYPE]]; k++) {
-        const char *cell = (guint)k < cells->len ? cells->pdata[k] : "";
+        const char *cell = l->places[k] < cells->len ? cells->pdata[l->places[k]] : "";
         if (!read_cell(cell, k, &r.cells[k]))
             return fail(l, line, error, "%s is '%.40s'; write %s", COLUMNS[k].title, cell,
                         COLUMNS[k].expected);
     }
-    char *name = cells->len > COLUMN_COUNT ? cells->pdata[COLUMN_COUNT] : NULL;
+    char *name =
+        l->places[COLUMN_COUNT] < cells->len ? cells->pdata[l->places[COLUMN_COUNT]] : NULL;
     if (name && *name && *name != '#' && strcmp(name, "-") != 0)
         r.name = g_strchomp(g_strdelimit(name, "#", '\0'));
     if (r.cells[TYPE] == TYPE_INSTRUCTION)
         r.cells[DIRECTION] = 0;
     g_array_append_val(l->rows, r);
     return true;
+}
+
+/* A header that names Address and Type says where each column is. Others are passed over. */
+static void read_header(loader *l, const GPtrArray *cells)
+{
+    guint places[COLUMN_COUNT + 1];
+    for (guint k = 0; k <= COLUMN_COUNT; k++) {
+        const char *title = k < COLUMN_COUNT ? COLUMNS[k].title : "Name";
+        places[k] = G_MAXUINT;
+        for (guint i = cells->len; i-- > 0;)
+            places[k] = g_ascii_strcasecmp(cells->pdata[i], title) == 0 ? i : places[k];
+    }
+    if (places[ADDRESS] == G_MAXUINT || places[TYPE] == G_MAXUINT)
+        return;
+    for (guint k = 0; k <= COLUMN_COUNT; k++) {
+        bool taken = k == COLUMN_COUNT && cells->len > COLUMN_COUNT;
+        for (guint other = 0; other <= COLUMN_COUNT; other++)
+            taken = taken || places[other] == k;
+        l->places[k] = places[k] != G_MAXUINT || taken ? places[k] : k;
+    }
+}
+
+/* However damaged its address, a row is no title: it would be dropped without a word. */
+static bool looks_like_row(const char *line)
+{
+    return g_regex_match_simple("([\\s,;|]+\"?[0-9]+\"?(?=[\\s,;|]|$)){3}", line, G_REGEX_RAW, 0);
 }
 
 static bool read_rows(loader *l, char *text, GError **error)
@@ -202,12 +230,14 @@ static bool read_rows(loader *l, char *text, GError **error)
         line += strspn(line, "| ");
         if (line[strspn(line, "\"")] == '#' || line[strspn(line, "-|:,;\t ")] == '\0')
             continue;
+        bool titles = l->rows->len == 0 && !looks_like_row(line);
         split(line, cells);
         int64_t value = 0;
-        bool heading = l->rows->len == 0 &&
-                       (cells->len < 2 || !read_cell(cells->pdata[1], ID, &value)) &&
+        bool heading = titles && (cells->len < 2 || !read_cell(cells->pdata[1], ID, &value)) &&
                        (cells->len == 0 || !read_cell(cells->pdata[0], ADDRESS, &value));
-        if (!heading && !read_row(l, cells, number, error))
+        if (heading)
+            read_header(l, cells);
+        else if (!read_row(l, cells, number, error))
             return false;
     }
     return l->rows->len > 0 ||
@@ -327,7 +357,9 @@ bool point_file_load(const char *path, image *img, GPtrArray *objects, GError **
     g_autofree char *text = text_load(path, LIMIT_BYTES, error);
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(row));
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    loader l = {path, img, rows, objects, known};
+    loader l = {path, img, rows, objects, known, {0}};
+    for (guint k = 0; k <= COLUMN_COUNT; k++)
+        l.places[k] = k;
     g_autoptr(GPtrArray) found =
         text && read_rows(&l, text, error) ? resolve_names(&l, error) : NULL;
     if (!found)

@@ -99,6 +99,17 @@ READERS = {
 SPARC_TRAPS = (0x40000050, 0x40000060)
 
 
+def _aligned(accesses):
+    """A Cortex-M3 makes several transfers of an access that is not aligned."""
+    for write, address, size_bytes, value in accesses:
+        sizes = {0: [size_bytes], 2: [2, 2]}.get(
+            address % size_bytes, [1, 2, 1][:: 1 + (size_bytes == 2)]
+        )
+        for n, size in enumerate(sizes):
+            done = sum(sizes[:n])
+            yield write, address + done, size, value >> 8 * done
+
+
 def dump(name, isa, elf, first, last):
     """The text of a VCD from address `first` to `last`. An instruction retires after its access."""
     log = elf.with_suffix(".log")
@@ -113,7 +124,7 @@ def dump(name, isa, elf, first, last):
     rows = []  # retires, pc, htrans, haddr, hwrite, hsize, data of the cycle before
     for before, after in zip(states, states[1:], strict=False):
         moved = [] if after["pc"] in SPARC_TRAPS else accesses(*code[before["pc"]], before, after)
-        for write, address, size_bytes, value in moved:
+        for write, address, size_bytes, value in _aligned(moved):
             lane = 4 - size_bytes - address % 4 if name == "sparcv8" else address % 4
             data = (value & (1 << 8 * size_bytes) - 1) << 8 * lane & MASK
             rows.append((0, 0, 2, address & MASK, int(write), size_bytes // 2, 0))
