@@ -123,13 +123,18 @@ static bool awaits_access(const trail *t, const machine_step *step)
 
 static bool may_make(const trail *t, const machine_step *step, const record *r)
 {
+    if (r->kind != (step->stores ? RECORD_WRITE : RECORD_READ) || !awaits_access(t, step))
+        return false;
+    if (t->done_bytes + t->access.size_bytes > 0)
+        return true;
+    const machine_registers *now = machine_state(t->machine);
     uint32_t address = 0;
     uint32_t number = 0;
-    return (r->kind == RECORD_READ || r->kind == RECORD_WRITE) &&
-           step->stores == (r->kind == RECORD_WRITE) && awaits_access(t, step) &&
-           (t->done_bytes + t->access.size_bytes > 0 ||
-            !machine_operands(t->machine, step, &address, &number) ||
-            (address ^ r->to) < WORD_BYTES);
+    uint32_t value = 0;
+    if (machine_operands(t->machine, step, &address, &number) && (address ^ r->to) >= WORD_BYTES)
+        return false;
+    return !step->stores || step->swaps || now->guessed != 0 ||
+           !machine_read(now, number, &value) || (uint8_t)value == (uint8_t)r->value;
 }
 
 /* Goes past an instruction that has no access to show, and that no record says has jumped. */
