@@ -44,7 +44,9 @@ LINES = [f"main.c:{number}" for number in (4, 8, 11, 12, 19, 21, 22, 24, 25)]
 
 @pytest.fixture(name="elf", scope="module", params=["-O0", "-O2"])
 def build(tmp_path_factory, request):
-    return firmware.build(tmp_path_factory.mktemp("lines"), {"main.c": SOURCE}, request.param)
+    """Without the two passes that get most lines refused, so that there are arrivals to time."""
+    flags = (request.param, "-fno-schedule-insns", "-fno-thread-jumps")
+    return firmware.build(tmp_path_factory.mktemp("lines"), {"main.c": SOURCE}, *flags)
 
 
 def places(elf, selectors):
