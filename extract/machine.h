@@ -23,6 +23,7 @@ typedef struct {
     uint32_t function;    /* Or CODE_NONE. */
     uint32_t offset;      /* Of an access: the constant in its address. */
     uint8_t access_bytes; /* Of a load or a store; else 0. */
+    uint8_t condition;    /* In an IT block: 2 plus its code, so bit 0 negates it. Else 0. */
     bool stores;
     bool swaps;     /* It loads, and then stores. */
     bool optional;  /* It may not run, or its access may not show, and no register tells. */

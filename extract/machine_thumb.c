@@ -246,4 +246,5 @@ void machine_decode_thumb(const uint8_t *bytes, const isa_insn *insn, instructio
                                                (before & 0xf7f8) == 0xb100);
     i->may_not_run = insn->predicated || skippable;
     i->step.optional |= i->may_not_run;
+    i->step.condition = insn->predicated ? (uint8_t)(2 + insn->predicate) : 0;
 }

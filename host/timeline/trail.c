@@ -14,6 +14,7 @@ struct trail {
     machine *machine;
     slots *slots;
     joins *joins;
+    uint8_t condition; /* That has held in this IT block, or 0. */
     bool has_reads;
     bool vague_traps; /* One that resumes another task shows its origin only roughly. */
     bool big_endian;
@@ -123,7 +124,8 @@ static bool awaits_access(const trail *t, const machine_step *step)
 
 static bool may_make(const trail *t, const machine_step *step, const record *r)
 {
-    if (r->kind != (step->stores ? RECORD_WRITE : RECORD_READ) || !awaits_access(t, step))
+    if (r->kind != (step->stores ? RECORD_WRITE : RECORD_READ) || !awaits_access(t, step) ||
+        (step->condition ^ 1) == t->condition)
         return false;
     if (t->done_bytes + t->access.size_bytes > 0)
         return true;
@@ -162,6 +164,8 @@ static const machine_step *run_to(trail *t, const record *r, uint32_t end)
             break;
         if (t->slots != NULL && !t->accessed)
             slots_arrive(t->slots, r, step);
+        if (step->condition == 0)
+            t->condition = 0;
         bool optional = step->optional && !t->accessed && !(t->landed && t->has_slots);
         if (step->address == end || (optional ? may_make(t, step, r) : awaits_access(t, step)))
             return step;
@@ -181,6 +185,7 @@ static void finish_access(trail *t, const machine_step *step, uint32_t old_sp)
         slots_ran(t->slots, step, old_sp);
     go_to(t, step->transfers ? step->address : step->next, false);
     t->accessed = step->transfers;
+    t->condition = step->condition;
 }
 
 /* A core may split a misaligned access into several transfers, or read a whole word for a part. */
