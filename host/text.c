@@ -6,15 +6,27 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
+static bool is_wide(const char *text)
+{
+    return strncmp(text, "\xff\xfe", 2) == 0 || strncmp(text, "\xfe\xff", 2) == 0;
+}
+
+/* It reads no file that is too large, and of a binary one only the start. */
 static GString *read_bytes(const char *path, size_t limit_bytes, GError **error)
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
     FILE *file = fopen(path, "rbe");
+    struct stat status;
+    bool large =
+        file != NULL && fstat(fileno(file), &status) == 0 && (size_t)status.st_size > limit_bytes;
     char chunk[BUFSIZ];
-    for (size_t got = 1; file != NULL && got > 0 && bytes->len <= limit_bytes;) {
-        got = fread(chunk, 1, sizeof chunk, file);
-        g_string_append_len(bytes, chunk, (gssize)got);
+    for (bool more = file != NULL; more && !large;) {
+        size_t got = fread(chunk, 1, sizeof chunk, file);
+        large = bytes->len + got > limit_bytes;
+        g_string_append_len(bytes, chunk, large ? 0 : (gssize)got);
+        more = got > 0 && (is_wide(bytes->str) || memchr(chunk, '\0', got) == NULL);
     }
     int failure = file == NULL || ferror(file) ? errno : 0;
     if (file != NULL)
@@ -22,7 +34,7 @@ static GString *read_bytes(const char *path, size_t limit_bytes, GError **error)
     if (failure != 0)
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "%s: cannot read it: %s", path,
                     g_strerror(failure));
-    else if (bytes->len > limit_bytes)
+    else if (large)
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "%s is over the limit of %zu MiB",
                     path, limit_bytes >> 20);
     else
@@ -54,7 +66,7 @@ char *text_load(const char *path, size_t limit_bytes, GError **error)
         return NULL;
     size_t size_bytes = bytes->len;
     g_autofree char *text = g_string_free(bytes, FALSE);
-    if (strncmp(text, "\xff\xfe", 2) == 0 || strncmp(text, "\xfe\xff", 2) == 0) {
+    if (is_wide(text)) {
         g_autofree char *wide = text;
         text = g_convert(wide, (gssize)size_bytes, "UTF-8", "UTF-16", NULL, &size_bytes, NULL);
     }

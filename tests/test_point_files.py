@@ -85,7 +85,7 @@ def test_a_damaged_first_row_is_no_title(elf):
     ("text", "words"),
     [
         ("# nothing\n", "no points"),
-        ("# Bystander points 2\n", "p.cfg:1: a later release"),
+        ("# Bystander points 2\n", "p.cfg has point file format 2"),
         ("\n8000000g 0 0 0", "p.cfg:2: Address"),
         ("80001000 0 3 1 4", "R/W is '3'"),
         ("80001000 0 1 1", "Size is ''"),

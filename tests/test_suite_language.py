@@ -191,7 +191,7 @@ def test_output_that_cannot_be_written():
     command = [BYSTANDER, "run", "s.suite", "--dry-run"]
     with open("/dev/full", "w") as full:
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
-    assert done.returncode == 2 and "No space left" in done.stderr
+    assert done.returncode == 3 and "No space left" in done.stderr
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as reader:
         reader.stdout.readline()
         reader.stdout.close()

@@ -5,9 +5,9 @@
 #include "host/platform/capture.h"
 #include "host/platform/values.h"
 #include "host/report/html/plot.h"
+#include "host/scratch.h"
 #include "host/trace/wire.h"
 
-#include <glib/gstdio.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -173,7 +173,6 @@ static bool compile(const doctor *d, char **flags, const char *const *more, cons
     bool ran = g_file_set_contents_full(path, source, -1, G_FILE_SET_CONTENTS_NONE, 0600, error) &&
                g_spawn_sync(d->folder, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL,
                             NULL, NULL, NULL, &said, &status, error);
-    (void)g_remove(path);
     if (!ran || g_spawn_check_wait_status(status, NULL))
         return ran;
     g_set_error(error, HOST_ERROR, HOST_ERROR_TARGET, "%.*s", (int)strcspn(said, "\n"), said);
@@ -246,7 +245,6 @@ static void check_all(doctor *d)
         report(d, "firmware", "built a C program, ran it and saw its call", fault,
                "./bootstrap build, or correct the platform file");
     }
-    (void)g_remove(output);
     g_autoptr(GError) no_plot = NULL;
     plot *sample = plot_new(PLOT_HALF_PIXELS, PLOT_USUAL_HEIGHT, false);
     g_autoptr(GPtrArray) drawn = plot_draw(&sample, 1, &no_plot);
@@ -264,13 +262,12 @@ static bool run(cli *c, GError **error)
         {.name = "remedy", .flags = TABLE_LEFT | TABLE_OPTIONAL},
     };
     g_autoptr(platform) p = cli_parse(c, NULL, error) ? cli_platform(c, error) : NULL;
-    g_autofree char *folder = p ? g_dir_make_tmp("bystander-XXXXXX", error) : NULL;
+    g_autoptr(scratch_folder) folder = p ? scratch_new(error) : NULL;
     if (!folder)
         return false;
     g_autoptr(table) t = table_new(stdout, c->format, columns, G_N_ELEMENTS(columns));
-    doctor d = {.platform = p, .folder = folder, .table = t};
+    doctor d = {.platform = p, .folder = folder->path, .table = t};
     check_all(&d);
-    (void)g_rmdir(folder);
     if (!table_finish(t, error))
         return false;
     if (d.failures > 0)

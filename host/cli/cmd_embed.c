@@ -4,6 +4,7 @@
 #include "host/cli/outputs.h"
 #include "host/cli/rules.h"
 #include "host/observe/observe.h"
+#include "host/results/draft.h"
 
 #define REFERENCE_MONITORS 20
 
@@ -71,8 +72,8 @@ static bool save(const options *o, const chip_program *chip, GError **error)
 {
     g_autoptr(GBytes) bytes = g_str_has_suffix(o->output, ".c") ? chip_table_source(chip, error)
                                                                 : chip_table_patch(chip, error);
-    return bytes != NULL && g_file_set_contents(o->output, g_bytes_get_data(bytes, NULL),
-                                                (gssize)g_bytes_get_size(bytes), error);
+    return bytes != NULL &&
+           draft_save(o->output, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
 }
 
 static bool run(cli *c, GError **error)

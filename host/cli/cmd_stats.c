@@ -8,8 +8,17 @@ static bool write_tasks(const cli *c, const recording *r, const char *deadlines,
                         timeline_summary *summary, GError **error)
 {
     g_autoptr(taskset) set = deadlines != NULL ? traces_load_deadlines(deadlines, r, error) : NULL;
-    return (deadlines == NULL || set != NULL) &&
-           traces_write_tasks(r, set, c->format, summary, error);
+    if (deadlines != NULL && set == NULL)
+        return false;
+    g_autoptr(GError) fault = NULL;
+    if (traces_write_tasks(r, set, c->format, summary, &fault))
+        return true;
+    g_autoptr(GError) lesser = NULL;
+    if (g_error_matches(fault, HOST_ERROR, HOST_ERROR_INCOMPLETE) &&
+        !traces_conclude(r, summary, &lesser))
+        cli_note("%s", lesser->message);
+    g_propagate_error(error, g_steal_pointer(&fault));
+    return false;
 }
 
 static bool run(cli *c, GError **error)

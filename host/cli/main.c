@@ -80,12 +80,21 @@ static bool flush_results(GError **error)
     return !failure;
 }
 
+/* No fault of the user's input. GLib has only FAILED for a quota, and for a limit on file size. */
+static bool is_storage_fault(const GError *error)
+{
+    return error->domain == G_FILE_ERROR &&
+           (error->code == G_FILE_ERROR_NOSPC || error->code == G_FILE_ERROR_IO ||
+            error->code == G_FILE_ERROR_FAILED);
+}
+
 int main(int argc, char **argv)
 {
     /* Output is the same in every locale. */
     setlocale(LC_CTYPE, "C.UTF-8");
     /* A closed pipe is an error like any other, so that files and simulators are tidied up. */
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* Likewise a file that may grow no more. */
     if (argc < 2) {
         print_help(stderr);
         return HOST_ERROR_BAD_INPUT;
@@ -103,5 +112,7 @@ int main(int argc, char **argv)
     cli_note("%s", error->message);
     if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
         return HOST_ERROR_INCOMPLETE;
+    if (is_storage_fault(error))
+        return HOST_ERROR_TARGET;
     return error->domain == HOST_ERROR ? error->code : HOST_ERROR_BAD_INPUT;
 }

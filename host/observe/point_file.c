@@ -4,13 +4,14 @@
 
 #include "extract/points.h"
 #include "host/error.h"
+#include "host/format.h"
 #include "host/text.h"
 
 #include <string.h>
 
 #define LIMIT_BYTES (16U << 20)
 #define MARK "# Bystander points "
-#define VERSION "1"
+#define VERSION 1
 
 enum {
     ADDRESS,
@@ -101,15 +102,15 @@ static void append_rows(GString *text, image *img, const object *o, guint id)
 
 char *point_file_text(image *img, const GPtrArray *objects)
 {
-    GString *text = g_string_new(
-        MARK VERSION "\n"
-                     "# R/W    0 read, 1 write, 2 both\n"
-                     "# Type   0 instruction, 1 global or static, 2 local, 3 stack depth\n"
-                     "# Displ  a local's bytes below the frame pointer, while the FSize bytes of "
-                     "code at Address run\n"
-                     "# Address and FSize are hexadecimal. Rows with one ID and Name are one "
-                     "object.\n"
-                     "#Address");
+    GString *text = g_string_new(MARK G_STRINGIFY(
+        VERSION) "\n"
+                 "# R/W    0 read, 1 write, 2 both\n"
+                 "# Type   0 instruction, 1 global or static, 2 local, 3 stack depth\n"
+                 "# Displ  a local's bytes below the frame pointer, while the FSize bytes of "
+                 "code at Address run\n"
+                 "# Address and FSize are hexadecimal. Rows with one ID and Name are one "
+                 "object.\n"
+                 "#Address");
     for (int k = ID; k < COLUMN_COUNT; k++)
         g_string_append_printf(text, " %5s", COLUMNS[k].title);
     g_string_append(text, "  Name\n");
@@ -225,8 +226,11 @@ static bool read_rows(loader *l, char *text, GError **error)
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
     unsigned number = 1;
     for (char *line = text_next_line(&text); line; line = text_next_line(&text), number++) {
-        if (g_str_has_prefix(line, MARK) && g_ascii_strtoull(line + strlen(MARK), NULL, 10) > 1)
-            return fail(l, number, error, "a later release wrote this file; run `points -o` again");
+        const char *mark = line + strspn(line, "\""); /* A spreadsheet may quote it. */
+        if (g_str_has_prefix(mark, MARK) &&
+            !format_check(l->path, "point file", g_ascii_strtoull(mark + strlen(MARK), NULL, 10),
+                          VERSION, error))
+            return false;
         line += strspn(line, "| ");
         if (line[strspn(line, "\"")] == '#' || line[strspn(line, "-|:,;\t ")] == '\0')
             continue;

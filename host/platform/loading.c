@@ -3,12 +3,13 @@
 #include "host/platform/loading.h"
 
 #include "host/error.h"
+#include "host/scratch.h"
 #include "host/trace/observer.h"
 #include "host/trace/wire_format.h"
 
-#include <glib/gstdio.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,8 +20,9 @@ struct loading {
     uint32_t entry;
     uint32_t address; /* Of `memory`, which is whole words from the first loaded to the last. */
     GByteArray *memory;
-    char *folder, *path; /* Of the memory as a file, once a command needs it. */
-    GPid child;          /* 0 if no command is running. */
+    scratch_folder *folder;
+    char *path; /* Of the memory as a file, once a command needs it. */
+    GPid child; /* 0 if no command is running. */
     platform_command running;
 };
 
@@ -93,11 +95,7 @@ void loading_free(loading *l)
         kill(-l->child, SIGKILL);
         TEMP_FAILURE_RETRY(waitpid(l->child, NULL, 0));
     }
-    if (l->folder) {
-        (void)g_remove(l->path);
-        (void)g_rmdir(l->folder);
-    }
-    g_free(l->folder);
+    scratch_free(l->folder);
     g_free(l->path);
     g_byte_array_unref(l->memory);
     g_free(l);
@@ -137,8 +135,8 @@ static bool save_memory(loading *l, GError **error)
 {
     if (l->folder)
         return true;
-    l->folder = g_dir_make_tmp("bystander-XXXXXX", error);
-    l->path = l->folder ? g_build_filename(l->folder, "firmware.bin", NULL) : NULL;
+    l->folder = scratch_new(error);
+    l->path = l->folder ? g_build_filename(l->folder->path, "firmware.bin", NULL) : NULL;
     return l->path && g_file_set_contents_full(l->path, (char *)l->memory->data, l->memory->len,
                                                G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
@@ -158,6 +156,7 @@ static void enter_own_group(gpointer unused)
 {
     (void)unused;
     setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
     (void)signal(SIGPIPE, SIG_DFL);
 }
 

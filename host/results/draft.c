@@ -2,12 +2,15 @@
 /* A file that gets its name only once it is whole. */
 #include "host/results/draft.h"
 
+#include <fcntl.h>
+
 draft *draft_new(const char *path, GError **error)
 {
     g_autoptr(draft) d = g_new0(draft, 1);
-    d->path = g_strdup(path);
-    d->draft_path = g_strconcat(path, DRAFT_SUFFIX, NULL);
-    d->file = fopen(d->draft_path, "we");
+    d->place = new_file_open(path, error);
+    if (!d->place)
+        return NULL;
+    d->file = fdopen(fcntl(new_file_fd(d->place), F_DUPFD_CLOEXEC, 0), "w");
     if (!d->file) {
         host_fail_errno(path, "create it", error);
         return NULL;
@@ -17,11 +20,9 @@ draft *draft_new(const char *path, GError **error)
 
 bool draft_publish(draft *d, GError **error)
 {
-    if (fflush(d->file) != 0 || ferror(d->file) || fclose(g_steal_pointer(&d->file)) != 0 ||
-        rename(d->draft_path, d->path) != 0)
-        return host_fail_errno(d->path, "write it", error);
-    g_clear_pointer(&d->draft_path, g_free);
-    return true;
+    if (fflush(d->file) != 0 || ferror(d->file) || fclose(g_steal_pointer(&d->file)) != 0)
+        return host_fail_errno(new_file_name(d->place), "write it", error);
+    return new_file_publish(d->place, true, error);
 }
 
 void draft_free(draft *d)
@@ -30,10 +31,7 @@ void draft_free(draft *d)
         return;
     if (d->file)
         fclose(d->file);
-    if (d->draft_path)
-        remove(d->draft_path);
-    g_free(d->path);
-    g_free(d->draft_path);
+    new_file_free(d->place);
     g_free(d);
 }
 
@@ -42,7 +40,8 @@ bool draft_save(const char *path, const void *bytes, size_t size_bytes, GError *
     g_autoptr(draft) d = draft_new(path, error);
     if (!d)
         return false;
-    fwrite(bytes, 1, size_bytes, d->file);
+    if (size_bytes > 0)
+        fwrite(bytes, 1, size_bytes, d->file);
     return draft_publish(d, error);
 }
 

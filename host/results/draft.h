@@ -3,23 +3,22 @@
 #pragma once
 
 #include "host/error.h"
+#include "host/new_file.h"
 
 #include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdio.h>
 
-#define DRAFT_SUFFIX ".part"
-
 typedef struct {
     FILE *file;
-    char *path, *draft_path;
+    new_file *place;
 } draft;
 
-/* Only one writer may use a path at a time. */
 G_GNUC_WARN_UNUSED_RESULT draft *draft_new(const char *path, GError **error);
 
-/* Closes the file and renames it. Reports any earlier failure to write to it. */
+/* Closes the file, and puts it in place of any that has its name. Reports any earlier failure to
+ * write to it. */
 G_GNUC_WARN_UNUSED_RESULT bool draft_publish(draft *d, GError **error);
 
 /* Removes the file, unless it was published. */

@@ -3,6 +3,7 @@
 #include "host/results/folder.h"
 
 #include "host/error.h"
+#include "host/format.h"
 #include "host/results/draft.h"
 
 #include <errno.h>
@@ -55,8 +56,7 @@ bool folder_check_name(const char *name, GError **error)
                       "must be one plain name within the result folder, with no slash and "
                       "no dot at its start; choose the folder itself with -o",
                       error);
-    if (g_strv_contains(own_names, name) || g_str_equal(name, FOLDER_MANIFEST) ||
-        g_str_has_suffix(name, DRAFT_SUFFIX))
+    if (g_strv_contains(own_names, name) || g_str_equal(name, FOLDER_MANIFEST))
         return refuse(quoted, "is a name that the result folder needs; choose another", error);
     return true;
 }
@@ -115,10 +115,9 @@ json_t *folder_read_manifest(const char *path, GError **error)
                error);
         return NULL;
     }
-    if (json_integer_value(json_object_get(manifest, "version")) > FOLDER_VERSION) {
-        refuse(path, "holds results of a later version of Bystander; use that version", error);
+    json_int_t version = json_integer_value(json_object_get(manifest, "version"));
+    if (!format_check(path, "result", (uint64_t)version, FOLDER_VERSION, error))
         return NULL;
-    }
     const json_t *sweeps = json_object_get(manifest, "sweeps");
     for (size_t i = 0; i < json_array_size(sweeps); i++) {
         const char *name = json_string_value(json_object_get(json_array_get(sweeps, i), "results"));
@@ -136,7 +135,7 @@ static bool is_unused(const folder *f)
     g_autoptr(GDir) dir = g_dir_open(f->path, 0, NULL);
     for (const char *name; dir && (name = g_dir_read_name(dir));)
         if (!g_str_equal(name, STAGING) && !g_str_equal(name, SCRATCH) &&
-            !g_str_equal(name, FOLDER_MANIFEST DRAFT_SUFFIX))
+            !new_file_is_leftover(name))
             return false;
     return true;
 }
@@ -247,8 +246,8 @@ static bool discard_earlier(const folder *f, const GPtrArray *wanted, GError **e
     return true;
 }
 
-/* Makes a sweep's folder, or rids it of the drafts that a killed run left. */
-static bool prepare_sweep(const folder *f, const char *name, GError **error)
+/* Makes a folder, or rids it of the drafts that a killed run left. */
+static bool prepare(const folder *f, const char *name, GError **error)
 {
     g_autofree char *path = folder_path(f, name);
     if (g_mkdir_with_parents(path, 0777) != 0)
@@ -256,8 +255,7 @@ static bool prepare_sweep(const folder *f, const char *name, GError **error)
     g_autoptr(GDir) dir = g_dir_open(path, 0, error);
     for (const char *entry; dir && (entry = g_dir_read_name(dir));) {
         g_autofree char *file = g_build_filename(path, entry, NULL);
-        if (g_str_has_suffix(entry, DRAFT_SUFFIX) ||
-            g_pattern_match_simple("*.trace.??????", entry))
+        if (new_file_is_leftover(entry))
             remove(file);
     }
     return dir != NULL;
@@ -279,7 +277,7 @@ bool folder_commit(folder *f, json_t *description, GError **error)
     if (rename(f->staging, builds) != 0)
         return host_fail_errno(builds, "make the folder", error);
     for (size_t i = 0; i < names->len; i++)
-        if (!prepare_sweep(f, names->pdata[i], error))
+        if (!prepare(f, names->pdata[i], error))
             return false;
-    return true;
+    return prepare(f, NULL, error);
 }

@@ -7,7 +7,6 @@
 #include "host/results/draft.h"
 #include "host/results/results.h"
 
-#include <gio/gio.h>
 #include <glib/gstdio.h>
 
 #define REFUSE(error, ...)                                                                         \
@@ -92,10 +91,9 @@ static bool copy(const char *from, const char *to, unsigned depth, GError **erro
                       "%s is nothing that a run writes there; remove it, or run the shard again",
                       from);
     if (depth == 0) {
-        g_autofree char *part = g_strconcat(to, DRAFT_SUFFIX, NULL);
-        g_autoptr(GFile) source = g_file_new_for_path(from), target = g_file_new_for_path(part);
-        return g_file_copy(source, target, G_FILE_COPY_OVERWRITE, NULL, NULL, NULL, error) &&
-               (rename(part, to) == 0 || host_fail_errno(to, "write it", error));
+        g_autoptr(GMappedFile) source = g_mapped_file_new(from, FALSE, error);
+        return source && draft_save(to, g_mapped_file_get_contents(source),
+                                    g_mapped_file_get_length(source), error);
     }
     if (g_mkdir_with_parents(to, 0777) != 0)
         return host_fail_errno(to, "make the folder", error);

@@ -5,9 +5,8 @@
 #include "host/error.h"
 #include "host/platform/platform.h"
 #include "host/rtl/texts.h"
+#include "host/scratch.h"
 #include "host/version.h"
-
-#include <glib/gstdio.h>
 
 #define INPUT "input.vhd"
 #define OUTPUT "output.v"
@@ -68,7 +67,6 @@ static char *to_verilog(const char *folder, GError **error)
     g_autofree char *text = NULL;
     if (!printed || !g_file_get_contents(path, &text, NULL, error))
         return NULL;
-    (void)g_remove(path);
     /* By default, Verilator refuses the way in which GHDL gives initial values. */
     g_autoptr(GRegex) delayed = g_regex_new("(\\binitial\\s+\\w+) <=", 0, 0, NULL);
     return g_regex_replace(delayed, text, -1, 0, "\\1 =", 0, error);
@@ -76,16 +74,13 @@ static char *to_verilog(const char *folder, GError **error)
 
 static char *translate(const char *vhdl, design_language language, GError **error)
 {
-    g_autofree char *folder = g_dir_make_tmp("bystander-XXXXXX", error);
-    if (!folder)
+    g_autoptr(scratch_folder) place = scratch_new(error);
+    if (!place)
         return NULL;
-    g_autofree char *input = g_build_filename(folder, INPUT, NULL);
-    char *text = NULL;
-    if (g_file_set_contents_full(input, vhdl, -1, G_FILE_SET_CONTENTS_NONE, 0600, error))
-        text = language == DESIGN_VERILOG ? to_verilog(folder, error) : to_vhdl_93(folder, error);
-    (void)g_remove(input);
-    (void)g_rmdir(folder);
-    return text;
+    g_autofree char *input = g_build_filename(place->path, INPUT, NULL);
+    if (!g_file_set_contents_full(input, vhdl, -1, G_FILE_SET_CONTENTS_NONE, 0600, error))
+        return NULL;
+    return (language == DESIGN_VERILOG ? to_verilog : to_vhdl_93)(place->path, error);
 }
 
 char *source_make(const design *d, GError **error)

@@ -123,7 +123,7 @@ static recording *observe_rest(const execution *e, const platform *target, endin
         return NULL;
     }
     if (e->rest.sweep->framed
-            ? !(end->console = g_mapped_file_new(console->draft_path, FALSE, error))
+            ? !(end->console = g_mapped_file_new_from_fd(request.console_fd, FALSE, error))
             : lseek(request.console_fd, 0, SEEK_END) != 0 && !draft_publish(console, error))
         return NULL;
     end->failure = g_steal_pointer(&failure);

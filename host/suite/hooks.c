@@ -9,6 +9,8 @@
 #include "host/suite/schedule.h"
 
 #include <glib/gstdio.h>
+#include <signal.h>
+#include <sys/prctl.h>
 
 static bool is_hook(const parameter *p)
 {
@@ -98,11 +100,17 @@ static void set_variables(GSubprocessLauncher *launcher, const sweep *w, json_t 
     }
 }
 
+static void end_with_host(gpointer unused G_GNUC_UNUSED)
+{
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
 static bool launch(const hooks *h, GSubprocessLauncher *launcher, const parameter *p,
                    GCancellable *cancel, GError **error)
 {
     g_auto(GStrv) words = split_command(h->suite, p, error);
     g_subprocess_launcher_set_cwd(launcher, h->scratch);
+    g_subprocess_launcher_set_child_setup(launcher, end_with_host, NULL, NULL);
     g_subprocess_launcher_setenv(launcher, "PWD", h->scratch, TRUE);
     g_autoptr(GSubprocess) child =
         words ? g_subprocess_launcher_spawnv(launcher, (const char *const *)words, error) : NULL;

@@ -3,14 +3,15 @@
 #include "host/trace/trace_file.h"
 
 #include "host/error.h"
+#include "host/format.h"
+#include "host/new_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <gio/gio.h>
-#include <glib/gstdio.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 #include <zstd.h>
 
 #define MAGIC "Bystander trace "
@@ -18,10 +19,13 @@
 #define END_MARK "END\n"
 #define END_MARK_BYTES (sizeof END_MARK - 1)
 #define LENGTH_BYTES sizeof(uint32_t)
-#define BLOCK_MAX_BYTES ((size_t)1 << 30)
+#define CHECK_BYTES sizeof(uint32_t)
+#define IMAGE_MAX_BYTES ((size_t)1 << 30)
+#define JSON_MAX_BYTES ((size_t)64 << 20)
 
 struct trace_file {
     int fd;
+    new_file *written; /* It owns `fd`. NULL if the trace was opened. */
     char *name;
     json_t *description;
     GBytes *image;
@@ -30,27 +34,37 @@ struct trace_file {
     uint64_t stream_bytes;
 };
 
-/* A block is its length, then a Zstandard frame with a check sum. */
-static void put_block(GByteArray *out, const void *content, size_t size_bytes)
+static void put_word(GByteArray *out, size_t value)
 {
-    size_t room_bytes = ZSTD_compressBound(size_bytes);
-    g_autofree uint8_t *packed = g_malloc(room_bytes);
-    ZSTD_CCtx *packer = ZSTD_createCCtx();
-    ZSTD_CCtx_setParameter(packer, ZSTD_c_compressionLevel, 1);
-    ZSTD_CCtx_setParameter(packer, ZSTD_c_checksumFlag, 1);
-    size_t packed_bytes = ZSTD_compress2(packer, packed, room_bytes, content, size_bytes);
-    ZSTD_freeCCtx(packer);
-    g_assert(!ZSTD_isError(packed_bytes));
-
-    uint32_t length = GUINT32_TO_LE((uint32_t)packed_bytes);
-    g_byte_array_append(out, (const uint8_t *)&length, LENGTH_BYTES);
-    g_byte_array_append(out, packed, (guint)packed_bytes);
+    uint32_t word = GUINT32_TO_LE((uint32_t)value);
+    g_byte_array_append(out, (const uint8_t *)&word, sizeof word);
 }
 
-static void put_json(GByteArray *out, const json_t *value)
+/* A block is its length, a Zstandard frame, and that frame's CRC. Zstandard's own check sum would
+ * leave some bits of the frame unguarded. */
+static bool put_block(GByteArray *out, const char *what, const void *content, size_t size_bytes,
+                      size_t max_bytes, GError **error)
+{
+    if (size_bytes > max_bytes) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s is over a trace's limit of %zu MiB", what, max_bytes >> 20);
+        return false;
+    }
+    size_t room_bytes = ZSTD_compressBound(size_bytes);
+    g_autofree uint8_t *packed = g_malloc(room_bytes);
+    size_t packed_bytes = ZSTD_compress(packed, room_bytes, content, size_bytes, 1);
+    g_assert(!ZSTD_isError(packed_bytes));
+    put_word(out, packed_bytes + CHECK_BYTES);
+    g_byte_array_append(out, packed, (guint)packed_bytes);
+    put_word(out, crc32_z(0, packed, packed_bytes));
+    return true;
+}
+
+static bool put_json(GByteArray *out, const json_t *value, GError **error)
 {
     g_autofree char *text = json_dumps(value, JSON_COMPACT);
-    put_block(out, text, strlen(text));
+    return put_block(out, "the description of what is watched", text, strlen(text), JSON_MAX_BYTES,
+                     error);
 }
 
 /* Adds what was written to `*count_bytes`, on failure too. */
@@ -59,11 +73,8 @@ static bool write_all(trace_file *t, const uint8_t *bytes, size_t size_bytes, ui
 {
     while (size_bytes > 0) {
         ssize_t done = TEMP_FAILURE_RETRY(write(t->fd, bytes, size_bytes));
-        if (done < 0) {
-            g_set_error(error, HOST_ERROR, HOST_ERROR_TARGET, "%s: cannot write: %s", t->name,
-                        g_strerror(errno));
-            return false;
-        }
+        if (done < 0)
+            return host_fail_errno(t->name, "write it", error);
         bytes += done;
         size_bytes -= (size_t)done;
         *count_bytes += (size_t)done;
@@ -84,58 +95,31 @@ bool trace_file_check_place(const char *path, bool replace, GError **error)
     return false;
 }
 
-/* Gives the draft its name, or no name at all. */
-static bool publish(const char *draft, const char *path, bool replace, GError **error)
-{
-    if (path == NULL)
-        return g_unlink(draft) == 0 || host_fail_errno(draft, "remove it", error);
-    /* Claiming the name first keeps two runs from taking the same one. */
-    if (!replace) {
-        int claim = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (claim < 0)
-            return host_fail_errno(path, "create it", error);
-        close(claim);
-    }
-    return g_rename(draft, path) == 0 || host_fail_errno(path, "create it", error);
-}
-
 trace_file *trace_file_create(const char *path, bool replace, json_t *description, GBytes *image,
                               GError **error)
 {
     if (!trace_file_check_place(path, replace, error))
         return NULL;
-    if (image != NULL && g_bytes_get_size(image) > BLOCK_MAX_BYTES) {
-        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                    "the image is larger than the 1 GiB that a trace can hold");
+    new_file *written = new_file_open(path, error);
+    if (written == NULL)
         return NULL;
-    }
     g_autoptr(trace_file) t = g_new0(trace_file, 1);
-    g_autofree char *draft = path != NULL
-                                 ? g_strconcat(path, ".XXXXXX", NULL)
-                                 : g_build_filename(g_get_tmp_dir(), "bystander-XXXXXX", NULL);
-    t->fd = g_mkstemp_full(draft, O_RDWR | O_CLOEXEC, path != NULL ? 0666 : 0600);
-    t->name = path != NULL ? g_strdup(path)
-                           : g_strdup_printf("the temporary trace in %s", g_get_tmp_dir());
-    if (t->fd < 0) {
-        host_fail_errno(t->name, "create it", error);
-        return NULL;
-    }
+    t->written = written;
+    t->fd = new_file_fd(written);
+    t->name = g_strdup(new_file_name(written));
     t->description = json_incref(description);
     t->image = image != NULL ? g_bytes_ref(image) : NULL;
 
     static const char first_line[] = MAGIC G_STRINGIFY(TRACE_FORMAT_VERSION) "\n";
     g_autoptr(GByteArray) header = g_byte_array_new();
     g_byte_array_append(header, (const uint8_t *)first_line, sizeof first_line - 1);
-    put_json(header, description);
     size_t image_bytes = 0;
     const void *content = image != NULL ? g_bytes_get_data(image, &image_bytes) : "";
-    put_block(header, content, image_bytes);
-
-    if (!write_all(t, header->data, header->len, &t->stream_start, error) ||
-        !publish(draft, path, replace, error)) {
-        g_unlink(draft);
+    if (!put_json(header, description, error) ||
+        !put_block(header, "the image", content, image_bytes, IMAGE_MAX_BYTES, error) ||
+        !write_all(t, header->data, header->len, &t->stream_start, error) ||
+        (path != NULL && !new_file_publish(written, replace, error)))
         return NULL;
-    }
     return g_steal_pointer(&t);
 }
 
@@ -147,9 +131,9 @@ bool trace_file_append(trace_file *t, const uint8_t *bytes, size_t size_bytes, G
 bool trace_file_finish(trace_file *t, json_t *ending, GError **error)
 {
     g_autoptr(GByteArray) trailer = g_byte_array_new();
-    put_json(trailer, ending);
-    uint32_t length = GUINT32_TO_LE(trailer->len);
-    g_byte_array_append(trailer, (const uint8_t *)&length, LENGTH_BYTES);
+    if (!put_json(trailer, ending, error))
+        return false;
+    put_word(trailer, trailer->len);
     g_byte_array_append(trailer, (const uint8_t *)END_MARK, END_MARK_BYTES);
     uint64_t written_bytes = 0;
     if (!write_all(t, trailer->data, trailer->len, &written_bytes, error))
@@ -167,23 +151,26 @@ static bool read_at(const trace_file *t, uint64_t offset, void *bytes, size_t si
 
 /* Reads the block at `*offset`, which must end by `end`, and steps past it. NULL if it is unsound.
  */
-static GBytes *take_block(const trace_file *t, uint64_t *offset, uint64_t end)
+static GBytes *take_block(const trace_file *t, uint64_t *offset, uint64_t end, size_t max_bytes)
 {
     uint32_t length = 0;
     if (!read_at(t, *offset, &length, LENGTH_BYTES))
         return NULL;
     length = GUINT32_FROM_LE(length);
     uint64_t start = *offset + LENGTH_BYTES;
-    if (length > ZSTD_compressBound(BLOCK_MAX_BYTES) || start + length > end)
+    if (length < CHECK_BYTES || length > ZSTD_compressBound(max_bytes) || start + length > end)
         return NULL;
-    g_autofree uint8_t *packed = g_malloc(length);
-    if (!read_at(t, start, packed, length))
+    size_t packed_bytes = length - CHECK_BYTES;
+    uint32_t check = 0;
+    g_autofree uint8_t *packed = g_try_malloc(length);
+    if (packed == NULL || !read_at(t, start, packed, packed_bytes) ||
+        !read_at(t, start + packed_bytes, &check, CHECK_BYTES) ||
+        GUINT32_FROM_LE(check) != crc32_z(0, packed, packed_bytes))
         return NULL;
 
-    unsigned long long size_bytes = ZSTD_getFrameContentSize(packed, length);
-    g_autofree uint8_t *content =
-        size_bytes <= BLOCK_MAX_BYTES ? g_try_malloc(size_bytes + 1) : NULL;
-    if (content == NULL || ZSTD_decompress(content, size_bytes, packed, length) != size_bytes)
+    unsigned long long size_bytes = ZSTD_getFrameContentSize(packed, packed_bytes);
+    g_autofree uint8_t *content = size_bytes <= max_bytes ? g_try_malloc(size_bytes + 1) : NULL;
+    if (content == NULL || ZSTD_decompress(content, size_bytes, packed, packed_bytes) != size_bytes)
         return NULL;
     *offset = start + length;
     return g_bytes_new_take(g_steal_pointer(&content), size_bytes);
@@ -191,7 +178,7 @@ static GBytes *take_block(const trace_file *t, uint64_t *offset, uint64_t end)
 
 static json_t *take_json(const trace_file *t, uint64_t *offset, uint64_t end)
 {
-    g_autoptr(GBytes) block = take_block(t, offset, end);
+    g_autoptr(GBytes) block = take_block(t, offset, end, JSON_MAX_BYTES);
     if (block == NULL)
         return NULL;
     return json_loadb(g_bytes_get_data(block, NULL), g_bytes_get_size(block), 0, NULL);
@@ -213,15 +200,8 @@ static bool take_first_line(trace_file *t, uint64_t file_bytes, GError **error)
                     t->name);
         return false;
     }
-    if (version > TRACE_FORMAT_VERSION) {
-        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                    "%s has trace format %" G_GUINT64_FORMAT
-                    ", and this release reads formats up to %d: use a later release",
-                    t->name, version, TRACE_FORMAT_VERSION);
-        return false;
-    }
     t->stream_start = (uint64_t)(end + 1 - line);
-    return true;
+    return format_check(t->name, "trace", version, TRACE_FORMAT_VERSION, error);
 }
 
 /* Without a sound trailer, the stream runs to the end of the file. */
@@ -264,7 +244,8 @@ trace_file *trace_file_open(const char *path, GError **error)
     if (!take_first_line(t, file_bytes, error))
         return NULL;
     t->description = take_json(t, &t->stream_start, file_bytes);
-    t->image = t->description != NULL ? take_block(t, &t->stream_start, file_bytes) : NULL;
+    t->image = t->description != NULL ? take_block(t, &t->stream_start, file_bytes, IMAGE_MAX_BYTES)
+                                      : NULL;
     if (t->image == NULL) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "%s: the header is cut or damaged after byte %" G_GUINT64_FORMAT
@@ -282,8 +263,9 @@ void trace_file_free(trace_file *t)
 {
     if (t == NULL)
         return;
-    if (t->fd >= 0)
+    if (t->written == NULL && t->fd >= 0)
         close(t->fd);
+    new_file_free(t->written);
     g_free(t->name);
     json_decref(t->description);
     json_decref(t->ending);

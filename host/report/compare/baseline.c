@@ -4,6 +4,7 @@
 
 #include "host/analysis/jobs.h"
 #include "host/error.h"
+#include "host/format.h"
 #include "host/platform/platform.h"
 #include "host/results/draft.h"
 #include "host/text.h"
@@ -252,9 +253,9 @@ static json_t *of_file(const char *path, GError **error)
     else if (g_strcmp0(results_text(baseline, "format"), FORMAT) != 0)
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "%s is no baseline; 'bystander compare RUN --save FILE' writes one", path);
-    else if (results_integer(baseline, "version") > BASELINE_VERSION)
-        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                    "%s was written by a later Bystander; use that one", path);
+    else if (!format_check(path, "baseline", (uint64_t)results_integer(baseline, "version"),
+                           BASELINE_VERSION, error))
+        return NULL;
     else if (!check_runs(baseline, &fault))
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "%s is damaged: %s; save the baseline again", path, fault.text);
