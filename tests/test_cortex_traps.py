@@ -140,6 +140,48 @@ def test_a_trap_counts_no_instruction_twice_and_costs_no_edge(tmp_path):
     assert rows["observed"] == str(trial.whole.stats({entry})[entry]["exec_max"]) and rows["hybrid"]
 
 
+FAULTS = r"""
+/* Each skips the instruction that faulted. */
+#define SKIPS(name) __attribute__((naked)) void name(void) { \
+    __asm__("ldr r0, [sp, #24]; adds r0, #2; str r0, [sp, #24]; bx lr"); }
+SKIPS(on_hard)
+SKIPS(on_bus)
+APART void wild(void) { __asm__ volatile("movs r0, #0xf0000000; ldr.n r0, [r0]; nop" : : : "r0"); }
+APART void call(void) { __asm__ volatile("svc 0; nop"); }
+void on_call(void) { sink++; }
+APART u32 begin(void) {
+    wild();
+    *(volatile u32 *)0xe000ed24 = 1 << 17;
+    wild();
+    call();
+    return 0;
+}
+"""
+
+
+def test_a_fault_and_a_system_call_stay_in_exec(tmp_path):
+    class Faults(LogTrial):
+        first_call, more_source = "begin()", FAULTS
+
+        def _steps(self):
+            return []
+
+    slots = "_start, 0, on_hard, 0, on_bus, 0, 0, 0, 0, 0, on_call"
+    start = THUMB_START.replace("0x20010000, _start", f"0x20010000, {slots}")
+    isa = ISAS["thumb"] | {"files": ISAS["thumb"]["files"] | {"start.s": start}}
+    trial = Faults(
+        tmp_path, "thumb", dataclasses.replace(programs.recipe(0), optimization="-O2"), isa
+    )
+    symbols = trial.listing.symbols
+    assert all(trial.pcs.count(symbols[name]) == 1 for name in ("on_hard", "on_bus", "on_call"))
+    rows = by_name(parse_csv(trial.observe(["wild", "call"], "retire").stdout))
+    for name, calls in (("wild", "2"), ("call", "1")):
+        first = trial.pcs.index(symbols[name])
+        back = trial.pcs.index(trial.pcs[first - 1] + 4, first)
+        assert rows[name]["calls"] == calls
+        assert rows[name]["exec_min"] == rows[name]["exec_max"] == str(back - first)
+
+
 def test_a_handler_in_slots_of_both_kinds_leaves_exec_open(tmp_path, monkeypatch):
     monkeypatch.setitem(
         globals(), "START", START.replace(".fill 9, 4, 0", ".word 0, on_tick; .fill 7, 4, 0")

@@ -17,6 +17,7 @@ marks_jumps = no
 prefetch_words = 1..1
 code_cache = no
 data_cache = none
+quiet_faults = no
 """
 
 

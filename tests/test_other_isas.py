@@ -142,7 +142,7 @@ class OtherListing(Listing):
             for address, bits, mnemonic, operands in LINE.findall(text)
         ]
         self.targets = {
-            address: int(operands.split()[0], 16)
+            address: int(operands.split()[0].split(",")[-1], 16)
             for address, _, mnemonic, operands in lines
             if re.fullmatch(r"b(n?e|[gl][eu]?|leu|c[cs]|neg|pos)(,a)?", mnemonic)
         }

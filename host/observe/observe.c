@@ -59,6 +59,7 @@ static filter_core core_of(const platform *p)
                          .most_words = bus ? p->prefetch_words : 0,
                          .most_jump_words = bus ? p->jump_prefetch_words : 0,
                          .speculation_words = bus ? p->speculation_words : 0,
+                         .quiet_faults = !p->no_quiet_faults,
                          .has_trap_vector = p->has_trap_vector,
                          .trap_vector = p->trap_vector};
 }

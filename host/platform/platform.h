@@ -44,14 +44,15 @@ typedef struct {
     char *name;
     char *isa; /* As -march spells it: "rv32imc". */
     uint32_t clock_hz;
-    char *compiler;      /* A program's name or path; NULL if the platform builds nothing. */
-    char **flags;        /* For compiling and linking. Ends with NULL; may be empty. */
-    char *linker_script; /* An absolute path, or NULL. */
-    char **start_up;     /* Sources linked into each program, as absolute paths. Like `flags`. */
-    bool has_tap[2];     /* By filter_tap. */
-    filter_tap tap;      /* The default, until platform_choose_tap. */
-    bool retire_pc_only; /* The retire tap sees only valid and PC. */
-    bool sized_reads;    /* The bus shows which bytes of a word a load wants. */
+    char *compiler;       /* A program's name or path; NULL if the platform builds nothing. */
+    char **flags;         /* For compiling and linking. Ends with NULL; may be empty. */
+    char *linker_script;  /* An absolute path, or NULL. */
+    char **start_up;      /* Sources linked into each program, as absolute paths. Like `flags`. */
+    bool has_tap[2];      /* By filter_tap. */
+    filter_tap tap;       /* The default, until platform_choose_tap. */
+    bool retire_pc_only;  /* The retire tap sees only valid and PC. */
+    bool no_quiet_faults; /* The file says quiet_faults = no. */
+    bool sized_reads;     /* The bus shows which bytes of a word a load wants. */
     bool marks_jumps;
     uint32_t prefetch_words; /* The most that the core fetches past a jump. */
     uint32_t least_prefetch_words;

@@ -138,6 +138,12 @@ static bool read_key(const parser *r, platform_key key, const char *text, GError
         return read_start_up(r, text, error);
     case KEY_RETIRE_PORT:
         return read_retire_port(p, text, error);
+    case KEY_QUIET_FAULTS: {
+        bool quiet = true;
+        bool valid = values_switch(text, &quiet, error);
+        p->no_quiet_faults = !quiet;
+        return valid;
+    }
     case KEY_SIZED_READS:
         return values_switch(text, &p->sized_reads, error);
     case KEY_MARKS_JUMPS:

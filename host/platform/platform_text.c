@@ -61,6 +61,8 @@ char *platform_to_text(const platform *p)
         if (p->has_tap[tap] && tap != p->tap)
             g_string_append_printf(out, ", %s", FILTER_TAP_NAMES[tap]);
     }
+    if (p->no_quiet_faults)
+        g_string_append(out, "\nquiet_faults = no");
     if (p->sized_reads)
         g_string_append(out, "\nsized_reads = yes");
     if (p->retire_pc_only)

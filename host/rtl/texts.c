@@ -156,6 +156,8 @@ char *texts_platform(const design *d)
         "data_cache = none\n\n"
         "# yes only if the bus shows which bytes of a word a load wants.\n"
         "sized_reads = no\n\n"
+        "# no if a bus error never makes the CPU trap, or if a PicoRV32 halts on its faults.\n"
+        "quiet_faults = yes\n\n"
         "# Where a trap's handler starts, if the firmware takes traps.\n"
         "#trap_vector = 0x10\n\n"
         "# These match the observer.\n"

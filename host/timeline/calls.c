@@ -24,6 +24,9 @@ static void take_indirect(calls *c, const record *r)
 #define CAUSE_ADVICE                                                                               \
     " was an interrupt or an exception: have its handler test mcause first, or use a retire port " \
     "with trap flags"
+#define LINES_ADVICE                                                                               \
+    " was an interrupt or an exception: PicoRV32 flags both alike, so use --tap bus"
+#define QUIET_ADVICE ", or say quiet_faults = no in the platform file if that holds"
 
 /* Jobs and interrupts are timed though no watched call is open. */
 static bool times_traps(const calls *c)
@@ -31,17 +34,25 @@ static bool times_traps(const calls *c)
     return c->tasks != NULL || c->claim_address != 0 || c->object_count == 0;
 }
 
+static const char *cause_advice(const calls *c)
+{
+    if (!c->quiet_faults)
+        return CAUSE_ADVICE;
+    return c->unmarked ? CAUSE_ADVICE QUIET_ADVICE : LINES_ADVICE QUIET_ADVICE;
+}
+
 static void doubt_exec(calls *c, const record *r)
 {
     uint64_t count = frames_doubt_exec(&c->stack);
     count = MAX(count, times_traps(c) && c->summary->refused_calls == 0);
-    tracker_count_refused(c, r, count, CAUSE_UNKNOWN, CAUSE_ADVICE);
+    tracker_count_refused(c, r, count, CAUSE_UNKNOWN, cause_advice(c));
     c->summary->execless_calls += count;
 }
 
 static void take_trap(calls *c, const record *r)
 {
-    if (r->value == RECORD_TRAP_EITHER)
+    if (r->value == RECORD_TRAP_EITHER ||
+        (c->quiet_faults && !c->unmarked && r->kind == RECORD_INTERRUPT))
         doubt_exec(c, r);
     bool interrupt = record_is_interrupt(r);
     uint16_t cause = interrupt ? causes_of_code(c->causes, r->to) : ROSTER_NONE;
@@ -332,6 +343,7 @@ calls *calls_new(const timeline_setup *setup, outlet *out, timeline_summary *sum
     c->img = setup->img;
     c->summary = summary;
     c->unmarked = setup->filter->core.unmarked;
+    c->quiet_faults = setup->filter->core.quiet_faults;
     sites_init(&c->sites, setup);
     frames_init(&c->stack, setup->objects->len, out);
     c->position = image_entry(setup->img);

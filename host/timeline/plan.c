@@ -5,6 +5,7 @@
 
 #include "host/error.h"
 #include "host/timeline/settle/aids.h"
+#include "host/timeline/settle/effects.h"
 #include "host/timeline/settle/refusals.h"
 #include "host/timeline/spans.h"
 
@@ -15,6 +16,7 @@ typedef enum {
 } exit_strategy;
 
 typedef struct {
+    const image *img;
     const reach *reach;
     const plan_target *target;
     const needs *needs; /* Of the stages. */
@@ -189,6 +191,9 @@ static filter *finish(const draft *d, exit_strategy exits)
     f->flow = exits == EXITS_BY_FLOW;
     g_array_unref(f->points);
     f->points = list_points(d);
+    /* Of the cores that flag their traps, only PicoRV32 flags faults as interrupts. */
+    f->core.quiet_faults =
+        d->target->core.quiet_faults && effects_uses_lines(d->img, d->reach->code);
     if (d->target->core.unmarked && d->needs->code_user != NULL) {
         f->core = d->target->core;
         g_array_append_vals(f->asked, d->needs->code->data, d->needs->code->len);
@@ -250,7 +255,12 @@ filter *plan_filter(const timeline_setup *setup, const plan_target *target, bool
     for (exit_strategy exits = n->flow ? EXITS_BY_FLOW : EXITS_AT_SITES; exits <= EXITS_BY_FLOW;
          exits++) {
         g_autoptr(reach) r = reach_new(setup->code, objects, exits == EXITS_BY_FLOW);
-        draft d = {.reach = r, .target = target, .needs = n, .points = points, .ranges = ranges};
+        draft d = {.img = setup->img,
+                   .reach = r,
+                   .target = target,
+                   .needs = n,
+                   .points = points,
+                   .ranges = ranges};
         g_hash_table_remove_all(points);
         bool unmarked = target->core.unmarked;
         if (plan_sees_code(target) && (!unmarked || n->code_user != NULL))

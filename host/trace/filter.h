@@ -50,6 +50,7 @@ typedef struct {
     uint32_t least_words, most_words; /* That it fetches past a jump. */
     uint32_t most_jump_words;         /* The same, past one that has no condition. */
     uint32_t speculation_words;       /* That it fetches, through jumps, and then takes back. */
+    bool quiet_faults;                /* It may take a fault that needs nothing of the handler. */
     bool has_trap_vector;
     uint32_t trap_vector;
 } filter_core;

@@ -10,6 +10,7 @@
 #define CSR_MTVAL 0x343U
 #define CSR_FIRST_PMP 0x3a0U
 #define CSR_LAST_PMP 0x3efU
+#define RETIRQ 0x0400000bU
 #define NOT_YET_KNOWN UINT32_MAX
 
 struct effects {
@@ -48,6 +49,14 @@ uint32_t effects_word_at(const image *img, uint32_t address)
     return b[0] | (uint32_t)b[1] << 8 | (uint32_t)b[2] << 16 | (uint32_t)b[3] << 24;
 }
 
+bool effects_uses_lines(const image *img, const code *c)
+{
+    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++)
+        if (t->kind == TRANSFER_TRAP_RETURN && effects_word_at(img, t->address) == RETIRQ)
+            return true;
+    return false;
+}
+
 uint32_t effects_of_word(uint32_t word)
 {
     uint32_t csr = effects_csr(word);
@@ -57,6 +66,8 @@ uint32_t effects_of_word(uint32_t word)
         return EFFECT_MENDS;
     if ((word & 0xfe00007f) == 0x0600000b) /* PicoRV32's maskirq */
         return EFFECT_UNMASKS;
+    if (effects_reads_lines(word))
+        return EFFECT_CAUSE;
     if (reads && (csr == EFFECTS_MCAUSE || csr == CSR_MTVAL))
         return csr == CSR_MTVAL ? EFFECT_MENDS : EFFECT_CAUSE;
     if (writes && (csr == CSR_SATP || (csr >= CSR_FIRST_PMP && csr <= CSR_LAST_PMP)))

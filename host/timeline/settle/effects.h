@@ -5,7 +5,7 @@
 #include "host/timeline/reach.h"
 
 typedef enum {
-    EFFECT_CAUSE = 1U << 0,    /* It reads mcause. */
+    EFFECT_CAUSE = 1U << 0,    /* It reads mcause, or PicoRV32's pending lines. */
     EFFECT_MOVES = 1U << 1,    /* It writes mepc. */
     EFFECT_MENDS = 1U << 2,    /* It reads mtval, or changes protection, translation or code. */
     EFFECT_STATUS = 1U << 3,   /* It writes mstatus, which turns units and interrupts on. */
@@ -41,6 +41,15 @@ static inline uint32_t effects_csr(uint32_t word)
 {
     return (word & 0x7f) == 0x73 && (word >> 12 & 3) != 0 ? word >> 20 : 0;
 }
+
+/* PicoRV32's `getq rd, q1`. */
+static inline bool effects_reads_lines(uint32_t word)
+{
+    return (word & 0xfe0f807f) == 0x0000800b;
+}
+
+/* Whether the image is for PicoRV32, whose faults arrive on interrupt lines. */
+bool effects_uses_lines(const image *img, const code *c);
 
 uint32_t effects_of_word(uint32_t word);
 uint32_t effects_of_image(effects *e);

@@ -5,6 +5,7 @@
 #include "host/timeline/settle/handlers.h"
 
 #include "extract/machine.h"
+#include "host/timeline/settle/wide.h"
 
 #define MOST_STEPS 20000U
 #define MOST_DEPTH 4U
@@ -13,6 +14,7 @@
 #define GIVEN(number) (0x6b000003U + ((number) << 16))
 #define GIVEN_PC GIVEN(MACHINE_REGISTERS)
 #define CALLER_SAVED 0xf003fce2U
+#define LWU 0x6003U
 #define MRET 0x30200073U
 
 enum {
@@ -28,7 +30,9 @@ enum {
 /* A word of memory whose value is known. */
 typedef struct {
     uint32_t address, value;
-    bool real;
+    uint32_t upper; /* On RV64, if `whole`. */
+    uint8_t size_bytes;
+    bool real, whole;
 } cell;
 
 typedef struct {
@@ -40,6 +44,7 @@ typedef struct {
     place at;
     machine_registers registers;
     uint64_t real;
+    wide_registers wholes;
     cell cells[MOST_CELLS];
     const code_transfer *taken[MOST_TAKEN]; /* Decided branches that every path has taken. */
     uint32_t cell_count, taken_count;
@@ -58,9 +63,11 @@ typedef struct {
     GHashTable *tests;   /* Of handler_test, by branch. */
     GHashTable *unseen;  /* By effects_scope: the causes that call it without being followed. */
     bool only_schedules; /* It changes stacks, and never asks for the cause. */
+    bool wide;           /* RV64. */
+    bool lines;          /* PicoRV32. */
     /* Of one run. */
     uint64_t causes;
-    uint32_t mcause;
+    uint64_t mcause;    /* Or the pending line. */
     GHashTable *states; /* By place. */
     GQueue pending;
     state *ending; /* What all endings agree on, or NULL. */
@@ -113,15 +120,17 @@ static bool join(state *s, const state *other)
     uint32_t cell_count = 0;
     for (const cell *c = s->cells; c < s->cells + s->cell_count; c++) {
         const cell *twin = cell_at(other, c->address);
-        if (twin != NULL && twin->value == c->value && twin->real == c->real)
+        if (twin != NULL && twin->value == c->value && twin->real == c->real &&
+            twin->size_bytes == c->size_bytes && twin->whole == c->whole && twin->upper == c->upper)
             s->cells[cell_count++] = *c;
     }
     uint32_t taken_count = 0;
     for (uint32_t i = 0; i < s->taken_count; i++)
         if (has_taken(other, s->taken[i]))
             s->taken[taken_count++] = s->taken[i];
-    bool lost = known != s->registers.known || (s->real & ~other->real) != 0 ||
-                cell_count != s->cell_count || taken_count != s->taken_count ||
+    bool lost = wide_join(&s->wholes, &other->wholes) || known != s->registers.known ||
+                (s->real & ~other->real) != 0 || cell_count != s->cell_count ||
+                taken_count != s->taken_count ||
                 (s->resume != other->resume && s->resume != CODE_NONE) ||
                 (other->effects & ~s->effects) != 0 || other->exposed > s->exposed;
     s->registers.known = known;
@@ -163,7 +172,8 @@ static void forget(state *s, uint32_t first, uint32_t last, bool frame)
 {
     uint32_t kept = 0;
     for (const cell *c = s->cells; c < s->cells + s->cell_count; c++)
-        if (c->address + 3 < first || c->address > last || (!frame && in_frame(c->address)))
+        if (c->address + c->size_bytes - 1 < first || c->address > last ||
+            (!frame && in_frame(c->address)))
             s->cells[kept++] = *c;
     s->cell_count = kept;
 }
@@ -172,6 +182,36 @@ static void let_out(const study *y, state *s, uint32_t frame)
 {
     s->parked = s->parked != 0 ? s->parked : frame;
     s->exposed = !y->only_schedules;
+}
+
+static void load(study *y, state *s, const machine_step *step, uint32_t number, const cell *c)
+{
+    if (c == NULL || c->size_bytes != step->access_bytes) {
+        set(y, number, false, false, 0);
+        wide_set(&s->wholes, number, false, 0);
+        return;
+    }
+    set(y, number, true, c->real, c->value);
+    uint64_t whole = (uint64_t)c->upper << 32 | c->value;
+    if (c->size_bytes == sizeof c->value)
+        whole = (effects_word_at(y->img, step->address) & 0x707f) == LWU
+                    ? c->value
+                    : (uint64_t)(int64_t)(int32_t)c->value;
+    wide_set(&s->wholes, number, c->whole, whole);
+}
+
+static void store(const study *y, state *s, const machine_step *step, uint32_t number,
+                  uint32_t address)
+{
+    uint64_t whole = 0;
+    cell c = {address, .size_bytes = step->access_bytes,
+              .real = (machine_state(y->real)->known >> number & 1) != 0,
+              .whole = y->wide && wide_read(&s->wholes, number % ZERO, &whole)};
+    c.upper = (uint32_t)(whole >> 32);
+    /* Half of what the handler was given does not restore it. */
+    if (s->cell_count < MOST_CELLS && machine_read(machine_state(y->all), number, &c.value) &&
+        (c.real || !y->wide || c.size_bytes == sizeof whole))
+        s->cells[s->cell_count++] = c;
 }
 
 static void run_access(study *y, state *s, const machine_step *step)
@@ -185,11 +225,10 @@ static void run_access(study *y, state *s, const machine_step *step)
         !fixed && machine_operands(y->all, step, &address, &number) &&
         (in_frame(address) || is_near(address, GLOBAL_POINTER) || is_near(address, THREAD_POINTER));
     /* A device need not give back what was written. */
-    bool kept = step->access_bytes == sizeof value &&
+    bool kept = (step->access_bytes == 4 || (y->wide && step->access_bytes == 8)) &&
                 (given || (fixed && image_read_initial(y->img, address, 1, &byte)));
     if (!step->stores) {
-        const cell *c = kept ? cell_at(s, address) : NULL;
-        set(y, number, c != NULL, c != NULL && c->real, c != NULL ? c->value : 0);
+        load(y, s, step, number, kept ? cell_at(s, address) : NULL);
         return;
     }
     if (fixed || given)
@@ -198,9 +237,29 @@ static void run_access(study *y, state *s, const machine_step *step)
         forget(s, 0, UINT32_MAX, s->exposed);
     if (holds_frame(y, number, &value) && !(given && in_frame(address)))
         let_out(y, s, value);
-    if (kept && s->cell_count < MOST_CELLS && machine_read(machine_state(y->all), number, &value))
-        s->cells[s->cell_count++] =
-            (cell){address, value, (machine_state(y->real)->known >> number & 1) != 0};
+    if (step->swaps || step->optional) /* An atomic: the register is its result. */
+        load(y, s, step, number, NULL);
+    else if (kept)
+        store(y, s, step, number, address);
+}
+
+static bool is_as_given(const study *y, uint32_t number)
+{
+    uint32_t value = 0;
+    return machine_read(machine_state(y->all), number, &value) && value == GIVEN(number);
+}
+
+static void compute(study *y, state *s, const machine_step *step, uint32_t word)
+{
+    uint32_t rd = y->wide ? wide_run(&s->wholes, word) : 0;
+    bool was_given = rd != 0 && is_as_given(y, rd);
+    uint64_t whole = 0;
+    machine_run(y->all, step);
+    machine_run(y->real, step);
+    if (rd != 0 && wide_read(&s->wholes, rd, &whole))
+        set(y, rd, true, true, (uint32_t)whole);
+    else if (was_given && is_as_given(y, rd) && ((word & 3) != 3 || (word & 0x57) == 0x13))
+        set(y, rd, false, false, 0); /* It may have changed the upper half. */
 }
 
 static void run_other(study *y, state *s, const machine_step *step)
@@ -221,12 +280,13 @@ static void run_other(study *y, state *s, const machine_step *step)
     if ((is_add || is_short_add) && (holds_frame(y, is_add ? word >> 15 & 31 : rd, &value) ||
                                      holds_frame(y, word >> (is_add ? 20 : 2) & 31, &value)))
         s->exposed = true;
-    machine_run(y->all, step);
-    machine_run(y->real, step);
-    if (rd != 0 && csr == EFFECTS_MCAUSE)
-        set(y, rd, true, true, y->mcause);
-    else if (rd != 0 && csr == EFFECTS_MEPC)
+    compute(y, s, step, word);
+    if (rd != 0 && (y->lines ? effects_reads_lines(word) : csr == EFFECTS_MCAUSE)) {
+        set(y, rd, true, true, (uint32_t)y->mcause);
+        wide_set(&s->wholes, rd, y->wide, y->mcause);
+    } else if (rd != 0 && csr == EFFECTS_MEPC) {
         set(y, rd, resume != CODE_NONE, false, resume);
+    }
 }
 
 static void end(study *y, const state *s)
@@ -287,6 +347,7 @@ static void pass_over(study *y, state *s, uint32_t callee)
     s->effects |= scope->effects;
     s->resume = (scope->effects & EFFECT_MOVES) != 0 ? CODE_NONE : s->resume;
     forget(s, 0, UINT32_MAX, s->exposed);
+    s->wholes.known &= ~CALLER_SAVED;
     for (uint32_t number = 1; number < ZERO; number++)
         if ((CALLER_SAVED >> number & 1) != 0)
             set(y, number, false, false, 0);
@@ -335,6 +396,8 @@ static void take_branch(study *y, state *s, const code_transfer *t, const machin
     test->in_callee = test->in_callee || s->at.backs[0] != 0;
     bool decided = machine_decides(y->real, step);
     bool taken = machine_successor(y->real, step) != step->next;
+    if (y->wide)
+        decided = wide_decides(&s->wholes, effects_word_at(y->img, t->address), &taken);
     if (!decided || !taken) {
         test->passing |= y->causes;
         go_to(y, s, t->next);
@@ -453,7 +516,9 @@ static void choose_tests(study *y, uint64_t lost)
     for (const GList *at = tests; at != NULL && h->test_count < HANDLERS_MOST_TESTS;
          at = at->next) {
         handler_test *t = at->data;
-        if (!splits_kinds(t))
+        /* Several lines can be pending at once, so only a test that they all take alike tells. */
+        if (!splits_kinds(t) || (y->lines && (t->taking & ~HANDLERS_EXCEPTIONS) != 0 &&
+                                 (t->passing & ~HANDLERS_EXCEPTIONS) != 0))
             continue;
         GHashTableIter in;
         void *scope = NULL;
@@ -467,16 +532,27 @@ static void choose_tests(study *y, uint64_t lost)
     }
 }
 
+/* What the handler reads for a cause. PicoRV32 has line 1 for the instructions that it does not
+ * run, and line 2 for misalignment. */
+static uint64_t value_of(const study *y, uint32_t cause)
+{
+    uint64_t interrupt = cause / HANDLERS_CODES;
+    uint32_t number = cause % HANDLERS_CODES;
+    if (!y->lines)
+        return interrupt << (y->wide ? 63 : 31) | number;
+    if (interrupt)
+        return number == 1 || number == 2 ? 1 : 1U << number;
+    return number == 2 || number == 3 || number == 11 ? 1U << 1 : 1U << 2;
+}
+
 handler *handlers_study(image *img, const reach *r, effects *e, uint32_t vector)
 {
     study y = {img, r, e, g_new0(handler, 1), .causes = UINT64_MAX};
     y.handler->enter = UINT64_MAX;
     y.handler->must_change = UINT32_MAX;
     uint32_t done = effects_from(e, vector)->effects;
-    if (strcmp(image_isa(img), "rv32") != 0) {
-        allow(&y, (done & EFFECT_MOVES) != 0 ? CODE_NONE : GIVEN_PC, done, 0, 0);
-        return y.handler;
-    }
+    y.wide = strcmp(image_isa(img), "rv64") == 0;
+    y.lines = effects_uses_lines(img, r->code);
     bool blind = (done & EFFECT_CAUSE) == 0;
     y.only_schedules = blind && (done & EFFECT_SWITCHES) != 0;
     y.all = machine_new(img, r->code);
@@ -486,7 +562,7 @@ handler *handlers_study(image *img, const reach *r, effects *e, uint32_t vector)
     uint64_t lost = 0;
     for (uint32_t i = 0; i < (blind ? 1 : 2 * HANDLERS_CODES); i++) {
         y.causes = blind ? UINT64_MAX : 1ULL << i;
-        y.mcause = i / HANDLERS_CODES << 31 | i % HANDLERS_CODES;
+        y.mcause = value_of(&y, i);
         if (run(&y, vector))
             continue;
         lost |= y.causes;

@@ -14,12 +14,16 @@
 #define FAULTS_OF_FETCHES (1U << 1 | 1U << 12)
 #define FAULTS_OF_DECODING (1U << 2)
 #define FAULTS_OF_ACCESSES (0xfU << 4 | 1U << 13 | 1U << 15)
+/* These may pass by themselves. */
+#define FAULTS_OF_THE_BUS (1U << 1 | 1U << 5 | 1U << 7)
 
 struct kinds {
     image *img;
     const reach *reach;
     GHashTable *handlers; /* By vector. */
-    bool masked;          /* Nothing in the image turns interrupts on. */
+    uint32_t quiet;       /* The faults that need nothing of a handler. */
+    bool wide;
+    bool masked; /* Nothing in the image turns interrupts on. */
 };
 
 /* How an instruction can fault. */
@@ -58,6 +62,8 @@ kinds *kinds_new(image *img, const reach *r, GHashTable *vectors)
     *k = (kinds){img, r, .handlers = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     if (!g_str_has_prefix(image_isa(img), "rv"))
         return k;
+    k->quiet = effects_uses_lines(img, r->code) ? UINT32_MAX : FAULTS_OF_THE_BUS;
+    k->wide = strcmp(image_isa(img), "rv64") == 0;
     effects *e = effects_new(img, r, vectors);
     k->masked = (effects_of_image(e) & (EFFECT_STATUS | EFFECT_UNMASKS)) == 0;
     GHashTableIter at;
@@ -130,18 +136,19 @@ static bool shows_alone(const code *c, const filter *f, const code_transfer *t)
 }
 
 /* Only the jumps and the arithmetic that every core has are sure to be decoded. */
-static hazard hazard_of(uint32_t word)
+static hazard hazard_of(uint32_t word, bool wide)
 {
     uint32_t base = 1U << (word >> 15 & 31);
     uint32_t funct3 = word >> 12 & 7;
     if ((word & 3) != 3) {
         if ((word & 3) == 1 || (word & 0x6000) == 0)
             return (hazard){word == 0 ? FAULTS_OF_DECODING : 0, 0, false};
-        bool floating = (word & 0x2000) != 0;
+        bool floating = (word & (wide ? 0x6000 : 0x2000)) == 0x2000;
         return (hazard){FAULTS_OF_ACCESSES | (floating ? FAULTS_OF_DECODING : 0),
                         1U << ((word & 3) == 0 ? 8 + (word >> 7 & 7) : 2), floating};
     }
-    switch (word & 0x7f) {
+    /* RV64 has the same arithmetic on words. */
+    switch (word & (wide && (word & 0x57) == 0x13 ? 0x77 : 0x7f)) {
     case 0x03: /* Loads and stores. */
     case 0x23:
         return (hazard){FAULTS_OF_ACCESSES, base, false};
@@ -218,7 +225,7 @@ static kinds_verdict judge_place(const kinds *k, const filter *f, const handler 
         if (!code_starts_instruction(k->reach->code, at))
             continue;
         uint32_t word = effects_word_at(k->img, at);
-        hazard z = hazard_of(word);
+        hazard z = hazard_of(word, k->wide);
         bool resumed = as_reported(f, at) == first;
         /* An interrupt that changed this register would have broken the program. */
         if (resumed && (h->must_change & z.base) != 0)
@@ -256,7 +263,11 @@ kinds_verdict kinds_judge(const kinds *k, const filter *f, const record *entry, 
         return kind_of(causes);
     if (ending != KINDS_RETURNED)
         return ending == KINDS_LEFT ? KINDS_UNKNOWN : KINDS_PLAIN;
-    if (origin != resume)
-        return (causes & h->move & HANDLERS_EXCEPTIONS) != 0 ? KINDS_UNKNOWN : KINDS_PLAIN;
-    return judge_place(k, f, h, causes, resume);
+    if (origin != resume && (causes & h->move & HANDLERS_EXCEPTIONS) != 0)
+        return KINDS_UNKNOWN;
+    /* After a task switch, this task will resume at its origin. */
+    kinds_verdict verdict = judge_place(k, f, h, causes, origin);
+    if (verdict == KINDS_PLAIN)
+        return f->core.quiet_faults && (causes & h->stay & k->quiet) != 0 ? KINDS_UNKNOWN : verdict;
+    return origin == resume ? verdict : KINDS_UNKNOWN;
 }
