@@ -3,7 +3,9 @@
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 # Debian 12's libdwarf has no pkg-config file, and Debian 13's names a folder that is not there.
 find_path(LIBDWARF_HEADERS libdwarf.h PATH_SUFFIXES libdwarf libdwarf-0 libdwarf-1 REQUIRED)
-find_library(LIBDWARF dwarf REQUIRED)
+# It is linked in, because releases whose interfaces differ share the name libdwarf.so.1: with the
+# wrong one, good debug information would look damaged.
+find_library(LIBDWARF_ARCHIVE libdwarf.a REQUIRED)
 find_library(LIBIBERTY iberty REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
@@ -11,7 +13,7 @@ add_library(bystander_extract STATIC ${sources})
 target_include_directories(bystander_extract SYSTEM PRIVATE ${LIBDWARF_HEADERS})
 target_link_libraries(bystander_extract
   PUBLIC bystander_options
-  PRIVATE PkgConfig::LIBELF ${LIBDWARF} ${LIBIBERTY})
+  PRIVATE ${LIBDWARF_ARCHIVE} PkgConfig::LIBELF PkgConfig::LIBS ${LIBIBERTY})
 
 if(BUILD_TESTING)
   add_executable(extract_dump ${PROJECT_SOURCE_DIR}/tests/tools/extract_dump.c)

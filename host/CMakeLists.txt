@@ -38,10 +38,3 @@ add_custom_command(TARGET bystander POST_BUILD BYPRODUCTS ${man_page} ${completi
   COMMAND bystander --man-page > ${man_page}
   COMMAND bystander --bash-completion > ${completion})
 install(DIRECTORY ${share}/ DESTINATION share)
-
-# What `bystander init` writes.
-set(starter target/examples/starter)
-foreach(name bench.suite bench.c)
-  configure_file(../${starter}/${name} ${PROJECT_BINARY_DIR}/lib/bystander/${starter}/${name} COPYONLY)
-endforeach()
-install(DIRECTORY ../${starter} DESTINATION lib/bystander/target/examples)

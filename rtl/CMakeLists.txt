@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 # Puts what `bystander rtl` needs into the product's data folder: the observer's parts as one file,
 # and the scripts that turn them into Verilog.
-set(folder ${PROJECT_BINARY_DIR}/lib/bystander/rtl)
+set(folder ${DATA_FOLDER}/rtl)
 file(STRINGS observer/sources.txt sources)
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS observer/sources.txt)

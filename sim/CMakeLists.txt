@@ -44,7 +44,7 @@ endif()
 
 file(GLOB platforms CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} platforms/*.platform)
 foreach(platform IN LISTS platforms)
-  configure_file(${platform} ${PROJECT_BINARY_DIR}/lib/bystander/${platform} COPYONLY)
+  configure_file(${platform} ${DATA_FOLDER}/${platform} COPYONLY)
 endforeach()
 
 install(TARGETS reference-verilator reference-verilator-chip DESTINATION lib/bystander/sim)

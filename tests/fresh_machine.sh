@@ -123,7 +123,7 @@ user_install_deb() {
         "$(dpkg-query -W -f '${Recommends}' bystander)" >/dev/null
     bystander doctor
     bystander report verilator -o report.html
-    bystander rtl --verilog -o observer
+    bystander rtl --language verilog -o observer
     sudo apt-get -qq purge -y bystander >/dev/null
     [[ ! -e /usr/lib/bystander ]] || fail "the package leaves files behind"
 }

@@ -7,7 +7,7 @@ find_program(VERILATOR verilator REQUIRED)
 execute_process(COMMAND ${VERILATOR} --getenv VERILATOR_ROOT OUTPUT_VARIABLE root
   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 set(VERILATOR_INCLUDE ${root}/include CACHE INTERNAL "")
-set(SIM_FOLDER ${PROJECT_BINARY_DIR}/lib/bystander/sim CACHE INTERNAL "")
+set(SIM_FOLDER ${DATA_FOLDER}/sim CACHE INTERNAL "")
 
 # bystander_verilog(OUTPUT TOP entity SOURCES file... [GENERICS NAME=VALUE...] [BOTH_EDGES|STEPPED])
 # The last two are for Verilator: sim/fold/main.c and stepped.h say what they do.
