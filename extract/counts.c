@@ -512,7 +512,8 @@ static char *explain(fault f, const source_file *file, bool copies)
             "its function has no effects, and a call of it may have been dropped or moved",
         [FAULT_FOLDED] = "its function may stand in for an identical one, which -fno-ipa-icf and "
                          "linking without --icf stop",
-        [FAULT_COMPILER] = "its line table has neither GCC's statement marks nor Clang's DWARF 4",
+        [FAULT_COMPILER] = "its line table does not show where statements start; build its file "
+                           "with plain -g, by GCC or Clang, or watch an address",
     };
     if (f == FAULT_NONE)
         return NULL;
@@ -521,6 +522,8 @@ static char *explain(fault f, const source_file *file, bool copies)
                                "folder of the sources that were built, or watch an address",
                                file->path,
                                f == FAULT_NO_SOURCE ? "cannot be read" : "does not fit the image");
+    if (f == FAULT_COMPILER)
+        return g_strdup(reasons[f]);
     if (f == FAULT_PURE)
         return g_strdup_printf("%s; build its file with -O0, or watch an address", reasons[f]);
     return g_strdup_printf("%s; %s, or watch an address", reasons[f],

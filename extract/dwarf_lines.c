@@ -166,6 +166,26 @@ static bool run_program(dwarf_reader *reader)
 }
 
 /* GCC lists its options after its name. Of several levels the last holds. */
+static char level_of(const char *producer)
+{
+    char level = '0';
+    for (const char *at = producer; (at = strstr(at, " -O")) != NULL; at++)
+        level = at[3] == ' ' || at[3] == '\0' ? '1' : at[3];
+    return level;
+}
+
+/* Whether GCC was told to mark no statements. Then nothing shows what it has optimised. */
+static bool omits_marks(const char *producer)
+{
+    bool terse = false;
+    for (const char *at = producer; (at = strstr(at, " -g")) != NULL; at++) {
+        const char *level = at + (strncmp(at, " -ggdb", 6) == 0 ? 6 : 3);
+        terse = *level == '1' || (terse && !strchr(" 23", *level));
+    }
+    return terse || strstr(producer, " -gno-statement-frontiers") ||
+           strstr(producer, " -fselective-scheduling");
+}
+
 static unsigned flags_of(const library_unit *unit)
 {
     const char *producer = unit->producer ? unit->producer : "";
@@ -173,11 +193,9 @@ static unsigned flags_of(const library_unit *unit)
         return ROW_ASSEMBLY;
     if (strstr(producer, "clang"))
         return unit->version >= 4 ? ROW_CLANG : 0;
-    if (strncmp(producer, "GNU ", 4) != 0 || !strstr(producer, " -"))
+    if (strncmp(producer, "GNU ", 4) != 0 || !strstr(producer, " -") || omits_marks(producer))
         return 0;
-    char level = '0';
-    for (const char *at = producer; (at = strstr(at, " -O")) != NULL; at++)
-        level = at[3] == ' ' || at[3] == '\0' ? '1' : at[3];
+    char level = level_of(producer);
     bool scalar = strstr(producer, " -fno-tree-vectorize") ||
                   (strchr("01gsz", level) && !strstr(producer, "vectorize"));
     return (level == '0' ? ROW_UNOPTIMISED : 0U) | (scalar ? ROW_SCALAR : 0U);
@@ -190,13 +208,19 @@ void reader_add_lines(dwarf_reader *r)
     if (!run_program(r))
         reader_give_up();
 
-    /* GCC marks statements when it optimises, and then has rows that are none. */
+    /* GCC marks statements when it optimises: each has a row before that of its code. */
     const char *producer = r->unit->producer;
     dwarf_row *rows = (void *)table->bytes;
     size_t end = table->size_bytes / sizeof *rows;
     bool marked = false;
-    for (size_t i = first; i < end && producer && strncmp(producer, "GNU ", 4) == 0; i++)
-        marked |= !(rows[i].flags & ROW_STATEMENT);
+    bool may_mark = producer && strncmp(producer, "GNU ", 4) == 0 && !omits_marks(producer);
+    for (size_t i = first + 1; i < end && may_mark; i++) {
+        if (rows[i - 1].flags & ROW_STATEMENT && rows[i - 1].address == rows[i].address &&
+            !((rows[i - 1].flags | rows[i].flags) & ROW_SEQUENCE_END)) {
+            rows[i].flags |= ROW_AFTER_MARK;
+            marked |= !(rows[i].flags & ROW_STATEMENT);
+        }
+    }
     unsigned flags = flags_of(r->unit);
     flags |= marked && !(flags & ROW_UNOPTIMISED) ? ROW_MARKED : 0U;
     for (size_t i = first; i < end; i++)

@@ -66,6 +66,7 @@ enum {
     ROW_UNOPTIMISED = 1 << 4,
     ROW_SCALAR = 1 << 5, /* Its compiler's options rule out vectorised loops. */
     ROW_ASSEMBLY = 1 << 6,
+    ROW_AFTER_MARK = 1 << 7, /* From GCC, at the address of a statement's row before it. */
 };
 
 typedef struct {

@@ -8,10 +8,16 @@ unsigned survey_flags(image *img, const code_function *f)
     const source_line *rows = source_lines(img, &count);
     uint32_t n = COUNT_BELOW(rows, count, end, f->entry + 1ULL);
     unsigned flags = n < count && rows[n].first < f->ranges[0].end ? rows[n].flags : 0;
-    const debug_function *described = flags & ROW_CLANG ? debug_function_at(img, f->entry) : NULL;
-    if (described && !(described->entry->flags & ENTRY_OPTIMISED))
-        flags |= ROW_UNOPTIMISED;
-    return flags;
+    if (!(flags & ROW_CLANG))
+        return flags;
+    /* With less than -g, Clang tells neither what it has optimised nor what it has inlined. */
+    bool has_columns = false;
+    for (; n < count && rows[n].first < f->ranges[0].end && !has_columns; n++)
+        has_columns = rows[n].column != 0;
+    const debug_function *described = debug_function_at(img, f->entry);
+    if (!described || described->line == 0 || !has_columns)
+        return 0;
+    return described->entry->flags & ENTRY_OPTIMISED ? flags : flags | ROW_UNOPTIMISED;
 }
 
 const code_transfer *sightings_transfer(const survey *s, uint32_t address)

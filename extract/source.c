@@ -33,20 +33,46 @@ static const sequence *real_at_zero(const image *img, const sequence *all, uint3
     return real;
 }
 
-static void keep(debug_info *debug, const debug_tables *t, const sequence *s)
+/* An attribute, a pragma or the linker can optimise one function of a file that was built with
+ * -O0. Its marks give it away. Returns where that function ends, if it starts at `entry`; else 0.
+ */
+static uint32_t end_of_optimised(const image *img, const dwarf_row *entry, const dwarf_row *last)
 {
+    const symbol *symbols = ITEMS(img->symbols, symbol);
+    uint32_t n = COUNT_BELOW(symbols, img->symbols->len, address, entry->address);
+    uint32_t end = 0;
+    for (; n < img->symbols->len && symbols[n].address == entry->address; n++)
+        if (symbols[n].kind == SYMBOL_FUNCTION)
+            end = MAX(end, entry->address + symbols[n].size_bytes);
+    for (const dwarf_row *row = entry; row < last && row->address < end; row++)
+        if (row->flags & ROW_AFTER_MARK &&
+            (!(row->flags & ROW_STATEMENT) || row->address == entry->address))
+            return end;
+    return 0;
+}
+
+static void keep(const image *img, const debug_tables *t, const sequence *s)
+{
+    debug_info *debug = img->debug;
+    uint32_t optimised_end = 0;
     for (const dwarf_row *row = s->first; row < s->last; row++) {
+        uint16_t flags = row->flags;
+        if (flags & ROW_UNOPTIMISED && row->address >= optimised_end &&
+            (row == s->first || row->address > row[-1].address))
+            optimised_end = end_of_optimised(img, row, s->last);
+        if (row->address < optimised_end)
+            flags = (flags & ROW_STATEMENT) | ROW_MARKED;
         const GArray *kept = debug->lines;
         uint32_t covered = kept->len > 0 ? ITEMS(kept, source_line)[kept->len - 1].end : 0;
         if (row->line == 0 || row->file == 0 || row->address < covered ||
             row->address >= s->last->address)
             continue;
         source_line line = {row->address, row[1].address, row->line,
-                            row->column,  row->flags,     debug_text(t, row->file)};
+                            row->column,  flags,          debug_text(t, row->file)};
         if (line.first < line.end)
             g_array_append_val(debug->lines, line);
         debug_statement statement = {line.file, line.first, line.number, row->column,
-                                     row->flags & ROW_MARKED};
+                                     flags & ROW_MARKED};
         if ((row->flags & ROW_STATEMENT) && (statement.marked || line.first < line.end))
             g_array_append_val(debug->statements, statement);
     }
@@ -75,9 +101,9 @@ static void read_lines(image *img)
     const sequence *real = real_at_zero(
         img, all, zeros, zeros < sequences->len ? all[zeros].first->address : CODE_NONE);
     if (real)
-        keep(debug, t, real);
+        keep(img, t, real);
     for (uint32_t i = zeros; i < sequences->len; i++)
-        keep(debug, t, &all[i]);
+        keep(img, t, &all[i]);
 }
 
 const source_line *source_lines(image *img, uint32_t *count)

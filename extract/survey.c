@@ -424,14 +424,14 @@ static void add_point(survey *s, const sighting *seen)
     g_array_append_val(v->points, address);
 }
 
-static void check_loop(survey *s, const sighting *seen)
+static void check_loop(survey *s, const sighting *seen, bool unlikely)
 {
     const outline *o = s->source;
     uint32_t loop = o->nodes[seen->node].loop;
     const code_transfer *t = sightings_transfer(s, seen->address);
     if (loop == NODE_NONE || !t || t->kind == TRANSFER_CALL || t->target > seen->address ||
         sightings_transfer(s, t->target) != t ||
-        !packing_is_possible(s, loop, (code_range){t->target, t->next}))
+        !packing_is_possible(s, loop, (code_range){t->target, t->next}, unlikely))
         return;
     blame_loop(s, loop, FAULT_PACKED);
 }
@@ -516,8 +516,8 @@ static void compare(survey *s, unsigned flags)
         const sighting *seen = &ITEMS(s->sightings, sighting)[i];
         if (seen->reached && seen->node != NODE_NONE)
             add_point(s, seen);
-        if (seen->reached && seen->node != NODE_NONE && s->optimised && !(flags & ROW_SCALAR))
-            check_loop(s, seen);
+        if (seen->reached && seen->node != NODE_NONE && s->optimised)
+            check_loop(s, seen, flags & ROW_SCALAR);
     }
     if (!s->inlined)
         judge_entry(s);
@@ -561,8 +561,6 @@ static void ask_anchors(survey *s, unsigned flags)
 void survey_run(survey *s)
 {
     unsigned flags = survey_flags(s->img, &s->c->functions[s->host]);
-    if (s->sets_options && (flags & ROW_UNOPTIMISED) && !(flags & ROW_CLANG))
-        flags = ROW_CLANG; /* Optimised, and without marks. */
     flags &= s->sets_options ? ~(unsigned)ROW_SCALAR : ~0U;
     s->marked = flags & ROW_MARKED;
     compare(s, flags);

@@ -80,8 +80,9 @@ uint32_t sightings_before(const survey *s, uint32_t join);
 /* The first instruction of a node in a range, or CODE_NONE. A jump does not count. */
 uint32_t sightings_first_of(const survey *s, uint32_t node, code_range range);
 
-/* Whether a loop, whose code is `body` with no branch or call, may do several turns in one. */
-bool packing_is_possible(const survey *s, uint32_t loop, code_range body);
+/* Whether a loop, whose code is `body` with no branch or call, may do several turns in one.
+ * If the file's options make that `unlikely`, only the plainest signs count. */
+bool packing_is_possible(const survey *s, uint32_t loop, code_range body, bool unlikely);
 
 /* Whether the host, or a function that it calls, stores outside the stack, traps, or calls through
  * a pointer. */

@@ -78,6 +78,41 @@ def test_lines_that_tempt_the_optimiser_are_exact_or_refused(compiler):
         assert shares["lines", True] > least * (shares["lines", True] + shares["lines", False])
 
 
+@pytest.mark.parametrize(
+    ("compiler", "options", "least"),
+    [
+        ("gcc", "-O0 -include O2.h", 80),
+        ("gcc", "-O0 -include Os.h -fno-omit-frame-pointer", 80),
+        ("gcc", "-O2 -include O0.h", 80),
+        ("gcc", "-O2 -g1", 0),
+        ("gcc", "-O2 -g1 -gno-record-gcc-switches", 0),
+        ("gcc", "-O2 -g1 -g3", 80),
+        ("gcc", "-O2 -gno-statement-frontiers", 0),
+        ("clang", "-O2 -gline-tables-only", 0),
+        ("clang", "-O0 -gline-tables-only", 0),
+        ("clang", "-O2 -gdwarf-4 -gsce", 0),
+    ],
+)
+def test_no_option_hides_that_code_is_optimised(compiler, options, least):
+    for level in ("O0", "O2", "Os"):
+        Path(f"{level}.h").write_text(f'#pragma GCC optimize("{level}")\n')
+    shares = tally(TEMPTING, statements.true_counts(TEMPTING), compiler, options)
+    assert shares["lines", True] >= least
+
+
+def test_a_loop_that_a_macro_has_vectorised_is_refused():
+    source = """#define FAST __attribute__((optimize("O3"), noipa))
+        unsigned char a[4096] __attribute__((aligned(8))), b[4096] __attribute__((aligned(8)));
+        FAST void run(void) {
+            for (int i = 0; i < 4096; i++)
+                a[i] ^= b[i];
+        }
+        """
+    assert "vectorised" in statements.observed_counts(source, ["fw.c:5"], RV, "-Os")["fw.c:5"]
+    source = source.replace('optimize("O3"), ', "")
+    assert statements.observed_counts(source, ["fw.c:5"], RV, "-Og")["fw.c:5"] == 4096
+
+
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_random_lines_are_exact_or_refused(compiler):
     """With BYSTANDER_LONG=1 and -s, it prints the shares for docs/performance.md."""
