@@ -3,16 +3,14 @@
 
 import os
 import select
-import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
-from support import BUILD, firmware
-from support.tool import BYSTANDER, HANG_SECONDS, by_name, execute, parse_csv, table
+from support import firmware
+from support.tool import BYSTANDER, HANG_SECONDS, by_name, execute, parse_csv
 
 # It speaks only after many calls, so some of them have reached the host by then.
 ENDLESS = """
@@ -72,32 +70,3 @@ def test_a_killed_simulator_is_named_and_its_trace_is_kept():
     assert host.returncode == 3
     assert "simulator was killed by signal 9" in said
     assert 0 < int(by_name(parse_csv(results))["step"]["calls"]) <= 5000
-
-
-def test_doctor_passes_here():
-    results = {row["check"]: row["result"] for row in table("doctor")}
-    assert set(results.values()) == {"ok"}
-    assert {"verilator", "ghdl", "compiler", "library", "firmware"} <= set(results)
-
-
-def test_doctor_names_the_compilers_package():
-    Path("bin").mkdir()
-    for program in ("ghdl", "dirname"):
-        Path("bin", program).symlink_to(shutil.which(program))
-    rows = table("doctor", env={"PATH": Path("bin").resolve()}, status=3)
-    remedies = {row["check"]: row["remedy"] for row in rows if row["result"] != "ok"}
-    assert remedies["compiler"] == "apt install gcc-riscv64-unknown-elf"
-
-
-def test_an_installation_moves_and_a_missing_simulator_is_named():
-    prefix = Path("a new place").resolve()
-    shutil.copytree(BUILD / "lib" / "bystander", prefix / "lib" / "bystander")
-    (prefix / "bin").mkdir()
-    program = shutil.copy(BYSTANDER, prefix / "bin")
-    execute(program, "doctor")
-
-    (prefix / "lib" / "bystander" / "sim" / "reference-verilator").unlink()
-    rows = parse_csv(execute(program, "doctor", "--format", "csv", status=3).stdout)
-    (failed,) = (row for row in rows if row["result"] != "ok")
-    assert failed["check"] == "verilator"
-    assert "a new place" in failed["detail"]

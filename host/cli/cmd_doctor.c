@@ -11,6 +11,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define REINSTALL "build or install Bystander again: ./bootstrap build, or ./bootstrap install"
+#define NO_LIBRARY "install one, or correct 'flags' in the platform file"
 #define LIMIT_CYCLES 20000
 #define BOARD_CYCLES 1000000 /* Enough for a slow boot memory to give its first word. */
 
@@ -101,6 +103,19 @@ static uint32_t ram_base(const platform *p)
     return p->ram->len ? g_array_index(p->ram, platform_region, 0).first : 0;
 }
 
+/* What to do about a simulator that has failed. Ours need no other program, except where GHDL could
+ * not write one and compiles the design at each start. */
+static const char *simulator_remedy(const platform *p, platform_sim sim, const GError *fault)
+{
+    g_autofree char *ours = platform_data_path("sim", NULL);
+    g_autofree char *design = platform_data_path("sim/ghdl/ghdl_top.vhd", NULL);
+    if (ours && !g_str_has_prefix(p->simulators[sim], ours))
+        return "build it, or correct its command in the platform file";
+    if (strstr(fault->message, "./bootstrap cores"))
+        return "./bootstrap cores, then install again if this is an installed copy";
+    return sim == PLATFORM_SIM_GHDL && design ? "apt install ghdl ghdl-mcode" : REINSTALL;
+}
+
 static bool check_simulator(doctor *d, platform_sim sim)
 {
     g_autoptr(platform) p = platform_copy(d->platform);
@@ -111,10 +126,8 @@ static bool check_simulator(doctor *d, platform_sim sim)
     g_autoptr(GError) fault = NULL;
     bool works = platform_choose_sim(p, VALUES_SIMS[sim], &fault) &&
                  run_and_count(&request, base + 4, SPIN_JUMPS, &fault);
-    g_autofree char *remedy =
-        g_strdup_printf("apt install %s, then ./bootstrap build",
-                        sim == PLATFORM_SIM_GHDL ? "ghdl ghdl-llvm" : "ghdl verilator");
-    report(d, VALUES_SIMS[sim], "ran a program and saw each of its jumps", fault, remedy);
+    report(d, VALUES_SIMS[sim], "ran a program and saw each of its jumps", fault,
+           works ? NULL : simulator_remedy(p, sim, fault));
     return works;
 }
 
@@ -179,25 +192,46 @@ static bool compile(const doctor *d, char **flags, const char *const *more, cons
     return false;
 }
 
+typedef struct {
+    const char *prefix;
+    const char *compiler, *picolibc, *other_library; /* Remedies. */
+} toolchain;
+
+static const toolchain *find_toolchain(const char *compiler)
+{
+    static const toolchain known[] = {
+        {"riscv64-unknown-elf-", "apt install gcc-riscv64-unknown-elf binutils-riscv64-unknown-elf",
+         "apt install picolibc-riscv64-unknown-elf", NO_LIBRARY},
+        {"arm-none-eabi-", "apt install gcc-arm-none-eabi binutils-arm-none-eabi",
+         "apt install picolibc-arm-none-eabi", "apt install libnewlib-arm-none-eabi"},
+        {"sparc64-linux-gnu-", "apt install gcc-sparc64-linux-gnu binutils-sparc64-linux-gnu",
+         NO_LIBRARY, "apt install libc6-dev-sparc-sparc64-cross"},
+        {"clang", "apt install clang lld", NO_LIBRARY, NO_LIBRARY},
+        {"", "install it, or correct 'compiler' in the platform file", NO_LIBRARY, NO_LIBRARY},
+    };
+    const toolchain *found = known;
+    while (!g_str_has_prefix(compiler, found->prefix))
+        found++;
+    return found;
+}
+
 static bool check_compiler(doctor *d)
 {
     const platform *p = d->platform;
+    const toolchain *tools = find_toolchain(p->compiler);
     const char *const none[] = {NULL};
     const char *const compile_only[] = {"-c", NULL};
     g_autoptr(GError) fault = NULL;
     bool works = compile(d, (char **)none, compile_only, "int answer = 42;\n", &fault);
-    report(d, "compiler", p->compiler, fault,
-           g_str_has_prefix(p->compiler, "riscv64-unknown-elf-")
-               ? "apt install gcc-riscv64-unknown-elf"
-               : "install it, or correct 'compiler' in the platform file");
+    report(d, "compiler", p->compiler, fault, tools->compiler);
     if (!works)
         return false;
 
     works = compile(d, p->flags, compile_only, "#include <string.h>\nsize_t size;\n", &fault);
     report(d, "library", "the platform's flags find a C library", fault,
            g_strv_contains((const char *const *)p->flags, "--specs=picolibc.specs")
-               ? "apt install picolibc-riscv64-unknown-elf"
-               : "install one, or correct 'flags' in the platform file");
+               ? tools->picolibc
+               : tools->other_library);
     return works;
 }
 
@@ -229,10 +263,44 @@ static bool build_and_run(const doctor *d, const char *elf, GError **error)
     return run_and_count(&request, address, 1, error);
 }
 
+/* `rtl` runs these to write Verilog or VHDL-93. Each has a package of its own name. */
+static void check_translators(doctor *d)
+{
+    static const char *const programs[] = {"ghdl", "cmake"};
+    g_autoptr(GString) missing = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+        g_autofree char *path = g_find_program_in_path(programs[i]);
+        if (!path)
+            g_string_append_printf(missing, " %s", programs[i]);
+    }
+    g_autoptr(GError) fault = NULL;
+    if (missing->len > 0)
+        g_set_error(&fault, HOST_ERROR, HOST_ERROR_TARGET,
+                    "to write the observer as Verilog, `rtl` lacks:%s", missing->str);
+    g_string_prepend(missing, "apt install");
+    report(d, "rtl", "found what writes the observer as Verilog", fault, missing->str);
+}
+
+/* A file from each part of the data folder that no other check reads. */
+static void check_data(doctor *d)
+{
+    static const char *const files[] = {
+        "rtl/observer.vhd",        "rtl/vhdl_to_verilog.cmake",
+        "target/bystander_loop.c", "target/examples/starter/bench.suite",
+        "sim/replay-ahb",          "sim/reference-verilator-chip",
+    };
+    g_autoptr(GError) fault = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(files) && !fault; i++)
+        g_free(platform_data_path(files[i], &fault));
+    g_autofree char *folder = platform_data_path("", NULL);
+    report(d, "data", folder, fault, REINSTALL);
+}
+
 static void check_all(doctor *d)
 {
     const platform *p = d->platform;
     report(d, "platform", p->name, NULL, NULL);
+    check_data(d);
     bool runs = p->port && check_board(d);
     for (platform_sim sim = 0; !p->port && VALUES_SIMS[sim]; sim++) {
         if (p->simulators[sim] && check_simulator(d, sim) && sim == p->sim)
@@ -243,7 +311,7 @@ static void check_all(doctor *d)
         g_autoptr(GError) fault = NULL;
         build_and_run(d, output, &fault);
         report(d, "firmware", "built a C program, ran it and saw its call", fault,
-               "./bootstrap build, or correct the platform file");
+               "correct the platform file, or " REINSTALL);
     }
     g_autoptr(GError) no_plot = NULL;
     plot *sample = plot_new(PLOT_HALF_PIXELS, PLOT_USUAL_HEIGHT, false);
@@ -251,6 +319,7 @@ static void check_all(doctor *d)
     plot_free(sample);
     report(d, "gnuplot", drawn ? "drew a plot for reports" : NULL, no_plot,
            "apt install gnuplot-nox");
+    check_translators(d);
 }
 
 static bool run(cli *c, GError **error)
