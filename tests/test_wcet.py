@@ -364,3 +364,6 @@ def test_a_trace_and_its_samples_give_one_limit():
     row = figures(trace, "f")["probabilistic"]
     assert row["cycles"] == figures("--samples", "times")["probabilistic"]["cycles"]
     assert int(row["cycles"]) > max(map(int, times)) and "covered" in row["note"]
+    # The same run again, whole or in part, is no more evidence.
+    bystander("observe", "fw/fw.elf", "-w", "f", "--flow", "--for", "1ms", "-o", "part.trace")
+    assert figures("part.trace", trace, f"./{trace}", "f")["probabilistic"] == row

@@ -11,6 +11,7 @@
 
 /* Keeps memory flat. Later calls still count for the maximum, which the bound must cover. */
 #define MOST_SAMPLES (1U << 20)
+#define LEAST_REPEAT 20 /* Fewer times in a row may agree by chance. */
 
 const char *const WCET_METHOD_NAMES[] = {"observed", "hybrid", "probabilistic", NULL};
 
@@ -103,6 +104,20 @@ static bool gather_trace(wcet *w, const recording *r, uint32_t entry, bool poole
     return true;
 }
 
+/* A simulated run gives the same times whenever it is repeated, and they are no new evidence. So
+ * the latest trace's samples lose what an earlier trace had from its start to the end of either.
+ * `starts` has the index of each trace's first sample. */
+static void drop_repeats(GArray *samples, const guint *starts, size_t latest)
+{
+    for (size_t i = 0; i < latest; i++) {
+        guint count = MIN(starts[i + 1] - starts[i], samples->len - starts[latest]);
+        if (count >= LEAST_REPEAT &&
+            memcmp(&g_array_index(samples, double, starts[i]),
+                   &g_array_index(samples, double, starts[latest]), count * sizeof(double)) == 0)
+            g_array_remove_range(samples, starts[latest], count);
+    }
+}
+
 static void loop_clear(void *l)
 {
     g_free(((wcet_loop *)l)->note);
@@ -193,9 +208,13 @@ wcet *wcet_of(const wcet_request *request, const char *function, GError **error)
     w->function = g_strdup(f->name);
     w->img = setup->img;
     w->clock_hz = recording_origin_of(request->recordings[0])->clock_hz;
-    for (size_t i = 0; i < request->recording_count; i++)
+    g_autofree guint *starts = g_new(guint, request->recording_count);
+    for (size_t i = 0; i < request->recording_count; i++) {
+        starts[i] = w->samples->len;
         if (!gather_trace(w, request->recordings[i], f->entry, request->recording_count > 1, error))
             return NULL;
+        drop_repeats(w->samples, starts, i);
+    }
     if (w->incomplete == NULL && w->calls == 0)
         w->incomplete = g_strdup_printf("no call of %s finished", w->function);
     if (w->incomplete != NULL) {
