@@ -159,6 +159,12 @@ def test_claims_of_static_analysers(tmp_path, tool):
     assert "no bound" in bystander("wcet", "--samples", samples, "--claim", "out", status=2).stderr
 
 
+def test_a_time_in_a_log_is_not_taken_for_cycles(tmp_path):
+    Path("out").write_text("WCET: 300 ns\n")
+    done = bystander("wcet", "--samples", save(tmp_path / "s.txt", [5]), "--claim", "out", status=2)
+    assert "give '300 ns' in cycles" in done.stderr
+
+
 @pytest.mark.parametrize(
     "options",
     [("--claim", "5us"), ("--claim", "-3"), ("--claim", "absent"), ("--probability", "1"),

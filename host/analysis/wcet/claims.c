@@ -124,8 +124,8 @@ static bool read_platin(reader *r, const char *text, GError **error)
 /* OTAWA's "WCET[f] = N cycles" and Heptane's "WCET: N", anywhere in a log. */
 static bool read_log(reader *r, const char *text, GError **error)
 {
-    g_autoptr(GRegex) result =
-        g_regex_new("\\bWCET(?:\\[(.+)\\][ \t]*=|:)[ \t]*(-?\\d\\S*)", 0, 0, NULL);
+    g_autoptr(GRegex) result = g_regex_new(
+        "\\bWCET(?:\\[(.+)\\][ \t]*=|:)[ \t]*(-?\\d\\S*(?: +[nuµm]?s\\b)?)", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(result, text, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
