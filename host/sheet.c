@@ -68,6 +68,12 @@ const char *sheet_cell(const sheet_row *row, size_t column)
     return column < row->cells->len ? row->cells->pdata[column] : "";
 }
 
+bool sheet_is_remark(const sheet_row *row)
+{
+    const char *first = sheet_cell(row, 0);
+    return g_str_has_prefix(first, "# ") || (*first == '#' && row->cells->len == 1);
+}
+
 char *sheet_cell_name(const sheet_row *row, size_t column)
 {
     GString *name = g_string_new(NULL);

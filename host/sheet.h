@@ -27,6 +27,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sheet, sheet_free)
 /* "" past the row's end. */
 const char *sheet_cell(const sheet_row *row, size_t column);
 
+/* Whether a row is a comment. A first cell such as "#1", with others after it, is a name. */
+bool sheet_is_remark(const sheet_row *row);
 /* Such as "C7". The caller frees it. */
 char *sheet_cell_name(const sheet_row *row, size_t column);
 

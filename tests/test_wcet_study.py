@@ -162,6 +162,9 @@ def test_claims_and_tasks_for_many_functions(tmp_path):
     ]
     Path("out.csv").write_text(done.stdout)
     assert [row["response"] for row in table("sched", "out.csv")][:2] == [str(fir), str(fir + gcd)]
+    Path("in.csv").write_text("task,wcet,period,priority,jitter\n# Two\n#1,5,50,-2,-\nb,7,50,-3,1")
+    Path("out.csv").write_text(bystander("wcet", trace, "--tasks", "in.csv").stdout)
+    assert table("sched", "out.csv") == table("sched", "in.csv")
     Path("in.csv").write_text("task,period\ntree_height,1ms\n")
     done = bystander("wcet", trace, "--tasks", "in.csv", status=1)
     assert done.stdout == "" and "estimate" in done.stderr

@@ -248,9 +248,7 @@ bool taskset_table_read(taskset *set, const char *text, const taskset_options *o
     if (!read_header(&r, rows, error))
         return false;
     for (const sheet_row *row = rows + 1; row < rows + s->rows->len; row++) {
-        const char *first = sheet_cell(row, 0);
-        bool remark = g_str_has_prefix(first, "# ") || (*first == '#' && row->cells->len == 1);
-        if (!remark && !read_row(&r, row, error))
+        if (!sheet_is_remark(row) && !read_row(&r, row, error))
             return false;
     }
     return true;

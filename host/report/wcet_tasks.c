@@ -62,6 +62,16 @@ static bool fill_row(filler *f, const sheet_row *row, wcet_tasks_source *source,
     return true;
 }
 
+/* As text, a negative priority or the dash for "none" would be guarded like a formula. */
+static void put_cell(table *t, const char *cell)
+{
+    int64_t number = 0;
+    if (*cell == '-' && g_ascii_string_to_signed(cell, 10, INT64_MIN, 0, &number, NULL))
+        table_signed(t, number);
+    else
+        table_text(t, g_str_equal(cell, "-") ? NULL : cell);
+}
+
 static bool write_rows(FILE *out, const filler *f, GError **error)
 {
     g_autofree table_column *columns = g_new0(table_column, f->header->len + 2);
@@ -73,7 +83,7 @@ static bool write_rows(FILE *out, const filler *f, GError **error)
             columns[count++].name = f->header->pdata[c];
     g_autoptr(table) t = table_new(out, TABLE_CSV, columns, count);
     for (guint i = 0; i < f->cells->len; i++) {
-        table_text(t, f->cells->pdata[i]);
+        put_cell(t, f->cells->pdata[i]);
         if ((i + 1) % count == 0)
             table_end_row(t);
     }
@@ -103,7 +113,7 @@ bool wcet_tasks_write(FILE *out, const char *path, wcet_tasks_source *source, vo
                 cells};
     for (guint i = 1; i < s->rows->len; i++) {
         const sheet_row *row = &g_array_index(s->rows, sheet_row, i);
-        if (!text_is_comment(sheet_cell(row, 0)) && !fill_row(&f, row, source, context, error)) {
+        if (!sheet_is_remark(row) && !fill_row(&f, row, source, context, error)) {
             g_prefix_error(error, "%s: row %u: ", path, row->number);
             return false;
         }
