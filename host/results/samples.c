@@ -13,7 +13,7 @@
 void samples_write(FILE *out, const sample *s)
 {
     g_autoptr(GString) quoted = NULL;
-    if (strpbrk(s->name, ",\"\r\n") || strspn(s->name, GUARDED)) {
+    if (strpbrk(s->name, ",;\t\"\r\n") || strspn(s->name, GUARDED)) {
         quoted = g_string_new(s->name);
         g_strdelimit(quoted->str, "\r\n", ' ');
         g_string_replace(quoted, "\"", "\"\"", 0);
@@ -49,7 +49,7 @@ static bool parse_row(char *at, GString *name, sample *s)
 }
 
 bool samples_each(const results *r, const json_t *configuration, const json_t *sweep_entry,
-                  bool all, samples_sink *sink, void *context, GError **error)
+                  samples_sink *sink, void *context, GError **error)
 {
     g_autofree char *path = results_boot_path(r, configuration, sweep_entry, SAMPLES_SUFFIX);
     FILE *in = fopen(path, "re");
@@ -63,9 +63,9 @@ bool samples_each(const results *r, const json_t *configuration, const json_t *s
     for (sample s; sound && getline(&line, &room, in) > 0;) {
         number++;
         sound = parse_row(line, name, &s);
-        if (!sound || (!all && s.configuration < wanted))
+        if (!sound || s.configuration < wanted)
             continue;
-        if ((!all && s.configuration > wanted) || !sink(context, &s))
+        if (s.configuration > wanted || !sink(context, &s))
             break;
     }
     fclose(in);

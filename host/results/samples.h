@@ -21,8 +21,7 @@ void samples_write(FILE *out, const sample *s);
 /* Returning false says that it wants no more. */
 typedef bool samples_sink(void *context, const sample *s);
 
-/* Gives a configuration's samples in order. It reads the boot's file up to there; pass `all` to get
- * the samples of the boot's other configurations in the same pass. */
+/* Gives a configuration's samples in order. It reads the boot's file up to there. */
 G_GNUC_WARN_UNUSED_RESULT bool samples_each(const results *r, const json_t *configuration,
-                                            const json_t *sweep_entry, bool all, samples_sink *sink,
+                                            const json_t *sweep_entry, samples_sink *sink,
                                             void *context, GError **error);

@@ -69,8 +69,8 @@ static void tell(const finder *f, const curve *c, const point *p, double trend, 
     g_autofree char *words =
         g_strdup_printf("%s %.15g: %+.0f%% %s the trend", f->axis, p->x, 100 * (p->y / trend - 1),
                         p->y > trend ? "over" : "under");
-    trend_anomaly a = {p->configuration,          c->label, c->name, f->axis, p->x,
-                       g_str_equal(kind, "step"), kind,     p->y,    trend,   words};
+    trend_anomaly a = {
+        p->configuration, c->label, c->name, f->axis, p->x, kind, p->y, trend, words};
     f->sink(f->context, &a);
 }
 

@@ -11,7 +11,6 @@ typedef struct {
     const char *name;  /* Of the watched object. */
     const char *axis;
     double value;     /* Of the axis. */
-    bool step;        /* The later points do not return to the trend. */
     const char *kind; /* "step", "outlier", or at the last point "step or outlier". */
     double mean_cycles, trend_cycles;
     const char *words; /* "SIZE 4096: +38% over the trend" */

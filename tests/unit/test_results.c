@@ -49,7 +49,7 @@ static bool take_sample(void *context, const sample *s)
 static bool take_configuration(void *context, json_t *configuration, json_t *entry)
 {
     const reading *in = context;
-    g_assert_true(samples_each(in->r, configuration, entry, false, take_sample, context, NULL));
+    g_assert_true(samples_each(in->r, configuration, entry, take_sample, context, NULL));
     return true;
 }
 

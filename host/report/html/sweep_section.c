@@ -248,10 +248,10 @@ static void draw_iterations(const sweep_section *s, page *p, const char *sweep, 
     const peak *k = s->peaks;
     iterations it = {.first_measured = UINT64_MAX};
     g_autoptr(GError) error = NULL;
-    bool read = samples_each(s->r, k->configuration, k->entry, false, take_sample, &it, &error);
+    bool read = samples_each(s->r, k->configuration, k->entry, take_sample, &it, &error);
     g_autofree strip *periods = it.periods = strip_new(0, (double)it.last_iteration);
     g_autofree strip *baselines = it.baselines = strip_new(0, (double)it.last_iteration);
-    if (!read || !samples_each(s->r, k->configuration, k->entry, false, take_sample, &it, &error)) {
+    if (!read || !samples_each(s->r, k->configuration, k->entry, take_sample, &it, &error)) {
         page_finding(p, PAGE_WARNING, "The iterations of %s are not drawn: %s", label,
                      error->message);
         return;
