@@ -2,10 +2,11 @@
 """Values in several transfers: one event for each statement, as the same C code has on the host."""
 
 import random
+from pathlib import Path
 
 import pytest
 
-from support import firmware, seeds, simulator, twin
+from support import firmware, seeds, simulator, suites, twin
 from support.tool import bystander, table
 
 HALVES = r"""
@@ -171,6 +172,16 @@ def test_parts_that_cannot_be_told_to_a_statement_are_refused(tmp_path):
     done = bystander("observe", elf, "-w", "u", "-o", "bare.trace", status=1)
     assert "could be torn" in done.stderr and "compile with -g" in done.stderr
     assert table("events", "bare.trace", status=1)[0]["value"] == ""
+    Path("r").write_text("early: never write u before write u")
+    assert table("check", "r", "bare.trace", status=1)[0]["verdict"] == "inconclusive"
+
+    suites.write(
+        "#include <stdint.h>\n" + source.replace("int main", "int benchmarked_once")
+        + "void benchmarked_code(void) { benchmarked_once(); }",
+        'flags="-O1 -g0"|watch=u|samples(u) <= 100',
+    )  # fmt: skip
+    (row,) = suites.run(status=1)
+    assert row["status"] == "incomplete" and "could be torn" in row["note"]
 
 
 def test_memory_that_nothing_sets_is_unknown(tmp_path):
@@ -186,3 +197,5 @@ def test_memory_that_nothing_sets_is_unknown(tmp_path):
     elf = twin.build(tmp_path, source)
     seen = twin.in_main(elf, ["kept.whole", "cleared.whole"])
     assert [value for _, value in seen] == ["", "256", str(0x500), str(0x503)]
+    rows = table("observe", elf, "-w", "kept.whole", "cleared.whole")
+    assert [(row["lowest"], row["highest"]) for row in rows] == [("", ""), ("0", "256")]

@@ -2,10 +2,11 @@
 """On cores with no trap flags, a fault's time stays in `exec`, and an interrupt's does not."""
 
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
-from support import firmware, guests, kernels, simulator
+from support import firmware, guests, kernels, simulator, suites
 from support.tool import by_name, bystander, parse_csv, table
 from support.trial import agrees
 from test_tasks import SWAP
@@ -160,6 +161,46 @@ def test_a_cause_that_cannot_be_told_costs_only_the_exec(tmp_path, name):
                 assert agrees(row[key], value) or (key[:4] in ("exec", "self") and not row[key])
     tasks = ("observe", trial.elf, "--tasks", "--platform", "vexriscv-min")
     assert "an interrupt or an exception" in bystander(*tasks, status=1).stderr
+
+
+def test_no_analysis_of_interrupts_passes_over_an_open_trap(tmp_path):
+    trial = trial_of(tmp_path, "poll-mends", "vexriscv-min")
+    shown = bystander(
+        "observe",
+        trial.elf,
+        "--platform",
+        "vexriscv-min",
+        "--tasks",
+        "-o",
+        "t",
+        "--set",
+        "interrupts=60000",
+        "-w",
+        "busy",
+        "--format",
+        "csv",
+        status=1,
+    )
+    for row in parse_csv(shown.stdout):
+        assert row["cycles"] == row["cpu_percent"] == row["exec_max"] == ""
+    Path("r").write_text("late: elapsed(interrupt) <= 1\ncalls: exec(busy) <= 1")
+    assert [row["verdict"] for row in table("check", "r", "t", status=1)] == ["inconclusive"] * 2
+    # With no load, every trap comes outside the watched calls.
+    bystander("observe", trial.elf, "--platform", "vexriscv-min", "-w", "busy", "-o", "quiet")
+    assert "an interrupt or an exception" in bystander("stats", "quiet", "--tasks", status=1).stderr
+
+
+def test_a_suite_needs_no_exec_times():
+    simulator.require("vexriscv-min")
+    source = PROGRAM[: PROGRAM.index("int main")].replace("HANDLERS", UNTOLD["poll-mends"])
+    source += """void initialization(void) { SOC_CSR_WRITE(mtvec, trap); }
+        void benchmarked_code(void) { faulty(); faulty(); }"""
+    suites.write(source, "watch=faulty")
+    rows = by_name(suites.run("--platform", "vexriscv-min"))
+    whole = by_name(table("stats", next(Path("out").glob("*/*.trace")), status=1))
+    for name, count in (("benchmarked_code", "3"), ("faulty", "6")):
+        assert (rows[name]["status"], rows[name]["samples"]) == ("ok", count)
+        assert rows[name]["max"] == whole[name]["max"] and whole[name]["exec_max"] == ""
 
 
 PREEMPTED = """#include "kernel.h"

@@ -387,6 +387,7 @@ GArray *jobs_of(const recording *r, const taskset *set, timeline_summary *summar
     g_array_set_clear_func(rows, clear_row);
     for (guint i = 0; i < setup->roster->entries->len; i++) {
         track *t = track_of(&g, i);
+        t->row.exec_unknown = summary->execless_calls > 0;
         g_array_append_val(rows, t->row);
         t->row = (jobs_row){0};
     }

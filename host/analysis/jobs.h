@@ -24,6 +24,7 @@ typedef struct {
     uint64_t cycles; /* On the CPU. All rows add up to the length of the run. */
     uint64_t finished, unfinished;
     stats_spread exec, response;
+    bool exec_unknown; /* Some trap may have been an interrupt: `cycles` and `exec` mean nothing. */
     uint64_t gap_count; /* Between one release and the next. */
     stats_spread gap;
     uint64_t

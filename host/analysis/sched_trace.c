@@ -103,7 +103,14 @@ GArray *sched_trace_complete(taskset *set, const recording *r, timeline_summary 
                              GError **error)
 {
     g_autoptr(GArray) first = jobs_of(r, set, summary, error);
-    if (first == NULL || !add_unlisted(set, r, first, error))
+    if (first == NULL)
+        return NULL;
+    if (summary->execless_calls > 0) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_INCOMPLETE, "the trace gives no exec times: %s",
+                    summary->refusal);
+        return NULL;
+    }
+    if (!add_unlisted(set, r, first, error))
         return NULL;
     for (guint i = 0; i < set->tasks->len; i++)
         if (!take_times(taskset_at(set, i), sched_trace_row(first, r, taskset_at(set, i)), error))

@@ -29,7 +29,9 @@ static inline bool is_below(const value_field *f, uint64_t a, uint64_t b)
 static void widen_values(stats_values *v, const object *o, const event *e)
 {
     const value_field *f = o->fields;
-    if (o->field_count != 1 || e->unknown ||
+    if (G_UNLIKELY(e->unknown))
+        *v = (stats_values){.unknown = true};
+    if (o->field_count != 1 || v->unknown ||
         (value_is_real(f) && isnan(value_as_double(f, e->value))))
         return;
     if (!v->any || is_below(f, e->value, v->lowest))

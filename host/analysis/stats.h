@@ -15,7 +15,8 @@ typedef struct {
 
 /* Of an object whose scalars have one type; as value_decode gives them. */
 typedef struct {
-    bool any; /* The rest holds only if this does. */
+    bool unknown; /* Some value was, and it may have been an extreme. */
+    bool any;     /* The extremes hold only if this does. */
     uint64_t lowest;
     uint64_t highest;
 } stats_values;

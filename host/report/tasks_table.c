@@ -108,13 +108,13 @@ static void put_row(table *t, const timeline_setup *setup, const roster_entry *e
         table_signed(t, entry->priority);
     else
         table_empty(t);
-    table_unsigned(t, row->cycles);
-    table_mean(t, (__int128)row->cycles * 100, run_cycles);
+    table_unsigned_if(t, !row->exec_unknown, row->cycles);
+    table_mean(t, (__int128)row->cycles * 100, row->exec_unknown ? 0 : run_cycles);
     table_unsigned_if(t, jobs, row->finished + row->unfinished);
     table_unsigned_if(t, jobs, row->unfinished);
     put_spread(t, &row->gap, row->gap_count);
     table_unsigned_if(t, row->gap_count > 0, row->gap.max_cycles - row->gap.min_cycles);
-    put_spread(t, &row->exec, row->finished);
+    put_spread(t, &row->exec, row->exec_unknown ? 0 : row->finished);
     put_spread(t, &row->response, row->finished);
     g_autofree char *time = units_format_time(row->response.max_cycles, clock_hz);
     table_text(t, row->finished > 0 ? time : NULL);

@@ -59,8 +59,11 @@ static void take(gatherer *g, const event *e)
     measurement *m = &g->steps[g->step];
     if (e->kind == EVENT_ENTER) {
         g->in_iteration |= e->object == MEASURE_ITERATION;
-    } else if (e->kind == EVENT_LOST || e->kind == EVENT_UNFINISHED) {
-        g->broken = e->kind == EVENT_LOST || e->object <= MEASURE_CODE;
+    } else if (e->kind == EVENT_LOST) {
+        g->broken = true;
+    } else if (e->kind == EVENT_UNFINISHED && !event_is_timed(e)) {
+        m->has_unfinished = true;
+        g->broken = e->object <= MEASURE_CODE;
     } else if (EVENT_BIT(e->kind) & COUNTED) {
         if (g->samples && g->in_iteration && g->iteration >= 2 * m->warmup + m->loops)
             m->series[e->object].samples++;
@@ -83,6 +86,18 @@ static bool gather(void *context, const event *events, size_t count)
     for (size_t i = 0; i < count && !g->broken && g->step < g->count; i++)
         take(g, &events[i]);
     return true;
+}
+
+/* A finished step ended before any gap, and its figures hold no exec time. A call that could not be
+ * followed is put down to the step that was cut short, if this one shows no sign of it. */
+bool measure_check(const measurement *m, GError **error)
+{
+    timeline_summary own = m->outcome->summary;
+    own.gaps = own.lost_records = own.skipped_records = own.damaged_gaps = 0;
+    own.ending_missing = false;
+    if (own.refused_calls == own.execless_calls || (m->outcome->cut_short && !m->has_unfinished))
+        own.refused_calls = 0;
+    return timeline_check_complete(&own, error);
 }
 
 bool measure_boot(const recording *r, measurement *steps, size_t count, uint64_t timeout_cycles,
@@ -110,13 +125,16 @@ bool measure_boot(const recording *r, measurement *steps, size_t count, uint64_t
         outcome->finished = g.step;
         outcome->end_cycle = g.step_start_cycle;
         outcome->overdue = g.overdue;
+        outcome->cut_short = g.step < count;
         first = false;
     } while (!tally_settle(percentiles));
 
-    for (size_t step = 0; step < outcome->finished; step++)
+    for (size_t step = 0; step < outcome->finished; step++) {
+        steps[step].outcome = outcome;
         for (size_t i = MEASURE_CODE; i < objects->len; i++)
             if (steps[step].series[i].timed)
                 steps[step].series[i].p99_cycles =
                     tally_percentile(percentiles, step * objects->len + i, 0);
+    }
     return true;
 }

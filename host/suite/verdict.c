@@ -4,6 +4,7 @@
 
 #include "host/suite/judge.h"
 #include "host/suite/schedule.h"
+#include "host/timeline/description.h"
 
 json_t *verdict_new(const firmware *fw, uint64_t configuration, uint64_t boot_start)
 {
@@ -23,8 +24,8 @@ void verdict_set(json_t *line, const char *status, const char *note)
 
 static json_t *describe_series(const object *watched, const measure_series *s)
 {
-    json_t *row =
-        json_pack("{so sI}", "name", json_string(watched->name), "samples", (json_int_t)s->samples);
+    json_t *row = json_pack("{so sI}", "name", description_of_text(watched->name), "samples",
+                            (json_int_t)s->samples);
     if (s->timed)
         json_object_update_new(row, json_pack("{sI sI sI sI}", "min", (json_int_t)s->min_cycles,
                                               "sum", (json_int_t)s->sum_cycles, "p99",
@@ -55,9 +56,13 @@ bool verdict_reach(json_t *line, const firmware *fw, const measurement *m, const
         verdict_set(line, "invalid", note->str);
         return true;
     }
+    g_autoptr(GError) fault = NULL;
+    if (!measure_check(m, &fault)) {
+        verdict_set(line, "incomplete", fault->message);
+        return true;
+    }
     g_autoptr(json_t) full = json_copy(line);
     json_object_update_new(full, describe_figures(fw, m));
-    g_autoptr(GError) fault = NULL;
     g_autofree char *printed = NULL;
     if (suite_sweep_find(fw->sweep, "process") &&
         !(printed = hooks_process(h, fw->sweep, full, outputs, &fault))) {

@@ -31,7 +31,8 @@ static void take_indirect(calls *c, const record *r)
 /* Jobs and interrupts are timed though no watched call is open. */
 static bool times_traps(const calls *c)
 {
-    return c->tasks != NULL || c->claim_address != 0 || c->object_count == 0;
+    return c->tasks != NULL || c->claim_address != 0 || c->object_count == 0 ||
+           (c->stack.out->wanted & EVENT_BIT(EVENT_RESUME)) != 0;
 }
 
 static const char *cause_advice(const calls *c)

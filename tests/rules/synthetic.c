@@ -24,8 +24,11 @@ synthetic synthetic_new(const char *rules)
         const rule_name *name = s.set->names->pdata[i];
         const char *text = name->text != NULL ? name->text : "-";
         bind_source source = {(uint32_t)g_ascii_strtoull(text + 1, NULL, 10), BIND_ANY, BIND_ANY};
-        binding b = {g_array_new(FALSE, FALSE, sizeof source), *text == 's', &word, true,
-                     SYNTHETIC_INITIAL};
+        binding b = {.sources = g_array_new(FALSE, FALSE, sizeof source),
+                     .is_span = *text == 's',
+                     .type = &word,
+                     .known = true,
+                     .initial = SYNTHETIC_INITIAL};
         g_array_append_val(b.sources, source);
         g_array_append_val(bindings, b);
     }

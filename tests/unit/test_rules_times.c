@@ -199,6 +199,26 @@ static void test_unfollowed_calls(void)
         g_assert_cmpint(checker_verdict(s.checker, i)->kind, ==, VERDICT_INCONCLUSIVE);
 }
 
+static void test_jobs_that_cannot_be_trusted(void)
+{
+    const event events[] = {{.cycle = 10, .task = SYNTHETIC_TASK_A, .kind = EVENT_RELEASE},
+                            {.cycle = 50, .task = SYNTHETIC_TASK_A, .kind = EVENT_SWITCH},
+                            {.cycle = 600, .kind = EVENT_END}};
+    static const struct {
+        timeline_summary summary;
+        verdict_kind exec, response;
+    } cases[] = {{{.lost_frames = 1}, VERDICT_FAIL, VERDICT_FAIL},
+                 {{.refused_calls = 1, .execless_calls = 1}, VERDICT_INCONCLUSIVE, VERDICT_FAIL},
+                 {{.unseen_switches = 1}, VERDICT_INCONCLUSIVE, VERDICT_INCONCLUSIVE}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(synthetic) s = synthetic_new("a: exec(task a) <= 20\nb: response(task a) <= 20");
+        checker_take(s.checker, events, G_N_ELEMENTS(events));
+        g_assert_true(checker_finish(s.checker, &cases[i].summary, NULL));
+        g_assert_cmpint(checker_verdict(s.checker, 0)->kind, ==, cases[i].exec);
+        g_assert_cmpint(checker_verdict(s.checker, 1)->kind, ==, cases[i].response);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -207,6 +227,7 @@ int main(int argc, char **argv)
     g_test_add_func("/rules/limits", test_limits);
     g_test_add_func("/rules/random-calls", test_random_calls);
     g_test_add_func("/rules/job-exec", test_job_exec);
+    g_test_add_func("/rules/untrusted-jobs", test_jobs_that_cannot_be_trusted);
     g_test_add_func("/rules/unfollowed-calls", test_unfollowed_calls);
     return g_test_run();
 }

@@ -220,6 +220,7 @@ static bool bind_name(const binder *b, const rule_name *name, const GPtrArray *o
         }
         g_array_append_val(out->sources, source);
         out->is_span = wanted->kind == OBJECT_SPAN;
+        out->is_local |= wanted->kind == OBJECT_LOCAL;
     }
     if (name->kind == RULE_NAME_VALUE)
         bind_value(b, found->pdata[0], objects, out);

@@ -15,7 +15,7 @@ typedef struct {
 /* Tasks and interrupts have an empty one: the roster names them as the run goes. */
 typedef struct {
     GArray *sources; /* Of bind_source: several for a function with clones, none for a constant. */
-    bool is_span;
+    bool is_span, is_local;
     /* The rest is for RULE_NAME_VALUE. */
     const value_field *type; /* The watched object's. An enumerator has its peer's. */
     bool known;              /* It has `initial` at reset; a local has not. */

@@ -14,6 +14,9 @@
 #define ROSTER_EVENTS                                                                              \
     (SITUATION_EVENTS | EVENT_BIT(EVENT_RELEASE) | EVENT_BIT(EVENT_COMPLETE) |                     \
      EVENT_BIT(EVENT_ABANDON) | EVENT_BIT(EVENT_BLOCK) | EVENT_BIT(EVENT_UNBLOCK))
+#define CALL_EVENTS (EVENT_BIT(EVENT_ENTER) | EVENT_BIT(EVENT_EXIT))
+#define TRAP_EVENTS (EVENT_BIT(EVENT_INTERRUPT) | EVENT_BIT(EVENT_RESUME))
+#define ACCESS_EVENTS (EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE))
 #define BORDER_EVENTS (EVENT_BIT(EVENT_LOST) | EVENT_BIT(EVENT_END))
 #define RARE_EVENTS (ROSTER_EVENTS | BORDER_EVENTS | EVENT_BIT(EVENT_TIME))
 #define LOST_EVENTS "events were lost"
@@ -79,7 +82,7 @@ static void add_route(checker *c, event_kind kind, size_t key, interest action)
 static void listen_to(checker *c, const rule_name *name, event_kind kind, interest action)
 {
     c->wanted |= EVENT_BIT(kind);
-    action.m->names_calls |= kind == EVENT_ENTER || kind == EVENT_EXIT;
+    action.m->kinds |= EVENT_BIT(kind);
     action.effect.field = action.effect.element = BIND_ANY;
     if (EVENT_BIT(kind) & ROSTER_EVENTS) {
         pending later = {name, kind, action, .found = name->text == NULL};
@@ -87,7 +90,9 @@ static void listen_to(checker *c, const rule_name *name, event_kind kind, intere
         c->wanted |= SITUATION_EVENTS;
         return;
     }
-    const GArray *sources = g_array_index(c->bindings, binding, name->index).sources;
+    const binding *b = &g_array_index(c->bindings, binding, name->index);
+    const GArray *sources = b->sources;
+    action.m->names_locals |= b->is_local;
     for (guint i = 0; i < sources->len; i++) {
         const bind_source *source = &g_array_index(sources, bind_source, i);
         action.effect.field = source->field;
@@ -347,6 +352,22 @@ static bool refuse_absent(const checker *c, const rule_name *name, GError **erro
                                             : "it has none at all");
 }
 
+/* Why events that the monitor took may be wrong or missing with no gap to show it, or NULL. Even a
+ * failure is then in doubt: a call may have returned unseen, long before it seemed to run late. */
+static const char *distrust(const monitor *m, const timeline_summary *summary)
+{
+    if (summary->refused_calls > summary->execless_calls && (m->kinds & CALL_EVENTS))
+        return "some calls could not be followed to their end";
+    if (summary->execless_calls > 0 &&
+        ((m->kinds & (CALL_EVENTS | TRAP_EVENTS)) || m->form == RULE_EXEC))
+        return "some traps may have been interrupts or exceptions";
+    if (summary->unseen_switches > 0 && (m->kinds & (CALL_EVENTS | ROSTER_EVENTS)))
+        return "some switches of task were not seen";
+    if (summary->lost_frames > 0 && m->names_locals)
+        return "accesses to locals may be missing";
+    return NULL;
+}
+
 bool checker_finish(checker *c, const timeline_summary *summary, GError **error)
 {
     wire_new_tasks(c);
@@ -364,9 +385,11 @@ bool checker_finish(checker *c, const timeline_summary *summary, GError **error)
             continue;
         if (summary->refused_calls > 0 || summary->ending_missing)
             monitor_doubt(m, "the trace is incomplete");
-        /* Such a call may have returned unseen, long before it seemed to run late. */
-        if (summary->refused_calls > 0 && m->names_calls)
-            monitor_retract(m, "some calls could not be followed to their end");
+        if (summary->unsure_values > 0 && (m->kinds & ACCESS_EVENTS))
+            monitor_doubt(m, "the parts of some values could not be joined");
+        const char *reason = distrust(m, summary);
+        if (reason != NULL)
+            monitor_retract(m, reason);
         monitor_conclude(m);
     }
     return true;

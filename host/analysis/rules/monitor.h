@@ -58,7 +58,8 @@ struct monitor {
     monitor *quotas, *next_quota; /* A list of those that count this one's failures. */
     const char *doubt;            /* Why it cannot pass, or NULL. */
     bool after_gap;
-    bool names_calls;
+    uint32_t kinds; /* The EVENT_BIT of each kind that it takes. */
+    bool names_locals;
     event recent[VERDICT_LEADING_EVENTS];
     verdict result;
 };

@@ -355,7 +355,7 @@ bool folder_report(page *p, const results *r, const sweep_section_options *optio
                   "longest. " FOLDER_SUMMARY " has them all.",
                   page_count(p, block_of(&t), "configuration"));
     if (t.incomplete > 0)
-        g_string_append_printf(faults, "%s lost events\n",
+        g_string_append_printf(faults, "events are missing from %s\n",
                                page_count(p, t.incomplete, "configuration"));
     return page_table(p, "Summary, in cycles", write_summary, &t, error);
 }
