@@ -269,3 +269,7 @@ def test_picorv32s_flags_count_only_if_it_halts_on_faults(tmp_path):
     assert "PicoRV32 flags both alike" in done.stderr
     (stored,) = table("stats", "t", status=1)
     assert (stored["max"], stored["exec_max"]) == (row["max"], "")
+    (tmp_path / "own.rules").write_text("quick: exec(main) <= 9\n")
+    rules = ("--rules", "own.rules", "--on-chip", "--tap", "retire")
+    done = bystander("observe", elf, *rules, "--platform", "./own.platform", status=2)
+    assert "flags its faults as interrupts" in done.stderr

@@ -3,6 +3,7 @@
 #include "host/chip/probes.h"
 #include "host/error.h"
 #include "host/shift_counter.h"
+#include "host/timeline/settle/effects.h"
 
 #define LANES 0xFU
 
@@ -113,6 +114,11 @@ static bool draft_rule(draft *d, const rule *r, GError **error)
     case RULE_ELAPSED:
     case RULE_EXEC:
     case RULE_JOB: {
+        const chip_probes *p = d->probes;
+        if (r->form == RULE_EXEC && !p->platform->no_quiet_faults &&
+            effects_uses_lines(p->img, p->code))
+            return chip_refuse(error, "PicoRV32 flags its faults as interrupts: say quiet_faults "
+                                      "= no in the platform file if it halts on them");
         d->mode |= r->form == RULE_EXEC ? CHIP_BIT(MODE_PAUSES) : 0;
         g_autoptr(GPtrArray) timed = objects_of(d, r->subject, error);
         return timed != NULL && time_objects(d, timed, error);
