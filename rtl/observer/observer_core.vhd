@@ -86,7 +86,6 @@ architecture rtl of observer_core is
 
   -- Monitors may run for good. A capture over a link ends within TIME_BITS, which saves logic.
   constant FULL_TIME : boolean := PRESET_TIME or MONITORS > 0;
-  constant TIME_MASK : cycle_t := (63 downto TIME_BITS => to_logic(FULL_TIME), others => '1');
 
   -- In the SoC clock's domain.
   signal rst      : std_ulogic;
@@ -118,6 +117,7 @@ architecture rtl of observer_core is
 
   signal let_bus_kind : kind_t;
   signal let_bus_value : word_t;
+  signal let_write_kind : kind_t;
   signal let_core_kind : kind_t;
   signal buffer_hold : std_ulogic;
 
@@ -147,24 +147,13 @@ architecture rtl of observer_core is
   signal head_valid   : std_ulogic;
   signal head_ready   : std_ulogic;
 
-  signal sent_kind : kind_t;
-  signal sent_address : word_t;
-  signal sent_detail : detail_t;
-  signal sent_value : word_t;
-  signal sent_cycle : cycle_t;
-  signal sent_valid : std_ulogic;
-  signal sent_ready : std_ulogic;
-
   signal order : octet_t;
   signal ordering : std_ulogic;
   signal chip_writing : std_ulogic;
-  signal chip_idle : std_ulogic;
-  signal chip_sending : std_ulogic;
-  signal chip_byte : octet_t;
   signal listening_now : std_ulogic;
 
-  signal encoder_idle : std_ulogic;
-  signal quiet        : std_ulogic := '0';
+  signal stream_idle : std_ulogic;
+  signal quiet       : std_ulogic := '0';
 
 begin
 
@@ -312,69 +301,30 @@ begin
 
   code : if WITH_CORE_LANE generate
 
-    signal retiring : std_ulogic;
-    signal fetching : std_ulogic;
-    signal enable : std_ulogic;
-    signal valid : std_ulogic;
-    signal kind : kind_t;
-    signal address : word_t;
-    signal listening    : std_ulogic;
-    signal step_valid   : std_ulogic;
-    signal step_kind    : kind_t;
-    signal step_address : word_t;
-    signal step_stamp   : std_ulogic;
-
-  begin
-
-    retiring <= to_logic(WITH_RETIRE_TAP) and mode(MODE_RETIRE);
-    fetching <= to_logic(WITH_FETCH_LANE) and not retiring;
-    enable <= retiring or fetching;
-    listening <= live and retiring;
-
-    core_tap : entity work.retire_tap
-      generic map (
-        PC_ONLY => RETIRE_PC_ONLY
-      )
-      port map (
-        clk_i     => clk_i,
-        rst_i     => rst,
-        live_i    => listening,
-        retire_i  => retire_i,
-        valid_o   => step_valid,
-        kind_o    => step_kind,
-        address_o => step_address,
-        stamp_o   => step_stamp
-      );
-
-    valid <= to_logic(fetch_kind_o /= KIND_NONE) when fetching = '1' else step_valid;
-    kind <= fetch_kind_o when fetching = '1' else step_kind;
-    address <= fetch_address_o when fetching = '1' else step_address;
-
-    core_filter : entity work.observer_channel
+    channel : entity work.observer_code_channel
       generic map (
         INDEX_BITS => INDEX_BITS,
-        RANGES     => RANGES
+        RANGES => RANGES,
+        WITH_RETIRE_TAP => WITH_RETIRE_TAP,
+        RETIRE_PC_ONLY => RETIRE_PC_ONLY,
+        WITH_FETCHES => WITH_FETCH_LANE
       )
       port map (
         link_clk_i => link_clk_i,
-        setting_i  => setting,
-        clk_i      => clk_i,
-        rst_i      => rst,
-        enable_i   => enable,
-        prefetches_i => fetching,
-        flow_i     => mode(MODE_FLOW),
-        cycle_i    => now,
-        valid_i    => valid,
-        kind_i     => kind,
-        address_i  => address,
-        detail_i   => (others => '0'),
-        value_i    => (others => '0'),
-        stamp_i    => step_stamp,
-        kind_o     => core_kind,
-        address_o  => core_address,
-        detail_o   => core_detail,
-        value_o    => core_value,
-        cycle_o    => core_cycle
+        setting_i => setting,
+        mode_i => mode,
+        clk_i => clk_i,
+        rst_i => rst,
+        live_i => live,
+        cycle_i => now,
+        retire_i => retire_i,
+        fetch_kind_i => fetch_kind_o,
+        fetch_address_i => fetch_address_o,
+        kind_o => core_kind,
+        address_o => core_address,
+        detail_o => core_detail,
+        value_o => core_value,
+        cycle_o => core_cycle
       );
 
   else generate
@@ -395,7 +345,7 @@ begin
       roomy_i     => roomy,
       bus_kind_i  => let_bus_kind,
       bus_value_i => let_bus_value,
-      write_kind_i => write_kind,
+      write_kind_i => let_write_kind,
       core_kind_i => let_core_kind,
       push_o      => push,
       bus_kind_o  => kept_bus_kind,
@@ -446,71 +396,34 @@ begin
       empty_o        => buffer_empty
     );
 
-  monitoring : if MONITORS > 0 generate
-
-    signal ended : std_ulogic;
-    signal done : std_ulogic;
-
-  begin
-
-    sieve : entity work.chip_sieve
-      port map (
-        clk_i => clk_i,
-        start_i => chip_start_i,
-        now_i => now,
-        link_clk_i => link_clk_i,
-        setting_i => setting,
-        run_i => run,
-        valid_i => head_valid,
-        ready_o => head_ready,
-        kind_i => head_kind,
-        address_i => head_address,
-        detail_i => head_detail,
-        value_i => head_value,
-        cycle_i => head_cycle,
-        valid_o => sent_valid,
-        ready_i => sent_ready,
-        kind_o => sent_kind,
-        address_o => sent_address,
-        detail_o => sent_detail,
-        value_o => sent_value,
-        cycle_o => sent_cycle,
-        ended_o => ended
-      );
-
-    envoy : entity work.chip_link
-      port map (
-        link_clk_i => link_clk_i,
-        setting_i => setting,
-        run_i => run,
-        ended_i => ended and encoder_idle,
-        tx_data_o => chip_byte,
-        tx_valid_o => chip_sending,
-        tx_ready_i => tx_ready_i,
-        writing_o => chip_writing,
-        done_o => done,
-        clk_i => clk_i,
-        request_o => chip_request_o,
-        data_i => chip_data_i,
-        busy_i => chip_busy_i
-      );
-
-    chip_idle <= not chip_writing and (done or not ended);
-
-  else generate
-    sent_valid <= head_valid;
-    sent_kind <= head_kind;
-    sent_address <= head_address;
-    sent_detail <= head_detail;
-    sent_value <= head_value;
-    sent_cycle <= head_cycle;
-    head_ready <= sent_ready;
-    chip_writing <= '0';
-    chip_idle <= '1';
-    chip_sending <= '0';
-    chip_byte <= x"00";
-    chip_request_o <= CHIP_NO_ACCESS;
-  end generate monitoring;
+  outlet : entity work.observer_stream
+    generic map (
+      WITH_MONITORS => MONITORS > 0,
+      FULL_TIME => FULL_TIME
+    )
+    port map (
+      link_clk_i => link_clk_i,
+      setting_i => setting,
+      run_i => run,
+      valid_i => head_valid,
+      ready_o => head_ready,
+      kind_i => head_kind,
+      address_i => head_address,
+      detail_i => head_detail,
+      value_i => head_value,
+      cycle_i => head_cycle,
+      tx_data_o => stream,
+      tx_valid_o => stream_valid,
+      tx_ready_i => tx_ready_i,
+      writing_o => chip_writing,
+      idle_o => stream_idle,
+      clk_i => clk_i,
+      now_i => now,
+      start_i => chip_start_i,
+      request_o => chip_request_o,
+      data_i => chip_data_i,
+      busy_i => chip_busy_i
+    );
 
   fed_points : if WITH_SLAVE generate
 
@@ -552,6 +465,7 @@ begin
     -- One lost record stands for all that ran before firmware set the points.
     let_bus_kind <= KIND_LOST when opening = '1' else bus_kind and not mute;
     let_bus_value <= x"00000001" when opening = '1' else bus_value;
+    let_write_kind <= write_kind and not mute;
     let_core_kind <= core_kind and not mute;
     order <= rx_data_i when rx_valid_i = '1' else fed;
     ordering <= rx_valid_i or feeding;
@@ -563,35 +477,18 @@ begin
     slave_data_o <= (others => '0');
     let_bus_kind <= bus_kind;
     let_bus_value <= bus_value;
+    let_write_kind <= write_kind;
     let_core_kind <= core_kind;
     order <= rx_data_i;
     ordering <= rx_valid_i;
     hold_o <= buffer_hold;
   end generate fed_points;
 
-  coder : entity work.observer_encoder
-    port map (
-      clk_i      => link_clk_i,
-      rst_i      => stream_rst,
-      valid_i    => sent_valid,
-      ready_o    => sent_ready,
-      kind_i     => sent_kind,
-      address_i  => sent_address,
-      detail_i   => sent_detail,
-      value_i    => sent_value,
-      cycle_i    => sent_cycle and TIME_MASK,
-      tx_data_o  => stream,
-      tx_valid_o => stream_valid,
-      tx_ready_i => tx_ready_i,
-      idle_o     => encoder_idle
-    );
-
   -- A register, so that a simulator need not work this out again in every SoC cycle.
   settle : process (link_clk_i) is
   begin
     if rising_edge(link_clk_i) then
-      quiet <= commands_idle and chip_idle and
-               buffer_empty and encoder_idle and not (head_valid or rx_valid_i);
+      quiet <= commands_idle and buffer_empty and stream_idle and not (head_valid or rx_valid_i);
     end if;
   end process settle;
 
@@ -599,9 +496,8 @@ begin
   bus_code_o <= not mode(MODE_RETIRE);
   target_rst_o <= rst;
   tx_data_o    <= answer when answering = '1' else
-                  chip_byte when chip_sending = '1' else
                   stream;
-  tx_valid_o   <= answering or stream_valid or chip_sending;
+  tx_valid_o   <= answering or stream_valid;
   rx_ready_o <= listening_now and not chip_writing;
   link_idle_o  <= quiet and buffer_empty;
 
