@@ -121,15 +121,22 @@ static bool heads_looping_function(const code *c, uint32_t address)
     return false;
 }
 
-static bool may_be_a_vector(const code *c, const object *o)
+/* A handler returns from a trap, jumps on to code that does, or never returns. */
+static bool may_be_a_vector(const chip_probes *p, const object *o)
 {
+    const code *c = p->code;
+    if (p->platform->has_trap_vector && p->platform->trap_vector == o->address)
+        return true;
     uint32_t f = code_function_at(c, o->address);
     if (f == CODE_NONE || !c->functions[f].address_taken)
         return false;
-    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++)
+    bool returns = false;
+    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
         if (t->function == f && t->kind == TRANSFER_TRAP_RETURN)
             return true;
-    return false;
+        returns = returns || (t->function == f && t->kind == TRANSFER_RETURN);
+    }
+    return !returns;
 }
 
 /* Lists the kind of source that an arrival at these objects is, and then their addresses. */
@@ -165,7 +172,7 @@ bool chip_code_source(chip_probes *p, const GPtrArray *objects, bool exits, chip
     *source =
         (chip_source){.kind = exits ? WIRE_CHIP_SOURCE_EXIT : g_array_index(places, uint32_t, 0)};
     for (guint i = 0; i < objects->len && !exits; i++)
-        source->may_trap = source->may_trap || may_be_a_vector(p->code, objects->pdata[i]);
+        source->may_trap = source->may_trap || may_be_a_vector(p, objects->pdata[i]);
 
     g_autoptr(GBytes) key = g_bytes_new(places->data, places->len * sizeof(uint32_t));
     if (g_ptr_array_find_with_equal_func(p->lines, key, g_bytes_equal, &source->line))

@@ -17,6 +17,16 @@ bool chip_table_is_filled(const image *img)
            image_read_initial(img, address, sizeof count, (uint8_t *)&count) && count != 0;
 }
 
+/* The driver reads these from memory as it starts, and the monitors must see those reads. */
+static bool needs_first_values(const chip_probes *p)
+{
+    for (guint i = 0; i < p->data_probes->len; i++)
+        if (g_array_index(p->data_probes, chip_data_probe, i).registers[WIRE_CHIP_DATA_FLAGS] &
+            CHIP_BIT(DATA_COMPARES))
+            return true;
+    return p->kernel != NULL && p->code_probes->len > 0;
+}
+
 static GArray *list_words(const chip_program *chip, uint32_t *address, GError **error)
 {
     image *img = chip->probes->img;
@@ -27,6 +37,13 @@ static GArray *list_words(const chip_program *chip, uint32_t *address, GError **
                     "%s has no room for the table: link it with this release's target/on_chip.c "
                     "and target/on_chip_table.c, and call bystander_chip_start",
                     image_name(img));
+        return NULL;
+    }
+    if (chip->probes->platform->data_cache != PLATFORM_CACHE_NONE &&
+        needs_first_values(chip->probes)) {
+        chip_refuse(error,
+                    "a cache hides what a compared variable, or the kernel's pointer to its task, "
+                    "holds as the firmware starts the monitors: use observe --on-chip");
         return NULL;
     }
     g_autoptr(GArray) writes = chip_writes(chip);
