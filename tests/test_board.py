@@ -177,9 +177,9 @@ def test_monitors_work_as_in_the_simulator(cable, elf, options):
 
 
 def test_a_stop_trigger_ends_the_run(cable, endless):
-    assert observe(endless, "-w", "step", "--stop", "exit step", on=cable).stdout == (
-        observe(endless, "-w", "step", "--stop", "exit step").stdout
-    )
+    board = observe(endless, "-w", "step", "--stop", "exit step", on=cable)
+    assert board.stdout == observe(endless, "-w", "step", "--stop", "exit step").stdout
+    assert "stopped as planned" in board.stderr
 
 
 def test_a_damaged_report_of_the_monitors_is_refused(cable, elf):

@@ -2,12 +2,13 @@
 """The on-chip statistics, rules and triggers, against what the host makes of a trace."""
 
 import random
+import re
 from collections import Counter
 
 import numpy as np
 import pytest
 
-from support import ROOT, firmware, kernels, seeds, simulator
+from support import BUILD, ROOT, firmware, kernels, seeds, simulator
 from support.tool import by_name, bystander, execute, setting, table, watching
 
 TAPS = ("bus", "retire")
@@ -321,13 +322,39 @@ def test_the_pin_does_not_wait_for_a_retirement(tmp_path, rule):
     assert np.argmax(alarm) == int(row["cycle"]) + PATIENT_LATENCY_CYCLES
 
 
-def test_a_trap_that_shows_too_late_gives_no_false_failure(tmp_path):
+def test_a_trap_that_shows_too_late_gives_no_false_failure_and_no_alarm(tmp_path):
     elf = vectored(tmp_path, 30011)
     options = ("--tap", "retire", *setting(wait_states=150))
     most = table("observe", elf, "-w", "step", *options)[0]["exec_max"]
     (tmp_path / "r").write_text(f"r: exec(step) <= {most}\n")
-    (row,) = table("observe", elf, "--rules", "r", "--on-chip", *options, status=1)
+    words = ("observe", elf, "--rules", "r", "--on-chip", *options)
+    (row,) = table(*words, status=1, env=simulator.logging_to("log"))
     assert row["verdict"] == "inconclusive" and "could not tell when" in row["reason"]
+    assert not simulator.read_log("log")["alarm"].any()
+
+
+def test_a_failure_during_a_long_fetch_raises_the_pin_with_the_next_retirement(tmp_path):
+    elf, options = counting(tmp_path, 2), ("--tap", "retire", *setting(wait_states=255))
+    (tmp_path / "r").write_text("r: exec(step) <= 0\n")
+    words = ("observe", elf, "--rules", "r", *options)
+    bystander(*words, "-o", "t", status=1)
+    (row,) = table(*words, "--on-chip", status=1, env=simulator.logging_to("log"))
+    assert (row["verdict"], row["cycle"]) == (
+        "fail",
+        table("check", "r", "t", status=1)[0]["cycle"],
+    )
+    log, cycle = simulator.read_log("log"), int(row["cycle"])
+    retirement = cycle + np.argmax(log["valid"][cycle:])
+    assert cycle + PATIENT_LATENCY_CYCLES < np.argmax(log["alarm"]) <= retirement + 6
+
+
+def test_a_handler_that_never_returns_raises_the_pin(tmp_path):
+    source = VECTORED.replace("interrupt, ", "").replace(
+        "soc_set_timer(soc_time() + PERIOD)", "for (;;)"
+    )
+    elf = firmware.build(tmp_path, {"main.c": source}, "-O2")
+    options = ("--tap", "retire", "--for", 5000)
+    assert assert_same_verdicts(elf, ["never enter tick"], *options) == ["fail"]
 
 
 TASKS = """
@@ -510,6 +537,19 @@ def test_firmware_sets_and_reads_the_monitors_with_no_host(tmp_path, tap, sim):
     )
     files["main.c"] = SELF_SERVING.replace("x = 0;", "x = 0;" * 20)
     assert simulator.run(firmware.build(tmp_path, files, *flags), "verilator-chip").stdout[0] == "2"
+
+
+def test_firmware_cannot_start_a_comparison_behind_a_cache(tmp_path):
+    elf = firmware.build(tmp_path, {"main.c": SELF_SERVING, **DRIVER}, "-O2")
+    text = (BUILD / "lib/bystander/platforms/reference.platform").read_text()
+    (tmp_path / "p.platform").write_text(
+        "data_cache = write-through\n" + re.sub("(?m)^data_cache.*", "", text)
+    )
+    words = ("embed", elf, "--rules", "r", "--platform", "p.platform", "-o", "out.elf")
+    (tmp_path / "r").write_text("small: always x < 10\n")
+    assert "a cache hides" in bystander(*words, status=2).stderr
+    (tmp_path / "r").write_text("still: never write x\n")
+    bystander(*words)
 
 
 def test_the_drone_recovers_only_with_its_monitor(tmp_path):

@@ -55,11 +55,10 @@ def test_the_vhdl_instance_fits_its_observer(tmp_path, bus, options):
     run_instance(tmp_path, bus, options)
 
 
-# The host awaits the points and starts. Firmware feeds a STOP, which shows that it is obeyed.
-FEEDING = """
+HOST_AND_FIRMWARE = """
 clk <= '1' after 5 ns when clk = '0' else '0' after 5 ns;
 link_clk <= '1' after 7 ns when link_clk = '0' else '0' after 7 ns;
-tx_ready <= '1'; stop <= '0';
+tx_ready <= '1';
 process
   procedure send(byte : std_logic_vector) is begin
     rx_data <= byte; rx_valid <= '1';
@@ -76,23 +75,56 @@ process
     touch(index, '0', 32d"0"); report "read " & to_hstring(slave_rdata);
   end;
 begin
-  link_rst <= '1'; rx_valid <= '0'; slave_select <= '0';
+  link_rst <= '1'; rx_valid <= '0'; slave_select <= '0'; stop <= '0';
   wait for 200 ns; wait until rising_edge(link_clk); link_rst <= '0';
   wait for 20 us; wait until rising_edge(link_clk);
+  {steps}
+  std.env.finish;
+end process;
+"""
+# The host awaits the points and starts. Firmware feeds a STOP, which shows that it is obeyed.
+FEEDING = """
   send(x"81"); show(14d"0"); show(14d"9"); wait for 20 us; wait until rising_edge(link_clk);
   send(x"01"); send(x"CA"); send(x"83"); wait for 2 us; show(14d"9");
   touch(14d"9", '1', 32x"84"); wait for 2 us; show(14d"9");
-  std.env.finish;
-end process;
+"""
+# The CPU leaves its reset 10 cycles into a capture, and sets a monitor to `never write 0x1000`. The
+# capture then ends. The write has 3 wait states.
+GUARDING = """
+  soc_rst <= '1'; htrans <= "00"; hready <= '1'; hresp <= '0'; hwrite <= '1'; hsize <= "010";
+  hprot <= x"1"; haddr <= 32x"1000"; hwdata <= 32d"0";
+  send(x"81"); wait for 20 us; wait until rising_edge(link_clk);
+  rx_data <= x"83"; rx_valid <= '1', '0' after 15 ns; wait until target_rst = '0';
+  report "began " & to_string(now / 10 ns);
+  wait for 101 ns; soc_rst <= '0';
+  touch(14x"200", '1', 32x"400"); touch(14x"203", '1', 32x"2F"); touch(14x"400", '1', 32x"80");
+  touch(14d"4", '1', 32d"1"); touch(14d"1", '1', 32d"1");
+  stop <= '1'; wait for 1 us; wait until rising_edge(clk);
+  htrans <= "10"; report "wrote " & to_string(now / 10 ns);
+  wait until rising_edge(clk); htrans <= "00"; hready <= '0', '1' after 31 ns;
+  wait until alarm = '1' for 1 us; report "alarm " & to_string(now / 10 ns);
+  wait for 1 us; touch(14d"1", '1', 32d"0"); wait for 4 us; show(14x"403");
 """
 
 
 @pytest.mark.parametrize("bus", ["ahb", "wishbone", "axi-lite"])
 def test_firmware_reaches_the_commands_without_monitors(tmp_path, bus):
-    done = run_instance(tmp_path, bus, ("--firmware-points", "--points", 256), FEEDING, "100us")
+    stimulus = HOST_AND_FIRMWARE.format(steps=FEEDING)
+    done = run_instance(tmp_path, bus, ("--firmware-points", "--points", 256), stimulus, "100us")
     magic = re.search(r"CHIP_MAGIC +(\w+)", (ROOT / "rtl/observer/format.txt").read_text())[1]
     words = re.findall(r"read (\w+)", done.stdout + done.stderr)
     assert [int(word, 16) for word in words] == [int(magic, 0), 0, 2, 0]
+
+
+@pytest.mark.parametrize(("options", "later"), [((), 0), (("--separate-fetch",), 4)])
+def test_monitors_keep_the_traces_time_and_outlast_the_capture(tmp_path, options, later):
+    chosen = ("--monitors", 1, "--points", 256, *options)
+    stimulus = HOST_AND_FIRMWARE.format(steps=GUARDING)
+    done = run_instance(tmp_path, "ahb-lite", chosen, stimulus, "100us")
+    said = dict(re.findall(r"(began|wrote|alarm|read) (\w+)", done.stdout + done.stderr))
+    cycle = int(said["wrote"]) + later
+    assert int(said["alarm"]) == cycle + 5
+    assert int(said["read"], 16) == (cycle - int(said["began"])) % 64 << 9 | 1
 
 
 @pytest.mark.parametrize("bus", ["ahb", "wishbone-pipelined", "axi-lite"])

@@ -22,10 +22,10 @@ enum {
     SEPARATE = 1U << 9,
     RETIRE = 1U << 10,
     FULL = 1U << 11,
-    MONITORED = 1U << 15,
-    SLAVE = 1U << 16,
     BYTES = 1U << 12,
     UART = 1U << 13,
+    MONITORED = 1U << 14,
+    SLAVE = 1U << 15,
 };
 
 #define PORT(when, name, bits, meaning) {name, bits, meaning, NULL, when}
@@ -98,6 +98,7 @@ static const design_port PORTS[] = {
     PORT(ANY | FULL, "retire_next_pc_i", 32, "rvfi_pc_wdata"),
     PORT(ANY | FULL, "retire_trap_i", 1, "rvfi_trap"),
     PORT(ANY | FULL, "retire_intr_i", 1, "rvfi_intr"),
+    PORT(ANY | FULL | MONITORED, "retire_busy_i", 1, "the core waits within an instruction; or 0"),
 
     PORT(ANY | MONITORED, "soc_rst_i", 1, "high while the CPU is in reset"),
     PORT(ANY | SLAVE, "slave_select_i", 1, "an access to the observer's registers; or 0"),

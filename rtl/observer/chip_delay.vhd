@@ -22,13 +22,14 @@ entity chip_delay is
     clear_i   : in    std_ulogic; -- Lasts for 256 cycles, none of them live.
     moment_i  : in    chip_moment_t;
     retired_i : in    std_ulogic; -- An instruction retired in this cycle.
+    busy_i    : in    std_ulogic; -- The next to retire is not a handler's first.
     events_i  : in    std_ulogic_vector(EVENTS - 1 downto 0);
     trapped_i : in    std_ulogic;
     lines_i   : in    std_ulogic_vector(LINES - 1 downto 0);  -- What the trap raises.
     moment_o  : out   chip_moment_t;
-    retired_o : out   std_ulogic;
     events_o  : out   std_ulogic_vector(EVENTS - 1 downto 0);
     lines_o   : out   std_ulogic_vector(LINES - 1 downto 0);
+    unsure_o  : out   std_ulogic; -- A trap may yet turn out to precede what is shown.
     tardy_o   : out   std_ulogic  -- This trap's cycle has been shown already.
   );
 end entity chip_delay;
@@ -45,6 +46,7 @@ architecture rtl of chip_delay is
   signal last    : unsigned(octet_t'range) := (others => '0'); -- The last retirement's slot.
   signal slot    : unsigned(octet_t'range);
   signal expired : std_ulogic := '0';
+  signal vouched : std_ulogic := '0';
   signal fresh   : std_ulogic_vector(IS_LIVE downto 0);
   signal stored  : std_ulogic_vector(IS_LIVE downto 0);
   signal noted   : std_ulogic_vector(LINES downto 0); -- The top bit: an interrupt.
@@ -106,6 +108,7 @@ begin
     if rising_edge(clk_i) then
       newest  <= newest + 1;
       expired <= (expired or to_logic(oldest = last)) and not retired_i;
+      vouched <= (vouched or busy_i) and not retired_i;
       lived   <= live;
       earlier <= later;
       if retired_i = '1' then
@@ -118,9 +121,9 @@ begin
   end process advance;
 
   moment_o  <= (live, lived, earlier, owner, later);
-  retired_o <= retired;
   events_o  <= stored(events_o'range);
   lines_o   <= trap(lines_o'range) and retired;
+  unsure_o  <= expired and not vouched;
   tardy_o   <= trapped_i and (expired or to_logic(oldest = last));
 
 end architecture rtl;

@@ -34,9 +34,9 @@ entity chip_monitor is
     events_o  : out   std_ulogic_vector(EVENT_TOUCH downto 0);
     -- The past, from chip_delay.
     past_i    : in    chip_moment_t;
-    retired_i : in    std_ulogic;
     events_i  : in    std_ulogic_vector(EVENT_TOUCH downto 0);
     trap_i    : in    std_ulogic_vector(EVENT_B downto 0);
+    unsure_i  : in    std_ulogic;
     tardy_i   : in    std_ulogic;
     -- The tally.
     order_o   : out   std_ulogic_vector(ORDER_FIRST downto 0);
@@ -84,12 +84,12 @@ architecture rtl of chip_monitor is
   signal waiting   : std_ulogic;
   signal crowded   : std_ulogic;
   signal overtaken : std_ulogic;
-  signal misled    : std_ulogic; -- A trap showed too late, so a recent failure may be none.
+  signal misled    : std_ulogic; -- A trap showed too late.
 
   signal order    : std_ulogic_vector(order_o'range) := (others => '0');
   signal doubts   : doubts_t := (others => '0');
   signal failed   : std_ulogic := '0';
-  signal sure     : std_ulogic := '0'; -- A retirement has followed the first failure.
+  signal withheld : std_ulogic := '0'; -- A failure, unless the next retirement shows a trap.
   signal was_late : std_ulogic := '0';
   signal stamp    : unsigned(cycle_i'range) := (others => '0');
 
@@ -130,7 +130,7 @@ begin
                        not (timed and is_level(EVENT_B) and was_b and not b));
   first  <= mode(CHIP_MODE_START_FIRST) or (events(EVENT_A) and trap(EVENT_B));
   claim  <= b when mode(CHIP_MODE_ONCE) = '0' else was_b or (b and not first);
-  misled <= patient and tardy_i and (is_open or (or code_i) or (failed and not sure));
+  misled <= patient and tardy_i and (is_open or (or code_i) or withheld);
 
   watch : entity work.chip_stopwatch
     port map (
@@ -156,6 +156,7 @@ begin
   judge : process (clk_i) is
     variable more   : doubts_t;
     variable broken : std_ulogic;
+    variable unsure : std_ulogic;
   begin
     if rising_edge(clk_i) then
       was_a <= a;
@@ -179,12 +180,13 @@ begin
                                    not (patient or mode(CHIP_MODE_PROMPT)));
       doubts <= doubts or more;
 
-      broken  := (late or early) when timed = '1' else a and not claim and (start or was_b);
-      broken  := broken and not (or (doubts or more));
-      fails_o <= broken;
-      failed  <= (failed or broken) and (sure or not misled);
-      sure    <= sure or (failed and retired_i);
-      if failed = '0' then
+      broken   := (late or early) when timed = '1' else a and not claim and (start or was_b);
+      broken   := (broken and not (or (doubts or more))) or (withheld and not misled);
+      unsure   := patient and unsure_i;
+      withheld <= broken and unsure;
+      fails_o  <= broken and not unsure;
+      failed   <= failed or (broken and not unsure);
+      if (failed or withheld) = '0' then
         was_late <= late;
         stamp    <= cycle_i;
       end if;
@@ -199,10 +201,10 @@ begin
         high <= data_i;
       end if;
       if clear_i = '1' then
-        mode   <= (others => '0');
-        doubts <= (others => '0');
-        failed <= '0';
-        sure   <= '0';
+        mode     <= (others => '0');
+        doubts   <= (others => '0');
+        failed   <= '0';
+        withheld <= '0';
       end if;
     end if;
   end process judge;
@@ -211,6 +213,6 @@ begin
   events_o  <= present;
   order_o   <= order;
   doubted_o <= or doubts;
-  state_o   <= std_ulogic_vector(stamp) & waiting & doubts & was_late & failed;
+  state_o   <= std_ulogic_vector(stamp) & waiting & doubts & was_late & (failed or withheld);
 
 end architecture rtl;

@@ -12,6 +12,9 @@ library ieee;
   use work.retire_pkg.all;
 
 entity chip_steps is
+  generic (
+    ACCESS_AT_END : boolean -- An access bears the cycle in which it ends, not that of its address.
+  );
   port (
     clk_i     : in    std_ulogic;
     rst_i     : in    std_ulogic;
@@ -39,6 +42,8 @@ architecture rtl of chip_steps is
   signal kind    : kind_t;
   signal address : word_t;
   signal detail  : detail_t;
+  signal value   : word_t;
+  signal lanes   : std_ulogic_vector(lanes_o'range);
 
   signal stepped   : std_ulogic;
   signal step      : kind_t;
@@ -59,7 +64,7 @@ begin
       kind_o => kind,
       address_o => address,
       detail_o => detail,
-      value_o => value_o,
+      value_o => value,
       stamp_o => stamp
     );
 
@@ -84,11 +89,28 @@ begin
 
   code_kind_o    <= step and stepped when retired_i = '1' else kind and (fresh and kind(3));
   code_address_o <= successor when retired_i = '1' else address;
-  data_kind_o    <= kind and ended when priming_i = '1' else kind and fresh;
-  data_address_o <= address;
 
-  lanes_o <= "1111" when detail(1) = '1' else
-             std_ulogic_vector(shift_left(unsigned'("00" & detail(0) & '1'),
-                                          to_integer(unsigned(address(1 downto 0)))));
+  lanes <= "1111" when detail(1) = '1' else
+           std_ulogic_vector(shift_left(unsigned'("00" & detail(0) & '1'),
+                                        to_integer(unsigned(address(1 downto 0)))));
+
+  timing : if ACCESS_AT_END generate
+
+    keep : process (clk_i) is
+    begin
+      if rising_edge(clk_i) then
+        data_kind_o    <= kind and ended;
+        data_address_o <= address;
+        lanes_o        <= lanes;
+        value_o        <= value;
+      end if;
+    end process keep;
+
+  else generate
+    data_kind_o    <= kind and ended when priming_i = '1' else kind and fresh;
+    data_address_o <= address;
+    lanes_o        <= lanes;
+    value_o        <= value;
+  end generate timing;
 
 end architecture rtl;

@@ -22,7 +22,8 @@ entity observer_ahb is
     SEPARATE_FETCH : boolean := false;
     BIG_ENDIAN : boolean := false;
     WITH_RETIRE_TAP : boolean := false;
-    RETIRE_PC_ONLY : boolean := false
+    RETIRE_PC_ONLY : boolean := false;
+    PRESET_TIME : boolean := false -- For tests: the TIME registers exist.
   );
   port (
     clk_i : in std_ulogic;
@@ -50,6 +51,7 @@ entity observer_ahb is
     retire_next_pc_i : in std_ulogic_vector(31 downto 0) := (others => '0');
     retire_trap_i : in std_ulogic := '0';
     retire_intr_i : in std_ulogic := '0';
+    retire_busy_i : in std_ulogic := '0'; -- Only MONITORS use it.
     -- The capture and the link.
     stop_i : in std_ulogic := '0';
     target_rst_o : out   std_ulogic;
@@ -171,17 +173,19 @@ begin
   end generate timing;
 
   retire <= to_retire(retire_valid_i, retire_pc_i, retire_compressed_i, retire_next_pc_i,
-                      retire_trap_i, retire_intr_i);
+                      retire_trap_i, retire_intr_i, retire_busy_i);
 
   monitoring : if MONITORS > 0 generate
 
     blocks : entity work.observer_chip
       generic map (
-        MONITORS => MONITORS
+        MONITORS => MONITORS,
+        ACCESS_AT_END => SEPARATE_FETCH
       )
       port map (
         clk_i => clk_i,
         rst_i => soc_rst_i,
+        observed_i => live,
         over_i => not (target_rst_o or live),
         m2s_i => m2s,
         s2m_i => s2m,
@@ -214,6 +218,7 @@ begin
     generic map (
       MONITORS => MONITORS,
       FIRMWARE_POINTS => FIRMWARE_POINTS,
+      PRESET_TIME => PRESET_TIME,
       POINTS => POINTS,
       RANGES => RANGES,
       BUFFER_RECORDS => BUFFER_RECORDS,

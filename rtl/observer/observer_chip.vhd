@@ -14,12 +14,14 @@ library ieee;
 
 entity observer_chip is
   generic (
-    MONITORS : positive range 1 to 32
+    MONITORS : positive range 1 to 32;
+    ACCESS_AT_END : boolean := false -- An access bears the cycle in which it ends.
   );
   port (
     clk_i     : in    std_ulogic;
     rst_i     : in    std_ulogic; -- The SoC's. It clears all as it rises; the link may then write.
-    over_i    : in    std_ulogic; -- The capture has ended.
+    observed_i : in    std_ulogic; -- A capture has this cycle. It numbers the cycles, rst_i or not.
+    over_i    : in    std_ulogic; -- The capture has ended. So do monitors that the link set.
     m2s_i     : in    ahb_m2s_t;
     s2m_i     : in    ahb_s2m_t;
     master_i  : in    std_ulogic_vector(3 downto 0);
@@ -55,6 +57,7 @@ architecture rtl of observer_chip is
   signal clearing : unsigned(8 downto 0) := (others => '0'); -- A flag above the slot.
   signal clear    : std_ulogic;
   signal index    : octet_t;
+  signal hosted   : std_ulogic := '0';
   signal live     : std_ulogic;
 
   signal code_kind    : kind_t;
@@ -88,7 +91,8 @@ architecture rtl of observer_chip is
   -- The monitors are three cycles behind.
   signal lived    : std_ulogic_vector(3 downto 1) := (others => '0');
   signal retiring : std_ulogic_vector(3 downto 1) := (others => '0');
-  signal began    : std_ulogic := '0';
+  signal working  : std_ulogic_vector(3 downto 1) := (others => '0');
+  signal began    : std_ulogic_vector(3 downto 1) := (others => '0');
   signal cycle    : unsigned(63 downto 0) := (others => '0');
   signal passes   : std_ulogic := '0';
   signal earlier  : chip_owner_t := (others => '0');
@@ -99,9 +103,9 @@ architecture rtl of observer_chip is
   signal active   : std_ulogic;
 
   signal past         : chip_moment_t;
-  signal past_retired : std_ulogic;
   signal past_events  : events_t;
   signal past_traps   : lines_t;
+  signal unsure       : std_ulogic;
   signal tardy        : std_ulogic;
 
   signal starts   : set_t;
@@ -131,13 +135,16 @@ architecture rtl of observer_chip is
 begin
 
   request <= link_i when link_i.valid = '1' else
-             CHIP_NO_ACCESS when (rst_i or over_i) = '1' else slave_i;
+             slave_i when live = '1' else CHIP_NO_ACCESS;
   clear   <= clearing(8);
   index   <= std_ulogic_vector(clearing(7 downto 0)) when clear = '1' else
  request.index(7 downto 0);
-  live    <= not (rst_i or over_i);
+  live    <= not (rst_i or (over_i and hosted));
 
   taps : entity work.chip_steps
+    generic map (
+      ACCESS_AT_END => ACCESS_AT_END
+    )
     port map (
       clk_i => clk_i,
       rst_i => rst_i,
@@ -229,13 +236,14 @@ begin
       clear_i => clear,
       moment_i => now,
       retired_i => retiring(3),
+      busy_i => working(3),
       events_i => events,
       trapped_i => delayed,
       lines_i => code,
       moment_o => past,
-      retired_o => past_retired,
       events_o => past_events,
       lines_o => past_traps,
+      unsure_o => unsure,
       tardy_o => tardy
     );
 
@@ -293,9 +301,9 @@ begin
         torn_i => torn,
         events_o => events(3 * n + 2 downto 3 * n),
         past_i => past,
-        retired_i => past_retired,
         events_i => past_events(3 * n + 2 downto 3 * n),
         trap_i => past_traps(MONITORS + n) & past_traps(n),
+        unsure_i => unsure,
         tardy_i => tardy,
         order_o => order,
         swamped_i => swamped,
@@ -342,11 +350,12 @@ begin
     if rising_edge(clk_i) then
       lived      <= lived(2 downto 1) & live;
       retiring   <= retiring(2 downto 1) & (retire_i.valid and live);
-      began      <= began or lived(2);
+      working    <= working(2 downto 1) & (retire_i.busy and live);
+      began      <= began(2 downto 1) & (began(1) or live or observed_i);
       passes     <= now.live;
       earlier    <= owner;
       last_value <= value;
-      if began = '1' then
+      if began(3) = '1' then
         cycle <= cycle + 1;
       end if;
       if now.live = '1' then
@@ -359,7 +368,9 @@ begin
       end if;
       if rst_i = '1' then
         lived <= (others => '0');
-        began <= '0';
+      end if;
+      if rst_i = '1' and observed_i = '0' then
+        began <= (others => '0');
         cycle <= (others => '0');
       end if;
     end if;
@@ -369,6 +380,7 @@ begin
   begin
     if rising_edge(clk_i) then
       was_rst <= rst_i;
+      hosted  <= link_i.valid or (hosted and not (rst_i and not was_rst));
       pending <= pending or fails;
       alarm   <= alarm or (or (fails and alarming));
       started <= started or (or (fails and starting));

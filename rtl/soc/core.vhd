@@ -300,7 +300,8 @@ begin
     trap       => to_logic(retired and after_trap),
     intr       => to_logic(retired and retired_first),
     rd_addr    => std_ulogic_vector(retired_rd),
-    rd_wdata   => std_ulogic_vector(retired_value)
+    rd_wdata   => std_ulogic_vector(retired_value),
+    busy       => to_logic(not first and not after_trap)
   );
 
   request_o <= transfer or fetching;

@@ -1,5 +1,5 @@
 -- SPDX-License-Identifier: Apache-2.0
--- A core's retirement port: a subset of RVFI.
+-- A core's retirement port: a subset of RVFI, and `busy`.
 
 library ieee;
   use ieee.std_logic_1164.all;
@@ -15,6 +15,8 @@ package retire_pkg is
     intr       : std_ulogic;                     -- It is the first of a handler.
     rd_addr    : std_ulogic_vector(4 downto 0);
     rd_wdata   : std_ulogic_vector(31 downto 0);
+    -- An instruction is under way, which will be the next to retire and will not have `intr`.
+    busy : std_ulogic;
   end record retire_t;
 
   constant RETIRE_NONE : retire_t :=
@@ -26,14 +28,15 @@ package retire_pkg is
     trap       => '0',
     intr       => '0',
     rd_addr    => (others => '0'),
-    rd_wdata   => (others => '0')
+    rd_wdata   => (others => '0'),
+    busy       => '0'
   );
 
   -- A retirement that tells of no register.
 
   function to_retire (
     valid : std_ulogic; pc : std_ulogic_vector; compressed : std_ulogic;
-    next_pc : std_ulogic_vector; trap : std_ulogic; intr : std_ulogic
+    next_pc : std_ulogic_vector; trap : std_ulogic; intr : std_ulogic; busy : std_ulogic := '0'
   ) return retire_t;
 
 end package retire_pkg;
@@ -42,12 +45,12 @@ package body retire_pkg is
 
   function to_retire (
     valid : std_ulogic; pc : std_ulogic_vector; compressed : std_ulogic;
-    next_pc : std_ulogic_vector; trap : std_ulogic; intr : std_ulogic
+    next_pc : std_ulogic_vector; trap : std_ulogic; intr : std_ulogic; busy : std_ulogic := '0'
   ) return retire_t is
   begin
     return (
       valid => valid, pc_rdata => pc, pc_wdata => next_pc, compressed => compressed, trap => trap,
-      intr => intr, rd_addr => RETIRE_NONE.rd_addr, rd_wdata => RETIRE_NONE.rd_wdata
+      intr => intr, rd_addr => RETIRE_NONE.rd_addr, rd_wdata => RETIRE_NONE.rd_wdata, busy => busy
     );
   end function to_retire;
 

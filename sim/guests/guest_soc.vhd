@@ -348,7 +348,8 @@ begin
     trap => trap,
     intr => intr,
     rd_addr => rd_addr,
-    rd_wdata => rd_wdata
+    rd_wdata => rd_wdata,
+    busy => '0'
   );
 
 end architecture rtl;
