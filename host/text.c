@@ -13,8 +13,7 @@ static bool is_wide(const char *text)
     return strncmp(text, "\xff\xfe", 2) == 0 || strncmp(text, "\xfe\xff", 2) == 0;
 }
 
-/* It reads no file that is too large, and of a binary one only the start. */
-static GString *read_bytes(const char *path, size_t limit_bytes, GError **error)
+GString *text_read_bytes(const char *path, size_t limit_bytes, GError **error)
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
     FILE *file = fopen(path, "rbe");
@@ -45,7 +44,7 @@ static GString *read_bytes(const char *path, size_t limit_bytes, GError **error)
 static void make_plain(char *text)
 {
     char *to = text;
-    for (const char *from = text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0); *from; from++) {
+    for (const char *from = text; *from; from++) {
         if (from[0] == '\r') {
             *to++ = '\n';
             from += from[1] == '\n';
@@ -59,24 +58,31 @@ static void make_plain(char *text)
     *to = '\0';
 }
 
-char *text_load(const char *path, size_t limit_bytes, GError **error)
+char *text_decode(GString *bytes)
 {
-    GString *bytes = read_bytes(path, limit_bytes, error);
-    if (bytes == NULL)
-        return NULL;
+    if (g_str_has_prefix(bytes->str, "\xef\xbb\xbf"))
+        g_string_erase(bytes, 0, 3);
     size_t size_bytes = bytes->len;
     g_autofree char *text = g_string_free(bytes, FALSE);
     if (is_wide(text)) {
         g_autofree char *wide = text;
         text = g_convert(wide, (gssize)size_bytes, "UTF-8", "UTF-16", NULL, &size_bytes, NULL);
     }
-    if (text == NULL || strlen(text) != size_bytes) {
+    return text != NULL && strlen(text) == size_bytes ? g_steal_pointer(&text) : NULL;
+}
+
+char *text_load(const char *path, size_t limit_bytes, GError **error)
+{
+    GString *bytes = text_read_bytes(path, limit_bytes, error);
+    if (bytes == NULL)
+        return NULL;
+    char *text = text_decode(bytes);
+    if (text != NULL)
+        make_plain(text);
+    else
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "%s is not a text file: save it as UTF-8 text", path);
-        return NULL;
-    }
-    make_plain(text);
-    return g_steal_pointer(&text);
+    return text;
 }
 
 char *text_next_line(char **cursor)

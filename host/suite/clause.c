@@ -4,10 +4,10 @@
 
 #include "host/results/results.h"
 #include "host/suite/fault.h"
+#include "host/text.h"
 #include "host/units.h"
 
 #define BLANKS " \t"
-#define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 #define PLAIN (G_REGEX_CASELESS | G_REGEX_RAW)
 
 const char *const clause_attributes[CLAUSE_ATTRIBUTES] = {"sha1", "bytes", "lines"};
@@ -23,7 +23,7 @@ const char *clause_statistic(const char *name)
 /* Takes the name at `*at`, and the blanks after it. */
 static char *take_name(const char **at)
 {
-    size_t length = strspn(*at, NAME_CHARACTERS);
+    size_t length = strspn(*at, TEXT_NAME_CHARACTERS);
     char *name = g_strndup(*at, length);
     *at += length + strspn(*at + length, BLANKS);
     return name;

@@ -3,10 +3,9 @@
 #include "host/suite/expression.h"
 
 #include "host/suite/fault.h"
+#include "host/text.h"
 
 #include <math.h>
-
-#define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 
 enum {
     MAX_DEPTH = 200,
@@ -79,7 +78,7 @@ static bool read_group(reader *r, expression_value *value)
 
 static bool read_name(reader *r, expression_value *value)
 {
-    size_t length = strspn(r->at, NAME_CHARACTERS);
+    size_t length = strspn(r->at, TEXT_NAME_CHARACTERS);
     g_autofree char *name = g_strndup(r->at, length);
     r->at += length + strspn(r->at + length, " \t");
     if (*r->at != '(')
@@ -148,7 +147,7 @@ static operation peek_operator(reader *r)
     for (; o < OPERATORS; o++) {
         size_t length = strlen(operators[o].spelling);
         if (!g_ascii_strncasecmp(r->at, operators[o].spelling, length) &&
-            (o > AND || strspn(r->at, NAME_CHARACTERS) == length))
+            (o > AND || strspn(r->at, TEXT_NAME_CHARACTERS) == length))
             break;
     }
     return o;

@@ -5,10 +5,9 @@
 #include "host/nearest.h"
 #include "host/suite/fault.h"
 #include "host/suite/values.h"
+#include "host/text.h"
 
 #include <inttypes.h>
-
-#define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 
 static const char *const keywords[ROLE_COUNT] = {
     [ROLE_LOOPS] = "loops",
@@ -78,7 +77,7 @@ parameter *parameter_join(const parameter *earlier, const parameter *more)
 bool parameter_is_platform(const char *text)
 {
     size_t length = strlen(keywords[ROLE_PLATFORM]);
-    return strspn(text, NAME_CHARACTERS) == length &&
+    return strspn(text, TEXT_NAME_CHARACTERS) == length &&
            !g_ascii_strncasecmp(text, keywords[ROLE_PLATFORM], length);
 }
 
@@ -254,7 +253,7 @@ static bool settle(parameter *p, const platform *target, GError **error)
 
 parameter *parameter_parse(const char *text, unsigned line, const platform *target, GError **error)
 {
-    size_t length = strspn(text, NAME_CHARACTERS);
+    size_t length = strspn(text, TEXT_NAME_CHARACTERS);
     g_autoptr(parameter) p = g_rc_box_new0(parameter);
     p->name = g_strndup(text, length);
     p->line = line;

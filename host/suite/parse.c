@@ -3,6 +3,7 @@
 #include "host/suite/parse.h"
 
 #include "host/suite/fault.h"
+#include "host/text.h"
 
 enum {
     MAX_NAME_BYTES = 100,
@@ -218,19 +219,11 @@ static char *decode(const suite *s, GError **error)
 {
     size_t size;
     const char *bytes = g_bytes_get_data(s->text, &size);
-    if (size >= 2 && (!memcmp(bytes, "\xff\xfe", 2) || !memcmp(bytes, "\xfe\xff", 2))) {
-        char *text = g_convert(bytes, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, error);
-        if (!text)
-            (void)SUITE_PLACE(error, s, 1);
-        return text;
-    }
-    if (size && memchr(bytes, '\0', size)) {
+    char *text = text_decode(g_string_new_len(bytes, (gssize)size));
+    if (!text)
         (void)SUITE_FAULT_AT(error, s, 1,
                              "this is no text file; a suite starts 'begin suite NAME'");
-        return NULL;
-    }
-    size_t mark = size >= 3 && !memcmp(bytes, "\xef\xbb\xbf", 3) ? 3 : 0;
-    return size ? g_strndup(bytes + mark, size - mark) : g_strdup("");
+    return text;
 }
 
 static bool parse_lines(parser *p, char *text, GError **error)

@@ -3,8 +3,7 @@
 #include "host/suite/sources.h"
 
 #include "host/suite/fault.h"
-
-#define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
+#include "host/text.h"
 
 /* What one sweep's sources, and the user's headers that they include, hold. */
 typedef struct {
@@ -78,7 +77,7 @@ static bool read_source(reading *r, const char *path, GError **error)
     if (!g_file_get_contents(path, &text, NULL, error))
         return false;
     for (const char *at = text; *at;) {
-        size_t length = strspn(at, NAME_CHARACTERS);
+        size_t length = strspn(at, TEXT_NAME_CHARACTERS);
         if (length == 0) {
             at = skip(at);
             continue;

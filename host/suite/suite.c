@@ -6,11 +6,10 @@
 #include "host/suite/expand.h"
 #include "host/suite/fault.h"
 #include "host/suite/judge.h"
+#include "host/text.h"
 #include "host/units.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 
 #define DEFAULT_LOOPS "loops=100"
 #define DEFAULT_WARMUP "warmup=0"
@@ -159,22 +158,6 @@ static bool complete(suite *s, sweep *w, GError **error)
            judge_prepare(s, w, error);
 }
 
-static GBytes *read_text(const char *path, GError **error)
-{
-    FILE *file = fopen(path, "rbe");
-    g_autofree char *bytes = g_malloc(MAX_FILE_BYTES + 1);
-    size_t size = file ? fread(bytes, 1, MAX_FILE_BYTES + 1, file) : 0;
-    int failure = !file || ferror(file) ? errno : 0;
-    if (file)
-        fclose(file);
-    if (failure || size > MAX_FILE_BYTES) {
-        (void)SUITE_FAULT(error, "%s: %s; name a suite file", path,
-                          failure ? g_strerror(failure) : "it is over 4 MiB");
-        return NULL;
-    }
-    return g_bytes_new(bytes, size);
-}
-
 suite *suite_load(const char *path, const suite_targets *targets, GError **error)
 {
     g_autoptr(suite) s = g_new0(suite, 1);
@@ -182,7 +165,8 @@ suite *suite_load(const char *path, const suite_targets *targets, GError **error
     s->path = g_strdup(path);
     s->folder = realpath(folder, NULL);
     s->sweeps = g_ptr_array_new_with_free_func((GDestroyNotify)suite_sweep_free);
-    s->text = read_text(path, error);
+    GString *bytes = text_read_bytes(path, MAX_FILE_BYTES, error);
+    s->text = bytes ? g_string_free_to_bytes(bytes) : NULL;
     s->platforms =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)platform_free);
     g_autoptr(block) file = s->text ? parse_suite(s, error) : NULL;
