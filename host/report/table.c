@@ -4,6 +4,7 @@
 
 #include "host/report/markup.h"
 #include "host/report/panels.h"
+#include "host/report/pen.h"
 
 #include <errno.h>
 #include <float.h>
@@ -15,7 +16,6 @@
 #include <unistd.h>
 
 enum {
-    FLUSH_BYTES = 1 << 16,
     NUMBER_BYTES = 64,
     GAP = PANELS_GAP,
     LINE_WIDTH = 80,
@@ -44,7 +44,7 @@ static const struct {
 };
 
 struct table {
-    FILE *out;
+    pen pen;
     table_format format;
     const table_column *columns;
     slot *slots;
@@ -56,19 +56,13 @@ struct table {
     GString *key;     /* Of this row, in dataref. */
     GHashTable *keys; /* How often each was used; NULL in a stream. */
     bool key_closed;
-    char *buffer;
-    size_t used_bytes, size_bytes;
-    int failure; /* An errno. */
 };
 
 static inline char *extend(table *t, size_t bytes)
 {
-    if (G_UNLIKELY(t->used_bytes + bytes > t->size_bytes)) {
-        t->size_bytes = 2 * (t->used_bytes + bytes);
-        t->buffer = g_realloc(t->buffer, t->size_bytes);
-    }
-    t->used_bytes += bytes;
-    return t->buffer + t->used_bytes - bytes;
+    char *at = pen_room(&t->pen, bytes);
+    t->pen.at = at + bytes;
+    return at;
 }
 
 /* Cells are short, and two overlapping moves cost less than a call of memcpy. */
@@ -93,13 +87,6 @@ static inline void put(table *t, const char *text, size_t bytes)
 static inline void put_string(table *t, const char *text)
 {
     put(t, text, strlen(text));
-}
-
-static void flush(table *t)
-{
-    if (!t->failure && fwrite(t->buffer, 1, t->used_bytes, t->out) != t->used_bytes)
-        t->failure = errno;
-    t->used_bytes = 0;
 }
 
 static inline void put_aligned(table *t, const slot *s, const char *text, size_t bytes,
@@ -232,28 +219,12 @@ void table_text(table *t, const char *text)
     put_cell(t, escaped, strlen(escaped), panels_text_width(escaped), false);
 }
 
-/* Writes backwards from `end`, two digits a step: printf would take most of a stream's time. */
-static inline char *decimal(char *end, uint64_t value)
-{
-    for (; value >= 100; value /= 100) {
-        unsigned pair = (unsigned)(value % 100);
-        *--end = (char)('0' + pair % 10);
-        *--end = (char)('0' + pair / 10);
-    }
-    *--end = (char)('0' + value % 10);
-    if (value >= 10)
-        *--end = (char)('0' + value / 10);
-    return end;
-}
-
 static inline void put_integer(table *t, bool negative, uint64_t magnitude)
 {
     char text[NUMBER_BYTES];
-    char *start = decimal(text + sizeof text, magnitude);
-    if (negative)
-        *--start = '-';
-    size_t bytes = (size_t)(text + sizeof text - start);
-    put_cell(t, start, bytes, bytes, false);
+    text[0] = '-';
+    size_t bytes = (size_t)(put_decimal(text + negative, magnitude) - text);
+    put_cell(t, text, bytes, bytes, false);
 }
 
 void table_unsigned(table *t, uint64_t value)
@@ -343,9 +314,9 @@ bool table_end_row(table *t)
                 if (t->slots[i].shown && t->slots[i].prefix[0] == '[')
                     t->slots[i].prefix[0] = ',';
     }
-    if (t->used_bytes >= FLUSH_BYTES)
-        flush(t);
-    return !t->failure;
+    if (pen_used(&t->pen) >= PEN_FLUSH_BYTES)
+        pen_flush(&t->pen);
+    return !t->pen.failure;
 }
 
 static const char *heading(const table *t, size_t i)
@@ -392,7 +363,7 @@ static void put_alignments(table *t, const char *start, const char *left, const 
 static bool is_styled(const table *t)
 {
     const char *no_colour = g_getenv("NO_COLOR");
-    return t->format == TABLE_ALIGNED && isatty(fileno(t->out)) && !(no_colour && *no_colour) &&
+    return t->format == TABLE_ALIGNED && isatty(fileno(t->pen.out)) && !(no_colour && *no_colour) &&
            g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
@@ -433,9 +404,8 @@ static table *create(FILE *out, table_format format, const table_column *columns
 {
     bool hold = !stream && table_is_for_people(format);
     table *t = g_new(table, 1);
-    *t = (table){.out = out, .format = format, .columns = columns, .count = count};
-    t->size_bytes = (size_t)2 * FLUSH_BYTES;
-    t->buffer = g_malloc(t->size_bytes);
+    *t = (table){.pen = {.out = out}, .format = format, .columns = columns, .count = count};
+    pen_grow(&t->pen, PEN_FLUSH_BYTES);
     t->slots = g_new0(slot, count);
     for (int c = ' '; c <= '~'; c++)
         t->plain[c] = FORMS[format].special && !strchr(FORMS[format].special, c);
@@ -493,7 +463,7 @@ static size_t fit(table *t)
         s->shown &= s->filled || !(t->columns[i].flags & TABLE_OPTIONAL);
         total += s->shown ? s->width + GAP : 0;
     }
-    size_t room = terminal_width(t->out) + GAP;
+    size_t room = terminal_width(t->pen.out) + GAP;
     if (t->format != TABLE_ALIGNED || room == GAP)
         return 0;
     slot *first = &t->slots[0];
@@ -553,13 +523,13 @@ bool table_finish(table *t, GError **error)
         put_string(t, t->rows ? "\n]\n" : "[]\n");
     if (t->format == TABLE_TEX || t->format == TABLE_HTML)
         put_string(t, t->format == TABLE_TEX ? "\\hline\n\\end{tabular}\n" : "</table>\n");
-    flush(t);
-    if (!t->failure && fflush(t->out) != 0)
-        t->failure = errno;
-    if (t->failure)
-        g_set_error(error, G_FILE_ERROR, (int)g_file_error_from_errno(t->failure),
-                    "cannot write the results: %s", g_strerror(t->failure));
-    return !t->failure;
+    pen_flush(&t->pen);
+    if (!t->pen.failure && fflush(t->pen.out) != 0)
+        t->pen.failure = errno;
+    if (t->pen.failure)
+        g_set_error(error, G_FILE_ERROR, (int)g_file_error_from_errno(t->pen.failure),
+                    "cannot write the results: %s", g_strerror(t->pen.failure));
+    return !t->pen.failure;
 }
 
 void table_free(table *t)
@@ -573,6 +543,6 @@ void table_free(table *t)
     if (t->key)
         g_string_free(t->key, TRUE);
     g_free(t->slots);
-    g_free(t->buffer);
+    g_free(t->pen.start);
     g_free(t);
 }

@@ -235,8 +235,7 @@ static bool check_types(const rule_set *set, const formula *f, binding *all, GEr
     if (left->type == NULL)
         return rule_set_refuse(set, f->name, error, "one side must be a variable");
     value_kind kind = left->type->kind, other = right->type->kind;
-    bool real = kind == VALUE_FLOAT || kind == VALUE_DOUBLE;
-    if (f->other == NULL && !real && f->number != floorl(f->number))
+    if (f->other == NULL && !value_is_real(left->type) && f->number != floorl(f->number))
         return rule_set_refuse(set, f->name, error,
                                "'%s' is an integer; compare it with a whole number", f->name->text);
     if (f->other != NULL && (kind == VALUE_POINTER) != (other == VALUE_POINTER))

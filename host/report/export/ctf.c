@@ -109,7 +109,7 @@ static unsigned type_access(const scene *s, const mark *m, uint64_t *value)
 {
     const channel *c = s->channels->pdata[m->subject];
     unsigned write = m->kind == MARK_WRITE;
-    if (!scene_is_real(c))
+    if (!value_is_real(c->field))
         return c->field->is_signed ? ID_SIGNED + write : m->kind;
     double real = value_as_double(c->field, *value);
     memcpy(value, &real, sizeof real);

@@ -272,7 +272,7 @@ static void put_access(writer *w, const mark *m)
         return;
     }
     char *at = begin_item(w, m->cycle, COUNTER, CHANNEL, m->subject);
-    if (scene_is_real(c) || (!c->field->is_signed && m->value > INT64_MAX)) {
+    if (value_is_real(c->field) || (!c->field->is_signed && m->value > INT64_MAX)) {
         double real = value_as_double(c->field, m->value);
         uint64_t bits = 0;
         memcpy(&bits, &real, sizeof bits);

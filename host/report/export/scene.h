@@ -3,7 +3,7 @@
 #pragma once
 
 #include "host/report/export/export.h"
-#include "host/report/export/pen.h"
+#include "host/report/pen.h"
 
 /* A mark needs no more room than this, besides its names. */
 #define SCENE_MARK_BYTES 256
@@ -107,11 +107,6 @@ static inline const label *scene_label(scene *s, const GPtrArray *labels, size_t
 #define SCENE_AT(array, type, index)                                                               \
     (&g_array_index((index) < (array)->len ? (array) : g_array_set_size(array, (index) + 1U),      \
                     type, index))
-
-static inline bool scene_is_real(const channel *c)
-{
-    return c->field->kind == VALUE_FLOAT || c->field->kind == VALUE_DOUBLE;
-}
 
 /* An access's value as C prints it, or "unknown". The caller frees it. */
 char *scene_value_text(const scene *s, const mark *m);

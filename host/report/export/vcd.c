@@ -104,7 +104,8 @@ static inline void count(writer *w, guint number, guint subject, uint64_t step)
 static void put_unknown(const writer *w, const wave *v, const channel *c)
 {
     if (w->writing)
-        pen_printf(&w->scene->pen, "%s%s", c != NULL && scene_is_real(c) ? "rnan" : "bx", v->code);
+        pen_printf(&w->scene->pen, "%s%s", c != NULL && value_is_real(c->field) ? "rnan" : "bx",
+                   v->code);
 }
 
 static unsigned width_of(const channel *c)
@@ -119,7 +120,7 @@ static void put_access(writer *w, const mark *m)
     v->count = w->writing && m->edge != EDGE_UNSEEN;
     if (m->edge == EDGE_UNSEEN)
         put_unknown(w, v, c);
-    else if (!scene_is_real(c))
+    else if (!value_is_real(c->field))
         put_bits(w, v, m->value & UINT64_MAX >> (64 - width_of(c)));
     else if (w->writing)
         pen_printf(&w->scene->pen, "r%.17g%s", value_as_double(c->field, m->value), v->code);
@@ -196,7 +197,7 @@ static void declare(const writer *w, guint number, guint subject, const wave *v)
                                               : "records";
     const channel *c = number == VALUE ? s->channels->pdata[subject] : NULL;
     unsigned width = c != NULL ? width_of(c) : number < INTERRUPT ? 1 : 64;
-    bool real = c != NULL && scene_is_real(c);
+    bool real = c != NULL && value_is_real(c->field);
     pen_printf(&s->pen, "$var %s %u%.*s %s $end\n",
                real                                             ? "real"
                : (c != NULL ? c->field->is_signed : width != 1) ? "integer"

@@ -227,7 +227,7 @@ static void draw_values(const series_set *set, const series *s, page *p)
     const value_field *f = s->o->fields;
     bool whole = true;
     for (uint32_t i = 0; i < s->o->field_count; i++)
-        whole = whole && f[i].kind != VALUE_FLOAT && f[i].kind != VALUE_DOUBLE;
+        whole = whole && !value_is_real(&f[i]);
     plot_label(steps, PLOT_Y, "value", whole ? PLOT_WHOLE : 0);
     for (uint32_t i = 0;
          s->o->field_count == 1 && f->enumerator_count <= 10 && i < f->enumerator_count; i++)

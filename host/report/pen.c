@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* An output buffer for many short pieces. */
-#include "host/report/export/pen.h"
+#include "host/report/pen.h"
 
 #include <errno.h>
 
