@@ -15,10 +15,7 @@ static bool check(const cli *c, const rules_options *o, GError **error)
     summary.left_out = NULL; /* A rule that names one of them has been refused. */
     if (rules_report(verdicts, recording_setup(r), o, stdout, c->format, error))
         return traces_conclude(r, &summary, error);
-    g_autoptr(GError) lesser = NULL;
-    if (!traces_conclude(r, &summary, &lesser))
-        cli_note("%s", lesser->message);
-    return false;
+    return traces_conclude_failed(r, &summary);
 }
 
 static bool run(cli *c, GError **error)

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* bystander export */
 #include "host/cli/cli.h"
+#include "host/cli/options.h"
 #include "host/cli/outputs.h"
 #include "host/cli/traces.h"
-#include "host/platform/values.h"
 #include "host/report/export/export.h"
 #include "host/results/draft.h"
-#include "host/units.h"
 
 #include <glib/gstdio.h>
 #include <inttypes.h>
@@ -34,41 +33,25 @@ static void clear_options(options *o)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(options, clear_options)
 
-static bool refuse(const char *message, GError **error)
-{
-    g_set_error_literal(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, message);
-    return false;
-}
-
-static bool read_time(const char *option, const char *text, const recording *r,
-                      units_rounding rounding, uint64_t *cycles, GError **error)
-{
-    if (text == NULL ||
-        units_parse_cycles(text, recording_origin_of(r)->clock_hz, rounding, cycles, error))
-        return true;
-    g_prefix_error(error, "%s: ", option);
-    return false;
-}
-
 static bool read_request(const options *o, const recording *r, export_request *request,
                          GError **error)
 {
     int format = 0;
-    if (!values_word(o->to != NULL ? o->to : "", FORMATS, &format, error)) {
-        g_prefix_error(error, "--to: ");
+    if (!options_word("--to", o->to != NULL ? o->to : "", FORMATS, &format, error))
         return false;
-    }
+    uint32_t clock_hz = recording_origin_of(r)->clock_hz;
     *request = (export_request){.format = (export_format)format, .last_cycle = UINT64_MAX};
-    if (!read_time("--start", o->start, r, UNITS_UP, &request->first_cycle, error) ||
-        !read_time("--end", o->end, r, UNITS_DOWN, &request->last_cycle, error) ||
-        !read_time("--unit", o->unit, r, UNITS_EXACT, &request->unit_cycles, error))
+    if (!options_time("--start", o->start, clock_hz, UNITS_UP, &request->first_cycle, error) ||
+        !options_time("--end", o->end, clock_hz, UNITS_DOWN, &request->last_cycle, error) ||
+        !options_time("--unit", o->unit, clock_hz, UNITS_EXACT, &request->unit_cycles, error))
         return false;
     if (request->last_cycle < request->first_cycle)
-        return refuse("--end is before --start; both count from the release of reset", error);
+        return options_refuse(error,
+                              "--end is before --start; both count from the release of reset");
     if (format != EXPORT_CHEDDAR && (o->unit != NULL || o->tasks != NULL))
-        return refuse("--unit and --tasks go only with --to cheddar", error);
+        return options_refuse(error, "--unit and --tasks go only with --to cheddar");
     return o->unit == NULL || request->unit_cycles > 0 ||
-           refuse("--unit: give one cycle or more", error);
+           options_refuse(error, "--unit: give one cycle or more");
 }
 
 /* Readers take every file in the folder for a stream. */
@@ -121,9 +104,9 @@ static bool deliver(const options *o, const char *trace, const recording *r,
     if (o->output == NULL || g_str_equal(o->output, "-")) {
         request->out = stdout;
         if (request->format == EXPORT_CTF)
-            return refuse("CTF is a folder: name it with -o", error);
+            return options_refuse(error, "CTF is a folder: name it with -o");
         if (request->format == EXPORT_PERFETTO && isatty(STDOUT_FILENO))
-            return refuse("a Perfetto trace is binary: name a file with -o", error);
+            return options_refuse(error, "a Perfetto trace is binary: name a file with -o");
         return export_write(r, request, summary, error);
     }
     if (!OUTPUTS_CHECK_APART(o->output, error, trace, o->tasks))

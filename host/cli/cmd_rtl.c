@@ -2,8 +2,8 @@
 /* bystander rtl */
 #include "host/chip/program.h"
 #include "host/cli/cli.h"
+#include "host/cli/options.h"
 #include "host/platform/platform.h"
-#include "host/platform/values.h"
 #include "host/results/draft.h"
 #include "host/rtl/source.h"
 #include "host/rtl/texts.h"
@@ -39,8 +39,14 @@ static void options_clear(options *o)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(options, options_clear)
 
-#define TEXT(name, member, help, value) {name, 0, 0, G_OPTION_ARG_FILENAME, &o->member, help, value}
-#define SWITCH(name, member, help) {name, 0, 0, G_OPTION_ARG_NONE, &o->member, help, NULL}
+#define TEXT(name, member, help, value)                                                            \
+    {                                                                                              \
+        name, 0, 0, G_OPTION_ARG_FILENAME, &o->member, help, value                                 \
+    }
+#define SWITCH(name, member, help)                                                                 \
+    {                                                                                              \
+        name, 0, 0, G_OPTION_ARG_NONE, &o->member, help, NULL                                      \
+    }
 
 static bool parse(cli *c, options *o, GError **error)
 {
@@ -67,25 +73,6 @@ static bool parse(cli *c, options *o, GError **error)
     return cli_parse(c, entries, error);
 }
 
-/* Each leaves its result alone if the option was not given. */
-static bool word(const char *option, const char *text, const char *const *words, int *index,
-                 GError **error)
-{
-    if (!text || values_word(text, words, index, error))
-        return true;
-    g_prefix_error(error, "%s: ", option);
-    return false;
-}
-
-static bool number(const char *option, const char *text, uint32_t least, uint32_t most,
-                   uint32_t *value, GError **error)
-{
-    if (!text || values_number(text, least, most, value, error))
-        return true;
-    g_prefix_error(error, "%s: ", option);
-    return false;
-}
-
 static bool only_for(const char *option, const char *text, bool applies, const char *buses,
                      GError **error)
 {
@@ -105,12 +92,10 @@ static bool choose_uart(const options *o, design *d, GError **error)
     uint32_t clock_hz = 0;
     if (!o->uart)
         return true;
-    if (!number("--uart", o->uart, PLATFORM_LEAST_BAUD, PLATFORM_MOST_BAUD, &d->baud, error))
+    if (!options_number("--uart", o->uart, PLATFORM_LEAST_BAUD, PLATFORM_MOST_BAUD, &d->baud,
+                        error) ||
+        !options_frequency("--link-clock", o->link_clock, &clock_hz, error))
         return false;
-    if (!values_frequency(o->link_clock, &clock_hz, error)) {
-        g_prefix_error(error, "--link-clock: ");
-        return false;
-    }
     d->bit_cycles = MAX((uint32_t)((clock_hz + (uint64_t)d->baud / 2) / d->baud), LEAST_BIT_CYCLES);
     if (100 * llabs((int64_t)d->bit_cycles * d->baud - clock_hz) <=
         (int64_t)MOST_BAUD_ERROR_PERCENT * clock_hz)
@@ -135,9 +120,9 @@ static bool choose(const options *o, design *d, GError **error)
     int bus = DESIGN_AHB;
     int retire = DESIGN_RETIRE_NONE;
     int language = DESIGN_VHDL;
-    if (!word("--bus", o->bus, DESIGN_BUSES, &bus, error) ||
-        !word("--retire", o->retire, DESIGN_RETIRES, &retire, error) ||
-        !word("--language", o->language, DESIGN_LANGUAGES, &language, error))
+    if (!options_word("--bus", o->bus, DESIGN_BUSES, &bus, error) ||
+        !options_word("--retire", o->retire, DESIGN_RETIRES, &retire, error) ||
+        !options_word("--language", o->language, DESIGN_LANGUAGES, &language, error))
         return false;
     *d = (design){
         .bus = (design_bus)bus,
@@ -156,13 +141,15 @@ static bool choose(const options *o, design *d, GError **error)
            only_for("--outstanding", o->outstanding, queues, "wishbone-pipelined or axi-lite",
                     error) &&
            only_for("--cpu-master", o->cpu_master, bus == DESIGN_AHB, "ahb", error) &&
-           number("--points", o->points, 1, MOST_POINTS, &d->points, error) &&
-           number("--ranges", o->ranges, 0, MOST_RANGES, &d->ranges, error) &&
-           number("--buffer", o->buffer, 1, MOST_BUFFER_RECORDS, &d->buffer_records, error) &&
-           number("--monitors", o->monitors, 0, CHIP_MOST_MONITORS, &d->monitors, error) &&
+           options_number("--points", o->points, 1, MOST_POINTS, &d->points, error) &&
+           options_number("--ranges", o->ranges, 0, MOST_RANGES, &d->ranges, error) &&
+           options_number("--buffer", o->buffer, 1, MOST_BUFFER_RECORDS, &d->buffer_records,
+                          error) &&
+           options_number("--monitors", o->monitors, 0, CHIP_MOST_MONITORS, &d->monitors, error) &&
            check_monitors(d, error) &&
-           number("--outstanding", o->outstanding, 1, MOST_OUTSTANDING, &d->outstanding, error) &&
-           number("--cpu-master", o->cpu_master, 0, MOST_MASTER, &d->cpu_master, error);
+           options_number("--outstanding", o->outstanding, 1, MOST_OUTSTANDING, &d->outstanding,
+                          error) &&
+           options_number("--cpu-master", o->cpu_master, 0, MOST_MASTER, &d->cpu_master, error);
 }
 
 typedef struct {

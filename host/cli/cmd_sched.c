@@ -2,12 +2,16 @@
 /* bystander sched */
 #include "host/analysis/cheddar.h"
 #include "host/cli/cli.h"
+#include "host/cli/options.h"
 #include "host/cli/outputs.h"
 #include "host/cli/traces.h"
-#include "host/platform/values.h"
 #include "host/report/sched_table.h"
 #include "host/results/draft.h"
-#include "host/units.h"
+
+static const char *const POLICIES[] = {[TASKSET_FP] = "fp", [TASKSET_EDF] = "edf", NULL};
+static const char *const PROTOCOLS[] = {
+    [SCHED_INHERITANCE] = "inheritance", [SCHED_CEILING] = "ceiling", NULL};
+static const char *const URGENT_ENDS[] = {"high", "low", NULL};
 
 typedef struct {
     char *policy, *protocol, *urgent, *trace, *clock, *unit, *output, *events, *start;
@@ -60,23 +64,10 @@ static bool parse(cli *c, options *o, GError **error)
            trace_file_check_place(o->output, o->force, error);
 }
 
-/* Leaves `choice` as it is if the option was not given. */
-static bool choose(const char *option, const char *text, const char *first, const char *second,
-                   int *choice, GError **error)
-{
-    if (text == NULL ||
-        values_word(text, (const char *const[]){first, second, NULL}, choice, error))
-        return true;
-    g_prefix_error(error, "%s: ", option);
-    return false;
-}
-
 static bool read_times(const cli *c, const options *o, taskset_options *reading, GError **error)
 {
-    if (o->clock != NULL && !values_frequency(o->clock, &reading->clock_hz, error)) {
-        g_prefix_error(error, "--clock: ");
+    if (!options_frequency("--clock", o->clock, &reading->clock_hz, error))
         return false;
-    }
     if (reading->clock_hz == 0) {
         g_autoptr(platform) reference = cli_platform(c, error);
         if (reference == NULL)
@@ -84,15 +75,10 @@ static bool read_times(const cli *c, const options *o, taskset_options *reading,
         reading->clock_hz = reference->clock_hz;
     }
     uint64_t unit = 1;
-    if (o->unit != NULL &&
-        !units_parse_cycles(o->unit, reading->clock_hz, UNITS_EXACT, &unit, error)) {
-        g_prefix_error(error, "--unit: ");
+    if (!options_time("--unit", o->unit, reading->clock_hz, UNITS_EXACT, &unit, error))
         return false;
-    }
-    if (unit == 0 || unit > TASKSET_MAX_CYCLES) {
-        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "--unit: give from 1 to 2^52 cycles");
-        return false;
-    }
+    if (unit == 0 || unit > TASKSET_MAX_CYCLES)
+        return options_refuse(error, "--unit: give from 1 to 2^52 cycles");
     reading->unit_cycles = (int64_t)unit;
     return true;
 }
@@ -108,11 +94,9 @@ static bool compare(const cli *c, const taskset *set, const options *o, int64_t 
                     const recording *r, GError **error)
 {
     uint64_t start_cycle = 0;
-    if (o->start != NULL && !units_parse_cycles(o->start, recording_origin_of(r)->clock_hz,
-                                                UNITS_UP, &start_cycle, error)) {
-        g_prefix_error(error, "--start: ");
+    if (!options_time("--start", o->start, recording_origin_of(r)->clock_hz, UNITS_UP, &start_cycle,
+                      error))
         return false;
-    }
     g_autoptr(GArray) slots = cheddar_load_schedule(o->events, set, error);
     g_autoptr(GArray) differences =
         slots != NULL ? sched_trace_compare(set, slots, start_cycle, unit_cycles, r, error) : NULL;
@@ -132,9 +116,9 @@ static bool run(cli *c, GError **error)
     int policy = -1;
     int protocol = SCHED_INHERITANCE;
     int low = reading.low_is_urgent;
-    if (!choose("--policy", o.policy, "fp", "edf", &policy, error) ||
-        !choose("--protocol", o.protocol, "inheritance", "ceiling", &protocol, error) ||
-        !choose("--urgent", o.urgent, "high", "low", &low, error) ||
+    if (!options_word("--policy", o.policy, POLICIES, &policy, error) ||
+        !options_word("--protocol", o.protocol, PROTOCOLS, &protocol, error) ||
+        !options_word("--urgent", o.urgent, URGENT_ENDS, &low, error) ||
         !read_times(c, &o, &reading, error))
         return false;
     reading.low_is_urgent = low != 0;
@@ -154,12 +138,9 @@ static bool run(cli *c, GError **error)
     bool held = o.events != NULL
                     ? compare(c, set, &o, reading.unit_cycles, r, error)
                     : sched_table_write(set, r, rows, reading.clock_hz, stdout, c->format, error);
-    g_autoptr(GError) incomplete = NULL;
-    if (r == NULL || traces_conclude(r, &summary, held ? error : &incomplete))
+    if (r == NULL)
         return held;
-    if (incomplete != NULL)
-        cli_note("%s", incomplete->message);
-    return false;
+    return held ? traces_conclude(r, &summary, error) : traces_conclude_failed(r, &summary);
 }
 
 const cli_command cmd_sched = {

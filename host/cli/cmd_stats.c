@@ -13,10 +13,8 @@ static bool write_tasks(const cli *c, const recording *r, const char *deadlines,
     g_autoptr(GError) fault = NULL;
     if (traces_write_tasks(r, set, c->format, summary, &fault))
         return true;
-    g_autoptr(GError) lesser = NULL;
-    if (g_error_matches(fault, HOST_ERROR, HOST_ERROR_INCOMPLETE) &&
-        !traces_conclude(r, summary, &lesser))
-        cli_note("%s", lesser->message);
+    if (g_error_matches(fault, HOST_ERROR, HOST_ERROR_INCOMPLETE))
+        traces_conclude_failed(r, summary);
     g_propagate_error(error, g_steal_pointer(&fault));
     return false;
 }

@@ -25,6 +25,14 @@ bool traces_conclude(const recording *r, const timeline_summary *summary, GError
     return false;
 }
 
+bool traces_conclude_failed(const recording *r, const timeline_summary *summary)
+{
+    g_autoptr(GError) lesser = NULL;
+    if (!traces_conclude(r, summary, &lesser))
+        cli_note("%s", lesser->message);
+    return false;
+}
+
 taskset_options traces_task_options(const recording *r)
 {
     const kernel *k = recording_setup(r)->kernel;

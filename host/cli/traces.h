@@ -11,6 +11,10 @@
 G_GNUC_WARN_UNUSED_RESULT bool traces_conclude(const recording *r, const timeline_summary *summary,
                                                GError **error);
 
+/* The same for a command that has an error already: what the trace lacks is a note. Returns false.
+ */
+bool traces_conclude_failed(const recording *r, const timeline_summary *summary);
+
 /* How to read a task file that goes with this trace. */
 taskset_options traces_task_options(const recording *r);
 
