@@ -70,12 +70,12 @@ begin
       data_o          => head
     );
 
-  ending(7 downto 0)                                        <= flags;
+  ending(7 downto 0)                                       <= flags;
   ending(8 * ENDING_CAUSE - 1 downto 8 * ENDING_EXIT_CODE) <= unsigned(exit_code_i);
-  ending(8 * ENDING_CAUSE + 31 downto 8 * ENDING_CAUSE)     <= unsigned(trap_cause_i);
-  ending(8 * ENDING_PC + 31 downto 8 * ENDING_PC)           <= unsigned(trap_pc_i);
-  ending(8 * ENDING_VALUE + 31 downto 8 * ENDING_VALUE)     <= unsigned(trap_value_i);
-  ending(8 * ENDING_CHECK + 31 downto 8 * ENDING_CHECK)     <= not crc;
+  ending(8 * ENDING_CAUSE + 31 downto 8 * ENDING_CAUSE)    <= unsigned(trap_cause_i);
+  ending(8 * ENDING_PC + 31 downto 8 * ENDING_PC)          <= unsigned(trap_pc_i);
+  ending(8 * ENDING_VALUE + 31 downto 8 * ENDING_VALUE)    <= unsigned(trap_value_i);
+  ending(8 * ENDING_CHECK + 31 downto 8 * ENDING_CHECK)    <= not crc;
 
   pick : process (all) is
   begin

@@ -12,7 +12,7 @@ entity board_system is
   generic (
     CLOCK_HZ         : positive := 25_000_000;
     BAUD             : positive := 1_000_000;
-    MONITORS : natural := 0;
+    MONITORS         : natural := 0;
     RAM_ADDRESS_BITS : positive := 16; -- RAM holds 2 to this power bytes,
     CONSOLE_BITS     : positive := 12  -- and so does the console's queue.
   );
@@ -31,12 +31,12 @@ architecture rtl of board_system is
 
   subtype place_t is std_ulogic_vector(RAM_ADDRESS_BITS - 3 downto 0);
 
-  signal age      : unsigned(4 downto 0) := (others => '0');
-  signal link_rst : std_ulogic;
-  signal rst      : std_ulogic;
-  signal ended    : std_ulogic;
+  signal age       : unsigned(4 downto 0) := (others => '0');
+  signal link_rst  : std_ulogic;
+  signal rst       : std_ulogic;
+  signal ended     : std_ulogic;
   signal triggered : std_ulogic;
-  signal stop     : std_ulogic;
+  signal stop      : std_ulogic;
 
   signal rx_data, tx_data                       : data_t;
   signal rx_valid, rx_ready, tx_valid, tx_ready : std_ulogic;
@@ -149,8 +149,8 @@ begin
       MONITORS => MONITORS
     )
     port map (
- soc_rst_i => rst,
- triggered_o => triggered,
+      soc_rst_i    => rst,
+      triggered_o  => triggered,
       clk_i        => clk_i,
       ahb_m2s_i    => m2s,
       ahb_s2m_i    => s2m,
@@ -180,7 +180,7 @@ begin
       uart_tx_o    => uart_tx_o,
       clk_i        => clk_i,
       target_rst_i => rst,
-      stop_i => ended or triggered,
+      stop_i       => ended or triggered,
       stop_o       => stop,
       rx_data_o    => rx_data,
       rx_valid_o   => rx_valid,

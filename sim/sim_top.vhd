@@ -15,7 +15,7 @@ entity sim_top is
     OBSERVED : boolean := true;
     MONITORS : natural := 0;
     -- A guest core takes the place of ours. The other two are as for its observer.
-    GUEST : boolean := false;
+    GUEST          : boolean := false;
     SEPARATE_FETCH : boolean := false;
     RETIRE_PC_ONLY : boolean := false
   );
@@ -23,7 +23,7 @@ entity sim_top is
     clk_i           : in    std_ulogic;
     reset_i         : in    std_ulogic;
     alone_i         : in    std_ulogic;
-    logging_i : in std_ulogic;
+    logging_i       : in    std_ulogic;
     stop_i          : in    std_ulogic;
     boot_address_i  : in    std_ulogic_vector(31 downto 0);
     pipeline_i      : in    std_ulogic;
@@ -32,9 +32,9 @@ entity sim_top is
     wait_states_i   : in    std_ulogic_vector(7 downto 0);
     interrupts_hz_i : in    std_ulogic_vector(31 downto 0);
     ram_rdata_i     : in    std_ulogic_vector(31 downto 0);
-    ebreak_done_i : in std_ulogic;
-    ebreak_served_i : in std_ulogic;
-    ebreak_result_i : in std_ulogic_vector(31 downto 0);
+    ebreak_done_i   : in    std_ulogic;
+    ebreak_served_i : in    std_ulogic;
+    ebreak_result_i : in    std_ulogic_vector(31 downto 0);
 
     link_clk_i : in    std_ulogic;
     rx_data_i  : in    std_ulogic_vector(7 downto 0);
@@ -51,9 +51,9 @@ entity sim_top is
     trap_cause_o   : out   std_ulogic_vector(31 downto 0);
     trap_pc_o      : out   std_ulogic_vector(31 downto 0);
     trap_value_o   : out   std_ulogic_vector(31 downto 0);
-    ebreak_pc_o : out std_ulogic_vector(31 downto 0);
-    a0_o : out std_ulogic_vector(31 downto 0);
-    a1_o : out std_ulogic_vector(31 downto 0);
+    ebreak_pc_o    : out   std_ulogic_vector(31 downto 0);
+    a0_o           : out   std_ulogic_vector(31 downto 0);
+    a1_o           : out   std_ulogic_vector(31 downto 0);
     witness_o      : out   std_ulogic_vector(319 downto 0)
   );
 end entity sim_top;
@@ -62,7 +62,7 @@ architecture rtl of sim_top is
 
   signal reset         : std_ulogic;
   signal alone         : std_ulogic;
-  signal logging : std_ulogic;
+  signal logging       : std_ulogic;
   signal stop          : std_ulogic;
   signal boot_address  : std_ulogic_vector(31 downto 0);
   signal pipeline      : std_ulogic;
@@ -71,7 +71,7 @@ architecture rtl of sim_top is
   signal wait_states   : std_ulogic_vector(7 downto 0);
   signal interrupts_hz : std_ulogic_vector(31 downto 0);
   signal ram_rdata     : std_ulogic_vector(31 downto 0);
-  signal ebreak_done : std_ulogic;
+  signal ebreak_done   : std_ulogic;
   signal ebreak_served : std_ulogic;
   signal ebreak_result : std_ulogic_vector(31 downto 0);
 
@@ -95,18 +95,18 @@ architecture rtl of sim_top is
   signal hold          : std_ulogic;
   signal rx_ready      : std_ulogic;
   signal tx_valid      : std_ulogic;
-  signal ebreak : std_ulogic;
+  signal ebreak        : std_ulogic;
   signal link_idle     : std_ulogic;
 
-  signal wdata : std_ulogic_vector(31 downto 0);
+  signal wdata        : std_ulogic_vector(31 downto 0);
   signal slave_select : std_ulogic;
-  signal slave_write : std_ulogic;
-  signal slave_index : std_ulogic_vector(13 downto 0);
-  signal slave_rdata : std_ulogic_vector(31 downto 0);
-  signal alarm : std_ulogic;
-  signal irq : std_ulogic;
-  signal triggered : std_ulogic;
-  signal monitored : std_ulogic;
+  signal slave_write  : std_ulogic;
+  signal slave_index  : std_ulogic_vector(13 downto 0);
+  signal slave_rdata  : std_ulogic_vector(31 downto 0);
+  signal alarm        : std_ulogic;
+  signal irq          : std_ulogic;
+  signal triggered    : std_ulogic;
+  signal monitored    : std_ulogic;
 
 begin
 
@@ -114,10 +114,10 @@ begin
   begin
 
     if rising_edge(clk_i) then
-      reset         <= reset_i;
+      reset <= reset_i;
       if (reset_i = '1') then
         alone         <= alone_i;
-        logging <= logging_i;
+        logging       <= logging_i;
         boot_address  <= boot_address_i;
         pipeline      <= pipeline_i;
         cache         <= cache_i;
@@ -127,7 +127,7 @@ begin
       end if;
       stop          <= stop_i;
       ram_rdata     <= ram_rdata_i;
-      ebreak_done <= ebreak_done_i;
+      ebreak_done   <= ebreak_done_i;
       ebreak_served <= ebreak_served_i;
       ebreak_result <= ebreak_result_i;
     end if;
@@ -165,146 +165,146 @@ begin
 
   processor : if not GUEST generate
 
-  system : entity work.soc
- generic map (
- WITH_SLAVE => MONITORS > 0
- )
- port map (
-      clk_i           => clk_i,
-      rst_i           => soc_rst,
-      boot_address_i  => boot_address,
-      pipeline_i      => pipeline,
-      cache_i         => cache,
-      cache_seed_i    => cache_seed,
-      wait_states_i   => wait_states,
-      interrupts_hz_i => interrupts_hz,
-      ebreak_o => ebreak,
-      ebreak_pc_o => ebreak_pc_o,
-      ebreak_done_i => ebreak_done,
-      ebreak_served_i => ebreak_served,
-      ebreak_result_i => ebreak_result,
-      spare_irq_i => irq and monitored,
- slave_select_o => slave_select,
- slave_write_o => slave_write,
- slave_index_o => slave_index,
- slave_rdata_i => slave_rdata,
-      ram_enable_o    => ram_enable,
-      ram_write_o     => ram_write,
-      ram_address_o   => ram_address_o,
-      ram_wdata_o => wdata,
-      ram_rdata_i     => ram_rdata,
-      ahb_m2s_o       => m2s,
-      ahb_s2m_o       => s2m,
-      hmaster_o       => hmaster,
-      retire_o        => retire,
-      console_valid_o => console_valid,
-      console_data_o  => console_data_o,
-      finished_o      => finished,
-      exit_code_o     => exit_code_o,
-      trapped_o       => trapped,
-      trap_cause_o    => trap_cause_o,
-      trap_pc_o       => trap_pc_o,
-      trap_value_o    => trap_value_o
-    );
-
-  observation : if OBSERVED generate
-
-    watcher : entity work.observer
- generic map (
- MONITORS => MONITORS
- )
- port map (
- soc_rst_i => soc_rst,
- slave_select_i => slave_select,
- slave_write_i => slave_write,
- slave_index_i => slave_index,
- slave_wdata_i => wdata,
- slave_rdata_o => slave_rdata,
- alarm_o => alarm,
- irq_o => irq,
- triggered_o => triggered,
-        clk_i        => clk_i,
-        ahb_m2s_i    => m2s,
-        ahb_s2m_i    => s2m,
-        hmaster_i    => hmaster,
-        retire_i     => retire,
-        stop_i       => stop,
-        target_rst_o => target_rst,
-        hold_o       => hold,
-        link_clk_i   => link_clk_i,
-        link_rst_i   => link_rst,
-        rx_data_i    => rx_data,
-        rx_valid_i   => rx_valid,
-        rx_ready_o   => rx_ready,
-        tx_data_o    => tx_data_o,
-        tx_valid_o   => tx_valid,
-        tx_ready_i   => tx_ready,
-        link_idle_o  => link_idle
+    system : entity work.soc
+      generic map (
+        WITH_SLAVE => MONITORS > 0
+      )
+      port map (
+        clk_i           => clk_i,
+        rst_i           => soc_rst,
+        boot_address_i  => boot_address,
+        pipeline_i      => pipeline,
+        cache_i         => cache,
+        cache_seed_i    => cache_seed,
+        wait_states_i   => wait_states,
+        interrupts_hz_i => interrupts_hz,
+        ebreak_o        => ebreak,
+        ebreak_pc_o     => ebreak_pc_o,
+        ebreak_done_i   => ebreak_done,
+        ebreak_served_i => ebreak_served,
+        ebreak_result_i => ebreak_result,
+        spare_irq_i     => irq and monitored,
+        slave_select_o  => slave_select,
+        slave_write_o   => slave_write,
+        slave_index_o   => slave_index,
+        slave_rdata_i   => slave_rdata,
+        ram_enable_o    => ram_enable,
+        ram_write_o     => ram_write,
+        ram_address_o   => ram_address_o,
+        ram_wdata_o     => wdata,
+        ram_rdata_i     => ram_rdata,
+        ahb_m2s_o       => m2s,
+        ahb_s2m_o       => s2m,
+        hmaster_o       => hmaster,
+        retire_o        => retire,
+        console_valid_o => console_valid,
+        console_data_o  => console_data_o,
+        finished_o      => finished,
+        exit_code_o     => exit_code_o,
+        trapped_o       => trapped,
+        trap_cause_o    => trap_cause_o,
+        trap_pc_o       => trap_pc_o,
+        trap_value_o    => trap_value_o
       );
 
+    observation : if OBSERVED generate
+
+      watcher : entity work.observer
+        generic map (
+          MONITORS => MONITORS
+        )
+        port map (
+          soc_rst_i      => soc_rst,
+          slave_select_i => slave_select,
+          slave_write_i  => slave_write,
+          slave_index_i  => slave_index,
+          slave_wdata_i  => wdata,
+          slave_rdata_o  => slave_rdata,
+          alarm_o        => alarm,
+          irq_o          => irq,
+          triggered_o    => triggered,
+          clk_i          => clk_i,
+          ahb_m2s_i      => m2s,
+          ahb_s2m_i      => s2m,
+          hmaster_i      => hmaster,
+          retire_i       => retire,
+          stop_i         => stop,
+          target_rst_o   => target_rst,
+          hold_o         => hold,
+          link_clk_i     => link_clk_i,
+          link_rst_i     => link_rst,
+          rx_data_i      => rx_data,
+          rx_valid_i     => rx_valid,
+          rx_ready_o     => rx_ready,
+          tx_data_o      => tx_data_o,
+          tx_valid_o     => tx_valid,
+          tx_ready_i     => tx_ready,
+          link_idle_o    => link_idle
+        );
+
+    else generate
+
+      target_rst  <= '0';
+      slave_rdata <= (others => '0');
+      irq         <= '0';
+      alarm       <= '0';
+      triggered   <= '0';
+      hold        <= '0';
+      rx_ready    <= '0';
+      tx_data_o   <= x"00";
+      tx_valid    <= '0';
+      link_idle   <= '1';
+
+    end generate observation;
+
   else generate
 
-    target_rst <= '0';
- slave_rdata <= (others => '0');
- irq <= '0';
- alarm <= '0';
- triggered <= '0';
-    hold       <= '0';
-    rx_ready   <= '0';
-    tx_data_o  <= x"00";
-    tx_valid   <= '0';
-    link_idle  <= '1';
+    system : entity work.guest_soc
+      generic map (
+        OBSERVED       => OBSERVED,
+        SEPARATE_FETCH => SEPARATE_FETCH,
+        RETIRE_PC_ONLY => RETIRE_PC_ONLY
+      )
+      port map (
+        clk_i           => clk_i,
+        rst_i           => soc_rst,
+        boot_address_i  => boot_address,
+        wait_states_i   => wait_states,
+        interrupts_hz_i => interrupts_hz,
+        ram_enable_o    => ram_enable,
+        ram_write_o     => ram_write,
+        ram_address_o   => ram_address_o,
+        ram_wdata_o     => wdata,
+        ram_rdata_i     => ram_rdata,
+        console_valid_o => console_valid,
+        console_data_o  => console_data_o,
+        finished_o      => finished,
+        exit_code_o     => exit_code_o,
+        trapped_o       => trapped,
+        trap_cause_o    => trap_cause_o,
+        trap_pc_o       => trap_pc_o,
+        trap_value_o    => trap_value_o,
+        stop_i          => stop,
+        target_rst_o    => target_rst,
+        hold_o          => hold,
+        link_clk_i      => link_clk_i,
+        link_rst_i      => link_rst,
+        rx_data_i       => rx_data,
+        rx_valid_i      => rx_valid,
+        rx_ready_o      => rx_ready,
+        tx_data_o       => tx_data_o,
+        tx_valid_o      => tx_valid,
+        tx_ready_i      => tx_ready,
+        link_idle_o     => link_idle,
+        ahb_m2s_o       => m2s,
+        ahb_s2m_o       => s2m,
+        retire_o        => retire
+      );
 
-  end generate observation;
-
-  else generate
-
-  system : entity work.guest_soc
-    generic map (
-      OBSERVED => OBSERVED,
-      SEPARATE_FETCH => SEPARATE_FETCH,
-      RETIRE_PC_ONLY => RETIRE_PC_ONLY
-    )
-    port map (
-      clk_i => clk_i,
-      rst_i => soc_rst,
-      boot_address_i => boot_address,
-      wait_states_i => wait_states,
-      interrupts_hz_i => interrupts_hz,
-      ram_enable_o => ram_enable,
-      ram_write_o => ram_write,
-      ram_address_o => ram_address_o,
-      ram_wdata_o => wdata,
-      ram_rdata_i => ram_rdata,
-      console_valid_o => console_valid,
-      console_data_o => console_data_o,
-      finished_o => finished,
-      exit_code_o => exit_code_o,
-      trapped_o => trapped,
-      trap_cause_o => trap_cause_o,
-      trap_pc_o => trap_pc_o,
-      trap_value_o => trap_value_o,
-      stop_i => stop,
-      target_rst_o => target_rst,
-      hold_o => hold,
-      link_clk_i => link_clk_i,
-      link_rst_i => link_rst,
-      rx_data_i => rx_data,
-      rx_valid_i => rx_valid,
-      rx_ready_o => rx_ready,
-      tx_data_o => tx_data_o,
-      tx_valid_o => tx_valid,
-      tx_ready_i => tx_ready,
-      link_idle_o => link_idle,
-      ahb_m2s_o => m2s,
-      ahb_s2m_o => s2m,
-      retire_o => retire
-    );
-
-    hmaster <= '0';
- alarm <= '0';
- triggered <= '0';
-    ebreak <= '0';
+    hmaster     <= '0';
+    alarm       <= '0';
+    triggered   <= '0';
+    ebreak      <= '0';
     ebreak_pc_o <= (others => '0');
 
   end generate processor;
@@ -315,7 +315,7 @@ begin
                  (others => '0');
 
   status_o <= triggered & monitored &
- ebreak & link_idle & tx_valid & rx_ready & hold & soc_rst & trapped & finished &
+              ebreak & link_idle & tx_valid & rx_ready & hold & soc_rst & trapped & finished &
               console_valid & ram_enable & ram_write;
 
   -- A row of the witness log, whose first byte is the rightmost.

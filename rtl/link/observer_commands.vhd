@@ -10,8 +10,8 @@ library ieee;
 
 entity observer_commands is
   generic (
-    MONITORS : natural := 0;
-    WITH_SLAVE : boolean := false;
+    MONITORS        : natural := 0;
+    WITH_SLAVE      : boolean := false;
     INDEX_BITS      : positive;
     RANGES          : natural;
     BUFFER_BITS     : positive;
@@ -104,12 +104,12 @@ begin
       end if;
 
       if command = octet(COMMAND_CLEAR) then
-        operand(index_field_t)   <= (others => '0');
+        operand(index_field_t) <= (others => '0');
         operand(flags_t'range) <= (others => '0');
         clearing               <= '1';
       elsif clearing = '1' then
         operand(index_field_t) <= std_ulogic_vector(unsigned(operand(index_field_t)) + 1);
-        clearing             <= to_logic(operand(index_field_t) /= LAST_INDEX);
+        clearing               <= to_logic(operand(index_field_t) /= LAST_INDEX);
       end if;
 
       if rst_i = '1' then

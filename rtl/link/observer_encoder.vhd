@@ -74,7 +74,7 @@ architecture rtl of observer_encoder is
   signal last_callee : std_ulogic_vector(place_t); -- Of the last indirect call.
   signal depth       : unsigned(STACK_BITS - 1 downto 0) := (others => '0');
   signal stack_top   : std_ulogic_vector(place_t); -- A register, since the RAM is too slow.
-  signal beneath : std_ulogic_vector(place_t);
+  signal beneath     : std_ulogic_vector(place_t);
 
   -- What the first clock finds.
   signal measured     : std_ulogic                        := '0';
@@ -89,27 +89,27 @@ architecture rtl of observer_encoder is
   signal origin_paged : boolean;
   signal target_paged : boolean;
   signal access_paged : boolean;
-  signal comes_back : boolean; -- To the top of the stack.
+  signal comes_back   : boolean; -- To the top of the stack.
 
   -- What the second decides.
-  signal direct        : boolean;
-  signal returns       : boolean;
-  signal near          : boolean;
-  signal brief         : boolean;
-  signal source        : form_t;
-  signal aim           : form_t;
-  signal shape         : std_ulogic_vector(1 downto 0);
-  signal head          : octet_t;
-  signal record_bytes  : std_ulogic_vector(AT_DELTA - 1 downto 0);
-  signal packet        : packet_t;
-  signal closes        : std_ulogic;
-  signal opens         : std_ulogic;
-  signal sends         : std_ulogic;
-  signal accepted      : std_ulogic;
-  signal taken         : std_ulogic;
-  signal push          : std_ulogic;
-  signal measuring     : std_ulogic;
-  signal moved : unsigned(depth'range);
+  signal direct       : boolean;
+  signal returns      : boolean;
+  signal near         : boolean;
+  signal brief        : boolean;
+  signal source       : form_t;
+  signal aim          : form_t;
+  signal shape        : std_ulogic_vector(1 downto 0);
+  signal head         : octet_t;
+  signal record_bytes : std_ulogic_vector(AT_DELTA - 1 downto 0);
+  signal packet       : packet_t;
+  signal closes       : std_ulogic;
+  signal opens        : std_ulogic;
+  signal sends        : std_ulogic;
+  signal accepted     : std_ulogic;
+  signal taken        : std_ulogic;
+  signal push         : std_ulogic;
+  signal measuring    : std_ulogic;
+  signal moved        : unsigned(depth'range);
 
 begin
 
@@ -118,7 +118,7 @@ begin
   measuring <= valid_i and not measured;
 
   measure : process (clk_i) is
-    begin
+  begin
     if rising_edge(clk_i) then
       if measuring = '1' then
         kind         <= kind_i;
@@ -132,7 +132,7 @@ begin
         origin_paged <= origin(page_t) = last_target(page_t);
         target_paged <= target(page_t) = origin(page_t);
         access_paged <= target(page_t) = last_page;
-        comes_back <= depth /= 0 and stack_top = target(place_t);
+        comes_back   <= depth /= 0 and stack_top = target(place_t);
       end if;
     end if;
   end process measure;
@@ -177,12 +177,13 @@ begin
       value   := "1111";
       address := "1111";
     elsif is_access(kind) then
-      master  := to_logic(detail_i(5 downto 2) /= "0000");
-      head    <= octet(HEAD_ACCESS) or
-                 ("000" & kind(0) & master & to_logic(not access_paged) & shape);
+      master := to_logic(detail_i(5 downto 2) /= "0000");
+      head   <= octet(HEAD_ACCESS) or
+                ("000" & kind(0) & master & to_logic(not access_paged) & shape);
       for lane in value'range loop
-        value(lane) := to_logic(shape = "11" or (to_logic(lane >= 2) = address_i(1) and
-                                (shape(1) = '1' or to_logic(lane mod 2 = 1) = shape(0))));
+        value(lane) := to_logic(shape = "11" or
+                                (to_logic(lane >= 2) = address_i(1) and
+                                 (shape(1) = '1' or to_logic(lane mod 2 = 1) = shape(0))));
       end loop;
       address := low_bytes(false, access_paged);
     elsif kind = KIND_LOST then
@@ -239,10 +240,10 @@ begin
             last_callee <= target(place_t);
           end if;
           if returns or push = '1' then
-            length := detail_i(FLAG_ORIGIN) & not detail_i(FLAG_ORIGIN);
-            depth <= moved;
+            length    := detail_i(FLAG_ORIGIN) & not detail_i(FLAG_ORIGIN);
+            depth     <= moved;
             stack_top <= std_ulogic_vector(unsigned(origin(place_t)) + length) when calls else
- beneath;
+                         beneath;
           end if;
         end if;
       end if;

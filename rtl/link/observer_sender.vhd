@@ -10,16 +10,16 @@ library ieee;
 
 entity observer_sender is
   port (
-    clk_i      : in    std_ulogic;
-    rst_i      : in    std_ulogic;
-    valid_i    : in    std_ulogic;
-    ready_o    : out   std_ulogic;
-    packet_i   : in    packet_t;
-    head_i     : in    octet_t;
-    master_i   : in    std_ulogic_vector(3 downto 0);
-    value_i    : in    word_t;
-    address_i  : in    std_ulogic_vector(31 downto 1);
-    delta_i    : in    std_ulogic_vector(EPOCH_BITS - 1 downto 0);
+    clk_i     : in    std_ulogic;
+    rst_i     : in    std_ulogic;
+    valid_i   : in    std_ulogic;
+    ready_o   : out   std_ulogic;
+    packet_i  : in    packet_t;
+    head_i    : in    octet_t;
+    master_i  : in    std_ulogic_vector(3 downto 0);
+    value_i   : in    word_t;
+    address_i : in    std_ulogic_vector(31 downto 1);
+    delta_i   : in    std_ulogic_vector(EPOCH_BITS - 1 downto 0);
     -- These two are not copied: they hold their values until the next packet is taken.
     frame_i    : in    std_ulogic_vector(15 downto 0);
     epoch_i    : in    std_ulogic_vector(63 - EPOCH_BITS downto 0);
@@ -58,8 +58,8 @@ architecture rtl of observer_sender is
   end function part;
 
   constant GROUP_BYTES : positive := packet_t'length / 4;
-  constant NO_BYTES  : packet_t := (others => '0');
-  constant LAST_BYTE : packet_t := (AT_DELTA => '1', others => '0');
+  constant NO_BYTES    : packet_t := (others => '0');
+  constant LAST_BYTE   : packet_t := (AT_DELTA => '1', others => '0');
 
   signal pending : packet_t := (others => '0');
   signal less    : unsigned(packet_t'length downto 0); -- It borrows if no byte is pending.
@@ -103,7 +103,7 @@ begin
           candidate := octet(HEAD_CLOSE); -- In the bytes that follow, the CRC takes its place.
         elsif n >= AT_DELTA then
           candidate := (pending(n + 1) and to_logic(n + 1 < AT_CLOSE)) &
-                    part(delta srl (7 * (n - AT_DELTA)), 0)(6 downto 0);
+                       part(delta srl (7 * (n - AT_DELTA)), 0)(6 downto 0);
         elsif n >= AT_ADDRESS then
           candidate := part(address, n - AT_ADDRESS);
         elsif n >= AT_VALUE then
@@ -116,7 +116,7 @@ begin
         end if;
         if n mod GROUP_BYTES = 0 then
           if n + GROUP_BYTES = packet_t'length or
- (or pending(n + GROUP_BYTES - 1 downto n)) = '1' then
+             (or pending(n + GROUP_BYTES - 1 downto n)) = '1' then
             chosen := in_group;
           end if;
         end if;
@@ -136,7 +136,7 @@ begin
         value   <= value_i;
         address <= address_i;
         delta   <= delta_i;
-        end if;
+      end if;
       if ready = '1' and valid_i = '1' then
         pending <= packet_i;
       end if;

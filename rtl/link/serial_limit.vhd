@@ -36,10 +36,10 @@ begin
   count : process (clk_i) is
   begin
     if rising_edge(clk_i) then
-      cycle <= cycle rol 1;
+      cycle            <= cycle rol 1;
       cycle(LIMIT_TAP) <= cycle(LIMIT_TAP - 1) xor cycle(cycle'high);
-      reached <= reached or (to_logic(cycle = last_i) and not (stop_i or stopped));
-      stopped <= stop or halt_i;
+      reached          <= reached or (to_logic(cycle = last_i) and not (stop_i or stopped));
+      stopped          <= stop or halt_i;
       if stopped = '1' and since(since'high) = '0' then
         since <= since + 1;
       end if;

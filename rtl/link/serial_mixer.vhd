@@ -34,7 +34,7 @@ architecture rtl of serial_mixer is
   constant QUIET_BITS : positive := bits_for(QUIET_BIT_TIMES, 1);
 
   signal free   : std_ulogic;
-  signal tick : std_ulogic;
+  signal tick   : std_ulogic;
   signal turn   : std_ulogic                    := '0'; -- The next byte is chosen now.
   signal fresh  : std_ulogic                    := '0'; -- It may be the first of a message.
   signal send   : std_ulogic                    := '0';
@@ -83,8 +83,8 @@ begin
       end if;
 
       if tick = '1' then
- quiet <= quiet + 1;
- end if;
+        quiet <= quiet + 1;
+      end if;
       if send = '1' or busy_i = '1' then
         quiet <= (others => '0');
       end if;
@@ -105,7 +105,7 @@ begin
       data_i  => chosen,
       send_i  => send,
       ready_o => free,
-      tick_o => tick,
+      tick_o  => tick,
       line_o  => line_o
     );
 

@@ -17,7 +17,7 @@ entity uart_transmitter is
     data_i  : in    octet_t;
     send_i  : in    std_ulogic; -- For one cycle, while ready_o is high.
     ready_o : out   std_ulogic;
-    tick_o : out std_ulogic; -- Once in each bit's time, even when idle.
+    tick_o  : out   std_ulogic; -- Once in each bit's time, even when idle.
     line_o  : out   std_ulogic
   );
 end entity uart_transmitter;
@@ -51,7 +51,7 @@ begin
   end process shift;
 
   ready_o <= passed(9);
-  tick_o <= due;
+  tick_o  <= due;
   line_o  <= bits(0);
 
 end architecture rtl;

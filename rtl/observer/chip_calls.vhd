@@ -18,11 +18,11 @@ entity chip_calls is
     LINES : positive
   );
   port (
-    clk_i      : in    std_ulogic;
-    clear_i    : in    std_ulogic;  -- Lasts while slot_i passes all of its values.
-    slot_i     : in    octet_t;
-    kind_i     : in    kind_t;
-    place_i    : in    std_ulogic_vector(30 downto 0);
+    clk_i   : in    std_ulogic;
+    clear_i : in    std_ulogic;  -- Lasts while slot_i passes all of its values.
+    slot_i  : in    octet_t;
+    kind_i  : in    kind_t;
+    place_i : in    std_ulogic_vector(30 downto 0);
     -- The probes' answer, a cycle after the step.
     flags_i    : in    std_ulogic_vector(CHIP_CODE_TAG - 1 downto 0);
     lines_i    : in    std_ulogic_vector(LINES - 1 downto 0);
@@ -75,7 +75,7 @@ architecture rtl of chip_calls is
   signal origin_flags : std_ulogic_vector(flags_i'range) := (others => '0');
 
   -- The RAM holds every frame. `top` is a copy, which is stale for a cycle after a switch.
-  signal running     : chip_task_t := (others => '0');
+  signal running  : chip_task_t := (others => '0');
   signal level    : level_t := (others => '0');
   signal depth    : chip_depth_t := (others => '0');
   signal traps    : chip_depth_t := (others => '0'); -- Interrupts and exceptions.
@@ -108,7 +108,7 @@ architecture rtl of chip_calls is
   signal new_task  : chip_task_t;
   signal new_level : level_t;
 
-  signal was_choosing : std_ulogic := '0';
+  signal was_choosing  : std_ulogic := '0';
   signal parking_place : std_ulogic_vector(chip_task_t'range);
 
   -- An exception's handler may skip the instruction.
@@ -141,15 +141,15 @@ begin
               origin_flags(CHIP_CODE_SWITCH) = '1' and traps = 1 and rejoins;
   begins   <= switches and (parked(HAS_RUN) = '0' or (parked(IS_TRAP) = '1' and not rejoins));
   returns  <= kind = KIND_JUMP and level /= 0 and
-      (top(IS_TRAP) or top(IS_INTERRUPT)) = '0' and not resumes and
+              (top(IS_TRAP) or top(IS_INTERRUPT)) = '0' and not resumes and
               (origin_flags(CHIP_CODE_LOOP) or origin_flags(CHIP_CODE_SWITCH)) = '0' and
               (distance = 1 or distance = 2);
   pops     <= leaves or returns;
   pushes   <= trapping or
               (moves and flags_i(CHIP_CODE_FOLLOWED) = '1' and
                (begins or not (resumes or returns or switches or
-                               origin_flags(CHIP_CODE_TAIL) = '1' or
-                               origin_flags(CHIP_CODE_LOOP) = '1')));
+                                origin_flags(CHIP_CODE_TAIL) = '1' or
+                                origin_flags(CHIP_CODE_LOOP) = '1')));
 
   -- To resume is no arrival, unless the handler skipped the instruction that trapped.
   arrived <= lines_i when trapping else
@@ -180,38 +180,38 @@ begin
           (pushes and (new_level = 0 or traps = 15)) or
           ((or awaited) = '1' and not pushes and
            (level = 0 or pops or switches or stale = '1' or
-               (or (top(ending_t) and awaited)) = '1'));
+             (or (top(ending_t) and awaited)) = '1'));
 
   frames : entity work.observer_ram
     generic map (
       ADDRESS_BITS => CHIP_TASK_BITS + level_t'length,
-      DATA_BITS => frame_t'length
+      DATA_BITS    => frame_t'length
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => to_logic(pushes) or (or awaited),
+      write_clk_i     => clk_i,
+      write_i         => to_logic(pushes) or (or awaited),
       write_address_i => std_ulogic_vector(new_task & new_level),
-      data_i => written,
-      read_clk_i => clk_i,
-      read_i => '1',
-      read_address_i => std_ulogic_vector(new_task) & less(new_level, pushes or not switches),
-      data_o => below
+      data_i          => written,
+      read_clk_i      => clk_i,
+      read_i          => '1',
+      read_address_i  => std_ulogic_vector(new_task) & less(new_level, pushes or not switches),
+      data_o          => below
     );
 
   parking : entity work.observer_ram
     generic map (
       ADDRESS_BITS => CHIP_TASK_BITS,
-      DATA_BITS => parked_t'length
+      DATA_BITS    => parked_t'length
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => to_logic(switches) or clear_i,
+      write_clk_i     => clk_i,
+      write_i         => to_logic(switches) or clear_i,
       write_address_i => parking_place,
-      data_i => left,
-      read_clk_i => clk_i,
-      read_i => '1',
-      read_address_i => std_ulogic_vector(chosen_i),
-      data_o => parked
+      data_i          => left,
+      read_clk_i      => clk_i,
+      read_i          => '1',
+      read_address_i  => std_ulogic_vector(chosen_i),
+      data_o          => parked
     );
 
   parking_place <= slot_i(running'range) when clear_i = '1' else std_ulogic_vector(running);
@@ -230,7 +230,7 @@ begin
       trapped_o <= to_logic(trapping);
       astray    <= astray or to_logic(lost);
       stale     <= to_logic(switches and not pushes);
-      running      <= new_task;
+      running   <= new_task;
       level     <= new_level;
       depth     <= unsigned(resumed(parked_depth_t)) +
           unsigned'(0 => to_logic(kind = KIND_INTERRUPT));
@@ -248,7 +248,7 @@ begin
       end if;
 
       if clear_i = '1' then
-        running         <= (others => '0');
+        running      <= (others => '0');
         level        <= (others => '0');
         depth        <= (others => '0');
         traps        <= (others => '0');

@@ -79,38 +79,38 @@ begin
                   addresses(request_i, CHIP_CODE + CHIP_CODE_SLOTS * (4 * way + n), 8));
     end generate each_column;
 
-  keys : entity work.observer_ram
-    generic map (
-      ADDRESS_BITS => 8,
-      DATA_BITS => KEY_BITS
-    )
-    port map (
-      write_clk_i => clk_i,
-      write_i => store(0),
-      write_address_i => slot_i,
-      data_i => data(key'range),
-      read_clk_i => clk_i,
-      read_i => look_i,
-      read_address_i => slot,
-      data_o => key
-    );
+    keys : entity work.observer_ram
+      generic map (
+        ADDRESS_BITS => 8,
+        DATA_BITS    => KEY_BITS
+      )
+      port map (
+        write_clk_i     => clk_i,
+        write_i         => store(0),
+        write_address_i => slot_i,
+        data_i          => data(key'range),
+        read_clk_i      => clk_i,
+        read_i          => look_i,
+        read_address_i  => slot,
+        data_o          => key
+      );
 
-each_side : for side in 0 to 1 generate
-  sides : entity work.observer_ram
-    generic map (
-      ADDRESS_BITS => 8,
-      DATA_BITS => MONITORS
-    )
-    port map (
-      write_clk_i => clk_i,
-      write_i => store(1 + side),
-      write_address_i => slot_i,
-      data_i => data(MONITORS - 1 downto 0),
-      read_clk_i => clk_i,
-      read_i => look_i,
-      read_address_i => slot,
-      data_o => lines(MONITORS * (side + 1) - 1 downto MONITORS * side)
-    );
+    each_side : for side in 0 to 1 generate
+      sides : entity work.observer_ram
+        generic map (
+          ADDRESS_BITS => 8,
+          DATA_BITS    => MONITORS
+        )
+        port map (
+          write_clk_i     => clk_i,
+          write_i         => store(1 + side),
+          write_address_i => slot_i,
+          data_i          => data(MONITORS - 1 downto 0),
+          read_clk_i      => clk_i,
+          read_i          => look_i,
+          read_address_i  => slot,
+          data_o          => lines(MONITORS * (side + 1) - 1 downto MONITORS * side)
+        );
 
     end generate each_side;
 

@@ -63,39 +63,39 @@ begin
   oldest <= newest - (CHIP_PATIENCE - 1);
   slot   <= last when trapped_i = '1' else newest;
   fresh  <= moment_i.live & (moment_i.live and retired_i) &
-      std_ulogic_vector(moment_i.owner) & events_i;
+            std_ulogic_vector(moment_i.owner) & events_i;
   noted  <= ((moment_i.owner(0) xor moment_i.earlier(0)) & lines_i) and trapped_i;
 
   cycles : entity work.observer_ram
     generic map (
       ADDRESS_BITS => 8,
-      DATA_BITS => fresh'length
+      DATA_BITS    => fresh'length
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => '1',
+      write_clk_i     => clk_i,
+      write_i         => '1',
       write_address_i => octet_t(newest),
-      data_i => fresh,
-      read_clk_i => clk_i,
-      read_i => '1',
-      read_address_i => octet_t(oldest),
-      data_o => stored
+      data_i          => fresh,
+      read_clk_i      => clk_i,
+      read_i          => '1',
+      read_address_i  => octet_t(oldest),
+      data_o          => stored
     );
 
   traps : entity work.observer_ram
     generic map (
       ADDRESS_BITS => 8,
-      DATA_BITS => noted'length
+      DATA_BITS    => noted'length
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => retired_i or trapped_i,
+      write_clk_i     => clk_i,
+      write_i         => retired_i or trapped_i,
       write_address_i => octet_t(slot),
-      data_i => noted,
-      read_clk_i => clk_i,
-      read_i => '1',
-      read_address_i => octet_t(oldest),
-      data_o => trap
+      data_i          => noted,
+      read_clk_i      => clk_i,
+      read_i          => '1',
+      read_address_i  => octet_t(oldest),
+      data_o          => trap
     );
 
   live    <= stored(IS_LIVE) and not clear_i;
@@ -120,10 +120,10 @@ begin
     end if;
   end process advance;
 
-  moment_o  <= (live, lived, earlier, owner, later);
-  events_o  <= stored(events_o'range);
-  lines_o   <= trap(lines_o'range) and retired;
-  unsure_o  <= expired and not vouched;
-  tardy_o   <= trapped_i and (expired or to_logic(oldest = last));
+  moment_o <= (live, lived, earlier, owner, later);
+  events_o <= stored(events_o'range);
+  lines_o  <= trap(lines_o'range) and retired;
+  unsure_o <= expired and not vouched;
+  tardy_o  <= trapped_i and (expired or to_logic(oldest = last));
 
 end architecture rtl;

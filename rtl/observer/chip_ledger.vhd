@@ -41,18 +41,18 @@ architecture rtl of chip_ledger is
 
   type counts_t is array (triggers_i'range) of count_t;
 
-  signal turn     : unsigned(BITS - 1 downto 0) := (others => '0');
-  signal visited  : std_ulogic_vector(turn'range) := (others => '0');
-  signal adding   : std_ulogic := '0';
-  signal counts   : counts_t := (others => (others => '0'));
-  signal count    : count_t := (others => '0');
-  signal state    : chip_state_t;
-  signal stored   : word_t;
-  signal sum      : unsigned(32 downto 0);
-  signal total    : word_t;
-  signal mode     : word_t;
-  signal wanted   : std_ulogic_vector(turn'range);
-  signal changed  : std_ulogic_vector(turn'range);
+  signal turn    : unsigned(BITS - 1 downto 0) := (others => '0');
+  signal visited : std_ulogic_vector(turn'range) := (others => '0');
+  signal adding  : std_ulogic := '0';
+  signal counts  : counts_t := (others => (others => '0'));
+  signal count   : count_t := (others => '0');
+  signal state   : chip_state_t;
+  signal stored  : word_t;
+  signal sum     : unsigned(32 downto 0);
+  signal total   : word_t;
+  signal mode    : word_t;
+  signal wanted  : std_ulogic_vector(turn'range);
+  signal changed : std_ulogic_vector(turn'range);
 
 begin
 
@@ -65,7 +65,7 @@ begin
       count   <= (others => '0');
       for n in triggers_i'range loop
         if turn = n then
-          count <= counts(n);
+          count     <= counts(n);
           counts(n) <= (0 => triggers_i(n), others => '0');
         elsif triggers_i(n) = '1' then
           counts(n) <= counts(n) + 1;
@@ -93,65 +93,65 @@ begin
   modes : entity work.observer_ram
     generic map (
       ADDRESS_BITS => BITS,
-      DATA_BITS => 32
+      DATA_BITS    => 32
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => store_i or clear_i,
+      write_clk_i     => clk_i,
+      write_i         => store_i or clear_i,
       write_address_i => changed,
-      data_i => mode,
-      read_clk_i => clk_i,
-      read_i => look_i,
-      read_address_i => monitor_i,
-      data_o => mode_o
+      data_i          => mode,
+      read_clk_i      => clk_i,
+      read_i          => look_i,
+      read_address_i  => monitor_i,
+      data_o          => mode_o
     );
 
   states : entity work.observer_ram
     generic map (
       ADDRESS_BITS => BITS,
-      DATA_BITS => chip_state_t'length
+      DATA_BITS    => chip_state_t'length
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => active_i or clear_i,
+      write_clk_i     => clk_i,
+      write_i         => active_i or clear_i,
       write_address_i => std_ulogic_vector(turn),
-      data_i => state,
-      read_clk_i => clk_i,
-      read_i => look_i,
-      read_address_i => monitor_i,
-      data_o => state_o
+      data_i          => state,
+      read_clk_i      => clk_i,
+      read_i          => look_i,
+      read_address_i  => monitor_i,
+      data_o          => state_o
     );
 
   totals : entity work.observer_ram
     generic map (
       ADDRESS_BITS => BITS,
-      DATA_BITS => 32
+      DATA_BITS    => 32
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => adding or clear_i,
+      write_clk_i     => clk_i,
+      write_i         => adding or clear_i,
       write_address_i => visited,
-      data_i => total,
-      read_clk_i => clk_i,
-      read_i => active_i or look_i,
-      read_address_i => wanted,
-      data_o => stored
+      data_i          => total,
+      read_clk_i      => clk_i,
+      read_i          => active_i or look_i,
+      read_address_i  => wanted,
+      data_o          => stored
     );
 
   visits : entity work.observer_ram
     generic map (
       ADDRESS_BITS => BITS,
-      DATA_BITS => cycle_t'length
+      DATA_BITS    => cycle_t'length
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => not state(CHIP_STATE_FAILED),
+      write_clk_i     => clk_i,
+      write_i         => not state(CHIP_STATE_FAILED),
       write_address_i => std_ulogic_vector(turn),
-      data_i => cycle_i,
-      read_clk_i => clk_i,
-      read_i => look_i,
-      read_address_i => monitor_i,
-      data_o => cycle_o
+      data_i          => cycle_i,
+      read_clk_i      => clk_i,
+      read_i          => look_i,
+      read_address_i  => monitor_i,
+      data_o          => cycle_o
     );
 
   triggers_o <= stored;

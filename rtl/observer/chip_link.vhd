@@ -54,8 +54,8 @@ begin
       BITS => 1
     )
     port map (
-      clk_i => clk_i,
-      rst_i => '0',
+      clk_i   => clk_i,
+      rst_i   => '0',
       level_i => (0 => asked),
       level_o => heard
     );
@@ -65,8 +65,8 @@ begin
       BITS => 1
     )
     port map (
-      clk_i => link_clk_i,
-      rst_i => '0',
+      clk_i   => link_clk_i,
+      rst_i   => '0',
       level_i => (0 => served),
       level_o => answered
     );

@@ -15,13 +15,13 @@ entity chip_monitor is
     PROBES : positive
   );
   port (
-    clk_i     : in    std_ulogic;
-    clear_i   : in    std_ulogic;
-    store_i   : in    std_ulogic_vector(CHIP_MONITOR_HIGH downto 0); -- By register.
-    data_i    : in    word_t;
-    hits_o    : out   std_ulogic_vector(EVENT_B downto 0); -- The kinds of its two code lines.
-    exits_o   : out   std_ulogic_vector(EVENT_B downto 0);
-    nested_o  : out   std_ulogic;
+    clk_i    : in    std_ulogic;
+    clear_i  : in    std_ulogic;
+    store_i  : in    std_ulogic_vector(CHIP_MONITOR_HIGH downto 0); -- By register.
+    data_i   : in    word_t;
+    hits_o   : out   std_ulogic_vector(EVENT_B downto 0); -- The kinds of its two code lines.
+    exits_o  : out   std_ulogic_vector(EVENT_B downto 0);
+    nested_o : out   std_ulogic;
     -- The present.
     now_i     : in    chip_moment_t;
     cycle_i   : in    unsigned(CHIP_STAMP_BITS - 1 downto 0);
@@ -33,11 +33,11 @@ entity chip_monitor is
     torn_i    : in    std_ulogic_vector(PROBES - 1 downto 0);
     events_o  : out   std_ulogic_vector(EVENT_TOUCH downto 0);
     -- The past, from chip_delay.
-    past_i    : in    chip_moment_t;
-    events_i  : in    std_ulogic_vector(EVENT_TOUCH downto 0);
-    trap_i    : in    std_ulogic_vector(EVENT_B downto 0);
-    unsure_i  : in    std_ulogic;
-    tardy_i   : in    std_ulogic;
+    past_i   : in    chip_moment_t;
+    events_i : in    std_ulogic_vector(EVENT_TOUCH downto 0);
+    trap_i   : in    std_ulogic_vector(EVENT_B downto 0);
+    unsure_i : in    std_ulogic;
+    tardy_i  : in    std_ulogic;
     -- The tally.
     order_o   : out   std_ulogic_vector(ORDER_FIRST downto 0);
     swamped_i : in    std_ulogic;
@@ -105,7 +105,7 @@ begin
     hits_o(n)   <= to_logic(kind = CHIP_SOURCE_HIT);
     exits_o(n)  <= to_logic(kind = CHIP_SOURCE_EXIT);
     on_code(n)  <= to_logic(kind = CHIP_SOURCE_ENTER or kind = CHIP_SOURCE_EXIT or
-        kind = CHIP_SOURCE_HIT);
+                            kind = CHIP_SOURCE_HIT);
     on_data     <= to_logic(kind = CHIP_SOURCE_ACCESS or kind = CHIP_SOURCE_HOLDS);
     is_true(n)  <= to_logic(kind = CHIP_SOURCE_TRUE);
     is_level(n) <= to_logic(kind = CHIP_SOURCE_HOLDS) or is_true(n);
@@ -134,23 +134,23 @@ begin
 
   watch : entity work.chip_stopwatch
     port map (
-      clk_i => clk_i,
-      clear_i => clear_i,
-      mode_i => mode,
-      low_i => low,
-      high_i => high,
-      passes_i => moment.passes,
+      clk_i     => clk_i,
+      clear_i   => clear_i,
+      mode_i    => mode,
+      low_i     => low,
+      high_i    => high,
+      passes_i  => moment.passes,
       earlier_i => moment.earlier,
-      owner_i => owner,
-      start_i => start and timed,
-      stop_i => b,
-      first_i => first,
-      late_o => late,
-      early_o => early,
-      open_o => is_open,
+      owner_i   => owner,
+      start_i   => start and timed,
+      stop_i    => b,
+      first_i   => first,
+      late_o    => late,
+      early_o   => early,
+      open_o    => is_open,
       waiting_o => waiting,
       crowded_o => crowded,
-      shared_o => overtaken
+      shared_o  => overtaken
     );
 
   judge : process (clk_i) is
@@ -178,7 +178,7 @@ begin
                                    ((and trap) or (and events(sides_t'range)))) or
                                   (delayed_i and (or code_i) and
                                    not (patient or mode(CHIP_MODE_PROMPT)));
-      doubts <= doubts or more;
+      doubts                   <= doubts or more;
 
       broken   := (late or early) when timed = '1' else a and not claim and (start or was_b);
       broken   := (broken and not (or (doubts or more))) or (withheld and not misled);

@@ -87,17 +87,17 @@ begin
   queue : entity work.observer_ram
     generic map (
       ADDRESS_BITS => 8,
-      DATA_BITS => fresh'length
+      DATA_BITS    => fresh'length
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => queues,
+      write_clk_i     => clk_i,
+      write_i         => queues,
       write_address_i => octet_t(newest),
-      data_i => fresh,
-      read_clk_i => clk_i,
-      read_i => fetches,
-      read_address_i => octet_t(oldest),
-      data_o => stored
+      data_i          => fresh,
+      read_clk_i      => clk_i,
+      read_i          => fetches,
+      read_address_i  => octet_t(oldest),
+      data_o          => stored
     );
 
   starts  <= stored(MONITORS - 1 downto 0);
@@ -110,11 +110,11 @@ begin
   choose : process (all) is
   begin
     monitor <= (others => '0');
-    count <= (others => '0');
+    count   <= (others => '0');
     for n in due'range loop
       if due(n) = '1' then
         monitor <= std_ulogic_vector(to_unsigned(n, monitor'length));
-        count <= opens(n);
+        count   <= opens(n);
       end if;
     end loop;
   end process choose;
@@ -129,17 +129,17 @@ begin
   beginnings : entity work.observer_ram
     generic map (
       ADDRESS_BITS => monitor'length + slot_t'length,
-      DATA_BITS => cycle_t'length
+      DATA_BITS    => cycle_t'length
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => pushes,
+      write_clk_i     => clk_i,
+      write_i         => pushes,
       write_address_i => monitor & std_ulogic_vector(count),
-      data_i => cycle,
-      read_clk_i => clk_i,
-      read_i => pops,
-      read_address_i => monitor & std_ulogic_vector(count - 1),
-      data_o => began
+      data_i          => cycle,
+      read_clk_i      => clk_i,
+      read_i          => pops,
+      read_address_i  => monitor & std_ulogic_vector(count - 1),
+      data_o          => began
     );
 
   work_off : process (clk_i) is

@@ -44,7 +44,7 @@ architecture rtl of chip_results is
   signal is_register  : std_ulogic := '0';
   signal is_bucket    : std_ulogic := '0';
   signal number       : unsigned(3 downto 0) := (others => '0');
-  signal chosen : std_ulogic_vector(CHIP_MONITOR_STRIDE - 1 downto 0);
+  signal chosen       : std_ulogic_vector(CHIP_MONITOR_STRIDE - 1 downto 0);
 
   signal pairing : std_ulogic;
   signal valid   : std_ulogic;
@@ -74,21 +74,21 @@ begin
       MONITORS => MONITORS
     )
     port map (
-      clk_i => clk_i,
-      clear_i => clear_i,
-      active_i => active_i,
-      cycle_i => cycle_i,
+      clk_i      => clk_i,
+      clear_i    => clear_i,
+      active_i   => active_i,
+      cycle_i    => cycle_i,
       triggers_i => triggers_i,
-      states_i => states_i,
-      monitor_i => wanted,
-      store_i => in_registers and request_i.write and
+      states_i   => states_i,
+      monitor_i  => wanted,
+      store_i    => in_registers and request_i.write and
           to_logic(unsigned(slot_i(3 downto 0)) = CHIP_MONITOR_MODE),
-      data_i => request_i.data,
-      look_i => in_registers and not request_i.write,
-      mode_o => mode,
-      state_o => state,
+      data_i     => request_i.data,
+      look_i     => in_registers and not request_i.write,
+      mode_o     => mode,
+      state_o    => state,
       triggers_o => triggers,
-      cycle_o => visit
+      cycle_o    => visit
     );
 
   pairs : entity work.chip_pairing
@@ -96,18 +96,18 @@ begin
       MONITORS => MONITORS
     )
     port map (
-      clk_i => clk_i,
-      clear_i => clear_i,
-      cycle_i => cycle_i,
-      starts_i => starts_i,
-      stops_i => stops_i,
-      firsts_i => firsts_i,
-      nested_i => nested_i,
-      full_o => swamped_o,
-      busy_o => pairing,
-      valid_o => valid,
+      clk_i     => clk_i,
+      clear_i   => clear_i,
+      cycle_i   => cycle_i,
+      starts_i  => starts_i,
+      stops_i   => stops_i,
+      firsts_i  => firsts_i,
+      nested_i  => nested_i,
+      full_o    => swamped_o,
+      busy_o    => pairing,
+      valid_o   => valid,
       monitor_o => monitor,
-      length_o => length
+      length_o  => length
     );
 
   lengths : entity work.chip_tally
@@ -115,19 +115,19 @@ begin
       MONITOR_BITS => BITS
     )
     port map (
-      clk_i => clk_i,
-      clear_i => clear_i,
-      valid_i => valid,
+      clk_i     => clk_i,
+      clear_i   => clear_i,
+      valid_i   => valid,
       monitor_i => monitor,
-      length_i => length,
-      look_i => in_registers or in_buckets,
-      wanted_i => wanted,
-      bucket_i => slot_i,
-      count_o => count,
-      least_o => least,
-      most_o => most,
-      sum_o => sum,
-      bucket_o => bucket
+      length_i  => length,
+      look_i    => in_registers or in_buckets,
+      wanted_i  => wanted,
+      bucket_i  => slot_i,
+      count_o   => count,
+      least_o   => least,
+      most_o    => most,
+      sum_o     => sum,
+      bucket_o  => bucket
     );
 
   remember : process (clk_i) is
@@ -152,7 +152,7 @@ begin
             (visit(63 downto 32) and chosen(CHIP_MONITOR_CYCLE + 1)) or
             (count and chosen(CHIP_MONITOR_COUNT)) or (least and chosen(CHIP_MONITOR_LEAST)) or
             (most and chosen(CHIP_MONITOR_MOST)) or
-                (sum(31 downto 0) and chosen(CHIP_MONITOR_SUM)) or
+            (sum(31 downto 0) and chosen(CHIP_MONITOR_SUM)) or
             (sum(63 downto 32) and chosen(CHIP_MONITOR_SUM + 1));
   busy_o <= pairing or adding;
 

@@ -80,8 +80,8 @@ begin
       BITS => 1
     )
     port map (
-      clk_i => link_clk_i,
-      rst_i => '0',
+      clk_i   => link_clk_i,
+      rst_i   => '0',
       level_i => (0 => triggered),
       level_o => seen
     );
@@ -101,17 +101,17 @@ begin
   ring : entity work.observer_ram
     generic map (
       ADDRESS_BITS => SIEVE_KEEP_BITS,
-      DATA_BITS => entry_t'length
+      DATA_BITS    => entry_t'length
     )
     port map (
-      write_clk_i => link_clk_i,
-      write_i => storing,
+      write_clk_i     => link_clk_i,
+      write_i         => storing,
       write_address_i => std_ulogic_vector(newest(SIEVE_KEEP_BITS - 1 downto 0)),
-      data_i => fresh,
-      read_clk_i => link_clk_i,
-      read_i => is_end,
-      read_address_i => std_ulogic_vector(oldest(SIEVE_KEEP_BITS - 1 downto 0)),
-      data_o => stored
+      data_i          => fresh,
+      read_clk_i      => link_clk_i,
+      read_i          => is_end,
+      read_address_i  => std_ulogic_vector(oldest(SIEVE_KEEP_BITS - 1 downto 0)),
+      data_o          => stored
     );
 
   sift : process (link_clk_i) is

@@ -16,21 +16,21 @@ entity chip_steps is
     ACCESS_AT_END : boolean -- An access bears the cycle in which it ends, not that of its address.
   );
   port (
-    clk_i     : in    std_ulogic;
-    rst_i     : in    std_ulogic;
-    live_i    : in    std_ulogic;
-    retired_i : in    std_ulogic; -- Code comes from the retirement port.
-    priming_i : in    std_ulogic; -- Accesses come as they end, so that reads have their values.
-    m2s_i     : in    ahb_m2s_t;
-    s2m_i     : in    ahb_s2m_t;
-    master_i  : in    std_ulogic_vector(3 downto 0);
-    retire_i  : in    retire_t;
+    clk_i          : in    std_ulogic;
+    rst_i          : in    std_ulogic;
+    live_i         : in    std_ulogic;
+    retired_i      : in    std_ulogic; -- Code comes from the retirement port.
+    priming_i      : in    std_ulogic; -- Accesses come as they end, so reads have their values.
+    m2s_i          : in    ahb_m2s_t;
+    s2m_i          : in    ahb_s2m_t;
+    master_i       : in    std_ulogic_vector(3 downto 0);
+    retire_i       : in    retire_t;
     code_kind_o    : out   kind_t;
     code_address_o : out   word_t;
     data_kind_o    : out   kind_t;
     data_address_o : out   word_t;
-    lanes_o   : out   std_ulogic_vector(3 downto 0);
-    value_o   : out   word_t
+    lanes_o        : out   std_ulogic_vector(3 downto 0);
+    value_o        : out   word_t
   );
 end entity chip_steps;
 
@@ -53,31 +53,31 @@ begin
 
   bus_tap : entity work.ahb_tap
     port map (
-      clk_i => clk_i,
-      rst_i => rst_i,
-      live_i => live_i,
-      code_i => '1',
-      m2s_i => m2s_i,
-      s2m_i => s2m_i,
-      master_i => master_i,
-      valid_o => ended,
-      kind_o => kind,
+      clk_i     => clk_i,
+      rst_i     => rst_i,
+      live_i    => live_i,
+      code_i    => '1',
+      m2s_i     => m2s_i,
+      s2m_i     => s2m_i,
+      master_i  => master_i,
+      valid_o   => ended,
+      kind_o    => kind,
       address_o => address,
-      detail_o => detail,
-      value_o => value,
-      stamp_o => stamp
+      detail_o  => detail,
+      value_o   => value,
+      stamp_o   => stamp
     );
 
   core_tap : entity work.retire_tap
     port map (
-      clk_i => clk_i,
-      rst_i => rst_i,
-      live_i => live_i,
-      retire_i => retire_i,
-      valid_o => stepped,
-      kind_o => step,
+      clk_i     => clk_i,
+      rst_i     => rst_i,
+      live_i    => live_i,
+      retire_i  => retire_i,
+      valid_o   => stepped,
+      kind_o    => step,
       address_o => successor,
-      stamp_o => open
+      stamp_o   => open
     );
 
   delay : process (clk_i) is

@@ -32,7 +32,7 @@ entity chip_stopwatch is
     waiting_o : out   std_ulogic;   -- Something is open and not yet late.
     crowded_o : out   std_ulogic;   -- More is open than fits.
     -- The call that ends is not the newest, which is another task's.
-    shared_o  : out   std_ulogic
+    shared_o : out   std_ulogic
   );
 end entity chip_stopwatch;
 

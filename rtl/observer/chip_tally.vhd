@@ -58,12 +58,12 @@ architecture rtl of chip_tally is
   signal stored : word_t;
   signal bucket : word_t;
 
-  signal counted : unsigned(32 downto 0);
+  signal counted   : unsigned(32 downto 0);
   signal new_count : word_t;
-  signal new_sum : cycle_t;
-  signal new_used : word_t;
-  signal lowers  : std_ulogic;
-  signal raises  : std_ulogic;
+  signal new_sum   : cycle_t;
+  signal new_used  : word_t;
+  signal lowers    : std_ulogic;
+  signal raises    : std_ulogic;
 
   function bucket_of (cycles : word_t) return octet_t is
     variable rest   : unsigned(31 downto 0);
@@ -113,97 +113,97 @@ begin
   counts : entity work.observer_ram
     generic map (
       ADDRESS_BITS => MONITOR_BITS,
-      DATA_BITS => 32
+      DATA_BITS    => 32
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => writing,
+      write_clk_i     => clk_i,
+      write_i         => writing,
       write_address_i => place(monitor_t),
-      data_i => new_count,
-      read_clk_i => clk_i,
-      read_i => reading,
-      read_address_i => wanted(monitor_t),
-      data_o => count
+      data_i          => new_count,
+      read_clk_i      => clk_i,
+      read_i          => reading,
+      read_address_i  => wanted(monitor_t),
+      data_o          => count
     );
 
   minima : entity work.observer_ram
     generic map (
       ADDRESS_BITS => MONITOR_BITS,
-      DATA_BITS => 32
+      DATA_BITS    => 32
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => writing and lowers,
+      write_clk_i     => clk_i,
+      write_i         => writing and lowers,
       write_address_i => place(monitor_t),
-      data_i => length,
-      read_clk_i => clk_i,
-      read_i => reading,
-      read_address_i => wanted(monitor_t),
-      data_o => least
+      data_i          => length,
+      read_clk_i      => clk_i,
+      read_i          => reading,
+      read_address_i  => wanted(monitor_t),
+      data_o          => least
     );
 
   maxima : entity work.observer_ram
     generic map (
       ADDRESS_BITS => MONITOR_BITS,
-      DATA_BITS => 32
+      DATA_BITS    => 32
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => writing and raises,
+      write_clk_i     => clk_i,
+      write_i         => writing and raises,
       write_address_i => place(monitor_t),
-      data_i => length,
-      read_clk_i => clk_i,
-      read_i => reading,
-      read_address_i => wanted(monitor_t),
-      data_o => most
+      data_i          => length,
+      read_clk_i      => clk_i,
+      read_i          => reading,
+      read_address_i  => wanted(monitor_t),
+      data_o          => most
     );
 
   sums : entity work.observer_ram
     generic map (
       ADDRESS_BITS => MONITOR_BITS,
-      DATA_BITS => 64
+      DATA_BITS    => 64
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => writing,
+      write_clk_i     => clk_i,
+      write_i         => writing,
       write_address_i => place(monitor_t),
-      data_i => new_sum,
-      read_clk_i => clk_i,
-      read_i => reading,
-      read_address_i => wanted(monitor_t),
-      data_o => sum
+      data_i          => new_sum,
+      read_clk_i      => clk_i,
+      read_i          => reading,
+      read_address_i  => wanted(monitor_t),
+      data_o          => sum
     );
 
   uses : entity work.observer_ram
     generic map (
       ADDRESS_BITS => MONITOR_BITS + 3,
-      DATA_BITS => 32
+      DATA_BITS    => 32
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => writing,
+      write_clk_i     => clk_i,
+      write_i         => writing,
       write_address_i => place(row_t),
-      data_i => new_used,
-      read_clk_i => clk_i,
-      read_i => reading,
-      read_address_i => wanted(row_t),
-      data_o => used
+      data_i          => new_used,
+      read_clk_i      => clk_i,
+      read_i          => reading,
+      read_address_i  => wanted(row_t),
+      data_o          => used
     );
 
   buckets : entity work.observer_ram
     generic map (
       ADDRESS_BITS => place_t'length,
-      DATA_BITS => 32
+      DATA_BITS    => 32
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => writing,
+      write_clk_i     => clk_i,
+      write_i         => writing,
       write_address_i => place,
-      data_i => word_t(unsigned(bucket) + 1),
-      read_clk_i => clk_i,
-      read_i => reading,
-      read_address_i => wanted,
-      data_o => stored
+      data_i          => word_t(unsigned(bucket) + 1),
+      read_clk_i      => clk_i,
+      read_i          => reading,
+      read_address_i  => wanted,
+      data_o          => stored
     );
 
   count_o  <= count;

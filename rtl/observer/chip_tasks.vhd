@@ -50,7 +50,7 @@ begin
 
   telling <= follows and to_logic(address_i(word'range) = word and
                                   (kind_i = KIND_WRITE or
-                                      (kind_i = KIND_READ and priming_i = '1')));
+                                    (kind_i = KIND_READ and priming_i = '1')));
   found   <= to_logic(position /= 0 and known = wanted);
   adding  <= searching and not found and to_logic(position = count);
 
@@ -102,17 +102,17 @@ begin
   pointers : entity work.observer_ram
     generic map (
       ADDRESS_BITS => CHIP_TASK_BITS,
-      DATA_BITS => 32
+      DATA_BITS    => 32
     )
     port map (
-      write_clk_i => clk_i,
-      write_i => adding or clear_i,
+      write_clk_i     => clk_i,
+      write_i         => adding or clear_i,
       write_address_i => std_ulogic_vector(count(chosen'range)),
-      data_i => wanted,
-      read_clk_i => clk_i,
-      read_i => searching,
-      read_address_i => std_ulogic_vector(position(chosen'range)),
-      data_o => known
+      data_i          => wanted,
+      read_clk_i      => clk_i,
+      read_i          => searching,
+      read_address_i  => std_ulogic_vector(position(chosen'range)),
+      data_o          => known
     );
 
   chosen_o <= chosen;

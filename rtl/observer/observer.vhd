@@ -12,7 +12,7 @@ entity observer is
     POINTS          : positive range 1 to 16384 := 1024;
     RANGES          : natural range 0 to 8      := 4;
     BUFFER_RECORDS  : positive                  := 256;
-    MONITORS : natural range 0 to 32 := 0;
+    MONITORS        : natural range 0 to 32 := 0;
     FIRMWARE_POINTS : boolean := false;
     MARKED_JUMPS    : boolean                   := true;
     WITH_RETIRE_TAP : boolean                   := true
@@ -27,24 +27,24 @@ entity observer is
     target_rst_o : out   std_ulogic;
     hold_o       : out   std_ulogic;
     -- With MONITORS: the SoC's reset, a slave, and what they raise. FIRMWARE_POINTS has the slave.
-    soc_rst_i : in std_ulogic := '0';
-    slave_select_i : in std_ulogic := '0';
-    slave_write_i : in std_ulogic := '0';
-    slave_index_i : in std_ulogic_vector(13 downto 0) := (others => '0');
-    slave_wdata_i : in std_ulogic_vector(31 downto 0) := (others => '0');
-    slave_rdata_o : out std_ulogic_vector(31 downto 0);
-    alarm_o : out std_ulogic;
-    irq_o : out std_ulogic;
-    triggered_o : out std_ulogic;
-    link_clk_i   : in    std_ulogic;
-    link_rst_i   : in    std_ulogic;
-    rx_data_i    : in    std_ulogic_vector(7 downto 0);
-    rx_valid_i   : in    std_ulogic;
-    rx_ready_o   : out   std_ulogic;
-    tx_data_o    : out   std_ulogic_vector(7 downto 0);
-    tx_valid_o   : out   std_ulogic;
-    tx_ready_i   : in    std_ulogic;
-    link_idle_o  : out   std_ulogic
+    soc_rst_i      : in    std_ulogic := '0';
+    slave_select_i : in    std_ulogic := '0';
+    slave_write_i  : in    std_ulogic := '0';
+    slave_index_i  : in    std_ulogic_vector(13 downto 0) := (others => '0');
+    slave_wdata_i  : in    std_ulogic_vector(31 downto 0) := (others => '0');
+    slave_rdata_o  : out   std_ulogic_vector(31 downto 0);
+    alarm_o        : out   std_ulogic;
+    irq_o          : out   std_ulogic;
+    triggered_o    : out   std_ulogic;
+    link_clk_i     : in    std_ulogic;
+    link_rst_i     : in    std_ulogic;
+    rx_data_i      : in    std_ulogic_vector(7 downto 0);
+    rx_valid_i     : in    std_ulogic;
+    rx_ready_o     : out   std_ulogic;
+    tx_data_o      : out   std_ulogic_vector(7 downto 0);
+    tx_valid_o     : out   std_ulogic;
+    tx_ready_i     : in    std_ulogic;
+    link_idle_o    : out   std_ulogic
   );
 end entity observer;
 

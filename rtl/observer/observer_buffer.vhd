@@ -8,58 +8,58 @@ library ieee;
 
 entity observer_buffer is
   generic (
-    ADDRESS_BITS   : positive;
+    ADDRESS_BITS    : positive;
     WITH_WRITE_LANE : boolean := false;
-    WITH_CORE_LANE : boolean;
+    WITH_CORE_LANE  : boolean;
     WITH_CORE_CYCLE : boolean := true -- If not, its record bears the bus's cycle, as a write does.
   );
   port (
-    clk_i          : in    std_ulogic;
-    rst_i          : in    std_ulogic;
-    push_i         : in    std_ulogic;
-    bus_kind_i     : in    kind_t;
-    bus_address_i  : in    word_t;
-    bus_detail_i   : in    detail_t;
-    bus_value_i    : in    word_t;
-    bus_cycle_i    : in    cycle_t;
+    clk_i           : in    std_ulogic;
+    rst_i           : in    std_ulogic;
+    push_i          : in    std_ulogic;
+    bus_kind_i      : in    kind_t;
+    bus_address_i   : in    word_t;
+    bus_detail_i    : in    detail_t;
+    bus_value_i     : in    word_t;
+    bus_cycle_i     : in    cycle_t;
     write_kind_i    : in    kind_t := KIND_NONE;
     write_address_i : in    word_t := (others => '0');
     write_detail_i  : in    detail_t := (others => '0');
     write_value_i   : in    word_t := (others => '0');
-    core_kind_i    : in    kind_t;
-    core_address_i : in    word_t;
-    core_detail_i  : in    detail_t;
-    core_value_i   : in    word_t;
-    core_cycle_i   : in    cycle_t;
-    full_o         : out   std_ulogic;
-    roomy_o        : out   std_ulogic;
-    link_clk_i     : in    std_ulogic;
-    link_rst_i     : in    std_ulogic;
-    valid_o        : out   std_ulogic;
-    ready_i        : in    std_ulogic;
-    kind_o         : out   kind_t;
-    address_o      : out   word_t;
-    detail_o       : out   detail_t;
-    value_o        : out   word_t;
-    cycle_o        : out   cycle_t;
-    hold_o         : out   std_ulogic;
-    empty_o        : out   std_ulogic
+    core_kind_i     : in    kind_t;
+    core_address_i  : in    word_t;
+    core_detail_i   : in    detail_t;
+    core_value_i    : in    word_t;
+    core_cycle_i    : in    cycle_t;
+    full_o          : out   std_ulogic;
+    roomy_o         : out   std_ulogic;
+    link_clk_i      : in    std_ulogic;
+    link_rst_i      : in    std_ulogic;
+    valid_o         : out   std_ulogic;
+    ready_i         : in    std_ulogic;
+    kind_o          : out   kind_t;
+    address_o       : out   word_t;
+    detail_o        : out   detail_t;
+    value_o         : out   word_t;
+    cycle_o         : out   cycle_t;
+    hold_o          : out   std_ulogic;
+    empty_o         : out   std_ulogic
   );
 end entity observer_buffer;
 
 architecture rtl of observer_buffer is
 
-  signal tail : std_ulogic_vector(ADDRESS_BITS - 1 downto 0);
-  signal read_address  : std_ulogic_vector(ADDRESS_BITS - 1 downto 0);
-  signal filled        : std_ulogic;
-  signal pop           : std_ulogic;
-  signal valid         : std_ulogic := '0';
-  signal bus_taken     : std_ulogic := '0';
-  signal from_bus      : boolean;
-  signal write_taken : std_ulogic := '0';
-  signal write_waits : boolean;
-  signal from_write : boolean;
-  signal entry_done    : std_ulogic;
+  signal tail         : std_ulogic_vector(ADDRESS_BITS - 1 downto 0);
+  signal read_address : std_ulogic_vector(ADDRESS_BITS - 1 downto 0);
+  signal filled       : std_ulogic;
+  signal pop          : std_ulogic;
+  signal valid        : std_ulogic := '0';
+  signal bus_taken    : std_ulogic := '0';
+  signal from_bus     : boolean;
+  signal write_taken  : std_ulogic := '0';
+  signal write_waits  : boolean;
+  signal from_write   : boolean;
+  signal entry_done   : std_ulogic;
 
   signal bus_kind    : kind_t;
   signal bus_address : word_t;
@@ -137,7 +137,7 @@ begin
         address_i       => write_address_i,
         detail_i        => write_detail_i,
         value_i         => write_value_i,
-        cycle_i => (others => '0'),
+        cycle_i         => (others => '0'),
         link_clk_i      => link_clk_i,
         pop_i           => pop,
         read_address_i  => read_address,
@@ -145,7 +145,7 @@ begin
         address_o       => write_address,
         detail_o        => write_detail,
         value_o         => write_value,
-        cycle_o => open
+        cycle_o         => open
       );
 
   else generate
@@ -188,25 +188,25 @@ begin
     core_cycle   <= bus_cycle;
   end generate second;
 
-  from_bus   <= not (WITH_WRITE_LANE or WITH_CORE_LANE) or
-                (bus_kind /= KIND_NONE and bus_taken = '0');
+  from_bus    <= not (WITH_WRITE_LANE or WITH_CORE_LANE) or
+                 (bus_kind /= KIND_NONE and bus_taken = '0');
   write_waits <= write_kind /= KIND_NONE and write_taken = '0';
-  from_write <= write_waits and not from_bus;
-  entry_done <= ready_i and to_logic(not (from_bus and write_waits) and
-                                     (not (from_bus or write_waits) or core_kind = KIND_NONE));
-  pop        <= filled and (entry_done or not valid);
+  from_write  <= write_waits and not from_bus;
+  entry_done  <= ready_i and to_logic(not (from_bus and write_waits) and
+                                      (not (from_bus or write_waits) or core_kind = KIND_NONE));
+  pop         <= filled and (entry_done or not valid);
 
   advance : process (link_clk_i) is
   begin
     if rising_edge(link_clk_i) then
-      valid     <= pop or (valid and not entry_done);
-      bus_taken <= valid and (bus_taken or ready_i) and not entry_done;
+      valid       <= pop or (valid and not entry_done);
+      bus_taken   <= valid and (bus_taken or ready_i) and not entry_done;
       write_taken <= valid and (write_taken or (ready_i and to_logic(from_write))) and
- not entry_done;
+                     not entry_done;
 
       if link_rst_i = '1' then
-        valid     <= '0';
-        bus_taken <= '0';
+        valid       <= '0';
+        bus_taken   <= '0';
         write_taken <= '0';
       end if;
     end if;

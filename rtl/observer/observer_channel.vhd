@@ -12,30 +12,30 @@ library ieee;
 
 entity observer_channel is
   generic (
-    INDEX_BITS : positive;
-    RANGES     : natural;
+    INDEX_BITS   : positive;
+    RANGES       : natural;
     WITH_STROBES : boolean := false -- Steps may be KIND_LOST, or of SIZE_SCATTERED.
   );
   port (
-    link_clk_i : in    std_ulogic;
-    setting_i  : in    setting_t;
-    clk_i      : in    std_ulogic;
-    rst_i      : in    std_ulogic;
-    enable_i   : in    std_ulogic; -- Low for a whole capture, it saves a simulator the work.
-    prefetches_i : in std_ulogic; -- Only the next jump tells whether a fetched point ran.
-    flow_i     : in    std_ulogic;
-    cycle_i    : in    cycle_t; -- Three cycles behind the steps.
-    valid_i    : in    std_ulogic;
-    kind_i     : in    kind_t;
-    address_i  : in    word_t;
-    detail_i   : in    detail_t;
-    value_i    : in    word_t;
-    stamp_i    : in    std_ulogic;
-    kind_o     : out   kind_t;
-    address_o  : out   word_t;
-    detail_o   : out   detail_t;
-    value_o    : out   word_t;
-    cycle_o    : out   cycle_t
+    link_clk_i   : in    std_ulogic;
+    setting_i    : in    setting_t;
+    clk_i        : in    std_ulogic;
+    rst_i        : in    std_ulogic;
+    enable_i     : in    std_ulogic; -- Low for a whole capture, it saves a simulator the work.
+    prefetches_i : in    std_ulogic; -- Only the next jump tells whether a fetched point ran.
+    flow_i       : in    std_ulogic;
+    cycle_i      : in    cycle_t; -- Three cycles behind the steps.
+    valid_i      : in    std_ulogic;
+    kind_i       : in    kind_t;
+    address_i    : in    word_t;
+    detail_i     : in    detail_t;
+    value_i      : in    word_t;
+    stamp_i      : in    std_ulogic;
+    kind_o       : out   kind_t;
+    address_o    : out   word_t;
+    detail_o     : out   detail_t;
+    value_o      : out   word_t;
+    cycle_o      : out   cycle_t
   );
 end entity observer_channel;
 
@@ -133,8 +133,8 @@ begin
         value_o  <= value_2;
         if WITH_STROBES and wanted = '1' and
            (kind_2 = KIND_LOST or
-             (is_access(kind_2) and detail_2(1 downto 0) = SIZE_SCATTERED)) then
-          kind_o <= KIND_LOST;
+            (is_access(kind_2) and detail_2(1 downto 0) = SIZE_SCATTERED)) then
+          kind_o  <= KIND_LOST;
           value_o <= x"00000001";
         end if;
         if is_code(kind_2) then

@@ -14,27 +14,27 @@ library ieee;
 
 entity observer_chip is
   generic (
-    MONITORS : positive range 1 to 32;
+    MONITORS      : positive range 1 to 32;
     ACCESS_AT_END : boolean := false -- An access bears the cycle in which it ends.
   );
   port (
-    clk_i     : in    std_ulogic;
-    rst_i     : in    std_ulogic; -- The SoC's. It clears all as it rises; the link may then write.
+    clk_i      : in    std_ulogic;
+    rst_i      : in    std_ulogic; -- The SoC's. It clears all as it rises; the link may then write.
     observed_i : in    std_ulogic; -- A capture has this cycle. It numbers the cycles, rst_i or not.
-    over_i    : in    std_ulogic; -- The capture has ended. So do monitors that the link set.
-    m2s_i     : in    ahb_m2s_t;
-    s2m_i     : in    ahb_s2m_t;
-    master_i  : in    std_ulogic_vector(3 downto 0);
-    retire_i  : in    retire_t;
-    slave_i   : in    chip_access_t;
-    link_i    : in    chip_access_t; -- Under reset or once over.
-    feed_i    : in    chip_feed_t;
-    data_o    : out   word_t;
-    busy_o    : out   std_ulogic;
-    start_o   : out   std_ulogic;    -- High from four cycles after the start trigger.
-    stop_o    : out   std_ulogic;
-    alarm_o   : out   std_ulogic;
-    irq_o     : out   std_ulogic
+    over_i     : in    std_ulogic; -- The capture has ended. So do monitors that the link set.
+    m2s_i      : in    ahb_m2s_t;
+    s2m_i      : in    ahb_s2m_t;
+    master_i   : in    std_ulogic_vector(3 downto 0);
+    retire_i   : in    retire_t;
+    slave_i    : in    chip_access_t;
+    link_i     : in    chip_access_t; -- Under reset or once over.
+    feed_i     : in    chip_feed_t;
+    data_o     : out   word_t;
+    busy_o     : out   std_ulogic;
+    start_o    : out   std_ulogic;    -- High from four cycles after the start trigger.
+    stop_o     : out   std_ulogic;
+    alarm_o    : out   std_ulogic;
+    irq_o      : out   std_ulogic
   );
 end entity observer_chip;
 
@@ -102,11 +102,11 @@ architecture rtl of observer_chip is
   signal settling : unsigned(8 downto 0) := (others => '0');
   signal active   : std_ulogic;
 
-  signal past         : chip_moment_t;
-  signal past_events  : events_t;
-  signal past_traps   : lines_t;
-  signal unsure       : std_ulogic;
-  signal tardy        : std_ulogic;
+  signal past        : chip_moment_t;
+  signal past_events : events_t;
+  signal past_traps  : lines_t;
+  signal unsure      : std_ulogic;
+  signal tardy       : std_ulogic;
 
   signal starts   : set_t;
   signal stops    : set_t;
@@ -138,7 +138,7 @@ begin
              slave_i when live = '1' else CHIP_NO_ACCESS;
   clear   <= clearing(8);
   index   <= std_ulogic_vector(clearing(7 downto 0)) when clear = '1' else
- request.index(7 downto 0);
+             request.index(7 downto 0);
   live    <= not (rst_i or (over_i and hosted));
 
   taps : entity work.chip_steps
@@ -146,21 +146,21 @@ begin
       ACCESS_AT_END => ACCESS_AT_END
     )
     port map (
-      clk_i => clk_i,
-      rst_i => rst_i,
-      live_i => live,
-      retired_i => control(CHIP_CONTROL_RETIRE),
-      priming_i => control(CHIP_CONTROL_PRIME),
-      m2s_i => m2s_i,
-      s2m_i => s2m_i,
-      master_i => master_i,
-      retire_i => retire_i,
-      code_kind_o => code_kind,
+      clk_i          => clk_i,
+      rst_i          => rst_i,
+      live_i         => live,
+      retired_i      => control(CHIP_CONTROL_RETIRE),
+      priming_i      => control(CHIP_CONTROL_PRIME),
+      m2s_i          => m2s_i,
+      s2m_i          => s2m_i,
+      master_i       => master_i,
+      retire_i       => retire_i,
+      code_kind_o    => code_kind,
       code_address_o => code_address,
-      data_kind_o => data_kind,
+      data_kind_o    => data_kind,
       data_address_o => data_address,
-      lanes_o => lanes,
-      value_o => value
+      lanes_o        => lanes,
+      value_o        => value
     );
 
   code_step <= code_kind and (control(CHIP_CONTROL_RUN) and not rst_i);
@@ -170,30 +170,30 @@ begin
       MONITORS => MONITORS
     )
     port map (
-      clk_i => clk_i,
-      clear_i => clear,
-      slot_i => index,
+      clk_i     => clk_i,
+      clear_i   => clear,
+      slot_i    => index,
       request_i => request,
-      look_i => code_step(3),
-      place_i => code_address(31 downto 1),
-      flags_o => flags,
-      lines_o => found
+      look_i    => code_step(3),
+      place_i   => code_address(31 downto 1),
+      flags_o   => flags,
+      lines_o   => found
     );
 
   tasks : entity work.chip_tasks
     port map (
-      clk_i => clk_i,
-      clear_i => clear,
+      clk_i     => clk_i,
+      clear_i   => clear,
       request_i => request,
       priming_i => control(CHIP_CONTROL_PRIME),
-      kind_i => data_kind,
+      kind_i    => data_kind,
       address_i => data_address,
-      lanes_i => lanes,
-      value_i => value,
-      chosen_o => chosen,
-      busy_o => choosing,
-      joined_o => joined,
-      lost_o => taskless
+      lanes_i   => lanes,
+      value_i   => value,
+      chosen_o  => chosen,
+      busy_o    => choosing,
+      joined_o  => joined,
+      lost_o    => taskless
     );
 
   tracker : entity work.chip_calls
@@ -201,22 +201,22 @@ begin
       LINES => lines_t'length
     )
     port map (
-      clk_i => clk_i,
-      clear_i => clear,
-      slot_i => index,
-      kind_i => code_step,
-      place_i => code_address(31 downto 1),
-      flags_i => flags,
-      lines_i => found,
-      hits_i => hits,
-      exits_i => exits,
-      chosen_i => chosen,
+      clk_i      => clk_i,
+      clear_i    => clear,
+      slot_i     => index,
+      kind_i     => code_step,
+      place_i    => code_address(31 downto 1),
+      flags_i    => flags,
+      lines_i    => found,
+      hits_i     => hits,
+      exits_i    => exits,
+      chosen_i   => chosen,
       choosing_i => choosing,
-      joined_i => joined,
-      events_o => code,
-      trapped_o => trapped,
-      owner_o => owner,
-      astray_o => astray
+      joined_i   => joined,
+      events_o   => code,
+      trapped_o  => trapped,
+      owner_o    => owner,
+      astray_o   => astray
     );
 
   delayed <= trapped and control(CHIP_CONTROL_RETIRE);
@@ -229,22 +229,22 @@ begin
   delay : entity work.chip_delay
     generic map (
       EVENTS => events_t'length,
-      LINES => lines_t'length
+      LINES  => lines_t'length
     )
     port map (
-      clk_i => clk_i,
-      clear_i => clear,
-      moment_i => now,
+      clk_i     => clk_i,
+      clear_i   => clear,
+      moment_i  => now,
       retired_i => retiring(3),
-      busy_i => working(3),
-      events_i => events,
+      busy_i    => working(3),
+      events_i  => events,
       trapped_i => delayed,
-      lines_i => code,
-      moment_o => past,
-      events_o => past_events,
-      lines_o => past_traps,
-      unsure_o => unsure,
-      tardy_o => tardy
+      lines_i   => code,
+      moment_o  => past,
+      events_o  => past_events,
+      lines_o   => past_traps,
+      unsure_o  => unsure,
+      tardy_o   => tardy
     );
 
   each_monitor : for n in set_t'range generate
@@ -264,19 +264,19 @@ begin
 
     probe : entity work.chip_data_probe
       port map (
-        clk_i => clk_i,
-        clear_i => clear,
-        store_i => probe_store,
-        data_i => request.data,
+        clk_i     => clk_i,
+        clear_i   => clear,
+        store_i   => probe_store,
+        data_i    => request.data,
         priming_i => control(CHIP_CONTROL_PRIME),
-        kind_i => data_kind,
+        kind_i    => data_kind,
         address_i => data_address,
-        lanes_i => lanes,
-        float_o => floats(n),
-        key_i => key,
-        event_o => touches(n),
-        level_o => levels(n),
-        torn_o => torn(n)
+        lanes_i   => lanes,
+        float_o   => floats(n),
+        key_i     => key,
+        event_o   => touches(n),
+        level_o   => levels(n),
+        torn_o    => torn(n)
       );
 
     monitor : entity work.chip_monitor
@@ -284,33 +284,33 @@ begin
         PROBES => MONITORS
       )
       port map (
-        clk_i => clk_i,
-        clear_i => clear,
-        store_i => store,
-        data_i => request.data,
-        hits_o => own_hits,
-        exits_o => own_exits,
-        nested_o => nested(n),
-        now_i => now,
-        cycle_i => cycle(CHIP_STAMP_BITS - 1 downto 0),
-        code_i => code(MONITORS + n) & code(n),
+        clk_i     => clk_i,
+        clear_i   => clear,
+        store_i   => store,
+        data_i    => request.data,
+        hits_o    => own_hits,
+        exits_o   => own_exits,
+        nested_o  => nested(n),
+        now_i     => now,
+        cycle_i   => cycle(CHIP_STAMP_BITS - 1 downto 0),
+        code_i    => code(MONITORS + n) & code(n),
         delayed_i => delayed,
-        astray_i => astray or taskless,
-        levels_i => levels,
+        astray_i  => astray or taskless,
+        levels_i  => levels,
         touches_i => touches,
-        torn_i => torn,
-        events_o => events(3 * n + 2 downto 3 * n),
-        past_i => past,
-        events_i => past_events(3 * n + 2 downto 3 * n),
-        trap_i => past_traps(MONITORS + n) & past_traps(n),
-        unsure_i => unsure,
-        tardy_i => tardy,
-        order_o => order,
+        torn_i    => torn,
+        events_o  => events(3 * n + 2 downto 3 * n),
+        past_i    => past,
+        events_i  => past_events(3 * n + 2 downto 3 * n),
+        trap_i    => past_traps(MONITORS + n) & past_traps(n),
+        unsure_i  => unsure,
+        tardy_i   => tardy,
+        order_o   => order,
         swamped_i => swamped,
         trigger_o => triggers(n),
-        fails_o => fails(n),
+        fails_o   => fails(n),
         doubted_o => doubted(n),
-        state_o => states(n)
+        state_o   => states(n)
       );
 
     hits(n)             <= own_hits(EVENT_A);
@@ -328,21 +328,21 @@ begin
       MONITORS => MONITORS
     )
     port map (
-      clk_i => clk_i,
-      clear_i => clear,
-      slot_i => index,
-      active_i => active,
-      cycle_i => cycle_t(cycle),
-      starts_i => starts,
-      stops_i => stops,
-      firsts_i => firsts,
-      nested_i => nested,
+      clk_i      => clk_i,
+      clear_i    => clear,
+      slot_i     => index,
+      active_i   => active,
+      cycle_i    => cycle_t(cycle),
+      starts_i   => starts,
+      stops_i    => stops,
+      firsts_i   => firsts,
+      nested_i   => nested,
       triggers_i => triggers,
-      states_i => states,
-      swamped_o => swamped,
-      busy_o => tallying,
-      request_i => request,
-      data_o => result
+      states_i   => states,
+      swamped_o  => swamped,
+      busy_o     => tallying,
+      request_i  => request,
+      data_o     => result
     );
 
   keep_time : process (clk_i) is

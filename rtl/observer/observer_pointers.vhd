@@ -23,8 +23,8 @@ entity observer_pointers is
     read_address_o  : out   std_ulogic_vector(ADDRESS_BITS - 1 downto 0);
     filled_o        : out   std_ulogic;
     -- For simulators: these two follow both clocks at once.
-    hold_o          : out   std_ulogic;
-    empty_o         : out   std_ulogic
+    hold_o  : out   std_ulogic;
+    empty_o : out   std_ulogic
   );
 end entity observer_pointers;
 

@@ -42,9 +42,9 @@ architecture rtl of observer_range is
   end function carries;
 
   signal not_first : word_t;
-  signal not_last : word_t;
-  signal flags : flags_t;
-  signal hit   : std_ulogic;
+  signal not_last  : word_t;
+  signal flags     : flags_t;
+  signal hit       : std_ulogic;
 
 begin
 

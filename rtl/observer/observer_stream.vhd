@@ -44,13 +44,13 @@ architecture rtl of observer_stream is
 
   constant TIME_MASK : cycle_t := (63 downto TIME_BITS => to_logic(FULL_TIME), others => '1');
 
-  signal sent_kind : kind_t;
+  signal sent_kind    : kind_t;
   signal sent_address : word_t;
-  signal sent_detail : detail_t;
-  signal sent_value : word_t;
-  signal sent_cycle : cycle_t;
-  signal sent_valid : std_ulogic;
-  signal sent_ready : std_ulogic;
+  signal sent_detail  : detail_t;
+  signal sent_value   : word_t;
+  signal sent_cycle   : cycle_t;
+  signal sent_valid   : std_ulogic;
+  signal sent_ready   : std_ulogic;
 
   signal stream       : octet_t;
   signal stream_valid : std_ulogic;
@@ -64,67 +64,67 @@ begin
   monitoring : if WITH_MONITORS generate
 
     signal ended : std_ulogic;
-    signal done : std_ulogic;
+    signal done  : std_ulogic;
 
   begin
 
     sieve : entity work.chip_sieve
       port map (
-        clk_i => clk_i,
-        start_i => start_i,
-        now_i => now_i,
+        clk_i      => clk_i,
+        start_i    => start_i,
+        now_i      => now_i,
         link_clk_i => link_clk_i,
-        setting_i => setting_i,
-        run_i => run_i,
-        valid_i => valid_i,
-        ready_o => ready_o,
-        kind_i => kind_i,
-        address_i => address_i,
-        detail_i => detail_i,
-        value_i => value_i,
-        cycle_i => cycle_i,
-        valid_o => sent_valid,
-        ready_i => sent_ready,
-        kind_o => sent_kind,
-        address_o => sent_address,
-        detail_o => sent_detail,
-        value_o => sent_value,
-        cycle_o => sent_cycle,
-        ended_o => ended
+        setting_i  => setting_i,
+        run_i      => run_i,
+        valid_i    => valid_i,
+        ready_o    => ready_o,
+        kind_i     => kind_i,
+        address_i  => address_i,
+        detail_i   => detail_i,
+        value_i    => value_i,
+        cycle_i    => cycle_i,
+        valid_o    => sent_valid,
+        ready_i    => sent_ready,
+        kind_o     => sent_kind,
+        address_o  => sent_address,
+        detail_o   => sent_detail,
+        value_o    => sent_value,
+        cycle_o    => sent_cycle,
+        ended_o    => ended
       );
 
     envoy : entity work.chip_link
       port map (
         link_clk_i => link_clk_i,
-        setting_i => setting_i,
-        run_i => run_i,
-        ended_i => ended and encoder_idle,
-        tx_data_o => chip_byte,
+        setting_i  => setting_i,
+        run_i      => run_i,
+        ended_i    => ended and encoder_idle,
+        tx_data_o  => chip_byte,
         tx_valid_o => chip_sending,
         tx_ready_i => tx_ready_i,
-        writing_o => writing_o,
-        done_o => done,
-        clk_i => clk_i,
-        request_o => request_o,
-        data_i => data_i,
-        busy_i => busy_i
+        writing_o  => writing_o,
+        done_o     => done,
+        clk_i      => clk_i,
+        request_o  => request_o,
+        data_i     => data_i,
+        busy_i     => busy_i
       );
 
     chip_idle <= not writing_o and (done or not ended);
 
   else generate
-    sent_valid <= valid_i;
-    sent_kind <= kind_i;
+    sent_valid   <= valid_i;
+    sent_kind    <= kind_i;
     sent_address <= address_i;
-    sent_detail <= detail_i;
-    sent_value <= value_i;
-    sent_cycle <= cycle_i;
-    ready_o <= sent_ready;
-    writing_o <= '0';
-    chip_idle <= '1';
+    sent_detail  <= detail_i;
+    sent_value   <= value_i;
+    sent_cycle   <= cycle_i;
+    ready_o      <= sent_ready;
+    writing_o    <= '0';
+    chip_idle    <= '1';
     chip_sending <= '0';
-    chip_byte <= x"00";
-    request_o <= CHIP_NO_ACCESS;
+    chip_byte    <= x"00";
+    request_o    <= CHIP_NO_ACCESS;
   end generate monitoring;
 
   coder : entity work.observer_encoder

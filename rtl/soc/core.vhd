@@ -87,7 +87,7 @@ architecture rtl of core is
   signal is_muldiv : boolean;
   signal is_csr    : boolean;
   signal is_ebreak : boolean;
-  signal waiting : boolean;
+  signal waiting   : boolean;
   signal first     : boolean;
   signal last      : boolean;
 
@@ -156,7 +156,7 @@ begin
   is_muldiv <= opcode = OP_REG and insn(25) = '1';
   is_csr    <= opcode = OP_SYSTEM and funct3 /= 0;
   is_ebreak <= insn = INSN_EBREAK;
-  waiting <= insn = INSN_WFI;
+  waiting   <= insn = INSN_WFI;
   first     <= step = 0;
 
   last <= data_last when is_memory else
@@ -323,8 +323,8 @@ begin
 
   ebreak_o    <= asking;
   ebreak_pc_o <= pc;
-  trapped_o <= trapped;
-  mepc_o    <= mepc;
+  trapped_o   <= trapped;
+  mepc_o      <= mepc;
 
   fetcher : entity work.core_fetch(rtl)
     port map (

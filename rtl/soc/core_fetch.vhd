@@ -58,7 +58,7 @@ architecture rtl of core_fetch is
 
   signal address     : word_t;
   signal window      : word_t;
-  signal expanded : word_t;
+  signal expanded    : word_t;
   signal compressed  : boolean;
   signal issue       : boolean;
   signal halves_left : unsigned(1 downto 0);
@@ -73,7 +73,7 @@ begin
             word(15 downto 0) & leftover when halves(1) = '1' else
             x"0000" & word(31 downto 16);
 
-  expanded <= expand_compressed(window(15 downto 0));
+  expanded   <= expand_compressed(window(15 downto 0));
   compressed <= window(1 downto 0) /= "11";
   issue      <= accepts_i and (halves(1) = '1' or (halves(0) = '1' and compressed));
 

@@ -15,7 +15,7 @@ entity soc is
   generic (
     -- RAM holds 2 ** RAM_ADDRESS_BITS bytes from 0x80000000.
     RAM_ADDRESS_BITS : positive := 27;
-    WITH_SLAVE : boolean := false;
+    WITH_SLAVE       : boolean := false;
     CLOCK_HZ         : positive := 50_000_000
   );
   port (
@@ -34,10 +34,10 @@ entity soc is
     spare_irq_i : in    std_ulogic;
     -- With WITH_SLAVE: 64 KiB of word registers outside, written from ram_wdata_o.
     -- slave_rdata_i answers in the next cycle.
-    slave_select_o : out std_ulogic;
-    slave_write_o : out std_ulogic;
-    slave_index_o : out std_ulogic_vector(13 downto 0);
-    slave_rdata_i : in std_ulogic_vector(31 downto 0) := (others => '0');
+    slave_select_o : out   std_ulogic;
+    slave_write_o  : out   std_ulogic;
+    slave_index_o  : out   std_ulogic_vector(13 downto 0);
+    slave_rdata_i  : in    std_ulogic_vector(31 downto 0) := (others => '0');
 
     -- Main RAM, addressed by word. At a clock edge with ram_enable_o high, it writes the bytes
     -- that ram_write_o selects or, if there are none, reads. ram_rdata_i holds the last word read.
@@ -81,8 +81,8 @@ end entity soc;
 
 architecture rtl of soc is
 
-  signal pipeline : boolean;
-  signal advance : boolean;
+  signal pipeline     : boolean;
+  signal advance      : boolean;
   signal mtime        : unsigned(63 downto 0);
   signal software_irq : boolean;
   signal timer_irq    : boolean;
@@ -117,65 +117,65 @@ begin
       address_o => core_address, size_o => core_size, wdata_o => core_wdata, mark_o => core_mark,
       advance_i => advance, rdata_i => core_rdata, error_i => core_error,
       retire_o => retire_o, ebreak_o => ebreak, ebreak_pc_o => ebreak_pc,
- ebreak_done_i => ebreak_done_i = '1', ebreak_served_i => ebreak_served_i = '1',
- ebreak_result_i => unsigned(ebreak_result_i),
- trapped_o => trapped, mcause_o => mcause, mepc_o => mepc,
+      ebreak_done_i => ebreak_done_i = '1', ebreak_served_i => ebreak_served_i = '1',
+      ebreak_result_i => unsigned(ebreak_result_i),
+      trapped_o => trapped, mcause_o => mcause, mepc_o => mepc,
       mtval_o => mtval
     );
 
   fabric : entity work.soc_fabric(rtl)
     generic map (
       RAM_ADDRESS_BITS => RAM_ADDRESS_BITS,
-      WITH_SLAVE => WITH_SLAVE,
-      CLOCK_HZ => CLOCK_HZ
+      WITH_SLAVE       => WITH_SLAVE,
+      CLOCK_HZ         => CLOCK_HZ
     )
     port map (
-      clk_i => clk_i,
-      rst_i => rst_i,
-      request_i => core_request,
-      data_i => core_data,
-      write_i => core_write,
-      address_i => core_address,
-      size_i => core_size,
-      wdata_i => core_wdata,
-      mark_i => core_mark,
-      advance_o => advance,
-      rdata_o => core_rdata,
-      error_o => core_error,
-      prefetch_o => pipeline,
-      time_o => mtime,
-      software_irq_o => software_irq,
-      timer_irq_o => timer_irq,
-      external_irq_o => external_irq,
-      pipeline_i => pipeline_i,
-      cache_i => cache_i,
-      cache_seed_i => cache_seed_i,
-      wait_states_i => wait_states_i,
+      clk_i           => clk_i,
+      rst_i           => rst_i,
+      request_i       => core_request,
+      data_i          => core_data,
+      write_i         => core_write,
+      address_i       => core_address,
+      size_i          => core_size,
+      wdata_i         => core_wdata,
+      mark_i          => core_mark,
+      advance_o       => advance,
+      rdata_o         => core_rdata,
+      error_o         => core_error,
+      prefetch_o      => pipeline,
+      time_o          => mtime,
+      software_irq_o  => software_irq,
+      timer_irq_o     => timer_irq,
+      external_irq_o  => external_irq,
+      pipeline_i      => pipeline_i,
+      cache_i         => cache_i,
+      cache_seed_i    => cache_seed_i,
+      wait_states_i   => wait_states_i,
       interrupts_hz_i => interrupts_hz_i,
-      spare_irq_i => spare_irq_i,
-      slave_select_o => slave_select_o,
-      slave_write_o => slave_write_o,
-      slave_index_o => slave_index_o,
-      slave_rdata_i => slave_rdata_i,
-      ahb_m2s_o => ahb_m2s_o,
-      ahb_s2m_o => ahb_s2m_o,
-      hmaster_o => hmaster_o,
-      ram_enable_o => ram_enable_o,
-      ram_write_o => ram_write_o,
-      ram_address_o => ram_address_o,
-      ram_wdata_o => ram_wdata_o,
-      ram_rdata_i => ram_rdata_i,
+      spare_irq_i     => spare_irq_i,
+      slave_select_o  => slave_select_o,
+      slave_write_o   => slave_write_o,
+      slave_index_o   => slave_index_o,
+      slave_rdata_i   => slave_rdata_i,
+      ahb_m2s_o       => ahb_m2s_o,
+      ahb_s2m_o       => ahb_s2m_o,
+      hmaster_o       => hmaster_o,
+      ram_enable_o    => ram_enable_o,
+      ram_write_o     => ram_write_o,
+      ram_address_o   => ram_address_o,
+      ram_wdata_o     => ram_wdata_o,
+      ram_rdata_i     => ram_rdata_i,
       console_valid_o => console_valid_o,
-      console_data_o => console_data_o,
-      finished_o => finished_o,
-      exit_code_o => exit_code_o
+      console_data_o  => console_data_o,
+      finished_o      => finished_o,
+      exit_code_o     => exit_code_o
     );
 
-  ebreak_o        <= to_logic(ebreak);
-  ebreak_pc_o     <= std_ulogic_vector(ebreak_pc);
-  trapped_o       <= to_logic(trapped);
-  trap_cause_o    <= std_ulogic_vector(mcause);
-  trap_pc_o       <= std_ulogic_vector(mepc);
-  trap_value_o    <= std_ulogic_vector(mtval);
+  ebreak_o     <= to_logic(ebreak);
+  ebreak_pc_o  <= std_ulogic_vector(ebreak_pc);
+  trapped_o    <= to_logic(trapped);
+  trap_cause_o <= std_ulogic_vector(mcause);
+  trap_pc_o    <= std_ulogic_vector(mepc);
+  trap_value_o <= std_ulogic_vector(mtval);
 
 end architecture rtl;

@@ -16,54 +16,54 @@ library work;
 entity soc_fabric is
   generic (
     RAM_ADDRESS_BITS : positive := 27;
-    WITH_SLAVE : boolean := false;
-    CLOCK_HZ : positive := 50_000_000;
-    WITH_DMA : boolean := true
+    WITH_SLAVE       : boolean := false;
+    CLOCK_HZ         : positive := 50_000_000;
+    WITH_DMA         : boolean := true
   );
   port (
     clk_i : in    std_ulogic;
     rst_i : in    std_ulogic;
 
     -- The CPU's request is accepted, and the one before it answered, in a cycle with advance_o.
-    request_i : in boolean;
-    data_i : in boolean;
-    write_i : in boolean;
-    address_i : in word_t;
-    size_i : in size_t;
-    wdata_i : in word_t;
-    mark_i : in std_ulogic_vector(2 downto 0);
-    advance_o : out boolean;
-    rdata_o : out word_t;
-    error_o : out boolean;
+    request_i : in    boolean;
+    data_i    : in    boolean;
+    write_i   : in    boolean;
+    address_i : in    word_t;
+    size_i    : in    size_t;
+    wdata_i   : in    word_t;
+    mark_i    : in    std_ulogic_vector(2 downto 0);
+    advance_o : out   boolean;
+    rdata_o   : out   word_t;
+    error_o   : out   boolean;
 
-    prefetch_o : out boolean;
-    time_o : out unsigned(63 downto 0);
-    software_irq_o : out boolean;
-    timer_irq_o : out boolean;
-    external_irq_o : out boolean;
+    prefetch_o     : out   boolean;
+    time_o         : out   unsigned(63 downto 0);
+    software_irq_o : out   boolean;
+    timer_irq_o    : out   boolean;
+    external_irq_o : out   boolean;
 
     pipeline_i      : in    std_ulogic;
     cache_i         : in    std_ulogic;
     cache_seed_i    : in    std_ulogic_vector(31 downto 0);
     wait_states_i   : in    std_ulogic_vector(7 downto 0);
     interrupts_hz_i : in    std_ulogic_vector(31 downto 0);
-    spare_irq_i : in    std_ulogic;
-    slave_select_o : out std_ulogic;
-    slave_write_o : out std_ulogic;
-    slave_index_o : out std_ulogic_vector(13 downto 0);
-    slave_rdata_i : in std_ulogic_vector(31 downto 0) := (others => '0');
-    ram_enable_o  : out   std_ulogic;
-    ram_write_o   : out   std_ulogic_vector(3 downto 0);
-    ram_address_o : out   std_ulogic_vector(RAM_ADDRESS_BITS - 3 downto 0);
-    ram_wdata_o   : out   std_ulogic_vector(31 downto 0);
-    ram_rdata_i   : in    std_ulogic_vector(31 downto 0);
-    ahb_m2s_o : out   ahb_m2s_t;
-    ahb_s2m_o : out   ahb_s2m_t;
-    hmaster_o : out   std_ulogic;
+    spare_irq_i     : in    std_ulogic;
+    slave_select_o  : out   std_ulogic;
+    slave_write_o   : out   std_ulogic;
+    slave_index_o   : out   std_ulogic_vector(13 downto 0);
+    slave_rdata_i   : in    std_ulogic_vector(31 downto 0) := (others => '0');
+    ram_enable_o    : out   std_ulogic;
+    ram_write_o     : out   std_ulogic_vector(3 downto 0);
+    ram_address_o   : out   std_ulogic_vector(RAM_ADDRESS_BITS - 3 downto 0);
+    ram_wdata_o     : out   std_ulogic_vector(31 downto 0);
+    ram_rdata_i     : in    std_ulogic_vector(31 downto 0);
+    ahb_m2s_o       : out   ahb_m2s_t;
+    ahb_s2m_o       : out   ahb_s2m_t;
+    hmaster_o       : out   std_ulogic;
     console_valid_o : out   std_ulogic;
     console_data_o  : out   std_ulogic_vector(7 downto 0);
-    finished_o  : out   std_ulogic;
-    exit_code_o : out   std_ulogic_vector(15 downto 0)
+    finished_o      : out   std_ulogic;
+    exit_code_o     : out   std_ulogic_vector(15 downto 0)
   );
 end entity soc_fabric;
 
@@ -77,9 +77,9 @@ architecture rtl of soc_fabric is
   signal wait_states : byte_t;
   signal flush       : boolean;
 
-  signal uart_irq     : boolean;
-  signal load_irq     : boolean;
-  signal dma_irq      : boolean;
+  signal uart_irq : boolean;
+  signal load_irq : boolean;
+  signal dma_irq  : boolean;
 
   -- The answer that came while the DMA engine had the address phase.
   signal held_rdata : word_t;
@@ -113,7 +113,7 @@ architecture rtl of soc_fabric is
   signal to_clint    : boolean;
   signal to_plic     : boolean;
   signal to_uart     : boolean;
-  signal to_slave : boolean;
+  signal to_slave    : boolean;
 
   signal control_value : word_t;
   signal dma_value     : word_t;
@@ -122,16 +122,16 @@ architecture rtl of soc_fabric is
   signal uart_value    : word_t;
 
   -- The data phase.
-  signal waits    : unsigned(9 downto 0);
-  signal stalled  : boolean;
-  signal missed   : boolean;
-  signal ready    : boolean;
-  signal failing  : boolean;
-  signal from_ram : boolean;
+  signal waits      : unsigned(9 downto 0);
+  signal stalled    : boolean;
+  signal missed     : boolean;
+  signal ready      : boolean;
+  signal failing    : boolean;
+  signal from_ram   : boolean;
   signal from_slave : boolean;
-  signal io_rdata : word_t;
-  signal rdata    : word_t;
-  signal hwdata   : word_t;
+  signal io_rdata   : word_t;
+  signal rdata      : word_t;
+  signal hwdata     : word_t;
 
   signal sent      : boolean;
   signal sent_byte : byte_t;
@@ -160,28 +160,28 @@ begin
   to_clint    <= within(address, CLINT_BASE, 16);
   to_plic     <= within(address, PLIC_BASE, 22);
   to_uart     <= within(address, UART_BASE, 3);
-  to_slave <= WITH_SLAVE and within(address, SLAVE_BASE, 16);
+  to_slave    <= WITH_SLAVE and within(address, SLAVE_BASE, 16);
 
   -- For an address outside RAM.
   unmapped <= not (data and (to_finisher or to_control or to_dma or to_clint or to_plic or
                              to_uart or to_slave));
 
-  ready      <= waits = 0 and not stalled;
+  ready     <= waits = 0 and not stalled;
   advance_o <= ready and not dma_request;
-  rdata      <= unsigned(ram_rdata_i) when from_ram else
- unsigned(slave_rdata_i) when WITH_SLAVE and from_slave else
- io_rdata;
-  rdata_o <= held_rdata when dma_answer else rdata;
-  error_o <= held_error when dma_answer else failing;
+  rdata     <= unsigned(ram_rdata_i) when from_ram else
+               unsigned(slave_rdata_i) when WITH_SLAVE and from_slave else
+               io_rdata;
+  rdata_o   <= held_rdata when dma_answer else rdata;
+  error_o   <= held_error when dma_answer else failing;
 
   data_phase : process (clk_i) is
   begin
     if rising_edge(clk_i) then
       if (accepted) then
-        from_ram <= to_ram;
+        from_ram   <= to_ram;
         from_slave <= to_slave;
-        hwdata   <= wdata when writes;
-        waits    <= (others => '0') when cached else resize(wait_states, waits'length);
+        hwdata     <= wdata when writes;
+        waits      <= (others => '0') when cached else resize(wait_states, waits'length);
       elsif (missed) then
         -- Four words of wait_states + 1 cycles each, the last of which is ready.
         waits <= wait_states & "11";
@@ -207,12 +207,12 @@ begin
         held_error <= failing;
       end if;
       if (rst_i = '1') then
-        waits    <= (others => '0');
-        failing  <= false;
-        from_ram <= false;
+        waits      <= (others => '0');
+        failing    <= false;
+        from_ram   <= false;
         from_slave <= false;
-        io_rdata <= ZERO;
-        hwdata   <= ZERO;
+        io_rdata   <= ZERO;
+        hwdata     <= ZERO;
       end if;
     end if;
   end process data_phase;
@@ -236,8 +236,8 @@ begin
   end process finisher;
 
   slave_select_o <= to_logic(io and to_slave);
-  slave_write_o <= to_logic(writes);
-  slave_index_o <= std_ulogic_vector(address(15 downto 2));
+  slave_write_o  <= to_logic(writes);
+  slave_index_o  <= std_ulogic_vector(address(15 downto 2));
 
   ram_enable_o  <= to_logic(accepted and to_ram);
   ram_address_o <= std_ulogic_vector(address(RAM_ADDRESS_BITS - 1 downto 2));

@@ -93,7 +93,7 @@ begin
       consider(LOAD_SOURCE, load_priority);
       consider(DMA_SOURCE, dma_priority);
       consider(SPARE_SOURCE, spare_priority);
-      best <= x"0" when candidates = 0 or rst_i = '1' else source;
+      best   <= x"0" when candidates = 0 or rst_i = '1' else source;
     end if;
   end process arbitrate;
 

@@ -10,7 +10,7 @@ library ieee;
 
 entity ahb_tap is
   generic (
-    BIG_ENDIAN : boolean := false;
+    BIG_ENDIAN   : boolean := false;
     MARKED_JUMPS : boolean := true -- If not, any break in the fetch addresses is a jump.
   );
   port (
@@ -20,7 +20,7 @@ entity ahb_tap is
     code_i    : in    std_ulogic; -- Fetches are wanted.
     m2s_i     : in    ahb_m2s_t;
     s2m_i     : in    ahb_s2m_t;
-    retry_i : in std_ulogic := '0'; -- AHB 2.0's HRESP(1).
+    retry_i   : in    std_ulogic := '0'; -- AHB 2.0's HRESP(1).
     master_i  : in    std_ulogic_vector(3 downto 0);
     valid_o   : out   std_ulogic;
     kind_o    : out   kind_t;
@@ -39,9 +39,9 @@ architecture rtl of ahb_tap is
   signal detail  : detail_t := (others => '0');
 
   signal next_fetch : kind_t                := KIND_JUMP;
-  signal fetched : halfwords_t := (others => '0'); -- The last halfword.
-  signal onward : std_ulogic := '1'; -- It need not be fetched again.
-  signal data : word_t;
+  signal fetched    : halfwords_t := (others => '0'); -- The last halfword.
+  signal onward     : std_ulogic := '1'; -- It need not be fetched again.
+  signal data       : word_t;
   signal done       : std_ulogic;
 
 begin
@@ -50,7 +50,7 @@ begin
 
   accept : process (clk_i) is
     variable is_fetch : boolean;
-    begin
+  begin
     if rising_edge(clk_i) then
       is_fetch := m2s_i.hprot(0) = '0' and master_i = "0000";
 
@@ -70,7 +70,7 @@ begin
           next_fetch <= KIND_FETCH;
           if not MARKED_JUMPS then
             fetched <= m2s_i.haddr(31 downto 2) & (m2s_i.haddr(1) or m2s_i.hsize(1));
-            onward <= '1';
+            onward  <= '1';
             if not follows(fetched, onward, m2s_i.haddr(31 downto 1)) then
               kind <= KIND_JUMP;
             end if;
@@ -94,7 +94,7 @@ begin
       if retry_i = '1' and (kind = KIND_FETCH or kind = KIND_JUMP) then
         next_fetch <= kind;
         fetched(1) <= address(1);
-        onward <= '0';
+        onward     <= '0';
       end if;
 
       if rst_i = '1' then
@@ -107,13 +107,13 @@ begin
   -- A jump happened even if its fetch fails or the capture ends first. An access did not.
   valid_o   <= done and not retry_i when is_code(kind) else
                to_logic(is_access(kind)) and live_i and s2m_i.hready and
- not (s2m_i.hresp or retry_i);
+               not (s2m_i.hresp or retry_i);
   kind_o    <= kind;
   address_o <= address;
   detail_o  <= detail;
-  value_o <= little_lanes(data, detail(1 downto 0)) when BIG_ENDIAN else
- data;
-  data <= m2s_i.hwdata when kind(0) = '1' else
+  value_o   <= little_lanes(data, detail(1 downto 0)) when BIG_ENDIAN else
+               data;
+  data      <= m2s_i.hwdata when kind(0) = '1' else
                s2m_i.hrdata;
   stamp_o   <= done;
 

@@ -8,15 +8,15 @@ library ieee;
 
 entity fetch_tap is
   port (
-    clk_i : in std_ulogic;
-    rst_i : in std_ulogic;
-    live_i : in std_ulogic; -- This cycle is observed.
-    code_i : in std_ulogic; -- Fetches are wanted.
-    valid_i : in std_ulogic;
-    address_i : in word_t;
-    wide_i : in std_ulogic := '1'; -- A word is fetched, and not a halfword.
-    kind_o : out kind_t;
-    address_o : out word_t
+    clk_i     : in    std_ulogic;
+    rst_i     : in    std_ulogic;
+    live_i    : in    std_ulogic; -- This cycle is observed.
+    code_i    : in    std_ulogic; -- Fetches are wanted.
+    valid_i   : in    std_ulogic;
+    address_i : in    word_t;
+    wide_i    : in    std_ulogic := '1'; -- A word is fetched, and not a halfword.
+    kind_o    : out   kind_t;
+    address_o : out   word_t
   );
 end entity fetch_tap;
 
@@ -32,11 +32,11 @@ begin
     if rising_edge(clk_i) then
       kind_o <= KIND_NONE;
       if (valid_i and live_i and code_i) = '1' then
-        kind_o <= KIND_FETCH when started and follows(fetched, '1', address_i(31 downto 1)) else
-                  KIND_JUMP;
+        kind_o    <= KIND_FETCH when started and follows(fetched, '1', address_i(31 downto 1)) else
+                     KIND_JUMP;
         address_o <= address_i;
-        fetched <= address_i(31 downto 2) & (address_i(1) or wide_i);
-        started <= true;
+        fetched   <= address_i(31 downto 2) & (address_i(1) or wide_i);
+        started   <= true;
       end if;
 
       if rst_i = '1' then

@@ -35,7 +35,7 @@ architecture rtl of retire_tap is
   signal kind      : kind_t := KIND_NONE;
   signal successor : word_t := (others => '0');
   signal arrival   : kind_t := KIND_JUMP; -- How a handler would be reached now.
-  signal halfway : word_t := (others => '0'); -- Two bytes past the last instruction.
+  signal halfway   : word_t := (others => '0'); -- Two bytes past the last instruction.
   signal valid     : std_ulogic;
   signal entering  : boolean;
 
@@ -55,8 +55,8 @@ begin
         arrival   <= KIND_INTERRUPT;
         if PC_ONLY then
           successor <= word_t(unsigned(retire_i.pc_rdata) + length);
-          halfway <= word_t(unsigned(retire_i.pc_rdata) + 2);
-          arrival <= KIND_STEP;
+          halfway   <= word_t(unsigned(retire_i.pc_rdata) + 2);
+          arrival   <= KIND_STEP;
         elsif retire_i.trap = '1' then
           arrival <= KIND_EXCEPTION;
         elsif unsigned(retire_i.pc_wdata) = unsigned(retire_i.pc_rdata) + length then
@@ -75,8 +75,8 @@ begin
 
   valid_o   <= to_logic(entering or kind /= KIND_NONE);
   kind_o    <= KIND_JUMP when PC_ONLY and retire_i.pc_rdata /= successor and
- retire_i.pc_rdata /= halfway else
- arrival when entering else
+               retire_i.pc_rdata /= halfway else
+               arrival when entering else
                kind;
   address_o <= retire_i.pc_rdata when entering else
                successor;

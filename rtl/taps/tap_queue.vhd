@@ -11,16 +11,16 @@ library ieee;
 entity tap_queue is
   generic (
     ENTRIES : positive;
-    BITS : positive
+    BITS    : positive
   );
   port (
-    clk_i : in std_ulogic;
-    rst_i : in std_ulogic;
-    push_i : in std_ulogic;
-    data_i : in std_ulogic_vector(BITS - 1 downto 0);
-    pop_i : in std_ulogic;
-    known_o : out std_ulogic;
-    data_o : out std_ulogic_vector(BITS - 1 downto 0) -- The oldest, or else what is being pushed.
+    clk_i   : in    std_ulogic;
+    rst_i   : in    std_ulogic;
+    push_i  : in    std_ulogic;
+    data_i  : in    std_ulogic_vector(BITS - 1 downto 0);
+    pop_i   : in    std_ulogic;
+    known_o : out   std_ulogic;
+    data_o  : out   std_ulogic_vector(BITS - 1 downto 0) -- The oldest, or what is being pushed.
   );
 end entity tap_queue;
 
@@ -31,8 +31,8 @@ architecture rtl of tap_queue is
   type entries_t is array (0 to 2 ** INDEX_BITS - 1) of std_ulogic_vector(BITS - 1 downto 0);
 
   signal stored : entries_t := (others => (others => '0'));
-  signal tail : unsigned(INDEX_BITS - 1 downto 0) := (others => '0');
-  signal count : unsigned(11 downto 0) := (others => '0');
+  signal tail   : unsigned(INDEX_BITS - 1 downto 0) := (others => '0');
+  signal count  : unsigned(11 downto 0) := (others => '0');
   signal oldest : std_ulogic_vector(BITS - 1 downto 0);
 
 begin
@@ -59,14 +59,14 @@ begin
       end if;
 
       if rst_i = '1' then
-        tail <= (others => '0');
+        tail  <= (others => '0');
         count <= (others => '0');
       end if;
     end if;
   end process advance;
 
-  oldest <= stored(to_integer(tail - count(tail'range)));
-  data_o <= data_i when count = 0 else oldest;
+  oldest  <= stored(to_integer(tail - count(tail'range)));
+  data_o  <= data_i when count = 0 else oldest;
   known_o <= push_i when count = 0 else to_logic(count <= 2 ** INDEX_BITS);
 
 end architecture rtl;

@@ -6,7 +6,7 @@ package harness_pkg is
   type inputs_t is record
     reset         : integer;
     alone         : integer;
-    logging : integer;
+    logging       : integer;
     stop          : integer;
     boot_address  : integer;
     pipeline      : integer;
@@ -15,7 +15,7 @@ package harness_pkg is
     wait_states   : integer;
     interrupts_hz : integer;
     ram_rdata     : integer;
-    ebreak_done : integer;
+    ebreak_done   : integer;
     ebreak_served : integer;
     ebreak_result : integer;
     rx_data       : integer;
@@ -36,9 +36,9 @@ package harness_pkg is
     trap_cause   : integer;
     trap_pc      : integer;
     trap_value   : integer;
-    ebreak_pc : integer;
-    a0 : integer;
-    a1 : integer;
+    ebreak_pc    : integer;
+    a0           : integer;
+    a1           : integer;
     witness      : integer_vector(0 to 9);
   end record details_t;
 
@@ -124,9 +124,9 @@ architecture sim of ghdl_top is
   signal trap_cause   : std_ulogic_vector(31 downto 0);
   signal trap_pc      : std_ulogic_vector(31 downto 0);
   signal trap_value   : std_ulogic_vector(31 downto 0);
-  signal ebreak_pc : std_ulogic_vector(31 downto 0);
-  signal a0 : std_ulogic_vector(31 downto 0);
-  signal a1 : std_ulogic_vector(31 downto 0);
+  signal ebreak_pc    : std_ulogic_vector(31 downto 0);
+  signal a0           : std_ulogic_vector(31 downto 0);
+  signal a1           : std_ulogic_vector(31 downto 0);
   signal witness      : std_ulogic_vector(319 downto 0);
 
 begin
@@ -139,7 +139,7 @@ begin
       clk_i           => clk,
       reset_i         => to_bits(inputs.reset, 1)(0),
       alone_i         => to_bits(inputs.alone, 1)(0),
-      logging_i => to_bits(inputs.logging, 1)(0),
+      logging_i       => to_bits(inputs.logging, 1)(0),
       stop_i          => to_bits(inputs.stop, 1)(0),
       boot_address_i  => to_bits(inputs.boot_address, 32),
       pipeline_i      => to_bits(inputs.pipeline, 1)(0),
@@ -148,7 +148,7 @@ begin
       wait_states_i   => to_bits(inputs.wait_states, 8),
       interrupts_hz_i => to_bits(inputs.interrupts_hz, 32),
       ram_rdata_i     => to_bits(inputs.ram_rdata, 32),
-      ebreak_done_i => to_bits(inputs.ebreak_done, 1)(0),
+      ebreak_done_i   => to_bits(inputs.ebreak_done, 1)(0),
       ebreak_served_i => to_bits(inputs.ebreak_served, 1)(0),
       ebreak_result_i => to_bits(inputs.ebreak_result, 32),
       link_clk_i      => link_clk,
@@ -164,9 +164,9 @@ begin
       trap_cause_o    => trap_cause,
       trap_pc_o       => trap_pc,
       trap_value_o    => trap_value,
-      ebreak_pc_o => ebreak_pc,
-      a0_o => a0,
-      a1_o => a1,
+      ebreak_pc_o     => ebreak_pc,
+      a0_o            => a0,
+      a1_o            => a1,
       witness_o       => witness
     );
 
@@ -194,17 +194,17 @@ begin
     pins.details.trap_cause   := to_word(trap_cause);
     pins.details.trap_pc      := to_word(trap_pc);
     pins.details.trap_value   := to_word(trap_value);
-    pins.details.ebreak_pc := to_word(ebreak_pc);
-    pins.details.a0 := to_word(a0);
-    pins.details.a1 := to_word(a1);
+    pins.details.ebreak_pc    := to_word(ebreak_pc);
+    pins.details.a0           := to_word(a0);
+    pins.details.a1           := to_word(a1);
 
     if (inputs.logging /= 0) then
 
-    for i in pins.details.witness'range loop
+      for i in pins.details.witness'range loop
 
-      pins.details.witness(i) := to_word(witness(32 * i + 31 downto 32 * i));
+        pins.details.witness(i) := to_word(witness(32 * i + 31 downto 32 * i));
 
-    end loop;
+      end loop;
 
     end if;
 
