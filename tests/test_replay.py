@@ -103,6 +103,39 @@ def test_each_bus_gives_the_same_calls_and_values(guest, bus):
     assert values[0] == values[1] and ("write", "total", "12") in values[0]
 
 
+@pytest.mark.parametrize("bus", ["pipelined", "two pipelined"])
+@pytest.mark.parametrize("watched", [CODE, DATA])
+def test_a_pipelined_bus_without_stall_is_not_taken_for_classic(guest, bus, watched):
+    signals = {path: s for path, s in BUSES[bus](guest.log).items() if "stall" not in path}
+    assert "pipelined_wishbone = yes" in guest.refusal(waves.dump(signals), *watched)
+
+
+def test_directions_before_the_names_and_no_stb(guest):
+    def port(path):
+        scope, name = path.rsplit(".", 1)
+        return f"{scope}.{'i' if name.endswith(('ack', 'dat_r')) else 'o'}_{name}"
+
+    bus = BUSES["two wishbone"](guest.log)
+    text = waves.dump({port(path): s for path, s in bus.items() if not path.endswith("stb")})
+    assert "--signal fetch_stb=PATH (its cyc" in guest.refusal(text, *CODE)
+    choices = ("--signal", "stb=o_dbus_cyc", "--signal", "fetch_stb=o_ibus_cyc")
+    expected = guest.replayed(waves.dump(bus), *CODE, *DATA)
+    assert guest.replayed(text, *CODE, *DATA, *choices) == expected
+
+
+@pytest.mark.parametrize(("declared", "bit"), [("[3:0]", 2), ("[0:3]", 1), ("[7:4]", 6)])
+def test_a_pin_may_be_some_bits_of_a_vector(guest, declared, bit):
+    bus = waves.wishbone(guest.log)
+    bus[f"tb.tag {declared}"] = (4, bus.pop("tb.wb_instr")[1] * 4 + 0b1011)
+    bus["tb.wide [39:0]"] = (40, bus.pop("tb.wb_adr")[1].astype(np.int64) * 4 + (0xA5 << 32) + 3)
+    text, address = waves.dump(bus), ("--signal", "adr=wide[31:2]")
+    assert "--signal adr=PATH --signal instruction=PATH" in guest.refusal(text, *CODE)
+    for choice, words in (("tag", "PATH[2]"), ("tag[8]", "has bits"), ("wide[32]", "has bits")):
+        assert words in guest.refusal(text, *CODE, *address, "--signal", f"instruction={choice}")
+    choices = (*address, "--signal", f"instruction=tb.tag[{bit}]")
+    assert guest.replayed(text, *CODE, *choices) == guest.observed(*CODE)
+
+
 def test_valid_and_pc_give_what_a_full_port_does(run):
     options = (*CODE, "--tap", "retire")
     assert run.replayed(waves.dump(waves.retire(run.log)), *options) == run.observed(*options)

@@ -14,6 +14,14 @@
 
 #define BATCH_ROWS 512
 
+/* A port that is taken for classic Wishbone, whose master holds each request until its answer. */
+typedef struct {
+    int cyc, stb, adr, ack, err, rty;
+    uint32_t address;
+    bool waits;    /* The last cycle had a request, and no answer. */
+    bool moved_on; /* Since CYC rose, such a request has not been held. */
+} classic_port;
+
 struct feed {
     vcd *v;
     const wiring *w;
@@ -28,6 +36,7 @@ struct feed {
     uint64_t idle_cycles; /* Before the first of them. These rows are not sent yet. */
     int when[WIRING_MOST_PINS];
     uint32_t mask[WIRING_MOST_PINS], tied[WIRING_MOST_PINS];
+    classic_port classic[2]; /* Of data, and of fetches. */
     size_t row_count;
     uint32_t rows[BATCH_ROWS * (WIRING_MOST_PINS + 1)];
 };
@@ -97,6 +106,37 @@ static int read_pins(feed *f, const vcd_sample *sample, uint32_t *pins)
     return WIRING_NO_PIN;
 }
 
+static classic_port classic_port_of(const wiring *w, const char *prefix)
+{
+    classic_port p = {0};
+    const char *const names[] = {"cyc", "stb", "adr", "ack", "err", "rty"};
+    int *const pins[] = {&p.cyc, &p.stb, &p.adr, &p.ack, &p.err, &p.rty};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *name = g_strconcat(prefix, names[i], NULL);
+        *pins[i] = wiring_pin(w, name);
+    }
+    return p;
+}
+
+/* A pipelined bus need not have STALL, and a classic tap would pass over its transfers. It shows
+ * itself by answering a request that is no longer there. */
+static bool stays_classic(feed *f, classic_port *p, const uint32_t *value)
+{
+    bool requests = value[p->cyc] && value[p->stb];
+    p->moved_on =
+        value[p->cyc] && (p->moved_on || (p->waits && (!requests || value[p->adr] != p->address)));
+    p->waits =
+        requests && !value[p->ack] && !value[p->err] && (p->rty == WIRING_NO_PIN || !value[p->rty]);
+    p->address = value[p->adr];
+    if (!p->moved_on || requests || !value[p->ack])
+        return true;
+    g_set_error(&f->fault, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "%s: at #%" G_GUINT64_FORMAT " %s answers a request that has ended, so the bus is "
+                "pipelined: put 'pipelined_wishbone = yes' in the platform file",
+                vcd_path(f->v), vcd_edge_time(f->v), f->w->sources[p->ack]->path);
+    return false;
+}
+
 static bool in_reset(const feed *f, const vcd_sample *sample)
 {
     return f->w->sources[WIRING_RESET_SLOT] != NULL &&
@@ -127,6 +167,9 @@ static bool take_edge(feed *f, const vcd_sample *sample)
                     vcd_path(f->v), f->w->sources[unknown]->path, vcd_edge_time(f->v));
         return false;
     }
+    if (f->w->classic && !(stays_classic(f, &f->classic[0], sample->value) &&
+                           stays_classic(f, &f->classic[1], sample->value)))
+        return false;
     f->busy = f->busy || is_busy(f, pins);
     f->idle_cycles += !f->busy;
     for (; f->busy && f->idle_cycles > 0; f->idle_cycles--)
@@ -184,6 +227,8 @@ feed *feed_start(vcd *v, const wiring *w, uint32_t fill, GError **error)
         f->tied[i] = w->pins[i].role == PIN_TIED_HIGH ||
                      (w->sources[i] == NULL && strcmp(w->pins[i].name, "hprot") == 0);
     }
+    f->classic[0] = classic_port_of(w, "");
+    f->classic[1] = classic_port_of(w, "fetch_");
     f->thread = g_thread_new("feed", run, f);
     return f;
 }

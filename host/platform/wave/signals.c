@@ -26,17 +26,34 @@ static wave_signal *signal_new(const vcd_variable *variable, char *path)
     if (g_str_has_suffix(stem, "_i") || g_str_has_suffix(stem, "_o")) {
         signal->direction = stem[length - 1];
         stem[length - 2] = '\0';
-    } else if (g_str_has_prefix(stem, "i_wb") || g_str_has_prefix(stem, "o_wb")) {
-        signal->direction = stem[0];
-        memmove(stem, stem + 2, length - 1);
     }
     return signal;
+}
+
+/* A leading "i_" may stand for "instruction", so it is a direction only beside an "o_". */
+static void strip_leading_directions(const GPtrArray *scope)
+{
+    bool marked = false;
+    for (guint i = 0; i < scope->len; i++) {
+        const char *stem = ((const wave_signal *)scope->pdata[i])->stem;
+        marked |= g_str_has_prefix(stem, "o_");
+    }
+    for (guint i = 0; i < scope->len; i++) {
+        wave_signal *signal = scope->pdata[i];
+        char *stem = signal->stem;
+        if (signal->direction == 0 &&
+            (g_str_has_prefix(stem, "o_") || g_str_has_prefix(stem, marked ? "i_" : "i_wb"))) {
+            signal->direction = stem[0];
+            memmove(stem, stem + 2, strlen(stem) - 1);
+        }
+    }
 }
 
 signals *signals_new(const vcd *v)
 {
     signals *s = g_new(signals, 1);
     s->all = g_ptr_array_new_with_free_func(signal_free);
+    s->slices = g_ptr_array_new_with_free_func(signal_free);
     s->by_scope =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
@@ -58,6 +75,9 @@ signals *signals_new(const vcd *v)
         signal->lowest_bit = MIN(signal->lowest_bit, at->lowest_bit);
         signal->end_bit = MAX(signal->end_bit, at->lowest_bit + at->bits);
     }
+    g_autoptr(GList) scopes = g_hash_table_get_values(s->by_scope);
+    for (const GList *scope = scopes; scope != NULL; scope = scope->next)
+        strip_leading_directions(scope->data);
     return s;
 }
 
@@ -66,6 +86,7 @@ void signals_free(signals *s)
     if (s == NULL)
         return;
     g_hash_table_unref(s->by_scope);
+    g_ptr_array_unref(s->slices);
     g_ptr_array_unref(s->all);
     g_free(s);
 }
@@ -120,7 +141,8 @@ const wave_signal *signals_find(const signals *s, const char *scope, const char 
     return NULL;
 }
 
-const wave_signal *signals_at(const signals *s, const char *path, GError **error)
+/* Returns NULL, with no error, if there is none. */
+static const wave_signal *whole_at(const signals *s, const char *path, GError **error)
 {
     const wave_signal *found = NULL;
     for (guint i = 0; i < s->all->len; i++)
@@ -138,7 +160,56 @@ const wave_signal *signals_at(const signals *s, const char *path, GError **error
         }
         found = signal;
     }
-    if (found == NULL)
+    return found;
+}
+
+static const wave_signal *slice_of(const signals *s, const wave_signal *whole, const char *bits,
+                                   GError **error)
+{
+    char *rest = NULL;
+    guint64 left = g_ascii_strtoull(bits + 1, &rest, 10);
+    guint64 right = *rest == ':' ? g_ascii_strtoull(rest + 1, NULL, 10) : left;
+    guint64 low = MIN(left, right);
+    guint64 high = MAX(left, right);
+    bool exists = low >= whole->lowest_bit && high < whole->end_bit;
+    const vcd_variable *first = whole->pieces->pdata[0];
+    if (exists && first->ascends) {
+        guint64 mirror = (guint64)whole->lowest_bit + whole->end_bit - 1;
+        low = mirror - high;
+        high = mirror - MIN(left, right);
+    }
+    if (!exists || high - whole->lowest_bit >= 32) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s has bits %u to %u, and %s is not among its 32 least significant",
+                    whole->path, whole->lowest_bit, whole->end_bit - 1, bits);
+        return NULL;
+    }
+    wave_signal *slice = g_new(wave_signal, 1);
+    *slice = (wave_signal){g_strconcat(whole->path, bits, NULL),
+                           whole->scope,
+                           g_strdup(whole->stem),
+                           whole->direction,
+                           g_ptr_array_ref(whole->pieces),
+                           (uint32_t)low,
+                           (uint32_t)high + 1};
+    g_ptr_array_add(s->slices, slice);
+    return slice;
+}
+
+const wave_signal *signals_at(const signals *s, const char *path, GError **error)
+{
+    g_autoptr(GError) fault = NULL;
+    const wave_signal *found = whole_at(s, path, &fault);
+    if (found == NULL && fault == NULL && g_regex_match_simple("\\[\\d+(:\\d+)?]$", path, 0, 0)) {
+        const char *bits = strrchr(path, '[');
+        g_autofree char *name = g_strchomp(g_strndup(path, (size_t)(bits - path)));
+        found = whole_at(s, name, &fault);
+        if (found != NULL)
+            return slice_of(s, found, bits, error);
+    }
+    if (fault != NULL)
+        g_propagate_error(error, g_steal_pointer(&fault));
+    else if (found == NULL)
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "there is no signal %s", path);
     return found;
 }

@@ -6,16 +6,17 @@
 
 /* All the pieces of one vector. */
 typedef struct {
-    char *path;        /* SCOPE.NAME, as the file spells it. */
-    const char *scope; /* The file's. */
-    char *stem;        /* The name in lower case, with no mark of a port's direction. */
-    char direction;    /* 'i', 'o', or 0. */
-    GPtrArray *pieces; /* Of vcd_variable. */
-    uint32_t lowest_bit, end_bit;
+    char *path;                   /* SCOPE.NAME, as the file spells it. */
+    const char *scope;            /* The file's. */
+    char *stem;                   /* The name in lower case, with no mark of a port's direction. */
+    char direction;               /* 'i', 'o', or 0. */
+    GPtrArray *pieces;            /* Of vcd_variable. */
+    uint32_t lowest_bit, end_bit; /* Of a slice, these leave out some bits of the pieces. */
 } wave_signal;
 
 typedef struct {
     GPtrArray *all;       /* Of wave_signal, in the file's order. */
+    GPtrArray *slices;    /* Of wave_signal: those that signals_at has made. */
     GHashTable *by_scope; /* Of GPtrArray of the same. */
 } signals;
 
@@ -39,5 +40,6 @@ char *signals_prefix(const wave_signal *signal, const char *names);
 const wave_signal *signals_find(const signals *s, const char *scope, const char *prefix,
                                 const char *names, char direction);
 
-/* The one signal whose path ends with `path`. Fails if there is none, or several nets. */
+/* The one signal whose path ends with `path`, or the bits of one that a last [N] or [N:M] names.
+ * Fails if there is none, or several nets. */
 const wave_signal *signals_at(const signals *s, const char *path, GError **error);

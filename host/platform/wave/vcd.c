@@ -19,8 +19,8 @@ struct wire {
     uint64_t head;
     const char *code;
     size_t code_bytes;
-    unsigned slot, shift;
-    uint32_t mask; /* Before the shift. */
+    unsigned slot, skip, shift;
+    uint32_t mask; /* After the skip, and before the shift. */
     wire *next;
 };
 
@@ -170,6 +170,7 @@ static bool add_variable(vcd *v, const char *scope, const GPtrArray *words)
         if (*rest == ':' || bits == 1) {
             guint64 right = *rest == ':' ? g_ascii_strtoull(rest + 1, NULL, 10) : left;
             variable.lowest_bit = (uint32_t)MIN(MIN(left, right), G_MAXINT);
+            variable.ascends = left < right;
             *range = '\0';
         }
     }
@@ -285,17 +286,18 @@ static inline size_t bucket_of(uint64_t head)
     return ((head ^ head >> 32) * 0x9e3779b97f4a7c15ULL >> 40) % BUCKETS;
 }
 
-void vcd_connect(vcd *v, const vcd_variable *variable, unsigned slot, unsigned shift)
+void vcd_connect(vcd *v, const vcd_variable *variable, unsigned skip, unsigned bits, unsigned slot,
+                 unsigned shift)
 {
-    if (shift >= 32)
+    if (shift >= 32 || skip >= 32)
         return;
     word code = {variable->code, strlen(variable->code)};
     char padded[sizeof(uint64_t) + 1] = {0};
     g_strlcpy(padded, code.text, sizeof padded);
     uint64_t head = head_of((word){padded, code.size_bytes});
     wire **bucket = &v->wires[bucket_of(head)];
-    uint32_t mask = variable->bits >= 32 ? UINT32_MAX : (1U << variable->bits) - 1;
-    wire w = {head, code.text, code.size_bytes, slot, shift, mask, *bucket};
+    uint32_t mask = bits >= 32 ? UINT32_MAX : (1U << bits) - 1;
+    wire w = {head, code.text, code.size_bytes, slot, skip, shift, mask, *bucket};
     *bucket = g_memdup2(&w, sizeof w);
     v->now.unknown[slot] |= mask << shift;
 }
@@ -346,7 +348,8 @@ G_ALWAYS_INLINE static inline void change(vcd *v, word digits, word code)
         v->stale = false;
         v->changed = true;
         uint32_t unknown = 0;
-        uint32_t value = read_digits(digits, &unknown);
+        uint32_t value = read_digits(digits, &unknown) >> w->skip;
+        unknown >>= w->skip;
         uint32_t others = ~(w->mask << w->shift);
         v->now.value[w->slot] = (v->now.value[w->slot] & others) | (value & w->mask) << w->shift;
         v->now.unknown[w->slot] = (v->now.unknown[w->slot] & others) | (unknown & w->mask)

@@ -17,6 +17,7 @@ typedef struct {
     const char *code;  /* Aliases share one pointer. */
     uint32_t bits;
     uint32_t lowest_bit;
+    bool ascends; /* As [0:7] does, whose least significant bit is number 7. */
 } vcd_variable;
 
 /* Where a bit is x or z, `unknown` has a 1 and `value` a 0. */
@@ -40,9 +41,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(vcd, vcd_free)
 const char *vcd_path(const vcd *v);
 const vcd_variable *vcd_variables(const vcd *v, size_t *count);
 
-/* Makes a variable drive a slot's bits from `shift` up. Bits past the 32nd are dropped. Driven bits
- * start unknown, and all others stay 0. */
-void vcd_connect(vcd *v, const vcd_variable *variable, unsigned slot, unsigned shift);
+/* Makes so many `bits` of a variable, above its `skip` least significant ones, drive a slot's from
+ * `shift` up. Bits past the 32nd of either are dropped. Driven bits start unknown, and all others
+ * stay 0. */
+void vcd_connect(vcd *v, const vcd_variable *variable, unsigned skip, unsigned bits, unsigned slot,
+                 unsigned shift);
 
 /* Reads up to the next rise of `clock_slot`, and gives what a flip-flop takes in at that edge: the
  * values from before all changes at its time. The sample is valid until the next call. */

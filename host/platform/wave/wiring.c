@@ -247,6 +247,27 @@ static bool is_needed(const finder *f, const pin *p)
     return p->role == PIN_NEEDED || (p->role != PIN_TIED_HIGH && f->request->data);
 }
 
+/* Names all that the port of the pin `first` lacks. */
+static void refuse_port(const finder *f, const pin *first, GError **error)
+{
+    port_kind kind = kind_of(first);
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) options = g_string_new(NULL);
+    for (const pin *p = first; p < f->w->pins + f->w->pin_count; p++) {
+        if (kind_of(p) != kind || !is_needed(f, p) || signal_of(f, &f->ports[kind], p) != NULL)
+            continue;
+        g_string_append_printf(names, "%s%s%s", p > first ? " and no " : "", p->name,
+                               p->role == PIN_TELLS_FETCH ? ", which tells fetches from data" : "");
+        g_string_append_printf(
+            options, " --signal %s=PATH%s", p->name,
+            g_str_has_suffix(p->name, "stb") ? " (its cyc, if that serves as both)" : "");
+    }
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "the %s of %s has no %s: dump what is missing, or name it with%s%s",
+                PORT_NAMES[kind], f->ports[kind].first->path, names->str, options->str,
+                f->request->scope == NULL ? "; if that is not the CPU's, choose with --scope" : "");
+}
+
 static bool assign_pins(finder *f, GError **error)
 {
     wiring *w = f->w;
@@ -257,18 +278,15 @@ static bool assign_pins(finder *f, GError **error)
             continue;
         const wave_signal *signal = w->sources[i] = signal_of(f, at, p);
         if (signal == NULL && is_needed(f, p)) {
-            g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                        "the %s of %s has no %s%s: dump it, or name it with --signal %s=PATH",
-                        PORT_NAMES[kind_of(p)], at->first->path, p->name,
-                        p->role == PIN_TELLS_FETCH ? ", which tells fetches from data" : "",
-                        p->name);
+            refuse_port(f, p, error);
             return false;
         }
         uint32_t bits = signal != NULL ? signal->end_bit - signal->lowest_bit : p->bits;
         if (p->role == PIN_VALUE ? bits != p->bits : p->bits == 1 && bits != 1) {
             g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                        "%s has %u bits, and the observer's %s has %u", signal->path, bits, p->name,
-                        p->bits);
+                        "%s has %u bits, and the observer's %s has %u%s", signal->path, bits,
+                        p->name, p->bits,
+                        bits > p->bits ? ": choose among them, as PATH[2] or PATH[31:0]" : "");
             return false;
         }
     }
@@ -310,6 +328,7 @@ static bool choose_replayer(finder *f, GError **error)
                                        : "sim/replay-ahb";
         return true;
     }
+    w->classic = w->pins == WISHBONE_PINS && !pipelined;
     w->replayer = w->pins == AXI_LITE_PINS ? "sim/replay-axi-lite"
                   : pipelined              ? "sim/replay-wishbone-pipelined"
                                            : "sim/replay-wishbone";
@@ -399,7 +418,11 @@ static void connect_slot(vcd *v, const wiring *w, unsigned slot)
         shift = 2;
     for (guint i = 0; i < signal->pieces->len; i++) {
         const vcd_variable *piece = signal->pieces->pdata[i];
-        vcd_connect(v, piece, slot, piece->lowest_bit - signal->lowest_bit + shift);
+        uint32_t first = MAX(piece->lowest_bit, signal->lowest_bit);
+        uint32_t end = MIN(piece->lowest_bit + piece->bits, signal->end_bit);
+        if (first < end)
+            vcd_connect(v, piece, first - piece->lowest_bit, end - first, slot,
+                        first - signal->lowest_bit + shift);
     }
 }
 

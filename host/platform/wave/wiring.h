@@ -42,6 +42,7 @@ typedef struct {
     unsigned pin_count;
     const wave_signal *sources[VCD_MOST_SLOTS]; /* NULL where nothing drives one. */
     bool reset_low;
+    bool classic; /* The bus is taken for classic Wishbone. */
     /* On one bus for code and data, `fetch_pin` is a copy of the bus's request. It counts only
      * while this bit of `teller_pin` is set, and `data_pin` only while it is clear. */
     int fetch_pin, data_pin, teller_pin;
