@@ -122,6 +122,12 @@ def test_directions_before_the_names_and_no_stb(guest):
     expected = guest.replayed(waves.dump(bus), *CODE, *DATA)
     assert guest.replayed(text, *CODE, *DATA, *choices) == expected
 
+    # With only STB, and the same names in a scope that does not count.
+    only = {path: s for path, s in bus.items() if not path.endswith("cyc")}
+    text = waves.dump(only | {path.replace("cpu", "other"): s for path, s in only.items()})
+    choices = ("--scope", "cpu", "--signal", "cyc=dbus_stb", "--signal", "fetch_cyc=ibus_stb")
+    assert guest.replayed(text, *CODE, *DATA, *choices) == expected
+
 
 @pytest.mark.parametrize(("declared", "bit"), [("[3:0]", 2), ("[0:3]", 1), ("[7:4]", 6)])
 def test_a_pin_may_be_some_bits_of_a_vector(guest, declared, bit):

@@ -96,8 +96,10 @@ static bool read_choices(finder *f, GError **error)
                         *choice);
             return false;
         }
-        const wave_signal *signal = signals_at(f->w->signals, g_strstrip(parts[1]), error);
-        if (signal == NULL)
+        const char *path = g_strstrip(parts[1]);
+        g_autofree char *scoped = g_strjoin(".", f->request->scope, path, NULL);
+        const wave_signal *signal = *scoped ? signals_at(f->w->signals, scoped, NULL) : NULL;
+        if (signal == NULL && (signal = signals_at(f->w->signals, path, error)) == NULL)
             return false;
         g_hash_table_insert(f->chosen, g_steal_pointer(&name), (void *)signal);
     }
@@ -192,20 +194,29 @@ static bool consider(finder *f, port *candidate, port_kind kind, GError **error)
     return true;
 }
 
+/* A port is chosen by its first pin, or by its second if one signal serves as both. */
+static bool take_chosen(finder *f, const bus *b, port_kind kind)
+{
+    const pin *p = first_pin(b, kind);
+    const wave_signal *first = g_hash_table_lookup(f->chosen, p[0].name);
+    const wave_signal *chosen = first ? first : g_hash_table_lookup(f->chosen, p[1].name);
+    char *prefix = chosen != NULL ? signals_prefix(chosen, p[0].usual_names) : NULL;
+    if (prefix == NULL && first == NULL)
+        return false;
+    if (prefix == NULL)
+        prefix = signals_prefix(chosen, p[1].usual_names);
+    g_free(f->ports[kind].prefix);
+    f->ports[kind] = (port){b, chosen, prefix != NULL ? prefix : g_strdup("")};
+    return true;
+}
+
 static bool search(finder *f, port_kind kind, bool below, GError **error)
 {
     const GPtrArray *all = f->w->signals->all;
     size_t bus_count = kind == PORT_RETIRE ? 1 : G_N_ELEMENTS(BUSES);
     for (const bus *b = BUSES; b < BUSES + bus_count; b++) {
-        const pin *p = first_pin(b, kind);
-        const wave_signal *chosen = g_hash_table_lookup(f->chosen, p->name);
-        if (chosen != NULL) {
-            g_free(f->ports[kind].prefix);
-            f->ports[kind] = (port){b, chosen, signals_prefix(chosen, p->usual_names)};
-            if (f->ports[kind].prefix == NULL)
-                f->ports[kind].prefix = g_strdup("");
+        if (take_chosen(f, b, kind))
             return true;
-        }
     }
     for (const bus *b = BUSES; b < BUSES + bus_count; b++) {
         for (guint i = 0; i < all->len; i++) {
