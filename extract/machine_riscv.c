@@ -5,6 +5,8 @@
 #include "extract/machine_private.h"
 
 #define MSCRATCH_CSR 0x340U
+#define EBREAK 0x00100073U
+#define A0 10U
 
 static uint8_t register_at(uint32_t word, unsigned low)
 {
@@ -129,7 +131,9 @@ void machine_decode_riscv(const uint8_t *bytes, const isa_insn *insn, bool wide,
     if (insn->access_bytes != 0)
         instruction_move(i, insn->op == OP_STORE, insn->access_bytes);
     decode_branch(w, insn, i);
-    if (insn->is_transfer) {
+    if (w == EBREAK) { /* Where it does not trap, a debugger has put its answer in a0. */
+        instruction_compute(i, ALU_UNKNOWN, A0, ISA_ZERO, ISA_ZERO, 0);
+    } else if (insn->is_transfer) {
         i->rs1 = i->rs2 = ISA_ZERO;
         i->imm = i->step.next;
     } else if (insn->op == OP_SHR) {

@@ -236,6 +236,8 @@ void machine_decode_thumb(const uint8_t *bytes, const isa_insn *insn, instructio
     uint32_t h = bytes[0] | (uint32_t)bytes[1] << 8;
     if (insn->is_transfer && insn->kind == TRANSFER_CALL)
         spoil(i, LR);
+    else if (h >> 8 == 0xbe) /* bkpt: a debugger puts its answer in r0. */
+        spoil(i, 0);
     else if (insn->size_bytes == 2)
         decode_short(h, i);
     else

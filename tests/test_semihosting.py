@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import firmware, simulator
-from support.tool import execute
+from support.tool import execute, table
 
 LAYOUT = "--defsym=__flash=0x80000000,--defsym=__ram=0x80200000,--defsym=__flash_size=0x200000"
 HEADERS = ("semihost.h", "stdio.h", "time.h")
@@ -16,7 +16,7 @@ def build(body):
     includes = "".join(f"#include <{header}>\n" for header in HEADERS)
     Path("main.c").write_text(f"{includes}int main(void) {{ {body} }}\n")
     library = ("--specs=picolibc.specs", "--oslib=semihost", "--crt0=semihost", f"-Wl,{LAYOUT}")
-    firmware.gcc("-O2", *library, "main.c", "-o", "fw.elf")
+    firmware.gcc("-O2", "-g", *library, "main.c", "-o", "fw.elf")
     return "fw.elf"
 
 
@@ -46,6 +46,13 @@ def test_elapsed_time_counts_cycles():
     done = simulator.run(elf)
     assert 0 < int(done.stdout) < simulator.ending(done)["cycles"]
     assert "semihosting call 0x30" in simulator.run(elf, status=3, cache=1).stderr
+
+
+@pytest.mark.parametrize("tap", ["bus", "retire"])
+def test_locals_are_followed_past_a_call_and_its_answer(tap):
+    elf = build('volatile int kept = sys_semihost_open(":tt", 4); kept = 7; return kept - 7;')
+    (row,) = table("observe", elf, "-w", "main::kept", "--tap", tap)
+    assert (row["calls"], row["highest"]) == ("2", "7")
 
 
 def test_an_unsupported_call_is_named():
