@@ -224,6 +224,25 @@ def test_irreducible_loop():
     assert rows["hybrid"]["cycles"] == "" and "irreducible" in rows["hybrid"]["note"]
 
 
+def test_covered_only_joins_paths_and_is_a_bound_only_if_nothing_is_left_out():
+    source = "void f(int rounds, int arms); int main(void) { f(3, %d); f(0, 0); }"
+    options = ("f", "--covered-only", *facts("loop f max 11"))
+    row = figures(observe(source % 0, assembly=TEXTBOOK), *options)["hybrid"]
+    # Ten rounds by the short arm, where the long one would give 613.
+    assert (row["cycles"], row["status"]) == ("313", "estimate") and "1 edge" in row["note"]
+    bystander("report", "t.trace", "--wcet", *options, "-o", "r.html")
+    assert "leaves out 1 edge" in Path("r.html").read_text()
+    row = figures(observe(source % 2, assembly=TEXTBOOK), *options)["hybrid"]
+    assert (row["cycles"], row["status"]) == ("613", "bound")
+
+
+@pytest.mark.parametrize(("body", "inlined"), [("f();", True), ("", False)])
+def test_a_function_that_was_never_called(body, inlined):
+    source = f"void f(void) {{ sink++; }} int main(void) {{ {body} sink = (unsigned)f; }}"
+    message = bystander("wcet", observe(source), "f", status=1).stderr
+    assert "never called" in message and ("-fno-inline" in message) == inlined
+
+
 def test_unresolved_jump():
     assembly = (
         "la a2, one; slli a1, a1, 3; add a2, a2, a1; jr a2\none: nop; ret\ntwo: div a0, a0, a0; ret"
@@ -231,6 +250,10 @@ def test_unresolved_jump():
     trace = observe(CALLS, assembly=assembly)
     rows = figures(trace, "f")
     assert rows["hybrid"]["cycles"] == "" and "unresolved" in rows["hybrid"]["note"]
+    offered = rows["hybrid"]["note"].split("'")[1]
+    assert figures(trace, "f", *facts(offered))["hybrid"]["cycles"] == rows["observed"]["cycles"]
+    row = figures(trace, "f", "--covered-only")["hybrid"]
+    assert (row["cycles"], row["status"]) == (rows["observed"]["cycles"], "estimate")
     rows = figures(trace, "f", *facts(f"targets f -> {address('one')}, {address('two')}"))
     assert rows["hybrid"]["cycles"] == rows["observed"]["cycles"]
     bystander("wcet", trace, "f", *facts(f"targets f -> {address('one')}"), status=1)

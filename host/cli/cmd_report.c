@@ -10,7 +10,7 @@ typedef struct {
     char *output, *parts, *title;
     char *rules, *deadlines, *annotations, *sources, *probability, **plots, **functions;
     char *relative_to, **fixed;
-    gboolean force;
+    gboolean force, covered_only;
 } options;
 
 static void options_clear(options *o)
@@ -52,6 +52,7 @@ static bool parse(cli *c, options *o, GError **error)
         {"wcet", 0, 0, many, (void *)&o->functions, "Traces: add this function's worst case",
          "FUNCTION"},
         {"annotations", 0, 0, one, (void *)&o->annotations, "Traces: as for wcet", "FILE"},
+        {"covered-only", 0, 0, G_OPTION_ARG_NONE, &o->covered_only, "Traces: as for wcet", NULL},
         {"sources", 0, 0, one, (void *)&o->sources, "Traces: as for wcet", "DIR"},
         {"probability", 0, 0, one, (void *)&o->probability, "Traces: as for wcet", "P"},
         G_OPTION_ENTRY_NULL,
@@ -84,7 +85,7 @@ static bool report_folder(const char *path, const options *o, page *p, GString *
                           GError **error)
 {
     if (o->plots || o->rules || o->deadlines || o->functions || o->annotations || o->sources ||
-        o->probability)
+        o->probability || o->covered_only)
         return misuse(error, "--plot, --rules, --deadlines and the options of wcet are for a "
                              "trace; a result folder holds one for each boot");
     g_autoptr(results) r = results_open(path, error);
@@ -100,9 +101,10 @@ static bool report_trace(const char *path, const options *o, page *p, GString *f
         return false;
     if (o->fixed || o->relative_to)
         return misuse(error, "--fix and --relative-to are for a result folder");
-    trace_report_options wanted = {.plots = o->plots,
-                                   .functions = o->functions,
-                                   .wcet = {.recordings = &r, .recording_count = 1}};
+    trace_report_options wanted = {
+        .plots = o->plots,
+        .functions = o->functions,
+        .wcet = {.recordings = &r, .recording_count = 1, .covered_only = o->covered_only}};
     if (!wcet_take_options(&wanted.wcet, o->probability, o->sources, error))
         return false;
     g_autoptr(rule_set) rules = NULL;

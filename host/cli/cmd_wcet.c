@@ -50,6 +50,8 @@ static bool parse(cli *c, job *j, GError **error)
     const GOptionEntry entries[] = {
         OPTION("annotations", j->annotations, "Loop bounds, exclusions and flow constraints",
                "FILE"),
+        {"covered-only", 0, 0, G_OPTION_ARG_NONE, &j->request.covered_only,
+         "Estimate the longest path among the edges that some run took", NULL},
         OPTION("sources", j->sources, "Where the sources are, if they have moved", "DIR"),
         OPTION("probability", j->probability, "That a run exceeds the probabilistic limit (1e-9)",
                "P"),

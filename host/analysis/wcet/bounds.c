@@ -356,7 +356,9 @@ static void declare_pragmas(model *m)
         loop *l = MODEL_AT(m->loops, loop, i);
         declaration *d = declaration_of(m, i);
         if (d->unread)
-            l->note = g_strdup_printf("%s cannot be read for pragmas: use --sources", d->file);
+            l->note = g_strdup_printf("%s cannot be read for pragmas: use --sources, or annotate "
+                                      "'loop 0x%08x max N'",
+                                      d->file, m->blocks[l->header].first);
         else if (d->source.after_macro && d->source.pragma_line == 0)
             l->note = g_strdup("the macro before it is not expanded: write _Pragma there, or "
                                "use --annotations");

@@ -112,6 +112,17 @@ static void check_visible(model *m)
     }
 }
 
+static char *list_targets(const model *m, const block *b)
+{
+    GString *list = g_string_new(NULL);
+    for (const edge *e = m->edges + b->first_edge; e < m->edges + b->first_edge + b->edge_count;
+         e++)
+        if (e->kind == EDGE_JUMP && e->to != NONE)
+            g_string_append_printf(list, "%s0x%08x", list->len > 0 ? ", " : "",
+                                   m->blocks[e->to].first);
+    return g_string_free(list, FALSE);
+}
+
 static void check_indirect(model *m)
 {
     for (const block *b = m->blocks; b < m->blocks + m->block_count; b++) {
@@ -120,19 +131,27 @@ static void check_indirect(model *m)
             (t->kind != TRANSFER_INDIRECT && t->kind != TRANSFER_CALL))
             continue;
         g_autofree char *place = model_place(m, t->address);
-        if (t->kind == TRANSFER_INDIRECT)
+        g_autofree char *seen = list_targets(m, b);
+        if (t->kind == TRANSFER_INDIRECT && !m->request->covered_only)
             model_refuse(m,
-                         "the jump in %s is unresolved: declare where it can go, with "
-                         "'targets 0x%08x -> TARGET...'",
-                         place, t->address);
+                         "the jump in %s is unresolved: if it can go only where it went, annotate "
+                         "'targets 0x%08x -> %s'; --covered-only gives an estimate",
+                         place, t->address, seen);
         else
-            model_doubt(m, "the call in %s has only observed targets", place);
+            model_doubt(m, "the %s in %s has only observed targets",
+                        t->kind == TRANSFER_CALL ? "call" : "jump", place);
     }
 }
 
 static void check_gaps(model *m)
 {
     const GArray *gaps = m->result->coverage.gaps;
+    if (gaps->len > 0 && m->request->covered_only) {
+        g_ptr_array_insert(m->doubts, 0,
+                           g_strdup_printf("it leaves out %u %s that no run took", gaps->len,
+                                           gaps->len == 1 ? "edge" : "edges"));
+        return;
+    }
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < MIN(gaps->len, ITEMS_IN_NOTE); i++) {
         const wcet_gap *gap = MODEL_AT(gaps, wcet_gap, i);
@@ -142,9 +161,10 @@ static void check_gaps(model *m)
         g_string_append_printf(list, "%s%s -> %s", i > 0 ? ", " : "", from, to);
     }
     if (gaps->len > 0)
-        model_refuse(m, "no bound until %u %s covered or excluded: %s%s", gaps->len,
-                     gaps->len == 1 ? "edge is" : "edges are", list->str,
-                     gaps->len > ITEMS_IN_NOTE ? ", and the rest of --show uncovered" : "");
+        model_refuse(
+            m, "no bound until %u %s covered or excluded: %s%s; --covered-only gives an estimate",
+            gaps->len, gaps->len == 1 ? "edge is" : "edges are", list->str,
+            gaps->len > ITEMS_IN_NOTE ? ", and the rest of --show uncovered" : "");
 }
 
 static void word_figure(model *m, uint64_t cycles)

@@ -86,10 +86,12 @@ static void gather_loop(finder *f, uint32_t header)
             continue;
         if (!is_beneath(f, b, header) || f->visits[b].entered) {
             g_autofree char *place = model_place(m, m->blocks[header].first);
-            model_refuse(m,
-                         "the loop in %s is irreducible: it can be entered at more than one "
-                         "block, so it has no count to bound",
-                         place);
+            model_refuse(
+                m,
+                "the loop in %s is irreducible: it can be entered at more than one "
+                "block, so it has no count to bound; if the source has no such loop, build with "
+                "-fno-thread-jumps, or else -O1",
+                place);
             return;
         }
         f->visits[b].outermost = header;

@@ -193,9 +193,23 @@ static const code_function *find_function(const timeline_setup *setup, const cha
         return &setup->code->functions[found];
     g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                 count > 1 ? "'%s' stands for several functions; 'bystander points' lists them"
-                          : "'%s' is no function that is called (an inlined one has no calls)",
+                          : "'%s' is no function that is called (an inlined one has no calls: "
+                            "build with -fno-inline)",
                 selector);
     return NULL;
+}
+
+static char *explain_no_call(const wcet *w)
+{
+    if (w->unfinished > 0)
+        return g_strdup_printf("no call of %s finished", w->function);
+    g_autofree char *copies = g_strconcat(w->function, ".inlined", NULL);
+    g_autoptr(GPtrArray) found =
+        selector_resolve(w->img, (const char *const[]){copies, NULL}, NULL);
+    return g_strdup_printf("%s was never called%s", w->function,
+                           found != NULL ? ", and its inlined copies cannot be timed: mark it "
+                                           "__attribute__((noinline)), or build with -fno-inline"
+                                         : "");
 }
 
 wcet *wcet_of(const wcet_request *request, const char *function, GError **error)
@@ -216,7 +230,7 @@ wcet *wcet_of(const wcet_request *request, const char *function, GError **error)
         drop_repeats(w->samples, starts, i);
     }
     if (w->incomplete == NULL && w->calls == 0)
-        w->incomplete = g_strdup_printf("no call of %s finished", w->function);
+        w->incomplete = explain_no_call(w);
     if (w->incomplete != NULL) {
         for (int m = 0; m < WCET_METHODS; m++)
             w->figures[m].note = g_strdup(w->incomplete);

@@ -15,6 +15,7 @@ typedef struct {
     const facts *facts;        /* Or NULL. */
     const char *source_folder; /* Where sources are, if not where they were compiled; or NULL. */
     double probability;
+    gboolean covered_only; /* The hybrid method leaves out the edges that no run took. */
 } wcet_request;
 
 typedef enum {
