@@ -35,6 +35,16 @@ def test_the_slope_is_that_of_mcycle_in_every_phase():
     assert len(list(Path("out/builds").iterdir())) == 3  # load and exe share one.
 
 
+def test_a_program_with_a_main_of_its_own():
+    Path("p.c").write_text("volatile int sink; int main(void) { return sink; }")
+    source = "int program_main(void); void benchmarked_code(void) { program_main(); }"
+    write(source, "sources=p.c")
+    message = bystander("run", "s.suite", "-o", "out", status=3).stderr
+    assert "flags+=-Dmain=program_main" in message
+    write(source, "sources=p.c|flags+=-Dmain=program_main|watch=program_main")
+    assert by_name(run("--force"))["program_main"]["samples"] == "3"
+
+
 def test_any_nesting_gives_each_configuration_once():
     source = """
     static int runs;

@@ -213,7 +213,18 @@ static bool link_image(builder *r, GError **error)
     g_strv_builder_addv(words, (const char **)r->b->flags);
     add_word(words, "-T%s", r->target->linker_script);
     g_autofree char *output = g_build_filename(r->place, BUILD_IMAGE, NULL);
-    return finish_command(r, words, output, error);
+    if (finish_command(r, words, output, error))
+        return true;
+    if (error != NULL && g_regex_match_simple("(definition of|duplicate symbol:) \\W?main\\b",
+                                              (*error)->message, 0, 0)) {
+        g_autoptr(GError) fault = g_steal_pointer(error);
+        g_set_error(
+            error, fault->domain, fault->code,
+            "%s\nthe suite's loop is main: rename yours with flags+=-Dmain=program_main, and "
+            "call that from benchmarked_code",
+            fault->message);
+    }
+    return false;
 }
 
 bool build_run(const build *b, const suite *s, const char *scratch, const char *place,
