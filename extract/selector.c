@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define MOST_FAULTS 8 /* In one message. */
+
 #define MAX_SELECTOR_BYTES 8192
 
 static GPtrArray *new_objects(void)
@@ -255,6 +257,21 @@ static void prepare(resolver *r, const char *const *selectors)
     debug_read_members(r->img, types);
 }
 
+/* So that a list with several mistakes need not be tried once for each. */
+static void add_later_faults(resolver *r, const char *const *selectors, GError **error)
+{
+    for (unsigned count = 1; error && *selectors && count < MOST_FAULTS; selectors++) {
+        g_autoptr(GPtrArray) found = new_objects();
+        g_autoptr(GError) fault = NULL;
+        if (select_any(r, *selectors, found, &fault) || strstr((*error)->message, fault->message))
+            continue;
+        g_prefix_error(&fault, "%s\n  ", (*error)->message);
+        g_clear_error(error);
+        g_propagate_error(error, g_steal_pointer(&fault));
+        count++;
+    }
+}
+
 static GPtrArray *resolve_all(resolver *r, const char *const *selectors, GError **error)
 {
     prepare(r, selectors);
@@ -262,8 +279,10 @@ static GPtrArray *resolve_all(resolver *r, const char *const *selectors, GError 
     g_autoptr(GHashTable) chosen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (; *selectors; selectors++) {
         g_autoptr(GPtrArray) found = new_objects();
-        if (!select_any(r, *selectors, found, error))
+        if (!select_any(r, *selectors, found, error)) {
+            add_later_faults(r, selectors + 1, error);
             return NULL;
+        }
         for (uint32_t i = 0; i < found->len; i++) {
             object *o = found->pdata[i];
             char *key = g_strdup_printf("%d %x %s", o->kind, o->address, o->name);

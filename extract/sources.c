@@ -101,6 +101,11 @@ static int compare_described(const void *a, const void *b)
     return COMPARE((*(debug_function *const *)a)->line, (*(debug_function *const *)b)->line);
 }
 
+static bool has_rows(const void *file, uint32_t first, uint32_t end)
+{
+    return sources_rows_below(file, first) < sources_rows_below(file, end);
+}
+
 bool sources_open(source_file *f)
 {
     if (f->opened)
@@ -111,10 +116,11 @@ bool sources_open(source_file *f)
         found = read_text(f, end + 1);
     if (!found)
         return false;
-    f->tokens = tokens_read(f->text + (g_str_has_prefix(f->text, "\xef\xbb\xbf") ? 3 : 0), false);
+    g_array_sort(f->rows, compare_words);
+    f->tokens = tokens_read_compiled(f->text + (g_str_has_prefix(f->text, "\xef\xbb\xbf") ? 3 : 0),
+                                     has_rows, f);
     f->has_pragma = strstr(f->text, "GCC optimize") != NULL;
     f->outlines = outline_list(&f->tokens);
-    g_array_sort(f->rows, compare_words);
     g_ptr_array_sort(f->described, compare_described);
     return true;
 }

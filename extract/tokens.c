@@ -2,6 +2,8 @@
 /* Cuts source text into words, literals and single characters. */
 #include "extract/tokens.h"
 
+#define DEEPEST_CONDITIONAL 64 /* Keeps the time linear. */
+
 static bool is_continued(const char *line_end)
 {
     return line_end[line_end[-1] == '\r' ? -2 : -1] == '\\';
@@ -44,8 +46,75 @@ static void add_pragma(GArray *list, const char *text, const char *end, uint32_t
     }
 }
 
-static GArray *tokenize(const char *p, bool pragmas)
+typedef struct {
+    guint first; /* Token. */
+    uint32_t line;
+    guint rank; /* 0 for the #if's own. */
+} arm;
+
+typedef struct {
+    tokens_has_code has_code; /* Or NULL, to keep every arm. */
+    const void *context;
+    GArray *arms; /* Of the conditionals that are open. */
+    guint depth;
+} conditionals;
+
+static int count_open(const GArray *list, guint first, guint end)
 {
+    int open = 0;
+    for (guint i = first; i < end; i++) {
+        const token *t = &g_array_index(list, token, i);
+        open += t->pragma
+                    ? 0
+                    : (*t->text == '{' || *t->text == '(') - (*t->text == '}' || *t->text == ')');
+    }
+    return open;
+}
+
+/* `arms[count]` is the #endif. If no arm has code, the shortest is the likeliest. */
+static void keep_one_arm(const conditionals *c, GArray *list, const arm *arms, guint count)
+{
+    int open = count_open(list, arms[0].first, arms[1].first);
+    const arm *kept = arms;
+    guint with_code = 0;
+    for (const arm *a = arms; a < arms + count; a++) {
+        if (open == 0 || count_open(list, a->first, a[1].first) != open)
+            return;
+        bool has_code = c->has_code(c->context, a->line, a[1].line);
+        with_code += has_code;
+        if (has_code || (with_code == 0 && a[1].first - a->first < kept[1].first - kept->first))
+            kept = a;
+    }
+    if (with_code > 1)
+        return;
+    g_array_set_size(list, kept[1].first);
+    g_array_remove_range(list, arms->first, kept->first - arms->first);
+}
+
+static void take_directive(conditionals *c, GArray *list, const char *name, uint32_t line)
+{
+    bool ends = after(name, "endif") != NULL;
+    arm next = {list->len, line, 0};
+    if (after(name, "if") != NULL)
+        c->depth++;
+    else if (c->depth > 0 && (ends || after(name, "else") != NULL || after(name, "elif") != NULL))
+        next.rank = g_array_index(c->arms, arm, c->arms->len - 1).rank + 1;
+    else
+        return;
+    g_array_append_val(c->arms, next);
+    if (!ends)
+        return;
+    guint first = c->arms->len - 1 - next.rank;
+    if (c->has_code != NULL && next.rank > 1 && c->depth <= DEEPEST_CONDITIONAL)
+        keep_one_arm(c, list, &g_array_index(c->arms, arm, first), next.rank);
+    g_array_set_size(c->arms, first);
+    c->depth--;
+}
+
+static GArray *tokenize(const char *p, bool pragmas, tokens_has_code has_code, const void *context)
+{
+    g_autoptr(GArray) arms = g_array_new(FALSE, FALSE, sizeof(arm));
+    conditionals open = {has_code, context, arms, 0};
     GArray *list = g_array_new(FALSE, TRUE, sizeof(token));
     bool in_operator = false; /* Between _Pragma and its closing parenthesis. */
     const char *margin = p;
@@ -55,6 +124,7 @@ static GArray *tokenize(const char *p, bool pragmas)
         t.column = (uint32_t)(p - margin) + 1;
         if (*p == '#') {
             add_pragma(list, pragmas ? after(p + 1, "pragma") : NULL, end, line);
+            take_directive(&open, list, p + 1, line);
         } else if (in_operator || (*p == '_' && after(p, "_Pragma") == end)) {
             if (*p == '"' && pragmas)
                 add_pragma(list, p + 1, end - 1, line);
@@ -87,13 +157,22 @@ static void pair_brackets(tokens *t)
     }
 }
 
-tokens tokens_read(const char *text, bool pragmas)
+static tokens tokens_of(GArray *list)
 {
-    GArray *list = tokenize(text, pragmas);
     tokens t = {.last = list->len - 1};
     t.at = (token *)(void *)g_array_free(list, FALSE);
     pair_brackets(&t);
     return t;
+}
+
+tokens tokens_read(const char *text, bool pragmas)
+{
+    return tokens_of(tokenize(text, pragmas, NULL, NULL));
+}
+
+tokens tokens_read_compiled(const char *text, tokens_has_code has_code, const void *context)
+{
+    return tokens_of(tokenize(text, false, has_code, context));
 }
 
 void tokens_clear(tokens *t)

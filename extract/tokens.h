@@ -25,6 +25,14 @@ typedef struct {
 
 /* The tokens point into `text`. With `pragmas`, each loopbound pragma is one too. */
 tokens tokens_read(const char *text, bool pragmas);
+
+/* Whether the image has code from any of the lines from `first` up to `end`. */
+typedef bool (*tokens_has_code)(const void *context, uint32_t first, uint32_t end);
+
+/* All arms of an #if are read as one text. But where each opens or closes the same brackets, that
+ * would pair them wrongly, so this keeps only the arm that was compiled. */
+tokens tokens_read_compiled(const char *text, tokens_has_code has_code, const void *context);
+
 void tokens_clear(tokens *t);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tokens, tokens_clear)
 

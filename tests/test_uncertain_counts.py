@@ -146,6 +146,44 @@ def calls(elf, selector):
     return table("observe", elf, "-w", selector)[0]["calls"]
 
 
+ARMS = """volatile int sink;
+__attribute__((noipa)) void work(int n) {
+#if defined(DOWN)
+    for (int i = n; i > 1; i--) {
+#elif defined(NEVER)
+    while (sink) {
+#else
+    for (int i = 0; i < n; i++) {
+#endif
+        sink = i;
+#ifdef DOWN
+        sink = 1;
+    }
+#else
+    }
+#endif
+    sink = 2;
+}
+int main(void) {
+    work(5);
+}
+"""
+
+
+@pytest.mark.parametrize("level", ["-O0", "-Og"])
+@pytest.mark.parametrize(("macro", "rounds"), [("-DDOWN", "4"), ("-DUP", "5")])
+def test_braces_in_each_arm_of_an_if(tmp_path, level, macro, rounds):
+    elf = firmware.build(tmp_path, {"main.c": ARMS}, level, macro)
+    assert [calls(elf, f"main.c:{n}") for n in (10, 17, 20)] == [rounds, "1", "1"]
+
+
+def test_each_refusal_is_given_once_and_all_at_once(elf):
+    message = bystander("observe", elf, "-w", "nowhere", "run", "main.c:999", status=2).stderr
+    assert "'nowhere'" in message and "main.c:999" in message
+    message = bystander("observe", elf, "-w", "drain..contend", status=2).stderr
+    assert (message.count("drain"), message.count("contend")) == (1, 1)
+
+
 def test_the_remedy_for_a_merged_line_works_and_spans_and_rules_need_it_too(tmp_path):
     elf = firmware.build(tmp_path, {"main.c": MERGED}, "-Os")
     kept = next(

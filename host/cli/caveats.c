@@ -7,22 +7,22 @@
 
 #define MAX_NAMED 5
 
-static void gather(const GPtrArray *objects, GPtrArray *all)
+static void gather(const GPtrArray *objects, bool refusals, GPtrArray *all)
 {
     for (guint i = 0; objects != NULL && i < objects->len; i++) {
         const object *o = objects->pdata[i];
-        if (o->caveat != NULL)
+        if (o->caveat != NULL && (refusals || !o->uncertain))
             g_ptr_array_add(all, objects->pdata[i]);
-        gather(o->from, all);
-        gather(o->to, all);
+        gather(o->from, refusals, all);
+        gather(o->to, refusals, all);
     }
 }
 
-void caveats_note(const GPtrArray *objects)
+void caveats_note(const GPtrArray *objects, bool refusals)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
-    gather(objects, all);
+    gather(objects, refusals, all);
     for (guint i = 0; i < all->len; i++) {
         char *caveat = ((object *)all->pdata[i])->caveat;
         if (!g_hash_table_add(said, caveat))

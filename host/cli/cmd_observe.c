@@ -301,7 +301,7 @@ bool observing_run(cli *c, bool replay, GError **error)
     if ((on_chip_wanted(&o.chip) && chip == NULL) || !open_console(&o, error))
         return false;
     request.chip = chip;
-    caveats_note(objects);
+    caveats_note(objects, false);
     request.console_fd = o.console_fd;
     request.cancel = cli_cancellable(c);
     live_check rules = {.set = set, .stop = o.stop ? request.cancel : NULL};

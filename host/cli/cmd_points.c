@@ -144,7 +144,7 @@ static bool run(cli *c, GError **error)
         put_object(t, img, objects->pdata[i]);
     if (!table_finish(t, error))
         return false;
-    caveats_note(objects);
+    caveats_note(objects, true);
     return true;
 }
 

@@ -232,20 +232,28 @@ static bool gather(const timeline_setup *setup, needs *n, bool flow, GError **er
     return false;
 }
 
+static bool check_certain(const GPtrArray *objects, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < objects->len; i++) {
+        const object *o = objects->pdata[i];
+        if (o->uncertain)
+            g_string_append_printf(text, "%s%s is refused, because %s", text->len > 0 ? "\n  " : "",
+                                   o->name, o->caveat);
+    }
+    if (text->len > 0)
+        g_set_error_literal(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, text->str);
+    return text->len == 0;
+}
+
 filter *plan_filter(const timeline_setup *setup, const plan_target *target, bool flow,
                     GError **error)
 {
     timeline_setup wider;
     g_autoptr(GPtrArray) objects = spans_add_ends(setup, &wider);
     setup = &wider;
-    for (guint i = 0; i < objects->len; i++) {
-        const object *o = objects->pdata[i];
-        if (o->uncertain) {
-            g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "%s is refused, because %s",
-                        o->name, o->caveat);
-            return NULL;
-        }
-    }
+    if (!check_certain(objects, error))
+        return NULL;
     g_autoptr(needs) n = needs_new(target);
     if (!gather(setup, n, flow, error))
         return NULL;
