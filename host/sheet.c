@@ -7,6 +7,9 @@
 
 #define DIGITS "0123456789"
 #define LETTERS 26
+#define MOST_BYTES (4U << 20)
+#define MOST_LINES 100000U
+#define EXPONENT_FORM "^(\\d+)[.,]?(\\d*)[eE]([-+]?\\d\\d?)(?!\\d)"
 
 /* Makes each row one line: a quoted cell may hold line ends. */
 static void join_lines(char *text, char separator)
@@ -29,6 +32,18 @@ static void join_lines(char *text, char separator)
 static void clear_row(void *row)
 {
     g_ptr_array_unref(((sheet_row *)row)->cells);
+}
+
+bool sheet_check_size(const char *text, GError **error)
+{
+    size_t lines = 0, size_bytes = 0;
+    for (; text[size_bytes] != '\0' && size_bytes <= MOST_BYTES; size_bytes++)
+        lines += text[size_bytes] == '\n';
+    if (lines <= MOST_LINES && size_bytes <= MOST_BYTES)
+        return true;
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "the table is over the limit of %u lines or %u MiB", MOST_LINES, MOST_BYTES >> 20);
+    return false;
 }
 
 sheet *sheet_parse(const char *text, sheet_header_test *is_header)
@@ -83,8 +98,30 @@ char *sheet_cell_name(const sheet_row *row, size_t column)
     return g_string_free(name, FALSE);
 }
 
+/* Writes 1.5E+02 as 150, digit for digit. NULL if the cell starts with no such number. */
+static char *without_exponent(const char *cell)
+{
+    if (!g_ascii_isdigit(*cell) || strpbrk(cell, "eE") == NULL)
+        return NULL;
+    g_auto(GStrv) parts = g_regex_split_simple(EXPONENT_FORM, cell, G_REGEX_RAW, 0);
+    if (g_strv_length(parts) < 4)
+        return NULL;
+    GString *number = g_string_append(g_string_new(parts[1]), parts[2]);
+    gssize point = (gssize)strlen(parts[1]) + g_ascii_strtoll(parts[3], NULL, 10);
+    for (; point < 1; point++)
+        g_string_prepend_c(number, '0');
+    while ((gssize)number->len < point)
+        g_string_append_c(number, '0');
+    if (point < (gssize)number->len)
+        g_string_insert_c(number, point, '.');
+    return g_string_free(g_string_append(number, parts[4] != NULL ? parts[4] : ""), FALSE);
+}
+
 char *sheet_number(const sheet *s, const char *cell, GError **error)
 {
+    char *plain = without_exponent(cell);
+    if (plain != NULL)
+        return plain;
     size_t whole = strspn(cell, DIGITS);
     bool doubtful = cell[whole] == ',' || (cell[whole] == '.' && s->separator == ';');
     if (doubtful && whole >= 1 && whole <= 3 && cell[0] != '0' &&

@@ -18,6 +18,9 @@ typedef struct {
 
 typedef bool sheet_header_test(const sheet_row *row);
 
+/* Refuses a text that is far longer than any table. Its rows would take 100 times its size. */
+G_GNUC_WARN_UNUSED_RESULT bool sheet_check_size(const char *text, GError **error);
+
 /* Splits what text_load gave at whichever of , ; tab and | gives a row that passes `is_header`, and
  * drops the rows above that one. Returns NULL if none does. */
 sheet *sheet_parse(const char *text, sheet_header_test *is_header);
@@ -32,6 +35,6 @@ bool sheet_is_remark(const sheet_row *row);
 /* Such as "C7". The caller frees it. */
 char *sheet_cell_name(const sheet_row *row, size_t column);
 
-/* A cell with its decimal comma as a point. Fails where a mark may as well group thousands. The
- * caller frees the result. */
+/* A cell with its decimal comma as a point, and no exponent. Fails where a mark may as well group
+ * thousands. The caller frees the result. */
 G_GNUC_WARN_UNUSED_RESULT char *sheet_number(const sheet *s, const char *cell, GError **error);

@@ -4,6 +4,7 @@
 
 #include "host/error.h"
 #include "host/nearest.h"
+#include "host/timeline/gaps.h"
 #include "host/timeline/kernel.h"
 
 /* An interrupt's cause is sure only at its end. Until then its time is put down to its depth. */
@@ -338,7 +339,7 @@ static bool gather(void *context, const event *events, size_t count)
     return true;
 }
 
-static bool check_names(const timeline_setup *setup, const taskset *set, GError **error)
+static bool check_names(const timeline_setup *setup, const taskset *set, bool gaps, GError **error)
 {
     const roster *all = setup->roster;
     for (guint i = 0; set != NULL && i < set->tasks->len; i++) {
@@ -347,7 +348,7 @@ static bool check_names(const timeline_setup *setup, const taskset *set, GError 
             continue;
         uint16_t index = roster_find(all, name);
         const roster_entry *entry = index != ROSTER_NONE ? roster_at(all, index) : NULL;
-        if (entry != NULL && (entry->has_jobs || entry->kind == ROSTER_INTERRUPT))
+        if (entry != NULL ? entry->has_jobs || entry->kind == ROSTER_INTERRUPT : gaps)
             continue;
         if (entry != NULL) {
             g_set_error(error, HOST_ERROR, HOST_ERROR_INCOMPLETE,
@@ -381,7 +382,8 @@ GArray *jobs_of(const recording *r, const taskset *set, timeline_summary *summar
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     g_autoptr(GArray) handlers = g_array_new(FALSE, FALSE, sizeof(handler));
     gatherer g = {setup->roster, set, tracks, open, handlers, ROSTER_MAIN, setup->first_cycle, 1};
-    if (!recording_play(r, wanted, gather, &g, summary, error) || !check_names(setup, set, error))
+    if (!recording_play(r, wanted, gather, &g, summary, error) ||
+        !check_names(setup, set, gaps_exist(summary), error))
         return NULL;
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(jobs_row));
     g_array_set_clear_func(rows, clear_row);

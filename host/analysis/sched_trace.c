@@ -4,6 +4,7 @@
 
 #include "host/analysis/cheddar.h"
 #include "host/error.h"
+#include "host/timeline/gaps.h"
 
 #define ABOVE_TASKS ((int64_t)1 << 40)
 
@@ -99,6 +100,23 @@ static bool take_times(task_spec *task, const jobs_row *row, GError **error)
     return true;
 }
 
+static bool fill_in(taskset *set, const recording *r, const GArray *rows, GError **error)
+{
+    for (guint i = 0; i < set->tasks->len; i++) {
+        const char *name = taskset_at(set, i)->name;
+        if (roster_find(recording_setup(r)->roster, name) == ROSTER_NONE) {
+            g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, "it shows no task '%s'", name);
+            return false;
+        }
+    }
+    if (!add_unlisted(set, r, rows, error))
+        return false;
+    for (guint i = 0; i < set->tasks->len; i++)
+        if (!take_times(taskset_at(set, i), sched_trace_row(rows, r, taskset_at(set, i)), error))
+            return false;
+    return true;
+}
+
 GArray *sched_trace_complete(taskset *set, const recording *r, timeline_summary *summary,
                              GError **error)
 {
@@ -110,11 +128,16 @@ GArray *sched_trace_complete(taskset *set, const recording *r, timeline_summary 
                     summary->refusal);
         return NULL;
     }
-    if (!add_unlisted(set, r, first, error))
+    g_autoptr(GError) lack = NULL;
+    if (!fill_in(set, r, first, &lack)) {
+        g_autoptr(GError) gap = NULL;
+        if (gaps_exist(summary) && !timeline_check_complete(summary, &gap))
+            g_set_error(error, HOST_ERROR, gap->code, "%s is %s; %s",
+                        trace_file_name(recording_file(r)), gap->message, lack->message);
+        else
+            g_propagate_error(error, g_steal_pointer(&lack));
         return NULL;
-    for (guint i = 0; i < set->tasks->len; i++)
-        if (!take_times(taskset_at(set, i), sched_trace_row(first, r, taskset_at(set, i)), error))
-            return NULL;
+    }
     /* Jitter and misses can be counted only now that each task has a period. */
     GArray *rows = jobs_of(r, set, summary, error);
     for (guint i = 0; rows != NULL && i < set->tasks->len; i++) {

@@ -230,9 +230,28 @@ static bool read_row(const reader *r, const sheet_row *row, GError **error)
     return true;
 }
 
+/* A last row called "Total" is no task if it adds up the others, give or take their rounding. */
+static void drop_total(taskset *set)
+{
+    guint count = set->tasks->len;
+    const task_spec *last = count > 2 ? taskset_at(set, count - 1) : NULL;
+    if (last == NULL || !g_regex_match_simple("^(grand )?(totals?|sum):?$", last->name,
+                                              G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return;
+    int64_t rest = last->cycles[TASK_WCET];
+    for (guint i = 0; i + 1 < count && rest >= -(int64_t)count; i++)
+        rest -= taskset_at(set, i)->cycles[TASK_WCET];
+    if (last->given[TASK_WCET] && ABS(rest) < count) {
+        g_ptr_array_add(set->notes, g_strdup_printf("row '%s' is a sum, and no task", last->name));
+        g_array_set_size(set->tasks, count - 1);
+    }
+}
+
 bool taskset_table_read(taskset *set, const char *text, const taskset_options *options,
                         GError **error)
 {
+    if (!sheet_check_size(text, error))
+        return false;
     g_autoptr(sheet) s = sheet_parse(text, is_header);
     if (s == NULL)
         s = sheet_parse(text, names_tasks);
@@ -251,5 +270,6 @@ bool taskset_table_read(taskset *set, const char *text, const taskset_options *o
         if (!sheet_is_remark(row) && !read_row(&r, row, error))
             return false;
     }
+    drop_total(set);
     return true;
 }

@@ -16,8 +16,8 @@ bool rules_check_junit_place(const rules_options *o, bool force, const char *con
 bool rules_report(const checker *c, const timeline_setup *setup, const rules_options *o, FILE *out,
                   table_format format, GError **error)
 {
-    if (!verdicts_write(c, setup, out, format, error) ||
-        (o->junit != NULL && !verdicts_save_junit(c, setup, o->junit, error)))
+    if ((o->junit != NULL && !verdicts_save_junit(c, setup, o->junit, error)) ||
+        !verdicts_write(c, setup, out, format, error))
         return false;
     g_autofree char *faults = checker_faults(c, true);
     if (faults != NULL)

@@ -5,13 +5,14 @@
 #include "host/platform/platform.h"
 #include "host/platform/platform_keys.h"
 #include "host/platform/values.h"
+#include "host/text.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #define EXTENSION ".platform"
 #define DATA_PREFIX "bystander:"
 #define MAX_FILE_BYTES (1 << 20)
+#define MOST_SETTINGS 256
 
 /* The file's head, or one [setting NAME]. Its texts point into the file's lines. */
 typedef struct {
@@ -271,6 +272,11 @@ static bool read_heading(parser *r, char *line, GError **error)
     if (!finish_section(r, error))
         return false;
     r->line = number;
+    if (r->p->settings->len == MOST_SETTINGS) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "a platform has a limit of %d settings", MOST_SETTINGS);
+        return false;
+    }
     line[strlen(line) - 1] = '\0';
     const char *name = g_strchug(g_strstrip(line + 1) + strlen("setting"));
     if (platform_find_setting(r->p, name) || g_ascii_strcasecmp(name, KEYS[KEY_TRAP_VECTOR]) == 0) {
@@ -349,17 +355,13 @@ static platform *parse(const char *text, const char *origin, const char *folder,
     p->settings = g_array_new(false, false, sizeof(platform_setting));
     parser r = {.p = p, .folder = folder};
 
-    if (g_str_has_prefix(text, "\xEF\xBB\xBF"))
-        text += 3;
-    g_autoptr(GString) plain = g_string_new(text);
-    g_string_replace(plain, "\u00A0", " ", 0); /* As pasted from a web page. */
-    g_autofree char *valid_text = g_utf8_make_valid(plain->str, -1);
-    g_auto(GStrv) lines = g_regex_split_simple("\r\n|\r|\n", valid_text, 0, 0);
+    g_autofree char *valid_text = g_utf8_make_valid(text, -1);
     g_autoptr(GError) fault = NULL;
     bool valid = true;
-    for (unsigned i = 0; valid && lines[i]; i++) {
-        r.line = i + 1;
-        valid = read_line(&r, lines[i], &fault);
+    unsigned number = 0;
+    for (char *cursor = valid_text; valid && cursor;) {
+        r.line = ++number;
+        valid = read_line(&r, text_next_line(&cursor), &fault);
     }
     if (!valid || !finish_section(&r, &fault)) {
         g_autofree char *line = r.line ? g_strdup_printf(":%u", r.line) : g_strdup("");
@@ -387,18 +389,9 @@ platform *platform_from_text(const char *text, const char *origin, GError **erro
 
 static platform *load_file(const char *path, GError **error)
 {
-    struct stat status;
-    bool small =
-        stat(path, &status) != 0 || (status.st_size <= MAX_FILE_BYTES && !S_ISCHR(status.st_mode));
-    g_autofree char *text = NULL;
-    size_t size_bytes = 0;
-    if (small && !g_file_get_contents(path, &text, &size_bytes, error))
+    g_autofree char *text = text_load(path, MAX_FILE_BYTES, error);
+    if (!text)
         return NULL;
-    if (!small || strlen(text) != size_bytes) {
-        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                    "%s: a platform file is UTF-8 text (not UTF-16) of at most 1 MiB", path);
-        return NULL;
-    }
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autofree char *folder = g_path_get_dirname(absolute);
     return parse(text, path, folder, error);

@@ -6,7 +6,7 @@
 #include "host/sheet.h"
 #include "host/text.h"
 
-#define LIMIT_BYTES ((size_t)16 << 20)
+#define LIMIT_BYTES ((size_t)4 << 20)
 
 typedef struct {
     const sheet *sheet;
@@ -96,6 +96,10 @@ bool wcet_tasks_write(FILE *out, const char *path, wcet_tasks_source *source, vo
     g_autofree char *text = text_load(path, LIMIT_BYTES, error);
     if (text == NULL)
         return false;
+    if (!sheet_check_size(text, error)) {
+        g_prefix_error(error, "%s: ", path);
+        return false;
+    }
     g_autoptr(sheet) s = sheet_parse(text, is_header);
     if (s == NULL || s->rows->len < 2) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,

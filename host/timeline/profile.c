@@ -71,7 +71,7 @@ static GKeyFile *parse(const char *text, GError **error)
             return NULL;
         }
         value[strcspn(value, "#")] = '\0';
-        g_key_file_set_value(file, GROUP, lower, value);
+        g_key_file_set_value(file, GROUP, lower, g_strdelimit(value, "\"'", ' '));
     }
     return g_steal_pointer(&file);
 }
@@ -102,7 +102,9 @@ static bool read_current(const resolver *r, GError **error)
     g_autofree char *symbol = g_strndup(value, strcspn(value, ".["));
     const char *path = value + strlen(symbol);
     if (!image_symbol(r->img, symbol, &r->k->current, NULL))
-        return refuse(error, "current", value, "the image has no such variable");
+        return refuse(error, "current", value,
+                      *value != '\0' ? "the image has no such variable"
+                                     : "a profile must name the pointer to the running task");
     if (*path == '\0')
         return true;
     g_autoptr(layout) l = layout_find(r->img, symbol, path + (*path == '.'), error);

@@ -11,7 +11,11 @@
 static char *canonical(const char *text)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(platform) p = platform_from_text(text, "b.platform", &error);
+    g_autofree char *folder = g_dir_make_tmp("platform-XXXXXX", NULL);
+    g_autofree char *path = g_build_filename(folder, "b.platform", NULL);
+    g_assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+    g_autoptr(platform) p = platform_load(path, &error);
+    g_assert_cmpint(g_remove(path) + g_rmdir(folder), ==, 0);
     g_assert_no_error(error);
     return platform_to_text(p);
 }
@@ -141,7 +145,7 @@ static void test_files(void)
 
     g_assert_true(g_file_set_contents(path, "\xFF\xFEi\0s\0", 6, NULL));
     g_assert_null(platform_load(path, &error));
-    assert_refused(error, "*UTF-16*");
+    assert_refused(error, "*not 'is'*");
     g_assert_cmpint(g_remove(path), ==, 0);
     g_assert_cmpint(g_rmdir(folder), ==, 0);
 }

@@ -4,6 +4,7 @@
 
 #include "host/analysis/rules/monitor.h"
 #include "host/nearest.h"
+#include "host/timeline/gaps.h"
 
 #include <math.h>
 
@@ -371,7 +372,7 @@ static const char *distrust(const monitor *m, const timeline_summary *summary)
 bool checker_finish(checker *c, const timeline_summary *summary, GError **error)
 {
     wire_new_tasks(c);
-    for (guint i = 0; i < c->pending->len; i++)
+    for (guint i = 0; i < c->pending->len && !gaps_exist(summary); i++)
         if (!g_array_index(c->pending, pending, i).found)
             return refuse_absent(c, g_array_index(c->pending, pending, i).name, error);
     if (c->unsure != NULL)

@@ -148,6 +148,8 @@ static bool is_header(const sheet_row *row)
 
 static bool read_table(reader *r, const char *text, GError **error)
 {
+    if (!sheet_check_size(text, error))
+        return false;
     g_autoptr(sheet) s = sheet_parse(text, is_header);
     for (guint i = 1; s != NULL && i < s->rows->len; i++) {
         const GPtrArray *header = g_array_index(s->rows, sheet_row, 0).cells;

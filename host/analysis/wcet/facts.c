@@ -5,7 +5,8 @@
 #include "host/error.h"
 #include "host/text.h"
 
-#define LIMIT_BYTES ((size_t)16 << 20)
+#define LIMIT_BYTES ((size_t)1 << 20)
+#define MOST_LINE_BYTES 8192U
 #define NUMBER "(\\d{1,12})"
 #define PLACE "(\"[^\"]+\"|[^\\s\",]+)"
 
@@ -146,6 +147,11 @@ static bool read_line(facts *all, const char *origin, const char *text, GError *
         [FACT_TARGETS] = {"targets\\s", "targets PLACE -> TARGET, TARGET..."},
         [FACT_FLOW] = {"flow\\s", "flow SUM <= SUM, as in: flow 3 * a.c:12 <= loop(a.c:9) + 1"},
     };
+    if (strlen(text) > MOST_LINE_BYTES) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s: the line is over the limit of %u bytes", origin, MOST_LINE_BYTES);
+        return false;
+    }
     const char *form = "loop, recursion, exclude, targets or flow, and what it declares";
     for (size_t k = 0; k < G_N_ELEMENTS(kinds); k++) {
         if (!skip(&text, kinds[k].keyword))

@@ -4,6 +4,7 @@
 #include "host/error.h"
 #include "host/report/export/scene.h"
 #include "host/report/markup.h"
+#include "host/timeline/gaps.h"
 
 #include <inttypes.h>
 
@@ -125,7 +126,10 @@ static bool write_table(writer *w, timeline_summary *summary, GError **error)
 {
     scene *s = w->scene;
     const taskset *set = s->request->tasks;
-    for (guint i = 0; set != NULL && i < set->tasks->len; i++) {
+    list_tasks(w);
+    if (!scene_play(s, false, find_ends, w, summary, error))
+        return false;
+    for (guint i = 0; set != NULL && i < set->tasks->len && !gaps_exist(summary); i++) {
         if (roster_find(s->roster, taskset_at(set, i)->name) == ROSTER_NONE) {
             g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                         "the trace has no task '%s'; 'bystander stats --tasks' lists them",
@@ -133,9 +137,6 @@ static bool write_table(writer *w, timeline_summary *summary, GError **error)
             return false;
         }
     }
-    list_tasks(w);
-    if (!scene_play(s, false, find_ends, w, summary, error))
-        return false;
     uint64_t length = w->last_cycle - w->first_cycle;
     w->unit_cycles = MAX(s->request->unit_cycles, 1);
     while (s->request->unit_cycles == 0 && length / w->unit_cycles > USUAL_MOST_UNITS)
