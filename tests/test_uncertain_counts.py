@@ -191,8 +191,17 @@ def test_the_remedy_for_a_merged_line_works_and_spans_and_rules_need_it_too(tmp_
     )
     Path("r.rules").write_text(f"r: hit main.c:{kept} -> once write other\n")
     line = f"main.c:{kept}"
-    for options in (("-w", line), ("-w", f"work..{line}"), ("--rules", "r.rules")):
-        message = bystander("observe", elf, *options, status=2).stderr
+    span, rules = ("-w", f"work..{line}"), ("--rules", "r.rules")
+    on_chip = [
+        (*span, "--on-chip"),
+        (*rules, "--on-chip"),
+        ("-w", "main", "--start", f"hit {line}"),
+    ]
+    commands = [("observe", *options) for options in (("-w", line), span, rules)]
+    commands += [("observe", *options, "--tap", "retire") for options in on_chip]
+    commands += [("embed", *rules, "--tap", "retire", "-o", "t.c"), ("points", line, "-o", "t.c")]
+    for command, *options in commands:
+        message = bystander(command, elf, *options, status=2).stderr
         assert f"{line} is refused" in message and "-Og" in message
     assert calls(elf, "main.c:3") == "9"
     elf = firmware.build(tmp_path, {"main.c": MERGED}, "-Og")

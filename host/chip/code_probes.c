@@ -150,6 +150,8 @@ static bool list_places(const chip_probes *p, const GPtrArray *objects, GArray *
         const object *o = objects->pdata[i];
         if (o->kind != kind || (kind != OBJECT_FUNCTION && o->address_count == 0))
             return chip_refuse(error, "%s stands for events of several kinds", o->name);
+        if (o->uncertain)
+            return chip_refuse(error, "%s is refused, because %s", o->name, o->caveat);
         if (!check_tap(p->platform, o, error))
             return false;
         if (kind == OBJECT_FUNCTION)
