@@ -123,6 +123,9 @@ def test_a_failure_is_explained_and_saved(run):
     assert "--force" in bystander("check", path, run[1], "--junit", "out.xml", status=2).stderr
     bystander("check", path, run[1], "--junit", path, "--force", status=2)
     assert path.read_text().startswith("range")
+    bystander("points", run[0], "control", "-o", "points.cfg")
+    clash = ("--points", "points.cfg", "--rules", path, "--junit", "points.cfg", "--force")
+    assert "uses points.cfg already" in bystander("observe", run[0], *clash, status=2).stderr
 
 
 def test_a_vacuous_rule_is_undecided_unless_optional(run):

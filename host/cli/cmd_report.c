@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* bystander report */
+#include "host/cli/options.h"
 #include "host/cli/outputs.h"
 #include "host/cli/rules.h"
 #include "host/cli/traces.h"
@@ -24,12 +25,6 @@ static void options_clear(options *o)
     g_strfreev(o->fixed);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(options, options_clear)
-
-static bool misuse(GError **error, const char *message)
-{
-    g_set_error_literal(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, message);
-    return false;
-}
 
 static bool parse(cli *c, options *o, GError **error)
 {
@@ -59,7 +54,7 @@ static bool parse(cli *c, options *o, GError **error)
     };
     if (!cli_parse(c, entries, error))
         return false;
-    return o->output != NULL || misuse(error, "name the report with -o REPORT.html");
+    return o->output != NULL || options_refuse(error, "name the report with -o REPORT.html");
 }
 
 static bool check_places(const char *input, const options *o, GError **error)
@@ -86,8 +81,9 @@ static bool report_folder(const char *path, const options *o, page *p, GString *
 {
     if (o->plots || o->rules || o->deadlines || o->functions || o->annotations || o->sources ||
         o->probability || o->covered_only)
-        return misuse(error, "--plot, --rules, --deadlines and the options of wcet are for a "
-                             "trace; a result folder holds one for each boot");
+        return options_refuse(error,
+                              "--plot, --rules, --deadlines and the options of wcet are for a "
+                              "trace; a result folder holds one for each boot");
     g_autoptr(results) r = results_open(path, error);
     return r != NULL &&
            folder_report(p, r, &(sweep_section_options){o->fixed, o->relative_to}, faults, error);
@@ -100,7 +96,7 @@ static bool report_trace(const char *path, const options *o, page *p, GString *f
     if (r == NULL)
         return false;
     if (o->fixed || o->relative_to)
-        return misuse(error, "--fix and --relative-to are for a result folder");
+        return options_refuse(error, "--fix and --relative-to are for a result folder");
     trace_report_options wanted = {
         .plots = o->plots,
         .functions = o->functions,

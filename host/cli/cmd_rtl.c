@@ -39,14 +39,8 @@ static void options_clear(options *o)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(options, options_clear)
 
-#define TEXT(name, member, help, value)                                                            \
-    {                                                                                              \
-        name, 0, 0, G_OPTION_ARG_FILENAME, &o->member, help, value                                 \
-    }
-#define SWITCH(name, member, help)                                                                 \
-    {                                                                                              \
-        name, 0, 0, G_OPTION_ARG_NONE, &o->member, help, NULL                                      \
-    }
+#define TEXT(name, member, help, value) {name, 0, 0, G_OPTION_ARG_FILENAME, &o->member, help, value}
+#define SWITCH(name, member, help) {name, 0, 0, G_OPTION_ARG_NONE, &o->member, help, NULL}
 
 static bool parse(cli *c, options *o, GError **error)
 {

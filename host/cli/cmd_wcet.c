@@ -2,7 +2,7 @@
 /* bystander wcet */
 #include "host/analysis/wcet/sample_file.h"
 #include "host/cli/cli.h"
-#include "host/platform/values.h"
+#include "host/cli/options.h"
 #include "host/report/wcet_table.h"
 #include "host/report/wcet_tasks.h"
 
@@ -36,12 +36,6 @@ static void job_clear(job *j)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(job, job_clear)
 
-static bool misuse(GError **error, const char *message)
-{
-    g_set_error_literal(error, HOST_ERROR, HOST_ERROR_BAD_INPUT, message);
-    return false;
-}
-
 #define OPTION(name, place, help, value)                                                           \
     {name, 0, 0, G_OPTION_ARG_FILENAME, (void *)&(place), help, value}
 
@@ -69,14 +63,15 @@ static bool parse(cli *c, job *j, GError **error)
         G_OPTION_ENTRY_NULL,
     };
     if (!cli_parse(c, entries, error) ||
-        (j->show != NULL && !values_word(j->show, WCET_TABLE_NAMES, &j->table, error)) ||
-        (j->use != NULL && !values_word(j->use, WCET_METHOD_NAMES, &j->method, error)))
+        !options_word("--show", j->show, WCET_TABLE_NAMES, &j->table, error) ||
+        !options_word("--use", j->use, WCET_METHOD_NAMES, &j->method, error))
         return false;
     if (j->samples != NULL ? c->argument_count > 0 || j->tasks != NULL || j->annotations != NULL
                            : c->argument_count == 0 || j->column != NULL)
-        return misuse(error, "give either RUN.trace and a function, or --samples FILE");
+        return options_refuse(error, "give either RUN.trace and a function, or --samples FILE");
     if (j->tasks != NULL ? j->claim_texts != NULL || j->show != NULL : j->use != NULL)
-        return misuse(error, "--tasks goes with --use, and with neither --claim nor --show");
+        return options_refuse(error,
+                              "--tasks goes with --use, and with neither --claim nor --show");
     return wcet_take_options(&j->request, j->probability, j->sources, error);
 }
 
@@ -144,8 +139,9 @@ static bool assign_claims(job *j, const char *typed, bool named, GError **error)
         wcet_subject *s = NULL;
         if (c->function == NULL || j->samples != NULL) {
             if (!named || j->subjects->len != 1 || (c->function != NULL && claims->len > 1))
-                return misuse(error, "--claim: it is unclear which function a bound is for: name "
-                                     "one function, and give only its bound");
+                return options_refuse(error,
+                                      "--claim: it is unclear which function a bound is for: name "
+                                      "one function, and give only its bound");
             s = &g_array_index(j->subjects, wcet_subject, 0);
         } else if (named) {
             s = find_subject(j, c->function);
@@ -220,8 +216,9 @@ static bool gather(const cli *c, job *j, GError **error)
     if (functions == NULL)
         return false;
     if (j->tasks != NULL ? *functions != NULL : *functions == NULL && j->claim_texts == NULL)
-        return misuse(error, j->tasks != NULL ? "with --tasks, the table names the functions"
-                                              : "name a function after the trace");
+        return options_refuse(error, j->tasks != NULL
+                                         ? "with --tasks, the table names the functions"
+                                         : "name a function after the trace");
     for (; *functions != NULL; functions++)
         if (analyse(j, *functions, error) == NULL)
             return false;
