@@ -161,6 +161,17 @@ static bool add_data(draft *d)
     return true;
 }
 
+/* Whether a stage wants a jump that enters a function, as it does a tail call of memcpy. */
+static bool is_asked_for(const draft *d, const code_transfer *t)
+{
+    if (code_function_at(d->reach->code, t->target) == t->function)
+        return false;
+    for (guint i = 0; i < d->needs->code->len; i++)
+        if (g_array_index(d->needs->code, filter_point, i).address == t->target)
+            return true;
+    return false;
+}
+
 static void add_hints(draft *d, exit_strategy exits)
 {
     const reach *r = d->reach;
@@ -170,7 +181,7 @@ static void add_hints(draft *d, exit_strategy exits)
     for (const code_transfer *t = first; t < end && exits != EXITS_BY_FLOW; t++) {
         const filter_point *p = t->target != CODE_NONE ? point_at(d, t->target) : NULL;
         if (p != NULL && (p->flags & (FILTER_TO | FILTER_PASS)) == FILTER_TO &&
-            t->kind != TRANSFER_CALL && !reach_enters(r, t->last, t->target))
+            t->kind != TRANSFER_CALL && !reach_enters(r, t->last, t->target) && !is_asked_for(d, t))
             hint(d, t, FILTER_MUTE);
     }
     for (const code_transfer *t = first; t < end; t++) {
