@@ -3,9 +3,12 @@
  * each instruction, but an optimiser merges instructions, and leaves some with no position. */
 #include "extract/statements.h"
 
-#include "extract/debug.h"
+#include "extract/survey.h"
 
 #include <string.h>
+
+#define WORD_BYTES 4U
+#define MOST_APART 16U /* Accesses between two parts of a word. */
 
 typedef struct {
     uint32_t first, end;
@@ -27,13 +30,13 @@ typedef struct {
     GArray *accesses; /* By address within each range. */
     bool has_lines;
     bool is_assembly;
-} outline;
+} listing;
 
 struct statements {
     image *img;
     const code *code;
     machine *machine;
-    GHashTable *outlines; /* By function. */
+    GHashTable *listings; /* By function. */
     GHashTable *answers;  /* By pair of addresses: the relation, plus 1. */
 };
 
@@ -50,9 +53,9 @@ bool statements_may_call(const code_function *f)
     return g_str_has_prefix(f->name, "__") && !statements_copy_in(f);
 }
 
-static void free_outline(void *value)
+static void free_listing(void *value)
 {
-    outline *o = value;
+    listing *o = value;
     g_array_unref(o->blocks);
     g_array_unref(o->accesses);
     g_free(o);
@@ -61,7 +64,7 @@ static void free_outline(void *value)
 statements *statements_new(image *img, const code *c, machine *m)
 {
     statements *s = g_new(statements, 1);
-    *s = (statements){img, c, m, g_hash_table_new_full(NULL, NULL, NULL, free_outline),
+    *s = (statements){img, c, m, g_hash_table_new_full(NULL, NULL, NULL, free_listing),
                       g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
     return s;
 }
@@ -70,7 +73,7 @@ void statements_free(statements *s)
 {
     if (s == NULL)
         return;
-    g_hash_table_unref(s->outlines);
+    g_hash_table_unref(s->listings);
     g_hash_table_unref(s->answers);
     g_free(s);
 }
@@ -117,7 +120,7 @@ static const dwarf_entry *scope_at(image *img, const code_function *f, uint32_t 
     return scope;
 }
 
-static void add_access(const statements *s, outline *o, const GPtrArray *steps, guint index)
+static void add_access(const statements *s, listing *o, const GPtrArray *steps, guint index)
 {
     const machine_step *step = steps->pdata[index];
     mover a = {step, source_line_at(s->img, step->address), .block = o->blocks->len - 1};
@@ -138,19 +141,19 @@ static bool ends_block(const code *c, const code_transfer *t)
     return t != NULL && (callee == CODE_NONE || !statements_may_call(&c->functions[callee]));
 }
 
-static const outline *outline_of(statements *s, uint32_t function)
+static const listing *listing_of(statements *s, uint32_t function)
 {
-    outline *o = g_hash_table_lookup(s->outlines, GUINT_TO_POINTER(function));
+    listing *o = g_hash_table_lookup(s->listings, GUINT_TO_POINTER(function));
     if (o != NULL)
         return o;
     const code_function *f = &s->code->functions[function];
     const source_line *line = source_line_at(s->img, f->entry);
-    o = g_new(outline, 1);
-    *o = (outline){g_array_new(FALSE, FALSE, sizeof(block)),
+    o = g_new(listing, 1);
+    *o = (listing){g_array_new(FALSE, FALSE, sizeof(block)),
                    g_array_new(FALSE, FALSE, sizeof(mover)), line != NULL,
                    line != NULL && g_regex_match_simple("\\.(s|sx|asm|inc)$", line->file,
                                                         G_REGEX_CASELESS | G_REGEX_RAW, 0)};
-    g_hash_table_insert(s->outlines, GUINT_TO_POINTER(function), o);
+    g_hash_table_insert(s->listings, GUINT_TO_POINTER(function), o);
     g_autoptr(GPtrArray) steps = steps_of(s, f);
     g_autoptr(GHashTable) targets = targets_of(s, steps);
     block *b = NULL;
@@ -175,7 +178,7 @@ static const outline *outline_of(statements *s, uint32_t function)
     return o;
 }
 
-static const mover *access_at(const outline *o, uint32_t address)
+static const mover *access_at(const listing *o, uint32_t address)
 {
     for (guint i = 0; i < o->accesses->len; i++)
         if (g_array_index(o->accesses, mover, i).step->address == address)
@@ -190,7 +193,7 @@ static bool same_position(const mover *a, const mover *b)
            g_strcmp0(a->line->file, b->line->file) == 0;
 }
 
-static bool leads_to(const outline *o, const mover *from, const mover *to)
+static bool leads_to(const listing *o, const mover *from, const mover *to)
 {
     const block *b = &g_array_index(o->blocks, block, from->block);
     uint32_t first = g_array_index(o->blocks, block, to->block).first;
@@ -199,7 +202,7 @@ static bool leads_to(const outline *o, const mover *from, const mover *to)
 
 /* Branches that end or begin alike share that code, which bears the position of only one of them,
  * or none. Then the rest of that one's statement lies in a branch that did not run. */
-static bool is_shared_by_branches(const outline *o, const mover *a, const mover *b)
+static bool is_shared_by_branches(const listing *o, const mover *a, const mover *b)
 {
     if (!leads_to(o, a, b))
         return false;
@@ -217,7 +220,7 @@ static bool is_shared_by_branches(const outline *o, const mover *a, const mover 
 /* Whether the statement that `owner` seems to be from moves the part of `other` as well, but only
  * in another block. Then shared code has been copied back into a branch, with the wrong position.
  */
-static bool moves_elsewhere(const outline *o, const mover *owner, const mover *other)
+static bool moves_elsewhere(const listing *o, const mover *owner, const mover *other)
 {
     bool found = false;
     for (guint i = 0; i < o->accesses->len; i++) {
@@ -233,7 +236,7 @@ static bool moves_elsewhere(const outline *o, const mover *owner, const mover *o
 }
 
 /* Whether GCC says that a statement on this line begins in the access's block. */
-static bool begins_here(const statements *s, const outline *o, const mover *a)
+static bool begins_here(const statements *s, const listing *o, const mover *a)
 {
     const block *b = &g_array_index(o->blocks, block, a->block);
     const GArray *marks = s->img->debug->statements;
@@ -245,8 +248,63 @@ static bool begins_here(const statements *s, const outline *o, const mover *a)
     return false;
 }
 
+/* How many marks in [first, end) may begin the statement of an access: all that are at the nearest
+ * column before it, `*column`. That rises as nearer ones are met. */
+static uint32_t count_marks(const statements *s, const mover *a, uint32_t first, uint32_t end,
+                            uint16_t *column)
+{
+    const GArray *marks = s->img->debug->statements;
+    const debug_statement *all = ITEMS(marks, debug_statement);
+    uint32_t count = 0;
+    for (uint32_t i = COUNT_BELOW(all, marks->len, address, first);
+         i < marks->len && all[i].address < end; i++) {
+        if (!all[i].marked || all[i].line != a->line->number || all[i].column < *column ||
+            all[i].column > a->line->column || g_strcmp0(all[i].file, a->line->file) != 0)
+            continue;
+        count = all[i].column > *column ? 1 : count + 1;
+        *column = all[i].column;
+    }
+    return count;
+}
+
+static const block *block_of(const listing *o, const mover *a)
+{
+    return &g_array_index(o->blocks, block, a->block);
+}
+
+/* How many runs of an access's statement GCC marks in its block. That is 0 for a macro, whose code
+ * and many marks all have one column. */
+static uint32_t count_turns(const statements *s, const listing *o, const mover *a)
+{
+    uint16_t column = 0;
+    const block *b = block_of(o, a);
+    uint32_t count = a->line != NULL ? count_marks(s, a, b->first, b->end, &column) : 0;
+    return count > 0 && column < a->line->column ? count : 0;
+}
+
+/* Whether two accesses with one position may be from two turns of an unrolled loop: GCC marks
+ * a turn between them, and as many turns as there are such accesses. */
+static bool may_be_two_turns(const statements *s, const listing *o, const mover *a, const mover *b)
+{
+    uint16_t column = 0;
+    bool follows = a->block == b->block && a->step->address < b->step->address;
+    uint32_t first = follows ? a->step->next : block_of(o, b)->first;
+    count_marks(s, b, block_of(o, b)->first, block_of(o, b)->end, &column);
+    if (count_marks(s, b, first, b->step->next, &column) == 0)
+        return false;
+    uint32_t in_first = 0;
+    uint32_t in_second = 0;
+    for (guint i = 0; i < o->accesses->len; i++) {
+        const mover *x = &g_array_index(o->accesses, mover, i);
+        bool alike = x->step->stores == a->step->stores && same_position(x, a);
+        in_first += alike && x->block == a->block;
+        in_second += alike && x->block == b->block;
+    }
+    return in_first == count_turns(s, o, a) && in_second == count_turns(s, o, b);
+}
+
 /* For two accesses of one block, whose positions differ. */
-static statements_relation relate_straight(const statements *s, const outline *o, const mover *a,
+static statements_relation relate_straight(const statements *s, const listing *o, const mover *a,
                                            const mover *b)
 {
     if (a->line == NULL && b->line == NULL)
@@ -263,7 +321,7 @@ static statements_relation relate_straight(const statements *s, const outline *o
                                                                       : STATEMENTS_UNSURE;
 }
 
-static statements_relation relate(const statements *s, const outline *o, const mover *a,
+static statements_relation relate(const statements *s, const listing *o, const mover *a,
                                   const mover *b, bool shared)
 {
     if (a == NULL || b == NULL)
@@ -275,7 +333,7 @@ static statements_relation relate(const statements *s, const outline *o, const m
     if (a == b)
         return STATEMENTS_OTHER;
     if (same_position(a, b))
-        return STATEMENTS_SAME;
+        return may_be_two_turns(s, o, a, b) ? STATEMENTS_UNSURE : STATEMENTS_SAME;
     if (a->block != b->block)
         return is_shared_by_branches(o, a, b) ? STATEMENTS_SAME : STATEMENTS_OTHER;
     if (a->step->address > b->step->address)
@@ -295,9 +353,66 @@ statements_relation statements_relate(statements *s, uint32_t first, uint32_t se
     if (function == CODE_NONE) {
         answer = STATEMENTS_UNSURE;
     } else if (function == code_function_at(s->code, second)) {
-        const outline *o = outline_of(s, function);
+        const listing *o = listing_of(s, function);
         answer = relate(s, o, access_at(o, first), access_at(o, second), shared);
     }
     g_hash_table_insert(s->answers, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(answer + 1));
     return answer;
+}
+
+bool statements_hide_turns(statements *s, uint32_t address)
+{
+    uint32_t function = code_function_at(s->code, address);
+    return function == CODE_NONE || (survey_flags(s->img, &s->code->functions[function]) &
+                                     (ROW_MARKED | ROW_UNOPTIMISED | ROW_ASSEMBLY)) == 0;
+}
+
+static bool may_be_one(const listing *o, const mover *a, const mover *b)
+{
+    return a->block == b->block && (!o->has_lines || o->is_assembly || same_position(a, b));
+}
+
+bool statements_repeat(statements *s, uint32_t first, uint32_t second, bool whole)
+{
+    uint32_t function = first < second ? code_function_at(s->code, first) : CODE_NONE;
+    if (function == CODE_NONE || function != code_function_at(s->code, second))
+        return false;
+    const listing *o = listing_of(s, function);
+    const mover *a = access_at(o, first);
+    const mover *b = access_at(o, second);
+    return a != NULL && b != NULL && may_be_one(o, a, b) && !(whole && count_turns(s, o, a) > 1);
+}
+
+static bool is_part(const mover *a, bool stores)
+{
+    return a->step->stores == stores && a->step->access_bytes < WORD_BYTES;
+}
+
+static bool splits_words(const listing *o, bool stores, bool copies)
+{
+    const mover *all = ITEMS(o->accesses, mover);
+    for (guint i = 0; i < o->accesses->len; i++) {
+        if (!is_part(&all[i], stores))
+            continue;
+        if (copies)
+            return true;
+        for (guint k = i - MIN(i, MOST_APART); k < i; k++)
+            if (is_part(&all[k], stores) && may_be_one(o, &all[k], &all[i]))
+                return true;
+    }
+    return false;
+}
+
+bool statements_split_words(image *img, const code *c, bool stores, bool with_copies)
+{
+    machine *m = machine_new(img, c);
+    statements *s = statements_new(img, c, m);
+    bool found = false;
+    for (uint32_t f = 0; f < c->function_count && !found; f++) {
+        bool copies = statements_copy_in(&c->functions[f]);
+        found = (with_copies || !copies) && splits_words(listing_of(s, f), stores, copies);
+    }
+    statements_free(s);
+    machine_free(m);
+    return found;
 }

@@ -13,6 +13,11 @@
 #define MOST_WAITING_EVENTS (1U << 18)
 #define LONGEST_INSTRUCTION_BYTES 4U
 
+#define UNSURE "may or may not belong to the statement that moved the part before it"
+#define REMEDY                                                                                     \
+    " (compile with -g, make it volatile, and move it in no macro or unrolled loop; or watch the " \
+    "parts by their addresses)"
+
 /* What became of a part. */
 typedef struct {
     event access;
@@ -23,6 +28,9 @@ typedef struct {
 typedef struct {
     joins_part sum; /* The last part, with all that the chain has moved. */
     outcome *last;
+    uint32_t first;  /* The instruction of its first part, or CODE_NONE. */
+    bool joined;     /* It has several parts. */
+    bool loose;      /* Its parts are not traced, and no call of memcpy holds them together. */
     bool copies;     /* Its statement is a call of memcpy or its kin. */
     bool doubted;    /* Its statement may have moved other parts before. */
     bool suspended;  /* By `trap`. */
@@ -32,14 +40,26 @@ typedef struct {
     record trap;
 } chain;
 
+/* The latest chain of one scalar, master and direction. */
+typedef struct {
+    struct {
+        uint32_t address, object, field;
+        uint16_t kind, master;
+    } key;
+    uint32_t last;    /* The instruction of its last part, if it had several; else CODE_NONE. */
+    uint8_t fragment; /* What it moved, if it was loose and not whole; else 0. */
+} precedent;
+
 struct joins {
     const stage_site *site;
     statements *statements; /* NULL if accesses are not traced. */
     bool *copies;           /* By function. NULL if no copy is followed. */
     bool copying;           /* Such a function runs. */
     uint64_t wait_states;
-    record trap;       /* The latest, if stores that retired before it can come after it. */
-    bool was_copying;  /* Before that trap. */
+    record trap;            /* The latest, if stores that retired before it can come after it. */
+    bool was_copying;       /* Before that trap. */
+    GHashTable *precedents; /* A set of them, owned. */
+    int8_t splits[2];  /* For loads and for stores: statements_split_words, or -1 until asked. */
     GPtrArray *chains; /* Owned, oldest first. */
     GQueue outcomes;   /* Owned: one for each waiting event that is marked `outermost`. */
     GArray *waiting;   /* Of event. */
@@ -77,6 +97,23 @@ bool joins_plan(const timeline_setup *setup, const char *who, needs *n, GError *
     return address == 0 || needs_data(n, who, address, address, FILTER_WRITE, error);
 }
 
+bool joins_want_trail(const timeline_setup *setup)
+{
+    return statements_split_words(setup->img, setup->code, true, false) ||
+           statements_split_words(setup->img, setup->code, false, false);
+}
+
+static guint hash_precedent(const void *item)
+{
+    const precedent *p = item;
+    return p->key.address + 31 * p->key.field + p->key.kind;
+}
+
+static gboolean equal_precedents(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof((const precedent *)a)->key) == 0;
+}
+
 joins *joins_new(const stage_site *site, machine *m)
 {
     const timeline_setup *setup = site->setup;
@@ -92,6 +129,8 @@ joins *joins_new(const stage_site *site, machine *m)
         j->copies[i] = true;
     }
     j->wait_states = setup->wait_states;
+    j->precedents = g_hash_table_new_full(hash_precedent, equal_precedents, g_free, NULL);
+    j->splits[false] = j->splits[true] = -1;
     j->chains = g_ptr_array_new_with_free_func(g_free);
     j->waiting = g_array_new(FALSE, FALSE, sizeof(event));
     return j;
@@ -103,6 +142,7 @@ void joins_free(joins *j)
         return;
     statements_free(j->statements);
     g_free(j->copies);
+    g_hash_table_unref(j->precedents);
     g_ptr_array_unref(j->chains);
     g_queue_clear_full(&j->outcomes, g_free);
     g_array_unref(j->waiting);
@@ -117,16 +157,6 @@ static event with_value(const joins *j, const joins_part *p)
     if (!e.unknown)
         e.value = value_decode(&o->fields[e.field], p->bytes, o->big_endian);
     return e;
-}
-
-/* With `open`, the statement may have moved more, or may yet. */
-static void close_chain(joins *j, guint index, bool open)
-{
-    chain *c = j->chains->pdata[index];
-    if (open || c->doubted)
-        c->sum.known = c->sum.moved;
-    *c->last = (outcome){with_value(j, &c->sum), true, true};
-    g_ptr_array_remove_index(j->chains, index);
 }
 
 static void refuse(joins *j, const joins_part *p, const char *reason)
@@ -144,6 +174,60 @@ static void refuse(joins *j, const joins_part *p, const char *reason)
     g_snprintf(summary->value_refusal, sizeof summary->value_refusal,
                "at cycle %" G_GUINT64_FORMAT ", a part of %s %s", p->access.cycle, name->str,
                reason);
+}
+
+static bool may_split(joins *j, bool stores)
+{
+    const timeline_setup *setup = j->site->setup;
+    if (j->splits[stores] < 0)
+        j->splits[stores] =
+            (int8_t)statements_split_words(setup->img, setup->code, stores, j->copies == NULL);
+    return j->splits[stores] != 0;
+}
+
+/* Why the scalar's chain before this one may have been cut in the wrong place, or NULL. Makes this
+ * one the precedent. */
+static const char *doubt_of(joins *j, const chain *c)
+{
+    const joins_part *p = &c->sum;
+    const event *e = &p->access;
+    bool whole = p->moved == p->needed;
+    bool stores = e->kind == EVENT_WRITE;
+    precedent now = {{p->address, e->object, e->field, e->kind, e->master},
+                     c->joined && stores && !c->copies ? p->origin.address : CODE_NONE,
+                     c->loose && !whole ? p->moved : 0};
+    precedent *stored = g_hash_table_lookup(j->precedents, &now);
+    if (stored == NULL) {
+        g_hash_table_add(j->precedents, g_memdup2(&now, sizeof now));
+        return NULL;
+    }
+    precedent before = *stored;
+    *stored = now;
+    if (before.fragment != 0 && now.fragment != 0 && (before.fragment & now.fragment) == 0) {
+        if (e->master != 0)
+            return "came from another master, so long after the part before it that the two may "
+                   "or may not be one value (watch the parts by their addresses)";
+        return may_split(j, stores) ? UNSURE " (observe it with --flow, on a tap that sees the "
+                                             "code, or watch the parts by their addresses)"
+                                    : NULL;
+    }
+    if (before.last == CODE_NONE || c->first == CODE_NONE ||
+        !statements_repeat(j->statements, before.last, c->first, whole))
+        return NULL;
+    return UNSURE REMEDY;
+}
+
+/* With `open`, the statement may have moved more, or may yet. */
+static void close_chain(joins *j, guint index, bool open)
+{
+    chain *c = j->chains->pdata[index];
+    const char *doubt = doubt_of(j, c);
+    if (doubt != NULL && !open && !c->doubted)
+        refuse(j, &c->sum, doubt);
+    if (open || c->doubted || doubt != NULL)
+        c->sum.known = c->sum.moved;
+    *c->last = (outcome){with_value(j, &c->sum), true, true};
+    g_ptr_array_remove_index(j->chains, index);
 }
 
 static guint find_chain(const joins *j, const joins_part *p, bool late)
@@ -171,8 +255,13 @@ static statements_relation relate(const joins *j, const chain *c, const joins_pa
         return STATEMENTS_SAME;
     if (p->origin.address == CODE_NONE || c->sum.origin.address == CODE_NONE)
         return STATEMENTS_UNSURE;
-    return statements_relate(j->statements, c->sum.origin.address, p->origin.address,
-                             c->sum.shared || p->shared);
+    statements_relation relation = statements_relate(j->statements, c->sum.origin.address,
+                                                     p->origin.address, c->sum.shared || p->shared);
+    /* An aligned scalar goes bytewise in a copy, but also in a loop over its bytes. */
+    return relation == STATEMENTS_SAME && p->narrow &&
+                   statements_hide_turns(j->statements, p->origin.address)
+               ? STATEMENTS_UNSURE
+               : relation;
 }
 
 /* Another master or a handler may have written in between, so each part brings its own bytes. */
@@ -189,7 +278,8 @@ static void extend(joins *j, chain *c, const joins_part *part)
     c->turns = 0;
     if (part->access.master != 0)
         c->expiry = part->access.cycle + BURST_TRANSFERS * (1 + j->wait_states);
-    if (c->last != NULL)
+    c->joined = c->last != NULL;
+    if (c->joined)
         c->last->decided = true;
     c->last = g_new0(outcome, 1);
     g_queue_push_tail(&j->outcomes, c->last);
@@ -213,17 +303,17 @@ void joins_add(joins *j, const joins_part *part)
     statements_relation relation =
         index < j->chains->len ? relate(j, j->chains->pdata[index], part) : STATEMENTS_OTHER;
     if (relation == STATEMENTS_UNSURE)
-        refuse(j, part,
-               "may or may not belong to the statement that moved the part before it (compile "
-               "with -g, and make it volatile)");
+        refuse(j, part, UNSURE REMEDY);
     if (relation != STATEMENTS_SAME) {
         if (index < j->chains->len)
             close_chain(j, index, relation == STATEMENTS_UNSURE);
-        if (part->moved == part->needed || (by_cpu && !copies && !part->spread)) {
+        if (part->moved == part->needed) {
             outlet_put(j->site->out, with_value(j, part));
             return;
         }
         chain fresh = {.copies = copies, .doubted = relation == STATEMENTS_UNSURE};
+        fresh.first = part->origin.address;
+        fresh.loose = !by_cpu || (!copies && !part->spread && fresh.first == CODE_NONE);
         fresh.suspended = late;
         fresh.trap = j->trap;
         index = j->chains->len;
@@ -231,11 +321,11 @@ void joins_add(joins *j, const joins_part *part)
     }
     chain *c = j->chains->pdata[index];
     extend(j, c, part);
-    bool lost = by_cpu && !c->copies && part->origin.address == CODE_NONE;
+    bool lost = !c->loose && !c->copies && part->origin.address == CODE_NONE;
     if (lost && j->site->summary->gaps == 0)
         refuse(j, part, "could not be traced to its instruction");
     c->doubted |= lost;
-    if (c->sum.moved == c->sum.needed)
+    if (c->sum.moved == c->sum.needed || (by_cpu && c->loose))
         close_chain(j, index, false);
 }
 

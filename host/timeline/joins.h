@@ -22,6 +22,7 @@ typedef struct {
     uint8_t moved;  /* By this transfer. */
     uint8_t needed; /* The bytes that hold the scalar's bits. */
     bool spread;    /* The compiler may have no single instruction for the scalar. */
+    bool narrow;    /* The transfer is less than a word, and the scalar is not spread for that. */
     bool shared;    /* The transfer moved other bits than the scalar's too. */
     joins_origin origin;
 } joins_part;
@@ -33,6 +34,9 @@ typedef struct joins joins;
 /* Asks for what shows the parts of memcpy and its kin, and of other masters. */
 G_GNUC_WARN_UNUSED_RESULT bool joins_plan(const timeline_setup *setup, const char *who, needs *n,
                                           GError **error);
+
+/* Whether the parts of a word can be told to their statement only if accesses are traced. */
+bool joins_want_trail(const timeline_setup *setup);
 
 /* `m` is NULL unless accesses are traced to their instructions. Borrows both. */
 joins *joins_new(const stage_site *site, machine *m);

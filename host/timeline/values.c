@@ -103,6 +103,7 @@ static bool check_reads(const object *o, const plan_target *target, GError **err
 static bool plan(const timeline_setup *setup, needs *n, GError **error)
 {
     const char *joined = NULL;
+    bool reads = false;
     for (guint i = 0; i < setup->objects->len; i++) {
         const object *o = setup->objects->pdata[i];
         if (!check_reads(o, n->target, error))
@@ -125,7 +126,11 @@ static bool plan(const timeline_setup *setup, needs *n, GError **error)
             return false;
         if (joined == NULL && has_bytes_to_join(o))
             joined = o->name;
+        reads = reads || (has_bytes_to_join(o) && (o->access & OBJECT_READS) != 0);
     }
+    if (joined != NULL && n->flow && n->target->ranges > 0 && joins_want_trail(setup) &&
+        !trail_plan(joined, reads, n, error))
+        return false;
     return joined == NULL || joins_plan(setup, joined, n, error);
 }
 
@@ -181,6 +186,8 @@ static void touch_element(values *v, const transfer *t, const object_piece *piec
         }
     }
     part.spread = is_spread(f, part.address);
+    part.narrow = t->r->size_bytes < SHADOW_WORD_BYTES && !f->packed && !is_bit_field(f) &&
+                  part.address % MIN(f->size_bytes, SHADOW_WORD_BYTES) == 0;
     part.shared = own_bits < 8 * t->r->size_bytes;
     bool shares = is_bit_field(f) || f->packed || part.address % MIN(f->size_bytes, 4) != 0;
     if (shares || part.shared || part.moved != part.needed || f->scale != 0 ||

@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Parts of a value whose statement is hard to tell: events are exact, or the run says why not."""
+
+import pytest
+
+from support import suites, twin
+from support.tool import by_name, bystander, table
+
+HALVES = """volatile union { uint64_t whole; uint32_t half[2]; uint8_t byte[8]; } u = {1};
+    volatile uint32_t five = 5;
+    #define MIXED(x) do { u.half[1] = five; u.whole = x; u.half[0] = five; } while (0)
+    """
+COPY = """uint32_t word = 1;
+    uint8_t packet[] = {1, 2, 3, 4, 5}, *volatile at = packet + 1;
+    struct __attribute__((packed)) { uint32_t value; } *volatile loose = (void *)&word;
+    NOINLINE void get(uint32_t *out, const uint8_t *from) { __builtin_memcpy(out, from, 4); }
+    """
+
+
+def values_or_refusal(elf, selector, *options):
+    """The values written, or the message of a run that ended with status 1."""
+    done = bystander("observe", elf, "-w", selector, *options, "-o", "t", "--force", status=None)
+    if done.returncode == 0:
+        return [int(row["value"]) for row in table("events", "t")]
+    assert done.returncode == 1 and "could be torn" in done.stderr
+    return done.stderr
+
+
+@pytest.mark.parametrize("build", twin.BUILDS)
+@pytest.mark.parametrize("body", ["get(&word, at)", "loose->value = 0x05040302"])
+def test_a_word_that_one_statement_writes_bytewise_is_never_torn(tmp_path, build, body):
+    elf = twin.build(tmp_path, COPY + f"int main(void) {{ {body}; KEEP(word); return 0; }}", build)
+    seen = values_or_refusal(elf, "word")
+    assert seen == [0x05040302] or "--flow" in seen
+    if build.startswith("gcc"):
+        assert values_or_refusal(elf, "word", "--flow") == [0x05040302]
+
+
+def test_a_tail_call_of_memcpy_is_one_statement(tmp_path):
+    source = COPY + "int main(void) { get(&word, at); KEEP(word); return 0; }"
+    assert values_or_refusal(twin.build(tmp_path, source, "gcc-Os"), "word") == [0x05040302]
+
+
+@pytest.mark.parametrize("build", twin.BUILDS)
+def test_a_macro_of_several_statements_tears_no_value(tmp_path, build):
+    source = HALVES + "int main(void) { MIXED(0x700000008); return 0; }"
+    seen = values_or_refusal(twin.build(tmp_path, source, build), "u.whole")
+    assert seen == [0x500000001, 0x700000008, 0x700000005] or "macro" in seen
+
+
+@pytest.mark.parametrize(
+    ("build", "part", "count"), [("gcc-O2", "half", 2), ("clang-O2", "byte", 8)]
+)
+def test_an_unrolled_loop_over_the_parts_is_refused(tmp_path, build, part, count):
+    loop = f"for (int k = 0; k < {count}; k++) u.{part}[k] = five;"
+    elf = twin.build(tmp_path, HALVES + f"int main(void) {{ {loop} return 0; }}", build)
+    assert "unrolled loop" in values_or_refusal(elf, "u.whole")
+
+
+def test_an_unrolled_loop_of_whole_assignments_is_exact(tmp_path):
+    source = HALVES + "int main(void) { for (int k = 0; k < 2; k++) u.whole += five; return 0; }"
+    assert values_or_refusal(twin.build(tmp_path, source), "u.whole") == [6, 11]
+
+
+@pytest.mark.parametrize(("second", "expected"), [(0, [7, 8]), (1, None)])
+def test_another_master_that_pauses_within_a_value_is_refused(tmp_path, second, expected):
+    source = f"""uint64_t wide = 1; uint32_t from[] = {{7, 8}};
+        static void move(void *to, void *word) {{
+            SOC_REG(SOC_DMA_SOURCE) = (uint32_t)word;
+            SOC_REG(SOC_DMA_DESTINATION) = (uint32_t)to;
+            SOC_REG(SOC_DMA_WORDS) = 1;
+            idle(200);
+        }}
+        int main(void) {{ move(&wide, from); move((uint32_t *)&wide + {second}, from + 1); }}"""
+    seen = values_or_refusal(twin.build(tmp_path, source), "wide")
+    assert seen == expected if expected else "another master" in seen
+
+
+def test_a_suite_counts_a_wide_value_once_for_each_assignment():
+    source = """volatile unsigned long long wide;
+        void benchmarked_code(void) { wide += 0x180000000; wide ^= 1; }"""
+    suites.write(source, "watch=wide")
+    assert by_name(suites.run())["wide"]["samples"] == "6"
