@@ -27,7 +27,7 @@ new_file *new_file_open(const char *path, GError **error)
     f->interim = g_strconcat(folder, "/" INTERIM_PREFIX, unique, NULL);
     mode_t mode = path != NULL ? 0666 : 0600;
     f->fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
-    if (f->fd < 0 && errno == EOPNOTSUPP) {
+    if (f->fd < 0 && (errno == EOPNOTSUPP || errno == EISDIR)) {
         f->fd = open(f->interim, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
         f->has_interim = f->fd >= 0 && (path != NULL || unlink(f->interim) != 0);
     }
