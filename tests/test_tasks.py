@@ -280,3 +280,11 @@ def test_nested_interrupts_with_no_kernel(tmp_path):
     assert int(timer["response_max"]) > int(timer["exec_max"]) + 30
     assert rows["irq12"]["preemptions"] == "0"
     check_against_log(elf, [], *setting(interrupts=20000))
+
+
+def test_a_task_structure_within_another_is_watched(tmp_path):
+    source = kernels.PERIODIC.replace(", tasks[2];", "; static struct { int n; kernel_task all[2]; } app;")
+    source = source.replace("&tasks[", "&app.all[")
+    observe(kernels.build(tmp_path, source, "-DLOCK=0", "-DCYCLES=335000"))
+    rows = tasks()
+    assert [rows[name]["jobs"] for name in NAMES] == ["17", "9", "5"]

@@ -2,7 +2,6 @@
 /* Reads a kernel profile, and finds what it names in an image. */
 #include "host/timeline/profile.h"
 
-#include "extract/instances.h"
 #include "extract/layout.h"
 #include "host/error.h"
 #include "host/nearest.h"
@@ -202,10 +201,11 @@ static void read_storage(const resolver *r)
 {
     g_auto(GStrv) types = list_of(r->file, "task");
     for (char **type = types; *type != NULL; type++) {
-        g_autoptr(GArray) addresses = instances_find(r->img, *type);
-        for (guint i = 0; i < addresses->len; i++)
-            add_place(r->k, KERNEL_TASK, g_array_index(addresses, uint32_t, i),
-                      g_array_index(addresses, uint32_t, i));
+        g_autoptr(GArray) found = layout_instances(r->img, *type, NULL);
+        for (guint i = 0; found != NULL && i < found->len; i++) {
+            uint32_t address = g_array_index(found, layout_instance, i).address;
+            add_place(r->k, KERNEL_TASK, address, address);
+        }
     }
     g_auto(GStrv) pools = list_of(r->file, "pools");
     for (char **pool = pools; *pool != NULL; pool++) {
