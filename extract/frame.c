@@ -226,11 +226,6 @@ bool frame_rule_at(image *img, uint32_t address, frame_rule *rule)
     return true;
 }
 
-uint32_t frame_stack_register(const image *img)
-{
-    return img->isa->stack;
-}
-
 bool frame_size_at(image *img, uint32_t address, uint32_t *size_bytes)
 {
     uint32_t count = 0;

@@ -18,6 +18,3 @@ bool frame_rule_at(image *img, uint32_t address, frame_rule *rule);
  * SPARC, ask for the instruction that the call returns to). It needs no DWARF. Fails where the code
  * does not fix it: past alloca, a variable-length array or a realignment, or on a new stack. */
 bool frame_size_at(image *img, uint32_t address, uint32_t *size_bytes);
-
-/* The DWARF number of the stack pointer. */
-uint32_t frame_stack_register(const image *img);

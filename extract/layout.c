@@ -56,43 +56,6 @@ layout *layout_find(image *img, const char *root, const char *path, GError **err
                : NULL;
 }
 
-static void parameter_free(layout_parameter *p)
-{
-    g_free(p->name);
-    layout_free(p->type);
-    g_free(p);
-}
-
-GPtrArray *layout_parameters(image *img, uint32_t entry, GError **error)
-{
-    const debug_function *f = debug_function_at(img, entry);
-    if (!f) {
-        const char *problem = debug_problem(img);
-        image_fail(img, error, "the parameters of the function at 0x%08x are not known: %s", entry,
-                   problem ? problem : "build its file with -g");
-        return NULL;
-    }
-    const debug_tables *t = debug_entries(img);
-    const dwarf_entry *source = f->entry; /* A clone may leave parameters out. */
-    if (source->origin && !(t->entries[source->origin].flags & ENTRY_DECLARATION))
-        source = &t->entries[source->origin];
-    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)parameter_free);
-    FOR_CHILDREN(child, t, source)
-    {
-        if (child->tag != DW_TAG_formal_parameter)
-            continue;
-        dwarf_entry whole = debug_complete(t, child);
-        layout_parameter *p = g_new0(layout_parameter, 1);
-        g_ptr_array_add(all, p);
-        p->name = g_strdup(t->texts + whole.name);
-        type_part part = type_start(img, p->name, whole.type);
-        p->type = type_layout(&part, error);
-        if (!p->type)
-            return NULL;
-    }
-    return g_steal_pointer(&all);
-}
-
 static void clear_instance(void *instance)
 {
     g_free(((layout_instance *)instance)->name);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The layout of types, and the parameters of functions. */
+/* The layout of types, and where their instances lie. */
 #pragma once
 
 #include "extract/value.h"
@@ -18,15 +18,6 @@ G_GNUC_WARN_UNUSED_RESULT layout *layout_find(image *img, const char *root, cons
                                               GError **error);
 void layout_free(layout *l);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(layout, layout_free)
-
-typedef struct {
-    char *name; /* "" if it has none. */
-    layout *type;
-} layout_parameter;
-
-/* The parameters of the function with this entry, in the source's order. The array owns its
- * layout_parameter items. */
-G_GNUC_WARN_UNUSED_RESULT GPtrArray *layout_parameters(image *img, uint32_t entry, GError **error);
 
 typedef struct {
     char *name; /* "threads[2]", "kernel.idle". */

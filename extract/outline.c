@@ -353,7 +353,7 @@ bool outline_read(outline *o)
     return !r.failed;
 }
 
-void outline_clear(outline *o)
+static void outline_clear(outline *o)
 {
     for (uint32_t n = 0; n < o->count; n++) {
         g_array_unref(o->nodes[n].ways);

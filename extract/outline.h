@@ -47,7 +47,6 @@ GArray *outline_list(const tokens *text);
 
 /* Adds the nodes. Fails where the statements nest too deeply, or a jump leads nowhere. */
 bool outline_read(outline *o);
-void outline_clear(outline *o);
 
 /* The node of the token that starts at a position, or NODE_NONE. */
 uint32_t outline_node_at(const outline *o, uint32_t line, uint32_t column);

@@ -83,10 +83,8 @@ match select_variables(resolver *r, const query *q, GPtrArray *found, GError **e
 match select_variables_by_glob(resolver *r, const query *q, GPtrArray *found, GError **error);
 bool select_lines(resolver *r, const query *q, GPtrArray *found, GError **error);
 
-/* The variables that a name without members or indices may mean. The array owns them. */
-GPtrArray *variables_find(resolver *r, const char *file, const char *name);
-
-/* The same, with those that a better fit would hide. */
+/* The variables that a name without members or indices may mean, even those that a better fit would
+ * hide. The array owns them. */
 GPtrArray *variables_find_all(resolver *r, const char *file, const char *name);
 
 /* The data symbols with just this name. It needs no DWARF. */

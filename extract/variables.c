@@ -350,11 +350,6 @@ static GPtrArray *find(resolver *r, const char *file, const char *name, bool bes
     return keep_called(all, file, plain, ordinal, best_only);
 }
 
-GPtrArray *variables_find(resolver *r, const char *file, const char *name)
-{
-    return find(r, file, name, true);
-}
-
 GPtrArray *variables_find_all(resolver *r, const char *file, const char *name)
 {
     return find(r, file, name, false);
@@ -377,12 +372,12 @@ GPtrArray *variables_of(resolver *r, const query *q, const char **path)
     const char *word = last_part(q->name);
     *path = word + strcspn(word, ".[- ");
     g_autofree char *root = g_strndup(q->name, (size_t)(*path - q->name));
-    return variables_find(r, q->file, root);
+    return find(r, q->file, root, true);
 }
 
 static bool selects_one(resolver *r, const char *file, const char *name)
 {
-    g_autoptr(GPtrArray) same = variables_find(r, file, name);
+    g_autoptr(GPtrArray) same = find(r, file, name, true);
     return same->len <= 1;
 }
 

@@ -111,7 +111,7 @@ struct { int ticks; task_t idle; task_t *current; } kernel;
 task_t pool[2];
 struct opaque *hidden;
 struct { int count; int items[]; } open = {3, {1, 2, 3}};
-void _start(task_t *first, char flag, long long time) {}
+void _start(void) {}
 """
 
 
@@ -124,6 +124,5 @@ def test_layouts_by_name(compiler):
         member, *instances = dump("layout", elf, root, "name[1]")
         assert member == ["name[1]", "15" if root == "pool[1]" else "7"]
         assert {name: int(address, 16) for name, address in instances} == tasks
-    assert dump("parameters", elf, "_start") == [["first", "4"], ["flag", "1"], ["time", "8"]]
     assert [row[2] for row in dump("values", elf, "open.items")] == ["1", "2", "3"]
     assert dump("layout", elf, "*hidden", "x", status=2) == []

@@ -8,7 +8,6 @@
  *     extract_dump frames ELF                the same: the frame's size, and its rule
  *     extract_dump values ELF SELECTOR...    each scalar's name, address and initial value
  *     extract_dump layout ELF ROOT PATH      a type's scalars, and its instances
- *     extract_dump parameters ELF FUNCTION
  */
 #include "extract/frame.h"
 #include "extract/layout.h"
@@ -137,17 +136,6 @@ static void dump_layout(image *img, const char *root, const char *path, GError *
                g_array_index(instances, layout_instance, i).address);
 }
 
-static void dump_parameters(image *img, const char *function, GError **error)
-{
-    uint32_t entry = 0;
-    image_symbol(img, function, &entry, NULL);
-    g_autoptr(GPtrArray) all = layout_parameters(img, entry, error);
-    for (uint32_t i = 0; all && i < all->len; i++) {
-        const layout_parameter *p = all->pdata[i];
-        printf("%s\t%u\n", p->name, p->type->size_bytes);
-    }
-}
-
 int main(int argc, char **argv)
 {
     g_assert_cmpint(argc, >=, 3);
@@ -163,8 +151,6 @@ int main(int argc, char **argv)
         dump_values(img, (const char *const *)argv + 3, &error);
     else if (img && strcmp(argv[1], "layout") == 0 && argc == 5)
         dump_layout(img, argv[3], argv[4], &error);
-    else if (img && strcmp(argv[1], "parameters") == 0 && argc == 4)
-        dump_parameters(img, argv[3], &error);
     else if (img && strcmp(argv[1], "frames") == 0)
         dump_frames(img);
     else if (img)

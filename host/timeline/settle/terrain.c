@@ -132,12 +132,6 @@ const code_transfer *terrain_transfer_near(const terrain *land, uint32_t word, u
     return t;
 }
 
-bool terrain_counts_arrivals(const terrain *land, uint32_t address)
-{
-    const landmark *m = terrain_landmark_from(land, address);
-    return m < terrain_landmarks_end(land) && m->address == address && m->counts;
-}
-
 bool terrain_is_site_of(const open_call *call, uint32_t address)
 {
     for (uint32_t i = 0; call != NULL && i < call->count; i++)

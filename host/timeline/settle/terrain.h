@@ -107,5 +107,4 @@ bool terrain_tracks(const terrain *land, const code_transfer *call);
 
 meaning terrain_meaning(const terrain *land, const code_transfer *t, uint32_t to);
 
-bool terrain_counts_arrivals(const terrain *land, uint32_t address);
 bool terrain_is_site_of(const open_call *call, uint32_t address);
