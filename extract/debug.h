@@ -77,6 +77,15 @@ static inline debug_places debug_places_of(const debug_tables *t, const dwarf_en
     return (debug_places){t->places + e->first_place, t->places + e->first_place + e->place_count};
 }
 
+/* Whether the code of a function, a block or an inlined copy holds an address. */
+static inline bool debug_holds(const debug_tables *t, const dwarf_entry *e, uint32_t address)
+{
+    for (debug_places r = debug_places_of(t, e); r.at < r.end; r.at++)
+        if (address >= r.at->first && address < r.at->end)
+            return true;
+    return false;
+}
+
 static inline bool debug_is_record(const dwarf_entry *e)
 {
     return e && (e->tag == DW_TAG_structure_type || e->tag == DW_TAG_union_type ||
@@ -122,6 +131,9 @@ const GArray *debug_functions(image *img);
 /* The run of functions with this name. */
 const debug_function *debug_named(const GArray *all, const char *name, uint32_t *count);
 const debug_function *debug_function_at(image *img, uint32_t entry);
+
+/* The innermost inlined copy that holds an address, in the function with this entry; or NULL. */
+const dwarf_entry *debug_copy_at(image *img, uint32_t entry, uint32_t address);
 
 /* Whether two of one name are the same function. */
 bool debug_same_function(const debug_function *a, const debug_function *b);

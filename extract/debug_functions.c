@@ -85,6 +85,19 @@ const debug_function *debug_function_at(image *img, uint32_t entry)
     return g_hash_table_lookup(img->debug->by_address, GUINT_TO_POINTER(entry));
 }
 
+const dwarf_entry *debug_copy_at(image *img, uint32_t entry, uint32_t address)
+{
+    const debug_function *host = debug_function_at(img, entry);
+    if (!host)
+        return NULL;
+    const debug_tables *t = debug_entries(img);
+    const dwarf_entry *innermost = NULL;
+    for (const dwarf_entry *e = host->entry + 1; e < t->entries + host->entry->end; e++)
+        if (e->tag == DW_TAG_inlined_subroutine && debug_holds(t, e, address))
+            innermost = e;
+    return innermost;
+}
+
 const debug_function *debug_named(const GArray *all, const char *name, uint32_t *count)
 {
     const debug_function *functions = ITEMS(all, debug_function);

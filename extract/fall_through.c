@@ -35,11 +35,6 @@ typedef struct {
     uint32_t to, from; /* If `to` returns, so may `from`. */
 } dependency;
 
-static int compare_dependencies(const void *a, const void *b)
-{
-    return COMPARE(((const dependency *)a)->to, ((const dependency *)b)->to);
-}
-
 static void depend(GArray *dependencies, uint32_t to, uint32_t from)
 {
     if (to != from && from != CODE_NONE)
@@ -66,7 +61,7 @@ bool *fall_through_returning(const code *c, const sweep *s)
         if (isa_runs_on(&insn) || (isa_resumes(&insn) && inside))
             depend(all, i, code_function_at(c, insn.address));
     }
-    g_array_sort(all, compare_dependencies);
+    g_array_sort(all, compare_words);
     const dependency *edges = ITEMS(all, dependency);
     bool *returns = g_new0(bool, c->function_count + 1);
     g_autofree uint32_t *queue = g_new(uint32_t, c->function_count + 1);

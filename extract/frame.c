@@ -148,11 +148,6 @@ static void walk_block(walker *w, uint32_t address)
     }
 }
 
-static int compare_instructions(const void *a, const void *b)
-{
-    return COMPARE(((const instruction *)a)->address, ((const instruction *)b)->address);
-}
-
 static GArray *walk_function(image *img, uint32_t function)
 {
     const code_function *f = &img->code->code.functions[function];
@@ -166,7 +161,7 @@ static GArray *walk_function(image *img, uint32_t function)
     reach(&w, f->entry, &start);
     for (uint32_t done = 0; done < queue->len; done++)
         walk_block(&w, ITEMS(queue, uint32_t)[done]);
-    g_array_sort(w.seen, compare_instructions);
+    g_array_sort(w.seen, compare_words);
     instruction *all = ITEMS(w.seen, instruction);
     uint32_t count = 0;
     for (uint32_t i = 0; i < w.seen->len && w.budget >= 0; i++) {

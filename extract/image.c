@@ -95,11 +95,6 @@ static bool read_header(image *img, Elf *elf, GError **error)
     return check_addresses(img, header.e_entry, 0, error);
 }
 
-static int compare_sections(const void *a, const void *b)
-{
-    return COMPARE(((const image_section *)a)->address, ((const image_section *)b)->address);
-}
-
 static const char *section_name(Elf *elf, const GElf_Shdr *header)
 {
     size_t names = 0;
@@ -160,7 +155,7 @@ static bool read_sections(image *img, Elf *elf, Elf_Scn **symbols, GError **erro
                                  header.sh_flags & SHF_WRITE, false};
         g_array_append_val(img->sections, section);
     }
-    g_array_sort(img->sections, compare_sections);
+    g_array_sort(img->sections, compare_words);
     return true;
 }
 

@@ -7,18 +7,13 @@
 
 #define MAX_ROUNDS 8
 
-static int compare_addresses(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 /* Returns whether the jump's table has changed. */
 static bool update_table(code_store *store, paths *p, code_transfer *jump)
 {
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(uint32_t));
     uint32_t count = 0;
     if (table_resolve(p, jump, found)) {
-        g_array_sort(found, compare_addresses);
+        g_array_sort(found, compare_words);
         uint32_t *all = ITEMS(found, uint32_t);
         for (uint32_t i = 0; i < found->len; i++)
             if (count == 0 || all[i] != all[count - 1])

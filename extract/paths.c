@@ -2,11 +2,6 @@
 /* Backward searches over the flow of control. */
 #include "extract/paths.h"
 
-static int compare_edges(const void *a, const void *b)
-{
-    return COMPARE(((const path_edge *)a)->to, ((const path_edge *)b)->to);
-}
-
 void paths_update(paths *p)
 {
     g_array_set_size(p->edges, 0);
@@ -17,7 +12,7 @@ void paths_update(paths *p)
         for (uint32_t k = 0; k < t->table_count; k++)
             g_array_append_vals(p->edges, &(path_edge){t->table[k], t->address}, 1);
     }
-    g_array_sort(p->edges, compare_edges);
+    g_array_sort(p->edges, compare_words);
 }
 
 static bool step_before(const paths *p, uint32_t address, path_step *step)

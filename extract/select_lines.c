@@ -166,17 +166,8 @@ static void add_arrivals(line_walk *w, const GPtrArray *copy, GArray *addresses)
  * function that holds them, and may stand just outside their inlined copy's code. */
 static const void *copy_of(const resolver *r, const debug_statement *s, const code_function *f)
 {
-    const debug_function *host = s->marked ? NULL : debug_function_at(r->img, f->entry);
-    const debug_tables *t = r->img->debug->entries;
-    const void *innermost = f;
-    for (const dwarf_entry *e = host ? host->entry : NULL;
-         host && e < t->entries + host->entry->end; e++) {
-        debug_places ranges = debug_places_of(t, e);
-        for (; e->tag == DW_TAG_inlined_subroutine && ranges.at < ranges.end; ranges.at++)
-            if (s->address >= ranges.at->first && s->address < ranges.at->end)
-                innermost = e;
-    }
-    return innermost;
+    const void *copy = s->marked ? NULL : debug_copy_at(r->img, f->entry, s->address);
+    return copy ? copy : f;
 }
 
 /* Of marked statements, only the line's first counts. On a function's first line that is its name

@@ -78,16 +78,10 @@ static bool place_scalar(debug_places places, uint32_t start_bytes, value_field 
     return false;
 }
 
-static int compare_pieces(const void *a, const void *b)
-{
-    return COMPARE(((const object_piece *)a)->offset_bytes,
-                   ((const object_piece *)b)->offset_bytes);
-}
-
 /* Bit-fields and the members of unions share bytes. */
 static void take_pieces(object *o, GArray *pieces)
 {
-    g_array_sort(pieces, compare_pieces);
+    g_array_sort(pieces, compare_words);
     o->pieces = g_new0(object_piece, pieces->len + 1);
     for (uint32_t i = 0; i < pieces->len; i++) {
         const object_piece *p = &ITEMS(pieces, object_piece)[i];

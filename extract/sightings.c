@@ -61,23 +61,15 @@ bool survey_is_straight(const survey *s, uint32_t a, uint32_t b, bool through_ca
     return true;
 }
 
-static bool holds(const debug_tables *t, const dwarf_entry *e, uint32_t address)
-{
-    for (debug_places r = debug_places_of(t, e); r.at < r.end; r.at++)
-        if (address >= r.at->first && address < r.at->end)
-            return true;
-    return false;
-}
-
 /* The code of a function that is inlined into this one belongs to the statement that calls it. */
 uint32_t sightings_node_at(const survey *s, uint32_t address)
 {
     const debug_tables *t = s->img->debug->entries;
-    if (s->copy && s->inlined && !holds(t, s->copy, address))
+    if (s->copy && s->inlined && !debug_holds(t, s->copy, address))
         return NODE_NONE;
     for (const dwarf_entry *e = s->copy ? s->copy + 1 : NULL; e && e < t->entries + s->copy->end;) {
         bool is_call = e->tag == DW_TAG_inlined_subroutine;
-        if (is_call && holds(t, e, address))
+        if (is_call && debug_holds(t, e, address))
             return outline_node_at(s->source, e->line, e->column);
         e = is_call ? t->entries + e->end : e + 1;
     }
@@ -200,7 +192,7 @@ static bool is_sighted(const survey *s, const isa_insn *insn, sighting *seen)
     seen->row = source_line_at(s->img, insn->address);
     if (seen->node == NODE_NONE)
         return t && anchors && s->inlined && s->copy &&
-               !holds(s->img->debug->entries, s->copy, t->address);
+               !debug_holds(s->img->debug->entries, s->copy, t->address);
     if (!seen->row || seen->node == NODE_ENTRY || (seen->node == NODE_CLOSE && s->optimised))
         return false;
     const outline_node *node = &s->source->nodes[seen->node];

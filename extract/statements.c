@@ -103,23 +103,6 @@ static GHashTable *targets_of(const statements *s, const GPtrArray *steps)
     return targets;
 }
 
-static const dwarf_entry *scope_at(image *img, const code_function *f, uint32_t address)
-{
-    const debug_function *d = debug_function_at(img, f->entry);
-    const debug_tables *t = debug_entries(img);
-    const dwarf_entry *scope = NULL;
-    if (d == NULL)
-        return NULL;
-    for (const dwarf_entry *e = d->entry + 1; e < t->entries + d->entry->end; e++) {
-        if (e->tag != DW_TAG_inlined_subroutine)
-            continue;
-        for (debug_places p = debug_places_of(t, e); p.at < p.end; p.at++)
-            if (p.at->first <= address && address < p.at->end)
-                scope = e;
-    }
-    return scope;
-}
-
 static void add_access(const statements *s, listing *o, const GPtrArray *steps, guint index)
 {
     const machine_step *step = steps->pdata[index];
@@ -173,7 +156,7 @@ static const listing *listing_of(statements *s, uint32_t function)
     }
     for (guint i = 0; i < o->accesses->len; i++) {
         mover *a = &g_array_index(o->accesses, mover, i);
-        a->scope = a->line != NULL ? scope_at(s->img, f, a->step->address) : NULL;
+        a->scope = a->line != NULL ? debug_copy_at(s->img, f->entry, a->step->address) : NULL;
     }
     return o;
 }

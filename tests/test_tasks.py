@@ -283,7 +283,9 @@ def test_nested_interrupts_with_no_kernel(tmp_path):
 
 
 def test_a_task_structure_within_another_is_watched(tmp_path):
-    source = kernels.PERIODIC.replace(", tasks[2];", "; static struct { int n; kernel_task all[2]; } app;")
+    source = kernels.PERIODIC.replace(
+        ", tasks[2];", "; static struct { int n; kernel_task all[2]; } app;"
+    )
     source = source.replace("&tasks[", "&app.all[")
     observe(kernels.build(tmp_path, source, "-DLOCK=0", "-DCYCLES=335000"))
     rows = tasks()

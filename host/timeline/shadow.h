@@ -3,6 +3,9 @@
 #pragma once
 
 #include "extract/image.h"
+#include "host/trace/record.h"
+
+#include <string.h>
 
 #define SHADOW_WORD_BYTES 4U
 
@@ -19,6 +22,22 @@ void shadow_free(shadow *s);
 
 /* The aligned word that holds an address, valid until shadow_forget. */
 shadow_word *shadow_at(shadow *s, uint32_t address);
+
+/* Puts what an access moved into the word that holds its address. */
+static inline void shadow_store(shadow_word *word, const record *r, bool big_endian)
+{
+    if (G_LIKELY(r->size_bytes == SHADOW_WORD_BYTES && r->to % SHADOW_WORD_BYTES == 0)) {
+        uint32_t bytes = big_endian ? GUINT32_TO_BE(r->value) : GUINT32_TO_LE(r->value);
+        memcpy(word->bytes, &bytes, sizeof bytes);
+        memset(word->known, true, sizeof word->known);
+        return;
+    }
+    for (unsigned i = 0; i < r->size_bytes; i++) {
+        unsigned lane = (r->to + i) % SHADOW_WORD_BYTES;
+        word->bytes[lane] = (uint8_t)(r->value >> 8 * (big_endian ? r->size_bytes - 1U - i : i));
+        word->known[lane] = true;
+    }
+}
 
 /* Makes every byte unknown. */
 void shadow_forget(shadow *s);

@@ -4,16 +4,6 @@
 
 #define MAX_NAME_BYTES 64U
 
-void task_memory_write(task_memory *m, const record *r)
-{
-    for (uint32_t i = 0; i < MIN(r->size_bytes, sizeof r->value); i++) {
-        shadow_word *word = shadow_at(m->shadow, r->to + i);
-        uint32_t place = m->big_endian ? MIN(r->size_bytes, 4U) - 1 - i : i;
-        word->bytes[(r->to + i) % SHADOW_WORD_BYTES] = (uint8_t)(r->value >> (8 * place));
-        word->known[(r->to + i) % SHADOW_WORD_BYTES] = true;
-    }
-}
-
 bool task_memory_read(task_memory *m, uint32_t task, kernel_member member, uint64_t *value)
 {
     uint64_t bits = 0;

@@ -12,8 +12,6 @@ typedef struct {
     bool big_endian;
 } task_memory;
 
-void task_memory_write(task_memory *m, const record *r);
-
 /* Reads a member of at most eight bytes. Fails if any of them is not known. */
 bool task_memory_read(task_memory *m, uint32_t task, kernel_member member, uint64_t *value);
 

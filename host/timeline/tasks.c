@@ -230,7 +230,7 @@ static bool touches(const record *r, uint32_t address, uint32_t size_bytes)
 bool tasks_take_write(tasks *t, const record *r)
 {
     const kernel *k = t->kernel;
-    task_memory_write(&t->memory, r);
+    shadow_store(shadow_at(t->memory.shadow, r->to), r, t->memory.big_endian);
     if (touches(r, k->current, POINTER_BYTES))
         return take_choice(t, r->cycle);
     uint32_t created = r->to - k->created.offset_bytes;

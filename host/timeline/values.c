@@ -247,21 +247,6 @@ static const area *area_from(const values *v, uint32_t address)
     return low;
 }
 
-static inline void store(const values *v, shadow_word *word, const record *r)
-{
-    if (G_LIKELY(r->size_bytes == SHADOW_WORD_BYTES && r->to % SHADOW_WORD_BYTES == 0)) {
-        uint32_t bytes = v->big_endian ? GUINT32_TO_BE(r->value) : GUINT32_TO_LE(r->value);
-        memcpy(word->bytes, &bytes, sizeof bytes);
-        memset(word->known, true, sizeof word->known);
-        return;
-    }
-    for (unsigned i = 0; i < r->size_bytes; i++) {
-        unsigned lane = (r->to + i) % SHADOW_WORD_BYTES;
-        word->bytes[lane] = (uint8_t)(r->value >> 8 * (v->big_endian ? r->size_bytes - 1U - i : i));
-        word->known[lane] = true;
-    }
-}
-
 G_STATIC_ASSERT(RECORD_WRITE == RECORD_READ + 1);
 
 static inline habit *habit_of(values *v, const record *r)
@@ -279,7 +264,7 @@ static void take_access(values *v, const record *r, joins_origin origin)
 
     shadow_word *word = shadow_at(v->memory, r->to);
     transfer t = {r, origin, *word, word};
-    store(v, word, r);
+    shadow_store(word, r, v->big_endian);
     v->lesson =
         (habit){r->to, r->kind, r->size_bytes, .word = word, .access.object = EVENT_NO_OBJECT};
     for (; a < end && a->first <= last; a++)
@@ -330,7 +315,7 @@ static void take(void *state, const record *r)
         take_in_full(v, r);
         return;
     }
-    store(v, h->word, r);
+    shadow_store(h->word, r, v->big_endian);
     if (h->access.object == EVENT_NO_OBJECT)
         return;
     outlet *out = v->site->out;
