@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import pythondata_cpu_picorv32
 
-from support import BUILD, ROOT, suites
+from support import BUILD, LONG, ROOT, suites
 from support.cable import Cable
 from support.tool import by_name, bystander, execute, parse_csv, table
 
@@ -63,6 +63,20 @@ COMMANDS = """
 load = sh -c 'riscv64-unknown-elf-objcopy -I binary -O verilog --verilog-data-width 4 \
 --reverse-bytes=4 {bin} loaded.hex && touch halted'
 reset = rm halted
+"""
+# The observer's slave, at 0x10000.
+SLAVE = """
+    wire slave_write = awready && awaddr[16], slave_select = slave_write || arvalid && araddr[16];
+    wire [13:0] slave_index = slave_write ? awaddr[15:2] : araddr[15:2];
+    wire [31:0] slave_wdata = wdata, slave_rdata;
+    reg from_slave = 0;
+    always @(posedge clk) if (arvalid) from_slave <= araddr[16];
+    assign answer = from_slave ? slave_rdata : rdata;
+"""
+# `feed` is the register that the driver writes, so it is written while the points are being set.
+OWN_POINTS = """
+#include "on_chip.h"
+volatile unsigned feed __attribute__((section(".feed")));
 """
 TOOLS = """
 compiler = riscv64-unknown-elf-gcc
@@ -124,18 +138,21 @@ def test_the_guide_leads_to_exact_timings(guide):
     assert rows["level"]["writes"] == "55"
 
 
-@pytest.fixture(scope="module")
-def pins(guide):
+def build_pins(folder, observer, wiring=""):
     """The example with the UART's observer pasted in, as a program that has only its two pins."""
-    folder = guide[0]
     body = re.search(r"reg \[31:0\] ram.*?\n    end\n", (folder / "soc.v").read_text(), re.S)[0]
     body = re.sub(r"always #.*|if \(trap\).*", "", body)
-    instance = (folder / "board/instance.v.txt").read_text()
+    instance = wiring + (folder / observer / "instance.v.txt").read_text()
+    if wiring:
+        body = body.replace("mem_axi_rdata(rdata)", "mem_axi_rdata(answer)").replace(
+            "if (awready)", "if (awready && !awaddr[16])"
+        )
+        body = "wire [31:0] answer;\n" + body
     (folder / "board.sv").write_text(BOARD.format(body=body, instance=instance))
     sources = [
         "board.sv",
         "picorv32.v",
-        "board/bystander_observer.v",
+        f"{observer}/bystander_observer.v",
         ROOT / "tests/board/pins.cpp",
     ]
     options = ["--cc", "--exe", "--build", "--prefix", "Vmodel", "--top-module", "soc"]
@@ -148,8 +165,13 @@ def pins(guide):
         "-DRISING_EDGES",
     ]
     options += ["-MAKEFLAGS", "OPT_GLOBAL=-O0 OPT_FAST=-O1"]
-    execute("verilator", *options, *sources, cwd=folder)
-    return folder / "obj_dir/Vmodel"
+    execute("verilator", *options, "--Mdir", f"{observer}/model", *sources, cwd=folder)
+    return folder / observer / "model/Vmodel"
+
+
+@pytest.fixture(scope="module")
+def pins(guide):
+    return build_pins(guide[0], "board")
 
 
 @pytest.fixture
@@ -194,3 +216,39 @@ def test_doctor_finds_a_cpu_that_does_not_run_and_a_clock_that_has_stopped(board
         assert "clk_i has stopped" in bystander("doctor", *board, status=3).stdout
         Path("stuck").unlink()
         assert "saw no code" in bystander("doctor", *board, status=3).stdout
+
+
+@pytest.mark.skipif(not LONG, reason="it builds another board")
+def test_firmware_sets_the_points_through_the_bare_slave(guide):
+    folder, target = guide[0], ROOT / "target"
+    words = ["--bus", "axi-lite", "--language", "verilog", "--uart", 10**6, "--link-clock", "50MHz"]
+    bystander("rtl", *words, "--firmware-points", "-o", folder / "own")
+    source = (folder / "fw.c").read_text()
+    loop = "for (unsigned steps"
+    Path("fw.c").write_text(
+        OWN_POINTS + source.replace(loop, f"bystander_points_load(0x10000); {loop}")
+    )
+    execute(
+        *("riscv64-unknown-elf-gcc", "-march=rv32i", "-mabi=ilp32", "-O2", "-g", "-ffreestanding"),
+        *("-nostdlib", "-Ttext=0", "-Wl,--section-start=.feed=0x10024,--no-relax", f"-I{target}"),
+        *(
+            "-DBYSTANDER_POINTS_WORDS=256",
+            "fw.c",
+            *target.glob("on_chip_points*.c"),
+            "-o",
+            "fw.elf",
+        ),
+    )
+    text = (folder / "observer/soc.platform").read_text()
+    Path("soc.platform").write_text(f"{text}baud = 1000000\n")
+    watched, platform = ("control", "level", "feed"), ("--platform", "soc.platform")
+    bystander("points", "fw.elf", *watched, *platform, "-o", "own.elf")
+    execute(
+        *("riscv64-unknown-elf-objcopy", "-O", "verilog", "--verilog-data-width", 4),
+        *("-j", ".text", "-j", ".rodata", "own.elf", "loaded.hex"),
+    )
+    with Cable(bit_cycles=50, pins=build_pins(folder, "own", SLAVE)) as cable:
+        rows = by_name(table("observe", "own.elf", *platform, "--port", cable.port, "-o", "t"))
+    assert rows["control"] == by_name(guide[1])["control"]
+    assert rows["level"]["writes"] == "55"
+    assert table("events", "t")[0]["kind"] == "lost"

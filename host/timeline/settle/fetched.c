@@ -495,6 +495,14 @@ static void take_stretch(fetched *f, stretch s, const record *r)
     stretch_clear(&s);
 }
 
+/* A gap may have taken fetches that the first stretch after it needs, so having no way is no fault.
+ */
+static bool survives_gap(fetched *f, const stretch *s)
+{
+    run_walk(f, s, WALK_NOWHERE);
+    return is_trap(f, s) || (f->walk.ways->len > 0 && walk_way_at(&f->walk, 0)->rank < RANK_WILD);
+}
+
 void fetched_take(fetched *f, const record *r)
 {
     fetch next = {TERRAIN_WORD(r->to), r->cycle};
@@ -508,7 +516,7 @@ void fetched_take(fetched *f, const record *r)
     s.last = TERRAIN_WORD(r->from);
     s.target = next;
     f->current = (stretch){.first = next};
-    if (f->begun || (r->from != 0 && !f->after_gap)) {
+    if (f->begun || (f->after_gap ? survives_gap(f, &s) : r->from != 0)) {
         take_stretch(f, s, r);
     } else {
         stretch_clear(&s);
