@@ -127,10 +127,14 @@ def test_monitors_keep_the_traces_time_and_outlast_the_capture(tmp_path, options
     assert int(said["read"], 16) == (cycle - int(said["began"])) % 64 << 9 | 1
 
 
-@pytest.mark.parametrize("bus", ["ahb", "wishbone-pipelined", "axi-lite"])
-def test_verilator_takes_the_verilog_with_its_defaults(bus):
+@pytest.mark.parametrize(
+    "design",
+    ["ahb", "wishbone-pipelined", "axi-lite --firmware-points", "ahb-lite --monitors 1"],
+)
+def test_verilator_takes_the_verilog_with_its_defaults(design):
     uart = ["--uart", "1000000", "--link-clock", "50MHz"]
-    bystander("rtl", "--bus", bus, "--retire", "full", *uart, "--language", "verilog", "-o", ".")
+    chosen = ["--bus", *design.split(), "--retire", "full", *uart]
+    bystander("rtl", *chosen, "--language", "verilog", "-o", ".")
     execute("verilator", "--lint-only", "bystander_observer.v")
 
 

@@ -67,8 +67,9 @@ static char *to_verilog(const char *folder, GError **error)
     g_autofree char *text = NULL;
     if (!printed || !g_file_get_contents(path, &text, NULL, error))
         return NULL;
-    /* By default, Verilator refuses the way in which GHDL gives initial values. */
-    g_autoptr(GRegex) delayed = g_regex_new("(\\binitial\\s+\\w+) <=", 0, 0, NULL);
+    /* By default, Verilator refuses GHDL's delayed assignments in `initial` and in a `case`. */
+    g_autoptr(GRegex) delayed =
+        g_regex_new("((?:\\binitial|'b[01]+:|\\bdefault:)\\s+\\w+) <=", 0, 0, NULL);
     return g_regex_replace(delayed, text, -1, 0, "\\1 =", 0, error);
 }
 

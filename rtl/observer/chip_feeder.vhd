@@ -35,7 +35,7 @@ architecture rtl of chip_feeder is
   signal opened   : std_ulogic := '0';
   signal wanted   : std_ulogic;
   signal busy     : std_ulogic;
-  signal byte     : octet_t    := x"00";
+  signal held     : octet_t    := x"00";
   signal asked    : std_ulogic := '0';
   signal heard    : std_ulogic_vector(0 downto 0);
   signal due      : std_ulogic;
@@ -80,7 +80,7 @@ begin
         if slave_i.data(CHIP_FEED_DONE) = '1' then
           opening <= '1';
         else
-          byte  <= slave_i.data(byte'range);
+          held  <= slave_i.data(held'range);
           asked <= not asked;
         end if;
       end if;
@@ -110,7 +110,7 @@ begin
   mute_o    <= awaited and not opened;
   opening_o <= opening;
   hold_o    <= asked xor served;
-  data_o    <= byte;
+  data_o    <= held;
   valid_o   <= due and run_i and not taken;
 
 end architecture rtl;

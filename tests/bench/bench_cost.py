@@ -48,6 +48,7 @@ TAPS = {
 }
 VARIANTS = [
     "--ranges 0",
+    "--firmware-points",
     "--retire full",
     "--bus wishbone",
     "--bus axi-lite",
