@@ -229,6 +229,8 @@ static bool add_task(xmlNode *tasks, const taskset *set, size_t index, int64_t u
     for (task_time i = 0; i < TASK_TIMES; i++) {
         bool down = i == TASK_PERIOD || i == TASK_DEADLINE;
         int64_t units = (task->cycles[i] + (down ? 0 : unit_cycles - 1)) / unit_cycles;
+        if (down && task->cycles[i] == TASKSET_MAX_CYCLES) /* A trace showed it only once. */
+            units = MIN(units, INT32_MAX);
         if (units > INT32_MAX || (down && units == 0)) {
             g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                         "the %s of '%s' does not fit a Cheddar file: choose a %s --unit",
