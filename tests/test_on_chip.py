@@ -242,6 +242,8 @@ def test_triggers_and_the_flight_recorder_keep_their_part_of_the_trace(tmp_path,
     assert writes("--last", 512) == whole[-512:]
     assert writes("--last", 7, "--stop", "x == 600") == whole[594:601]
     assert writes("--last", 100, "--stop", "x == 3") == whole[:4]
+    early = bystander("observe", elf, "-w", "x", "--start", "x == 9", "--stop", "x == 3")
+    assert early.stderr.count("too early to count") == 1
     never = bystander("observe", elf, "-w", "x", "--start", "x < 0", status=1)
     assert "the start trigger never fired" in never.stderr
 

@@ -63,6 +63,7 @@ chip_program *on_chip_compile(const on_chip_options *o, const observe_request *r
 
 static bool report_triggers(const chip_program *chip, GError **error)
 {
+    uint64_t armed_cycle = 0; /* The first in which a stop counts. */
     for (guint i = 0; i < chip->monitors->len; i++) {
         const chip_monitor *m = chip_monitor_at(chip, i);
         if (m->role != CHIP_ROLE_START && m->role != CHIP_ROLE_STOP)
@@ -70,7 +71,9 @@ static bool report_triggers(const chip_program *chip, GError **error)
         verdict v = readout_verdict(chip, i);
         g_autofree char *reason = v.reason;
         if (v.kind == VERDICT_FAIL) {
-            cli_note("the %s trigger first fired at cycle %" G_GUINT64_FORMAT, m->name, v.cycle);
+            cli_note("the %s trigger first fired at cycle %" G_GUINT64_FORMAT "%s", m->name,
+                     v.cycle, v.cycle < armed_cycle ? ", too early to count" : "");
+            armed_cycle = v.cycle + 1;
         } else if (m->role == CHIP_ROLE_STOP && reason == NULL) {
             cli_note("the stop trigger never fired");
         } else {
