@@ -39,7 +39,7 @@ def test_a_kept_folder_and_point_file_open(folder):
     rows = table("observe", folder / "control.elf", "--points", folder / "points.cfg")
     names = ["control", "thrust", "control::gain"]
     assert [(row["name"], row["calls"]) for row in rows] == [
-        *zip(names, ["170", "171", "170"], strict=True)
+        *zip(names, ["200", "201", "200"], strict=True)
     ]
 
 

@@ -30,7 +30,7 @@ UNMARKED = ["--platform", "picorv32"]
 # Each trace's firmware, the options of `observe`, and its exit status.
 TRACES = {
     "calls": (LONG_LOOP, [*CALLS, "--tap", "bus"], 0),
-    "values": ([*LOOP, "-DSTEPS=170"], ["-w", "control", *VALUES, "--tap", "retire"], 0),
+    "values": (LONG_LOOP, ["-w", "control", *VALUES, "--tap", "retire"], 0),
     "locals": ([*LOOP, "-DSTEPS=24"], [*CALLS, *LOCALS, "--tap", "bus"], 0),
     "flow": (LONG_LOOP, [*CALLS, "-w", "thrust", "--flow", "--tap", "bus"], 0),
     "tasks": (TASKS, ["-w", "work", "--tasks", "--tap", "retire"], 0),
