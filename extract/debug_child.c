@@ -19,6 +19,15 @@
 #define ROWS_FD 3
 #define READER_NAME "bystander-dwarf-reader"
 
+/* Its shadow memory is larger than any limit. GCC and Clang tell of it in different ways. */
+#if defined(__SANITIZE_ADDRESS__)
+#define UNDER_ASAN true
+#elif defined(__has_feature)
+#define UNDER_ASAN __has_feature(address_sanitizer)
+#else
+#define UNDER_ASAN false
+#endif
+
 /* A job is this, the request's words, padding up to `elf_offset`, and the ELF file. */
 typedef struct {
     dwarf_request request;
@@ -44,9 +53,8 @@ static _Noreturn void run_child(char *data, size_t size_bytes, const dwarf_reque
     limit(RLIMIT_CORE, 0);
     limit(RLIMIT_CPU, cpu_seconds);
     limit(RLIMIT_FSIZE, (16U << 20) + 64 * size_bytes);
-#ifndef __SANITIZE_ADDRESS__
-    limit(RLIMIT_DATA, (2ULL << 30) + 64 * size_bytes);
-#endif
+    if (!UNDER_ASAN)
+        limit(RLIMIT_DATA, (2ULL << 30) + 64 * size_bytes);
     alarm(30 * cpu_seconds);
 
     /* Keep none of the parent's pipes open, and print nothing. */
