@@ -5,6 +5,7 @@
 #include "host/error.h"
 #include "host/format.h"
 #include "host/results/draft.h"
+#include "host/results/shape.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -118,15 +119,17 @@ json_t *folder_read_manifest(const char *path, GError **error)
     json_int_t version = json_integer_value(json_object_get(manifest, "version"));
     if (!format_check(path, "result", (uint64_t)version, FOLDER_VERSION, error))
         return NULL;
+    const char *unfit = shape_of_manifest(manifest);
     const json_t *sweeps = json_object_get(manifest, "sweeps");
-    for (size_t i = 0; i < json_array_size(sweeps); i++) {
+    for (size_t i = 0; !unfit && i < json_array_size(sweeps); i++) {
         const char *name = json_string_value(json_object_get(json_array_get(sweeps, i), "results"));
-        if (!name || !folder_check_name(name, NULL)) {
-            refuse(file, "is damaged: a sweep has no plain 'results'; run the suite again", error);
-            return NULL;
-        }
+        unfit = folder_check_name(name, NULL) ? NULL : "results";
     }
-    return g_steal_pointer(&manifest);
+    if (!unfit)
+        return g_steal_pointer(&manifest);
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "%s is damaged: it has no plain '%s'; run the suite again", file, unfit);
+    return NULL;
 }
 
 /* Whether it holds no more than what a run leaves if it is killed before folder_commit. */

@@ -4,6 +4,7 @@
 
 #include "host/error.h"
 #include "host/results/draft.h"
+#include "host/results/shape.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -79,13 +80,12 @@ static bool read_lines(const results *r, FILE *in, results_sink *sink, void *con
         json_int_t first = results_integer(entry, "first");
         for (json_int_t j = 0; j < results_integer(entry, "configurations"); j++, number++) {
             g_autoptr(json_t) c = getline(&line, &room, in) > 0 ? json_loads(line, 0, NULL) : NULL;
-            if (!results_text(c, "suite") || !results_text(c, "sweep") ||
-                !results_text(c, "status") || !results_text(c, "note") ||
-                results_integer(c, "configuration") - j != first) {
+            const char *unfit = shape_of_configuration(c);
+            if (unfit || results_integer(c, "configuration") - j != first) {
                 g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                            "%s:%" PRIu64 ": the results are damaged; run the suite again with "
-                            "--resume",
-                            r->lines_path, number);
+                            "%s:%" PRIu64 ": the results are damaged, at '%s'; run the suite "
+                            "again with --resume",
+                            r->lines_path, number, unfit ? unfit : "configuration");
                 return false;
             }
             if (!sink(context, c, entry))

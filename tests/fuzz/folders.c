@@ -4,6 +4,8 @@
 
 #include "host/results/folder.h"
 
+#define SAMPLES "results/s-w/0000005.samples.csv"
+
 /* A file of the fixture folder, which is a copy of the one under "kept". */
 typedef struct {
     const char *path;
@@ -59,10 +61,17 @@ void fuzz_results(const fuzz_input *in)
         {"compare", "kept/results", "results", "--max-regress", "2%"},
         {"compare", "results", "baseline.json", "--allow-unlike", "--junit=output.xml", "--force"},
     };
+    /* The text is either a boot's samples, which a report reads, or a script of edits. */
+    g_autofree char *samples = NULL;
+    size_t size_bytes = 0;
+    g_assert_true(g_file_get_contents("kept/" SAMPLES, &samples, &size_bytes, NULL));
+    bool is_script = in->fixture % 4 != 1;
+    fuzz_save(is_script ? &(fuzz_input){0, 0, (uint8_t *)samples, size_bytes} : in, SAMPLES);
+    const fuzz_input *script = is_script ? in : &(fuzz_input){0};
     if (in->way % G_N_ELEMENTS(ways) == 0)
-        edit_documents(in, shard, G_N_ELEMENTS(shard));
+        edit_documents(script, shard, G_N_ELEMENTS(shard));
     else
-        edit_documents(in, whole, G_N_ELEMENTS(whole));
+        edit_documents(script, whole, G_N_ELEMENTS(whole));
     fuzz_command(FUZZ_PICK(ways, in->way));
 }
 

@@ -22,7 +22,7 @@ from support.tool import execute
 MAIN = {"trace": 256, "suite": 2048, "rules": 512, "selectors": 128, "platform": 4096}
 MAIN |= {"points": 1024, "tasks": 4096, "vcd": 4096}
 LESSER = {"stream": 4096, "container": 16384, "profile": 1024, "annotations": 512, "claims": 512}
-LESSER |= {"samples": 2048, "schedule": 4096, "results": 128, "baseline": 4096, "source": 2048}
+LESSER |= {"samples": 2048, "schedule": 4096, "results": 512, "baseline": 4096, "source": 2048}
 LESSER |= {"image": 32768}
 PARSERS = MAIN | LESSER
 # Clang's check of pointers takes NULL + 0 for a fault, which GCC and the next C do not.

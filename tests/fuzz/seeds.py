@@ -232,7 +232,8 @@ def make_seeds(folder, images):
         "claims": seeded(CLAIMS, (TRACE_OF_FLOW,), (0, 1)),
         "samples": seeded(["\n".join(times), "a;b;time\n1;2,5;3\n", "1 2 3"], ways=(0, 1)),
         "schedule": seeded([events], (TRACE_OF_TASKS,)),
-        "results": seeded([""], ways=range(4)),
+        "results": seeded([""], ways=range(4))
+        + seeded(contents(folder / "results", "0000005.samples.csv"), (1,), (1,)),
         "baseline": seeded([(folder / "baseline.json").read_bytes()], ways=(0, 1)),
         "source": seeded([PROGRAM, *contents(ROOT / "tests/elf_cases", "c*.in")], ways=range(5)),
         "image": seeded(small_images(folder)),
