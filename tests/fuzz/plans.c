@@ -8,6 +8,7 @@
 #include "host/report/summary.h"
 #include "host/suite/bind.h"
 #include "host/suite/hooks.h"
+#include "host/suite/judge.h"
 #include "host/suite/run.h"
 #include "host/suite/sources.h"
 #include "host/timeline/description.h"
@@ -32,6 +33,21 @@ static const platform *platform_of(unsigned fixture)
     return loaded[fixture];
 }
 
+/* Selectors in clauses would need an image. */
+static void judge_made_up_results(const sweep *w, json_t *row)
+{
+    if (w->subjects->len > 0)
+        return;
+    json_object_update_new(row, json_pack("{si si si s[{ss si si si si si si}]}", "periods", 2,
+                                          "baseline_sum", 66, "period_sum", 712, "series", "name",
+                                          "benchmarked_code", "samples", 2, "min", 0, "sum", 652,
+                                          "p99", 652, "max", 652, "cold", 700));
+    GError *error = NULL;
+    g_autoptr(GString) note = g_string_new(NULL);
+    if (fuzz_judge(judge_metrics(&(firmware){.sweep = w}, row, "a=1\n", &error), &error))
+        judge_limits(&(firmware){.sweep = w}, row, note);
+}
+
 static void plan_sweep(const sweep *w, summary_table *t)
 {
     json_decref(schedule_axis(w));
@@ -45,6 +61,7 @@ static void plan_sweep(const sweep *w, summary_table *t)
         g_free(bind_header(w, last));
         g_autoptr(json_t) row = schedule_describe(w, last);
         g_assert_true(row != NULL && summary_add(t, row));
+        judge_made_up_results(w, row);
     }
 }
 
@@ -57,13 +74,15 @@ void fuzz_suite(const fuzz_input *in)
                                     &(suite_targets){usual, open_platform, NULL}, &error);
     if (!fuzz_judge(s != NULL, &error))
         return;
-    if (in->way % 4 == 1)
-        fuzz_judge(sources_check(s, &error), &error);
+    /* Reading the sources is slow. Builds are counted only after it, as a dry run does. */
+    bool checked = in->way % 4 == 1 &&
+                   (sources_check(s, &error) || error->domain == G_FILE_ERROR);
+    fuzz_judge(error == NULL, &error);
     fuzz_judge(hooks_check(s, &error), &error);
     suite_choice choice = {.sizes = in->way % 4 == 2 ? (char *[]){"all", NULL} : NULL};
     run_size size;
     if (!fuzz_judge(suite_choose(s, &choice, &error), &error) ||
-        (s->count <= COUNTED_CONFIGURATIONS && !fuzz_judge(run_count(s, &size, &error), &error)))
+        (checked && s->count <= COUNTED_CONFIGURATIONS && !fuzz_judge(run_count(s, &size, &error), &error)))
         return;
     g_autoptr(json_t) columns = schedule_columns(s);
     g_autoptr(summary_table) t =

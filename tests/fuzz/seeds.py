@@ -153,6 +153,19 @@ def examples_in(*pages):
             yield re.sub(r"(?m)^    ", "", block)
 
 
+def rows_in(page):
+    """The forms that a page's tables list."""
+    return re.findall(r"\| `([^`]+[= ][^`]+)`", (ROOT / "docs" / page).read_text())
+
+
+def translated(rules):
+    """The manual's rules, with names that the first trace has."""
+    for theirs, ours in (("sample|adc_isr|send|fire", "work"), ("init", "fib"),
+                         ("pwm|safe", "thrust"), ("arm", "total")):  # fmt: skip
+        rules = re.sub(rf"\b({theirs})\b", ours, rules)
+    return rules
+
+
 def seeded(texts, fixtures=(0,), ways=(0,)):
     return [
         bytes([fixture, way]) + (text if isinstance(text, bytes) else text.encode())
@@ -210,12 +223,16 @@ def make_seeds(folder, images):
     schedule = ("--to", "cheddar", "--unit=50us", "--tasks", folder / "tasks.csv")
     events = bystander("export", traces[TRACE_OF_TASKS], *schedule).stdout
     rules = [*RULES, TASK_RULES, VALUE_RULES, *contents(EXAMPLES, "*.rules"), *examples_in("rules.md", "on-chip.md")]
-    rules += re.findall(r"^\| `([^`]+)`", (ROOT / "docs" / "rules.md").read_text(), re.M)
+    rules += [line for block in examples_in("rules.md") for line in translated(block).splitlines()]
     bystander("sched", "tasks.csv", "--unit", "1us", "-o", "tasks.xmlv3", cwd=folder, status=None)
     tables = [TASKS, *contents(folder, "tasks.xmlv3"), *examples_in("scheduling.md")]
     platforms = [*contents(ROOT / "sim", "*.platform"), *examples_in("platforms.md", "boards.md")]
+    lines = [*examples_in("suites.md"), *rows_in("suites.md")]
+    lines += [line for block in examples_in("suites.md") for line in block.splitlines()]
+    lines = [line for line in lines if "bystander " not in line]
+    suites = [SUITE.replace("    end sweep", f"{line}\n    end sweep") for line in lines]
     return {
-        "suite": seeded([*contents(EXAMPLES, "*.suite"), *examples_in("suites.md")], ways=(1, 2)),
+        "suite": seeded([*contents(EXAMPLES, "*.suite"), *suites], ways=(0, 1)),
         "platform": seeded(platforms, ways=(8,)),
         "rules": seeded(rules, (0, TRACE_OF_TASKS), (0, 3)),
         "selectors": seeded(SELECTORS, (0, len(images) - 1), (8,)),
