@@ -49,22 +49,17 @@ static const member SWEEP[] = {
 };
 
 static const member MANIFEST[] = {
-    {"bystander", TEXT, 0, NULL},
-    {"suite_sha256", TEXT, 0, NULL},
-    {"images_sha256", TEXT, 0, NULL},
-    {"platform", TEXT, 0, NULL},
-    {"clock_hz", AMOUNT, 0, NULL},
-    {"compiler", TEXT, 0, NULL},
-    {"parameters", SWITCH, MAP, NULL},
-    {"metrics", TEXT, LIST, NULL},
-    {"sweeps", RECORD, LIST, SWEEP},
-    {0},
+    {"bystander", TEXT, 0, NULL},      {"suite_sha256", TEXT, 0, NULL},
+    {"images_sha256", TEXT, 0, NULL},  {"platform", TEXT, 0, NULL},
+    {"clock_hz", AMOUNT, 0, NULL},     {"compiler", TEXT, 0, NULL},
+    {"parameters", SWITCH, MAP, NULL}, {"metrics", TEXT, LIST, NULL},
+    {"sweeps", RECORD, LIST, SWEEP},   {0},
 };
 
 static const member SERIES[] = {
-    {"name", TEXT, 0, NULL},         {"samples", AMOUNT, 0, NULL},
-    {"min", AMOUNT, OPTIONAL, NULL}, {"sum", AMOUNT, OPTIONAL, NULL},
-    {"p99", AMOUNT, OPTIONAL, NULL}, {"max", AMOUNT, OPTIONAL, NULL},
+    {"name", TEXT, 0, NULL},          {"samples", AMOUNT, 0, NULL},
+    {"min", AMOUNT, OPTIONAL, NULL},  {"sum", AMOUNT, OPTIONAL, NULL},
+    {"p99", AMOUNT, OPTIONAL, NULL},  {"max", AMOUNT, OPTIONAL, NULL},
     {"cold", AMOUNT, OPTIONAL, NULL}, {0},
 };
 

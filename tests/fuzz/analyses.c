@@ -4,12 +4,12 @@
 
 #include "host/chip/program.h"
 
-
 static void compile_for_chip(const fuzz_input *in, const char *path)
 {
     const recording *r = fixtures_recording(in->fixture);
     GError *error = NULL;
-    g_autoptr(platform) p = platform_from_text(recording_origin_of(r)->platform_text, "fixture", NULL);
+    g_autoptr(platform) p =
+        platform_from_text(recording_origin_of(r)->platform_text, "fixture", NULL);
     g_autoptr(rule_set) set = rule_set_load(path, p->clock_hz, &error);
     bool is_set = fuzz_judge(set != NULL, &error);
     g_autoptr(chip_program) chip = chip_program_new(fixtures_image(in->fixture), p, NULL, &error);
@@ -30,7 +30,8 @@ void fuzz_rules(const fuzz_input *in)
     if (in->way % 4 == 3)
         compile_for_chip(in, path);
     else
-        FUZZ_COMMAND("check", path, fixtures_path(in->fixture), "--format", FUZZ_FORMAT(in->way / 4));
+        FUZZ_COMMAND("check", path, fixtures_path(in->fixture), "--format",
+                     FUZZ_FORMAT(in->way / 4));
 }
 
 /* A table, or Cheddar's XML. */

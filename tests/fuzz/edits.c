@@ -55,8 +55,19 @@ static void list_nodes(json_t *parent, GArray *nodes)
 
 static json_t *replacement(const json_t *old, const json_t *other, const edit *step)
 {
-    static const char *const odd[] = {"null", "true", "false", "[]", "{}", "\"\"", "\"[]\"", "0",
-                                      "-1e308", "0.5", "\"%s\\n<\\\"\\u00e9\"", "[[]]", "[0]"};
+    static const char *const odd[] = {"null",
+                                      "true",
+                                      "false",
+                                      "[]",
+                                      "{}",
+                                      "\"\"",
+                                      "\"[]\"",
+                                      "0",
+                                      "-1e308",
+                                      "0.5",
+                                      "\"%s\\n<\\\"\\u00e9\"",
+                                      "[[]]",
+                                      "[0]"};
     if (step->action % 8 == 0)
         return json_loads(FUZZ_PICK(odd, step->operand), JSON_DECODE_ANY, NULL);
     if (step->action % 8 == 1 || !json_is_integer(old))

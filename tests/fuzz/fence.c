@@ -6,7 +6,8 @@
 
 #include <gio/gio.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+ */
 #define FORBID(name)                                                                               \
     void __wrap_##name(void)                                                                       \
     {                                                                                              \
@@ -58,4 +59,5 @@ char *__wrap_text_load(const char *path, size_t limit_bytes, GError **error)
 {
     return may_read(path, error) ? __real_text_load(path, limit_bytes, error) : NULL;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+ */

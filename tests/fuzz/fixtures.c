@@ -42,7 +42,8 @@ GBytes *fixtures_stand_in(unsigned number)
     return g_bytes_new(&(uint8_t){(uint8_t)(number % count)}, 1);
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+ */
 image *__real_image_from_bytes(GBytes *bytes, const char *name, GError **error);
 image *__wrap_image_from_bytes(GBytes *bytes, const char *name, GError **error)
 {
@@ -62,4 +63,5 @@ void __wrap_image_free(image *img)
             return;
     __real_image_free(img);
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+ */

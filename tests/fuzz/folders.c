@@ -78,5 +78,6 @@ void fuzz_results(const fuzz_input *in)
 void fuzz_baseline(const fuzz_input *in)
 {
     const char *path = fuzz_save(in, "input.json");
-    FUZZ_COMMAND("compare", in->way % 2 ? path : "baseline.json", path, "--max-regress", "10cycles");
+    FUZZ_COMMAND("compare", in->way % 2 ? path : "baseline.json", path, "--max-regress",
+                 "10cycles");
 }

@@ -33,12 +33,12 @@ static void put(GByteArray *out, uint64_t value, guint size_bytes)
 
 static void put_record(GByteArray *out, const record *r, uint32_t delta)
 {
-    static const uint8_t heads[] = {
-        [RECORD_JUMP] = WIRE_HEAD_JUMP | WIRE_SOURCE_FAR << 3 | WIRE_TARGET_FAR,
-        [RECORD_STEP] = WIRE_HEAD_WHOLE + WIRE_WHOLE_STEP,
-        [RECORD_FETCH] = WIRE_HEAD_WHOLE + WIRE_WHOLE_FETCH,
-        [RECORD_INTERRUPT] = WIRE_HEAD_WHOLE + WIRE_WHOLE_INTERRUPT,
-        [RECORD_EXCEPTION] = WIRE_HEAD_WHOLE + WIRE_WHOLE_EXCEPTION};
+    static const uint8_t heads[] = {[RECORD_JUMP] =
+                                        WIRE_HEAD_JUMP | WIRE_SOURCE_FAR << 3 | WIRE_TARGET_FAR,
+                                    [RECORD_STEP] = WIRE_HEAD_WHOLE + WIRE_WHOLE_STEP,
+                                    [RECORD_FETCH] = WIRE_HEAD_WHOLE + WIRE_WHOLE_FETCH,
+                                    [RECORD_INTERRUPT] = WIRE_HEAD_WHOLE + WIRE_WHOLE_INTERRUPT,
+                                    [RECORD_EXCEPTION] = WIRE_HEAD_WHOLE + WIRE_WHOLE_EXCEPTION};
     if (r->kind < G_N_ELEMENTS(heads)) {
         put(out, heads[r->kind], 1);
         put(out, r->from >> 1, 4);
@@ -96,10 +96,12 @@ void frames_mend(GByteArray *stream, const filter *f)
         wire_frame_read(hints, bytes, records, &frame);
         size_t body_bytes = frame.size_bytes - CHECK_BYTES;
         bool closed = frame.size_bytes > WIRE_FRAME_OPENING_BYTES + CHECK_BYTES &&
-                      at + frame.size_bytes <= size_bytes && bytes[body_bytes - 1] == WIRE_HEAD_CLOSE;
+                      at + frame.size_bytes <= size_bytes &&
+                      bytes[body_bytes - 1] == WIRE_HEAD_CLOSE;
         if (closed)
             memcpy(bytes + body_bytes,
-                   &(uint32_t){GUINT32_TO_LE((uint32_t)crc32_z(0, bytes, body_bytes))}, CHECK_BYTES);
+                   &(uint32_t){GUINT32_TO_LE((uint32_t)crc32_z(0, bytes, body_bytes))},
+                   CHECK_BYTES);
         at += closed ? frame.size_bytes : 1;
     }
     wire_hints_free(hints);

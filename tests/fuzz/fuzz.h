@@ -16,10 +16,12 @@ typedef struct {
 #define FUZZ_FORMAT(number)                                                                        \
     FUZZ_PICK(((const char *[]){"table", "csv", "json", "markdown", "tex", "dataref"}), number)
 
-#define FUZZ_PARSERS(X)                                                                            \
-    X(trace) X(suite) X(rules) X(selectors) X(platform) X(points) X(tasks) X(vcd) X(stream)        \
-    X(container) X(profile) X(annotations) X(claims) X(samples) X(schedule) X(results)             \
+/* clang-format off */
+#define FUZZ_PARSERS(X) \
+    X(trace) X(suite) X(rules) X(selectors) X(platform) X(points) X(tasks) X(vcd) X(stream) \
+    X(container) X(profile) X(annotations) X(claims) X(samples) X(schedule) X(results) \
     X(baseline) X(source) X(image)
+/* clang-format on */
 
 #define FUZZ_DECLARE(name) void fuzz_##name(const fuzz_input *in);
 FUZZ_PARSERS(FUZZ_DECLARE)
@@ -47,7 +49,8 @@ image *fixtures_image(unsigned number);
  * owns them. */
 GBytes *fixtures_stand_in(unsigned number);
 
-/* One step of an edit script: a form of input that keeps all the structure which it leaves alone. */
+/* One step of an edit script: a form of input that keeps all the structure which it leaves alone.
+ */
 typedef struct {
     unsigned action;
     unsigned place;

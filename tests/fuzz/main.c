@@ -15,8 +15,8 @@
 /* NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables): libFuzzer passes no context. */
 static void (*harness)(const fuzz_input *in);
 /* An input that draws a new message is kept. In a build without coverage, nothing else guides. */
-__attribute__((used, section("__libfuzzer_extra_counters"), aligned(64),
-               no_sanitize_address)) static uint8_t outcomes[OUTCOMES];
+__attribute__((used, section("__libfuzzer_extra_counters"),
+               aligned(64))) static uint8_t outcomes[OUTCOMES];
 /* NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables) */
 
 const char *fuzz_save(const fuzz_input *in, const char *path)

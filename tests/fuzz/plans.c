@@ -75,18 +75,18 @@ void fuzz_suite(const fuzz_input *in)
     if (!fuzz_judge(s != NULL, &error))
         return;
     /* Reading the sources is slow. Builds are counted only after it, as a dry run does. */
-    bool checked = in->way % 4 == 1 &&
-                   (sources_check(s, &error) || error->domain == G_FILE_ERROR);
+    bool checked = in->way % 4 == 1 && (sources_check(s, &error) || error->domain == G_FILE_ERROR);
     fuzz_judge(error == NULL, &error);
     fuzz_judge(hooks_check(s, &error), &error);
     suite_choice choice = {.sizes = in->way % 4 == 2 ? (char *[]){"all", NULL} : NULL};
     run_size size;
     if (!fuzz_judge(suite_choose(s, &choice, &error), &error) ||
-        (checked && s->count <= COUNTED_CONFIGURATIONS && !fuzz_judge(run_count(s, &size, &error), &error)))
+        (checked && s->count <= COUNTED_CONFIGURATIONS &&
+         !fuzz_judge(run_count(s, &size, &error), &error)))
         return;
     g_autoptr(json_t) columns = schedule_columns(s);
-    g_autoptr(summary_table) t =
-        summary_new_plan(stdout, (table_format)(in->fixture % (TABLE_DATAREF + 1)), columns, s->count);
+    g_autoptr(summary_table) t = summary_new_plan(
+        stdout, (table_format)(in->fixture % (TABLE_DATAREF + 1)), columns, s->count);
     for (guint i = 0; i < MIN(s->sweeps->len, PLANNED_SWEEPS); i++)
         plan_sweep(s->sweeps->pdata[i], t);
     fuzz_judge(summary_finish(t, &error), &error);
@@ -124,14 +124,18 @@ void fuzz_platform(const fuzz_input *in)
     /* Its last line doubles as the value of --set. */
     g_autofree char *typed = g_strchomp(fuzz_text(in));
     const char *last = strrchr(typed, '\n');
-    fuzz_judge(platform_apply(p, last != NULL ? last + 1 + (last[1] == '#') : typed, &error), &error);
+    fuzz_judge(platform_apply(p, last != NULL ? last + 1 + (last[1] == '#') : typed, &error),
+               &error);
     fuzz_judge(platform_choose_tap(p, in->way & 4 ? "retire" : NULL, &error), &error);
     const char *setting = NULL;
     platform_timing_is_fixed(p, &setting);
     const timeline_setup *setup = recording_setup(fixtures_recording(in->fixture));
     if (in->way & 8 && fuzz_judge(observe_check_isa(p, setup->img, &error), &error))
-        plan_points((observe_request){.platform = p, .img = setup->img, .objects = setup->objects,
-                                      .kernel = PROFILE_NONE}, in->way);
+        plan_points((observe_request){.platform = p,
+                                      .img = setup->img,
+                                      .objects = setup->objects,
+                                      .kernel = PROFILE_NONE},
+                    in->way);
 }
 
 static void use_objects(const fuzz_input *in, GPtrArray *objects)
@@ -139,9 +143,12 @@ static void use_objects(const fuzz_input *in, GPtrArray *objects)
     image *img = fixtures_image(in->fixture);
     g_free(point_file_text(img, objects));
     if (in->way & 8)
-        plan_points((observe_request){.platform = platform_of(in->fixture), .img = img,
-                                      .objects = objects, .kernel = PROFILE_NONE,
-                                      .flow = in->way & 4}, in->way);
+        plan_points((observe_request){.platform = platform_of(in->fixture),
+                                      .img = img,
+                                      .objects = objects,
+                                      .kernel = PROFILE_NONE,
+                                      .flow = in->way & 4},
+                    in->way);
 }
 
 /* A selector on each line. */
@@ -160,8 +167,8 @@ void fuzz_points(const fuzz_input *in)
 {
     GError *error = NULL;
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func((GDestroyNotify)object_free);
-    bool loaded = point_file_load(fuzz_save(in, "input.cfg"), fixtures_image(in->fixture), objects,
-                                  &error);
+    bool loaded =
+        point_file_load(fuzz_save(in, "input.cfg"), fixtures_image(in->fixture), objects, &error);
     if (fuzz_judge(loaded, &error))
         use_objects(in, objects);
 }
@@ -177,7 +184,10 @@ void fuzz_profile(const fuzz_input *in)
     g_autoptr(json_t) stored = kernel_to_json(k);
     g_autoptr(kernel) again = kernel_from_json(stored);
     g_assert_nonnull(again);
-    plan_points((observe_request){.platform = platform_of(in->fixture), .img = setup->img,
-                                  .objects = setup->objects, .kernel = path, .tasks = true},
+    plan_points((observe_request){.platform = platform_of(in->fixture),
+                                  .img = setup->img,
+                                  .objects = setup->objects,
+                                  .kernel = path,
+                                  .tasks = true},
                 in->way);
 }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Fuzzes the parsers, guided by coverage, in a build of their own. `./bootstrap test` comes first."""
+"""Fuzzes the parsers, guided by coverage, in a build of their own. Run it after the tests."""
 
 import argparse
 import os

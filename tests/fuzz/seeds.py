@@ -136,7 +136,9 @@ def add_foreign_traces(folder):
     for name in ("thumb", "sparcv8"):
         place = folder / name
         place.mkdir()
-        trial = TrapTrial(place, 0) if name == "thumb" else LogTrial(place, name, programs.recipe(0))
+        trial = (
+            TrapTrial(place, 0) if name == "thumb" else LogTrial(place, name, programs.recipe(0))
+        )
         for selectors, options in ((["*"], ["--flow"]), (["deep", "work0"], [])):
             trial.observe(selectors, "retire", [*options, "--for=1500"], status=None)
             number = len(list((folder / "traces").iterdir()))
@@ -222,7 +224,13 @@ def make_seeds(folder, images):
     times = [str(100 + n * n % 97) for n in range(300)]
     schedule = ("--to", "cheddar", "--unit=50us", "--tasks", folder / "tasks.csv")
     events = bystander("export", traces[TRACE_OF_TASKS], *schedule).stdout
-    rules = [*RULES, TASK_RULES, VALUE_RULES, *contents(EXAMPLES, "*.rules"), *examples_in("rules.md", "on-chip.md")]
+    rules = [
+        *RULES,
+        TASK_RULES,
+        VALUE_RULES,
+        *contents(EXAMPLES, "*.rules"),
+        *examples_in("rules.md", "on-chip.md"),
+    ]
     rules += [line for block in examples_in("rules.md") for line in translated(block).splitlines()]
     bystander("sched", "tasks.csv", "--unit", "1us", "-o", "tasks.xmlv3", cwd=folder, status=None)
     tables = [TASKS, *contents(folder, "tasks.xmlv3"), *examples_in("scheduling.md")]
@@ -244,7 +252,13 @@ def make_seeds(folder, images):
         "stream": [seeded([link_bytes(traces[n])], (n,), (n,))[0] for n in every],
         "container": seeded([traces[TRACE_OF_FLOW].read_bytes()]),
         "annotations": seeded(
-            [FACTS, "exclude main.c:26 -> main.c:27", "targets main.c:27 control fib", *contents(EXAMPLES, "*.facts")], (TRACE_OF_FLOW,)
+            [
+                FACTS,
+                "exclude main.c:26 -> main.c:27",
+                "targets main.c:27 control fib",
+                *contents(EXAMPLES, "*.facts"),
+            ],
+            (TRACE_OF_FLOW,),
         ),
         "claims": seeded(CLAIMS, (TRACE_OF_FLOW,), (0, 1)),
         "samples": seeded(["\n".join(times), "a;b;time\n1;2,5;3\n", "1 2 3"], ways=(0, 1)),

@@ -127,5 +127,6 @@ void fuzz_trace(const fuzz_input *in)
     g_autoptr(GByteArray) stream = frames_encode(records);
     json_t *ending = json_array_get(texts, 1);
     if (json_is_object(json_array_get(texts, 0)))
-        store_and_play(in, json_array_get(texts, 0), json_is_object(ending) ? ending : NULL, stream);
+        store_and_play(in, json_array_get(texts, 0), json_is_object(ending) ? ending : NULL,
+                       stream);
 }

@@ -26,8 +26,8 @@ void fuzz_vcd(const fuzz_input *in)
     g_assert_nonnull(*p);
 
     GError *error = NULL;
-    g_autoptr(vcd) v =
-        vcd_open(in->way >= 0xE0 ? save_packed(in, "input.gz") : fuzz_save(in, "input.vcd"), &error);
+    g_autoptr(vcd) v = vcd_open(
+        in->way >= 0xE0 ? save_packed(in, "input.gz") : fuzz_save(in, "input.vcd"), &error);
     if (!fuzz_judge(v != NULL, &error))
         return;
     platform chosen = **p;

@@ -33,6 +33,8 @@ def dictionary(parser, names):
         for path in ROOT.glob(pattern):
             code = re.sub(r"(?m)^#include.*", "", path.read_text())
             texts = re.findall(r"""'(?:[^'\\\n]|\\.)'|"((?:[^"\\\n]|\\.)*)\"""", code)
-            words |= {text for text in texts if 0 < len(text) <= 24 and not re.search(r"[%\\]", text)}
+            words |= {
+                text for text in texts if 0 < len(text) <= 24 and not re.search(r"[%\\]", text)
+            }
     escaped = ("".join(f"\\x{byte:02x}" for byte in word.encode()) for word in sorted(words))
     return "".join(f'"{word}"\n' for word in escaped)
