@@ -37,7 +37,7 @@ struct statements {
     const code *code;
     machine *machine;
     GHashTable *listings; /* By function. */
-    GHashTable *answers;  /* By pair of addresses: the relation, plus 1. */
+    GHashTable *answers;  /* By question, which is two addresses and two flags; plus 1. */
 };
 
 bool statements_copy_in(const code_function *f)
@@ -360,10 +360,17 @@ bool statements_repeat(statements *s, uint32_t first, uint32_t second, bool whol
     uint32_t function = first < second ? code_function_at(s->code, first) : CODE_NONE;
     if (function == CODE_NONE || function != code_function_at(s->code, second))
         return false;
+    uint64_t key = (uint64_t)(first | 1) << 32 | second | whole;
+    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(s->answers, &key));
+    if (known != 0)
+        return known - 1;
     const listing *o = listing_of(s, function);
     const mover *a = access_at(o, first);
     const mover *b = access_at(o, second);
-    return a != NULL && b != NULL && may_be_one(o, a, b) && !(whole && count_turns(s, o, a) > 1);
+    bool answer =
+        a != NULL && b != NULL && may_be_one(o, a, b) && !(whole && count_turns(s, o, a) > 1);
+    g_hash_table_insert(s->answers, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(answer + 1U));
+    return answer;
 }
 
 static bool is_part(const mover *a, bool stores)

@@ -7,7 +7,7 @@ from support import LONG, accesses, seeds, twin
 from support.tool import bystander, execute, table, watching
 from test_joins import HALVES, random_program
 from test_locals import FRAMES, SELECTORS
-from test_other_isas import ISAS, M0, SCRIPT
+from test_other_isas import ISAS, M0, SCRIPT, THUMB_START
 
 RV64_START = """
 .section .start, "ax"
@@ -38,10 +38,10 @@ CORES = {
 }
 
 
-def seen_on(folder, core, level, source, selectors):
+def seen_on(folder, core, level, source, selectors, status=0, **files):
     name, isa = CORES[core]
     prelude = twin.PRELUDE.replace("#ifdef __riscv", "#if 1").replace('#include "soc.h"', "")
-    for file, text in (isa["files"] | {"main.c": prelude + source}).items():
+    for file, text in (isa["files"] | files | {"main.c": prelude + source}).items():
         (folder / file).write_text(text)
     elf = folder / "fw.elf"
     flags = f"{isa['flags']} {level} -g -ffreestanding -nostdlib -T link.ld start.s main.c -lgcc"
@@ -54,8 +54,9 @@ def seen_on(folder, core, level, source, selectors):
         f"isa = {name}\nclock = 1MHz\ntaps = retire\nsized_reads = yes\ndata_cache = none\n"
     )
     target = ("--platform", folder / "core.platform", "-o", folder / "run.trace")
-    bystander("replay", folder / "run.vcd", elf, *watching(*selectors), *target)
-    return [(row["name"], row["value"]) for row in table("events", folder / "run.trace")]
+    bystander("replay", folder / "run.vcd", elf, *watching(*selectors), *target, status=status)
+    rows = table("events", folder / "run.trace", status=status)
+    return [(row["name"], row["value"]) for row in rows]
 
 
 @pytest.mark.parametrize("level", ["-O2", "-O0", "-Os"] if LONG else ["-O2"])
@@ -84,3 +85,16 @@ def test_random_assignments_have_the_hosts_values(tmp_path, core, seed):
     level = ("-O2", "-Os", "-O1")[seed % 3]
     seen = seen_on(tmp_path, core, level, source, ["wide", "pair", "packet.odd", "packet.big"])
     assert seen == twin.on_host(tmp_path, source)
+
+
+def test_an_exception_on_a_cortex_m_refuses_locals(tmp_path):
+    source = """volatile int calls;
+        void on_call(void) { calls++; }
+        NOINLINE void f(void) { volatile int mine = 1; __asm__ volatile("svc 0"); mine = 2; }
+        int main(void) { f(); return 0; }"""
+    start = THUMB_START.replace(
+        "0x20010000, _start", "0x20010000, _start; .fill 9, 4, 0; .word on_call"
+    )
+    seen = seen_on(tmp_path, "cortex-m3", "-O2", source, ["f::mine"], 1, **{"start.s": start})
+    assert seen in ([("f::mine", "1")], [("f::mine", "1"), ("f::mine", "2")])
+    assert "locals may be missing" in bystander("events", tmp_path / "run.trace", status=1).stderr
