@@ -117,6 +117,27 @@ bool sightings_may_branch(const survey *s, const sighting *seen)
     return false;
 }
 
+bool sightings_may_leave(const survey *s, uint32_t node)
+{
+    const tokens *t = s->source->text;
+    const outline_node *at = &s->source->nodes[node];
+    if (node == NODE_ENTRY || at->kind != NODE_PLAIN || at->first + 1 >= at->end ||
+        !tokens_is_name(t, at->first))
+        return false;
+    const token *first = &t->at[at->first];
+    if (g_str_has_prefix(first->text, "__") || tokens_is(t, at->first, "asm"))
+        return false;
+    /* One that has no semicolon seems to begin the statement on the next line. */
+    guint next = tokens_is(t, at->first + 1, "(") ? tokens_past(t, at->first + 1) : at->first + 1;
+    if (!tokens_is(t, next, ";") && t->at[next].line == t->at[next - 1].line)
+        return false;
+    g_autofree char *name = g_strndup(first->text, first->length);
+    const GArray *functions = debug_functions(s->img);
+    uint32_t found = 0;
+    return g_ascii_isupper(*name) || !((functions && debug_named(functions, name, &found)) ||
+                                       image_symbol(s->img, name, &found, NULL));
+}
+
 uint32_t sightings_before(const survey *s, uint32_t join)
 {
     isa_insn insn;

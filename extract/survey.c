@@ -169,7 +169,7 @@ static bool conforms(walk *w, uint32_t from, bool first_turn)
         if (missed && sighted > 1 && ways > 2 && outline_way(w->o, from, k) != at)
             put(over_gaps, at);
         put(found, at);
-        if (outline_way_count(w->o, from) == 1 && sighted > 1)
+        if (outline_way_count(w->o, from) == 1 && sighted > 1 && !sightings_may_leave(w->s, from))
             follow_on(w, at, found);
     }
     return g_hash_table_size(found) == sighted && g_hash_table_size(over_gaps) == 0;
@@ -290,8 +290,10 @@ static bool meet(walk *w, uint32_t index)
     if (seen->node == w->node && seen != w->start && !is_next_copy) {
         seen->continues = true;
         /* The same store or call twice in a row may be two turns of an unrolled loop. */
-        if (seen->row && seen->node != NODE_NONE && s->optimised && is_repeat(w, seen))
+        if (seen->row && seen->node != NODE_NONE && s->optimised && is_repeat(w, seen)) {
             blame_loop(s, w->o->nodes[seen->node].loop, FAULT_RESHAPED);
+            blame(s, seen->node, seen->node > s->first_macro ? FAULT_RESHAPED : FAULT_NONE);
+        }
         return true;
     }
     bool leaves = seen->node == NODE_NONE || is_next_copy;
@@ -441,7 +443,8 @@ static void check_loop(survey *s, const sighting *seen, bool unlikely)
 static bool borrow(survey *s, uint32_t node, uint32_t neighbour)
 {
     const verdict *theirs = &s->verdicts[neighbour];
-    if (theirs->fault != FAULT_NONE || theirs->points->len == 0)
+    if (theirs->fault != FAULT_NONE || theirs->points->len == 0 ||
+        (s->optimised && s->verdicts[node].points->len > theirs->points->len))
         return false;
     g_autoptr(GArray) points = g_array_new(false, false, sizeof(uint32_t));
     for (uint32_t i = 0, last = CODE_NONE; i < theirs->points->len; i++) {
@@ -460,23 +463,14 @@ static bool borrow(survey *s, uint32_t node, uint32_t neighbour)
     return true;
 }
 
-/* Whether a statement looks like a macro, which may hide a jump. */
-static bool may_leave(const outline *o, uint32_t node)
-{
-    const outline_node *at = &o->nodes[node];
-    return node != NODE_ENTRY && at->first < at->end &&
-           g_ascii_isupper(*o->text->at[at->first].text) &&
-           (at->first + 2 == at->end || tokens_past(o->text, at->first + 1) + 1 == at->end);
-}
-
 static void borrow_points(survey *s, uint32_t node)
 {
     for (int forward = 1; forward >= 0; forward--) {
         uint32_t at = node;
         for (int i = 0; i < MOST_NEIGHBOURS && at != NODE_NONE; i++) {
             uint32_t other = neighbour_of(s->source, at, forward);
-            at = other != NODE_NONE && !may_leave(s->source, forward ? at : other) ? other
-                                                                                   : NODE_NONE;
+            at = other != NODE_NONE && !sightings_may_leave(s, forward ? at : other) ? other
+                                                                                     : NODE_NONE;
             if (at != NODE_NONE && borrow(s, node, at))
                 return;
         }
@@ -523,7 +517,8 @@ static void compare(survey *s, unsigned flags)
         judge_entry(s);
     for (uint32_t n = 0; n < s->source->count; n++) {
         const outline_node *node = &s->source->nodes[n];
-        if (s->verdicts[n].points->len == 0 && !s->optimised)
+        /* A jump that a macro hides can become arithmetic, and leave the marks that it skips. */
+        if ((s->verdicts[n].points->len == 0 && !s->optimised) || (s->marked && n > s->first_macro))
             blame(s, n, FAULT_MISSED);
         if (node->kind == NODE_CHOICE && node->loop_end > 0 && s->optimised)
             blame_loop(s, n, FAULT_RESHAPED);
@@ -563,6 +558,9 @@ void survey_run(survey *s)
     unsigned flags = survey_flags(s->img, &s->c->functions[s->host]);
     flags &= s->sets_options ? ~(unsigned)ROW_SCALAR : ~0U;
     s->marked = flags & ROW_MARKED;
+    s->first_macro = NODE_NONE;
+    for (uint32_t n = NODE_ENTRY; n < s->source->count && s->first_macro == NODE_NONE; n++)
+        s->first_macro = sightings_may_leave(s, n) ? n : NODE_NONE;
     compare(s, flags);
     if (s->marked && !s->inlined)
         ask_anchors(s, flags);

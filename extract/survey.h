@@ -50,9 +50,10 @@ typedef struct {
     bool sets_options; /* The source may override the level of optimisation. */
 
     bool marked, optimised;
-    GArray *sightings; /* By address. */
-    GArray *joins;     /* Of uint32_t, ascending: where jumps lead. */
-    verdict *verdicts; /* For each node. */
+    uint32_t first_macro; /* The first node that sightings_may_leave, or NODE_NONE. */
+    GArray *sightings;    /* By address. */
+    GArray *joins;        /* Of uint32_t, ascending: where jumps lead. */
+    verdict *verdicts;    /* For each node. */
 } survey;
 
 /* How a function was compiled, as the flags of a dwarf_row. */
@@ -74,6 +75,8 @@ const code_transfer *sightings_transfer(const survey *s, uint32_t address);
 /* Whether a node may branch within itself: by an operator, a macro or an inlined function. */
 bool sightings_may_branch(const survey *s, const sighting *seen);
 
+/* Whether a statement looks like a macro, which may hide a jump or one end of a block. */
+bool sightings_may_leave(const survey *s, uint32_t node);
 /* The instruction that runs just when control runs on into a join, or CODE_NONE. */
 uint32_t sightings_before(const survey *s, uint32_t join);
 

@@ -100,6 +100,14 @@ def test_no_option_hides_that_code_is_optimised(compiler, options, least):
     assert shares["lines", True] >= least
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang", "gcc-arm", "gcc-sparc"])
+def test_lines_after_macros_that_jump_are_exact_or_refused(compiler):
+    source = statements.HEAD + (ROOT / "tests/elf_cases/macros.txt").read_text()
+    truth = statements.true_counts(source)
+    for level in LEVELS if LONG else ["-O1", "-O2"]:
+        assert tally(source, truth, compiler, level)["lines", True] > 15
+
+
 def test_a_loop_that_a_macro_has_vectorised_is_refused():
     source = """#define FAST __attribute__((optimize("O3"), noipa))
         unsigned char a[4096] __attribute__((aligned(8))), b[4096] __attribute__((aligned(8)));
