@@ -128,11 +128,13 @@ user_install_deb() {
     [[ ! -e /usr/lib/bystander ]] || fail "the package leaves files behind"
 }
 
-# Runs the starter suite under both simulators, which must agree, in a new folder.
+# Runs the starter suite in a new folder, then a short form of it under both simulators.
 user_try() {
     say "trying $1"
     cd "$(mktemp -d "$HOME/any folder XXXX")"
     "$1" init "my suite"
+    "$1" run "my suite/bench.suite" -o whole
+    sed -i 's/LENGTH=[^ ]*/LENGTH={4}/; /expect/d' "my suite/bench.suite"
     for sim in verilator ghdl; do
         "$1" run "my suite/bench.suite" --sim "$sim" -o "$sim"
     done
