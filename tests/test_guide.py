@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -165,8 +166,11 @@ def build_pins(folder, observer, wiring=""):
         "-DRISING_EDGES",
     ]
     options += ["-MAKEFLAGS", "OPT_GLOBAL=-O0 OPT_FAST=-O1"]
-    execute("verilator", *options, "--Mdir", f"{observer}/model", *sources, cwd=folder)
-    return folder / observer / "model/Vmodel"
+    # Verilator's makefile refuses a path with a space, which the checkout's may have.
+    with tempfile.TemporaryDirectory() as plain:
+        copies = [shutil.copy(folder / source, plain) for source in sources]
+        execute("verilator", *options, *copies, cwd=plain)
+        return Path(shutil.copy(Path(plain, "obj_dir/Vmodel"), folder / observer))
 
 
 @pytest.fixture(scope="module")
