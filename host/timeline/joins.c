@@ -48,6 +48,7 @@ typedef struct {
     } key;
     uint32_t last;    /* The instruction of its last part, if it had several; else CODE_NONE. */
     uint8_t fragment; /* What it moved, if it was loose and not whole; else 0. */
+    uint8_t cut;      /* What has been counted of an access that a gap may have cut in two. */
 } precedent;
 
 struct joins {
@@ -185,6 +186,31 @@ static bool may_split(joins *j, bool stores)
     return j->splits[stores] != 0;
 }
 
+static precedent *precedent_of(joins *j, const joins_part *p)
+{
+    const event *e = &p->access;
+    precedent none = {{p->address, e->object, e->field, e->kind, e->master}, .last = CODE_NONE};
+    precedent *stored = g_hash_table_lookup(j->precedents, &none);
+    if (stored == NULL) {
+        stored = g_memdup2(&none, sizeof none);
+        g_hash_table_add(j->precedents, stored);
+    }
+    return stored;
+}
+
+/* After a gap, parts cannot be told to belong together. Those that may complete an access that was
+ * already given, with no value, are left out, so that none is counted twice. */
+static bool is_counted_already(joins *j, const joins_part *p, bool doubted)
+{
+    if (j->site->summary->gaps == 0)
+        return false;
+    precedent *stored = precedent_of(j, p);
+    bool rest = stored->cut != 0 && (stored->cut & p->moved) == 0;
+    uint8_t seen = rest ? stored->cut | p->moved : p->moved;
+    stored->cut = (rest || doubted) && seen != p->needed ? seen : 0;
+    return rest;
+}
+
 /* Why the scalar's chain before this one may have been cut in the wrong place, or NULL. Makes this
  * one the precedent. */
 static const char *doubt_of(joins *j, const chain *c)
@@ -193,17 +219,11 @@ static const char *doubt_of(joins *j, const chain *c)
     const event *e = &p->access;
     bool whole = p->moved == p->needed;
     bool stores = e->kind == EVENT_WRITE;
-    precedent now = {{p->address, e->object, e->field, e->kind, e->master},
-                     c->joined && stores && !c->copies ? p->origin.address : CODE_NONE,
-                     c->loose && !whole ? p->moved : 0};
-    precedent *stored = g_hash_table_lookup(j->precedents, &now);
-    if (stored == NULL) {
-        g_hash_table_add(j->precedents, g_memdup2(&now, sizeof now));
-        return NULL;
-    }
-    precedent before = *stored;
-    *stored = now;
-    if (before.fragment != 0 && now.fragment != 0 && (before.fragment & now.fragment) == 0) {
+    precedent *now = precedent_of(j, p);
+    precedent before = *now;
+    now->last = c->joined && stores && !c->copies ? p->origin.address : CODE_NONE;
+    now->fragment = c->loose && !whole ? p->moved : 0;
+    if (before.fragment != 0 && now->fragment != 0 && (before.fragment & now->fragment) == 0) {
         if (e->master != 0)
             return "came from another master, so long after the part before it that the two may "
                    "or may not be one value (watch the parts by their addresses)";
@@ -224,9 +244,10 @@ static void close_chain(joins *j, guint index, bool open)
     const char *doubt = doubt_of(j, c);
     if (doubt != NULL && !open && !c->doubted)
         refuse(j, &c->sum, doubt);
-    if (open || c->doubted || doubt != NULL)
+    bool doubted = open || c->doubted || doubt != NULL;
+    if (doubted)
         c->sum.known = c->sum.moved;
-    *c->last = (outcome){with_value(j, &c->sum), true, true};
+    *c->last = (outcome){with_value(j, &c->sum), true, !is_counted_already(j, &c->sum, doubted)};
     g_ptr_array_remove_index(j->chains, index);
 }
 
@@ -308,7 +329,8 @@ void joins_add(joins *j, const joins_part *part)
         if (index < j->chains->len)
             close_chain(j, index, relation == STATEMENTS_UNSURE);
         if (part->moved == part->needed) {
-            outlet_put(j->site->out, with_value(j, part));
+            if (!is_counted_already(j, part, false))
+                outlet_put(j->site->out, with_value(j, part));
             return;
         }
         chain fresh = {.copies = copies, .doubted = relation == STATEMENTS_UNSURE};

@@ -127,6 +127,34 @@ static void check_true(const subject *s, const GArray *given, bool *found, size_
     }
 }
 
+static bool is_same_access(const event *a, const event *b)
+{
+    return a->kind == b->kind && a->object == b->object && a->field == b->field &&
+           a->element == b->element;
+}
+
+/* A part of a value stands for the true access that it led up to. None may be counted twice. */
+static void check_counted_once(const subject *s, const GArray *given, size_t offset)
+{
+    const fact *truth = &g_array_index(s->truth, fact, 0);
+    g_autofree bool *counted = g_new0(bool, s->truth->len);
+    size_t first = 0;
+    for (guint i = 0; i < given->len; i++) {
+        const event *e = &g_array_index(given, fact, i).e;
+        if (e->kind != EVENT_READ && e->kind != EVENT_WRITE)
+            continue;
+        while (first < s->truth->len && truth[first].e.cycle < e->cycle)
+            first++;
+        size_t k = first;
+        while (k < s->truth->len && !is_same_access(e, &truth[k].e))
+            k++;
+        if (k == s->truth->len || counted[k])
+            g_error("damage at byte %zu adds an access at cycle %" G_GUINT64_FORMAT, offset,
+                    e->cycle);
+        counted[k] = true;
+    }
+}
+
 /* Only calls that touch the damaged frame may be missing. With tasks, so may those before the next
  * switch; on an unmarked core, those before the next jump whose origin is known. */
 static void check_all_given(const subject *s, const bool *found, size_t offset, bool cut)
@@ -166,6 +194,7 @@ static void check_damaged(const subject *s, size_t offset, bool cut)
     g_assert_nonnull(strstr(error->message, "cut or damaged"));
     g_autofree bool *found = g_new0(bool, s->truth->len);
     check_true(s, given, found, offset);
+    check_counted_once(s, given, offset);
     check_all_given(s, found, offset, cut);
 }
 
