@@ -9,6 +9,7 @@
 
 enum {
     TABLE_COUNT,
+    TABLE_LAYOUT,
     TABLE_ADDRESS,
     TABLE_MONITORS,
     TABLE_WRITES
@@ -46,6 +47,8 @@ bystander_chip_status bystander_chip_start(uintptr_t base)
     volatile uint32_t *chip = words_at(base);
     if (table[TABLE_COUNT] == 0)
         return BYSTANDER_CHIP_NO_TABLE;
+    if (table[TABLE_LAYOUT] != BYSTANDER_CHIP_MAGIC)
+        return BYSTANDER_CHIP_FOREIGN;
     if (table[TABLE_ADDRESS] != (uint32_t)(uintptr_t)table)
         return BYSTANDER_CHIP_MOVED;
     uint32_t monitors = chip[BYSTANDER_CHIP_IDENTITY] - BYSTANDER_CHIP_MAGIC;

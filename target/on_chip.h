@@ -38,6 +38,7 @@ typedef enum {
     BYSTANDER_CHIP_ABSENT,    /* No observer of this release answers. */
     BYSTANDER_CHIP_TOO_SMALL, /* It has too few monitors. */
     BYSTANDER_CHIP_UNWANTED,  /* No capture awaits the points, or the link's clock stands still. */
+    BYSTANDER_CHIP_FOREIGN,   /* Its layout is that of another release than this driver. */
 } bystander_chip_status;
 
 typedef struct {

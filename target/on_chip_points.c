@@ -8,6 +8,7 @@
 
 enum {
     TABLE_COUNT,
+    TABLE_LAYOUT,
     TABLE_ADDRESS,
     TABLE_SELECTOR_BYTES,
     TABLE_COMMANDS
@@ -28,6 +29,8 @@ bystander_chip_status bystander_points_load(uintptr_t base)
     uint32_t count = table[TABLE_COUNT];
     if (count == 0)
         return BYSTANDER_CHIP_NO_TABLE;
+    if (table[TABLE_LAYOUT] != BYSTANDER_CHIP_MAGIC)
+        return BYSTANDER_CHIP_FOREIGN;
     if (table[TABLE_ADDRESS] != (uint32_t)(uintptr_t)table)
         return BYSTANDER_CHIP_MOVED;
     if (chip[BYSTANDER_CHIP_IDENTITY] - BYSTANDER_CHIP_MAGIC > MOST_MONITORS)

@@ -220,7 +220,8 @@ def test_random_netlists(tmp_path, seed):
 
 def test_hints_name_nets_that_exist():
     """A stale name costs speed and nothing else, so no other test would notice it."""
-    netlist = (BUILD / "sim/reference-verilator.v.netlist").read_text()
+    made_in = (BUILD / "lib").resolve().parent  # The build that this one has its simulators from.
+    netlist = (made_in / "sim/reference-verilator.v.netlist").read_text()
     known = set(re.findall(r"\w+", netlist))
     hints = configparser.ConfigParser()
     hints.read(ROOT / "sim/fold/hints.ini")

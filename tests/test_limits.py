@@ -24,10 +24,10 @@ READERS = {
     "platform file": ("observe control.elf -w control --platform big", 1),
     "kernel profile": ("observe control.elf -w control --kernel big", 1),
     "point file": ("observe control.elf --points big", 16),
-    "Cheddar file": ("sched big", 64),
+    "Cheddar file": ("sched big", 16),
     "table": ("wcet flow.trace --tasks big", 4),
     "annotations": ("wcet flow.trace control --annotations big", 1),
-    "claim": ("wcet flow.trace --claim big", 64),
+    "claim": ("wcet flow.trace --claim big", 16),
     "samples": ("wcet --samples big", 256),
     "baseline": ("compare big calls.trace", 1024),
 }

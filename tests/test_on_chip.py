@@ -539,6 +539,8 @@ def test_firmware_sets_and_reads_the_monitors_with_no_host(tmp_path, tap, sim):
     )
     files["main.c"] = SELF_SERVING.replace("x = 0;", "x = 0;" * 20)
     assert simulator.run(firmware.build(tmp_path, files, *flags), "verilator-chip").stdout[0] == "2"
+    files["on_chip_table.c"] = files["on_chip_table.c"].replace("0x42594100", "0x42594200")
+    assert simulator.run(firmware.build(tmp_path, files, *flags), "verilator-chip").stdout[0] == "6"
 
 
 def test_firmware_cannot_start_a_comparison_behind_a_cache(tmp_path):

@@ -100,6 +100,9 @@ def test_a_table_that_does_not_fit_the_run_is_refused(tmp_path):
     bystander("points", elf, "work", "-o", tmp_path / "points.c")
     stale = build(tmp_path / "stale", "-O0", room=(tmp_path / "points.c").read_text())
     assert "make it again" in bystander("observe", stale, status=2).stderr
+    later = (tmp_path / "points.c").read_text().replace("0x42594100", "0x42594200")
+    foreign = build(tmp_path / "foreign", room=later)
+    assert "layout 0x42594200" in bystander("observe", foreign, status=2).stderr
     small = build(tmp_path / "small", "-DBYSTANDER_POINTS_WORDS=8")
     assert "POINTS_WORDS" in bystander("points", small, "work", "-o", "no.elf", status=2).stderr
     bare = firmware.build(tmp_path / "bare", {"main.c": "int main(void) { return 0; }"})

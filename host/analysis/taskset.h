@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #define TASKSET_MAX_TASKS 10000
-#define TASKSET_MAX_FILE_BYTES ((size_t)64 << 20)
+#define TASKSET_MAX_FILE_BYTES ((size_t)16 << 20)
 #define TASKSET_MAX_CYCLES ((int64_t)1 << 52)
 
 typedef enum {

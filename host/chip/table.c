@@ -7,7 +7,7 @@
 #include <gelf.h>
 #include <string.h>
 
-#define HEAD_WORDS 3
+#define HEAD_WORDS 4
 
 bool chip_table_is_filled(const image *img)
 {
@@ -54,8 +54,9 @@ static GArray *list_words(const chip_program *chip, uint32_t *address, GError **
         return NULL;
     }
     guint count = chip->monitors->len;
-    const uint32_t head[HEAD_WORDS] = {
-        writes->len, *address, count > 0 ? chip_monitor_at(chip, count - 1)->monitors_needed : 1};
+    const uint32_t head[HEAD_WORDS] = {writes->len, WIRE_CHIP_MAGIC, *address,
+                                       count > 0 ? chip_monitor_at(chip, count - 1)->monitors_needed
+                                                 : 1};
     GArray *words = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_array_append_vals(words, head, HEAD_WORDS);
     return g_array_append_vals(words, writes->data, 2 * writes->len);
@@ -77,7 +78,7 @@ GBytes *chip_table_source(const chip_program *chip, GError **error)
     g_string_append(text, "BYSTANDER_CHIP_TABLE = {");
     for (guint i = 0; i < words->len; i++)
         g_string_append_printf(text, "%s0x%08xU,",
-                               i == 0 || (i >= HEAD_WORDS && i % 2 == 1) ? "\n    " : " ",
+                               i == 0 || (i >= HEAD_WORDS && i % 2 == 0) ? "\n    " : " ",
                                g_array_index(words, uint32_t, i));
     return g_string_free_to_bytes(g_string_append(text, "\n};\n"));
 }

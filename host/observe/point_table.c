@@ -13,6 +13,7 @@
 
 enum {
     COMMAND_BYTES,
+    LAYOUT,
     OWN_ADDRESS,
     SELECTOR_BYTES,
     HEAD_WORDS
@@ -43,6 +44,13 @@ bool point_table_read(const image *img, GBytes **commands, char ***selectors, GE
     uint32_t table = 0;
     uint32_t room_bytes = 0;
     bool found = image_symbol(img, SYMBOL, &table, &room_bytes);
+    if (found && word_at(img, table, LAYOUT) != WIRE_CHIP_MAGIC) {
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s: its point table has layout 0x%08x, and this release reads 0x%08x; make "
+                    "it again with `bystander points -o`",
+                    image_name(img), word_at(img, table, LAYOUT), WIRE_CHIP_MAGIC);
+        return false;
+    }
     uint32_t command_bytes = word_at(img, table, COMMAND_BYTES);
     uint64_t size_bytes = (uint64_t)command_bytes + word_at(img, table, SELECTOR_BYTES);
     if (!found || word_at(img, table, OWN_ADDRESS) != table ||
@@ -104,7 +112,8 @@ GBytes *point_table_write(image *img, const GByteArray *commands, const char *co
                     image_name(img), count, room_bytes / WORD_BYTES, count);
         return NULL;
     }
-    const uint32_t head[HEAD_WORDS] = {commands->len, table, bytes->len - commands->len};
+    const uint32_t head[HEAD_WORDS] = {commands->len, WIRE_CHIP_MAGIC, table,
+                                       bytes->len - commands->len};
     g_autoptr(GArray) words = g_array_new(FALSE, TRUE, WORD_BYTES);
     g_array_set_size(g_array_append_vals(words, head, HEAD_WORDS), count);
     for (guint i = 0; i < bytes->len; i++)

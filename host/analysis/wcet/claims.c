@@ -7,7 +7,7 @@
 #include "host/text.h"
 #include "host/units.h"
 
-#define LIMIT_BYTES ((size_t)64 << 20)
+#define LIMIT_BYTES ((size_t)16 << 20)
 
 typedef struct {
     GArray *claims;
