@@ -141,6 +141,8 @@ static void add_one_by_one(wire_decoder *d, size_t count)
             add_gap(d, r->value);
         } else if (d->two_taps) {
             add_in_order(d, r);
+        } else if (r->cycle < d->last_cycle) {
+            add_gap(d, 1);
         } else {
             d->last_cycle = r->cycle;
             if (d->upper_halves)
@@ -185,7 +187,8 @@ static void add_frame(wire_decoder *d, const wire_frame *frame)
     d->damaged = false;
     bool tells =
         d->tells_time && frame->epoch_cycle > d->told_cycle && !frame->has_loss && !d->ended;
-    if (gap || tells || frame->has_loss || d->two_taps || d->upper_halves) {
+    bool in_order = !frame->steps_back && (last == NULL || first_cycle >= d->last_cycle);
+    if (gap || tells || !in_order || frame->has_loss || d->two_taps || d->upper_halves) {
         memcpy(d->frame_records, fresh, frame->count * sizeof *fresh);
         if (gap)
             add_gap(d, 0);

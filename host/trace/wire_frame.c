@@ -238,6 +238,7 @@ bool wire_frame_read(const wire_hints *hints, const uint8_t *bytes, record *reco
     }
 
     frame->epoch_cycle = epoch;
+    frame->steps_back = offset > OFFSET_MASK;
     frame->count = (size_t)(out - records);
     frame->size_bytes = (size_t)(r.next - bytes);
     if (head != WIRE_HEAD_CLOSE)

@@ -30,6 +30,7 @@ typedef struct {
     uint64_t epoch_cycle; /* The first of its epoch. */
     uint16_t sequence;
     bool has_loss;
+    bool steps_back; /* A record is earlier than the one before it. */
 } wire_frame;
 
 /* Returns whether `bytes` begins with a sound frame. Instead of checking bounds, it needs either

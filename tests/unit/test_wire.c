@@ -242,6 +242,30 @@ static void test_late_records_are_ordered_or_counted(void)
     assert_next(counted, &next, (record){.cycle = T + 163830, .kind = RECORD_LOST, .value = 1});
 }
 
+/* Else it would end a call before that began, and the time would wrap round. */
+static void test_one_tap_never_goes_back_in_time(void)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    add_frame(bytes, 0, "e0 11 0008 09 e0 22 0008 ffff7f e0 33 0008 02");
+    add_frame(bytes, 1, "e0 44 0008 05");
+    /* The next in sequence, but of the first epoch. */
+    guint start = bytes->len;
+    add_hex(bytes, "d7c7 0200 341200000000 e0 55 0008 7f de");
+    uint32_t sum = GUINT32_TO_LE((uint32_t)crc32(0, bytes->data + start, bytes->len - start));
+    g_byte_array_append(bytes, (const uint8_t *)&sum, sizeof sum);
+    add_frame(bytes, 3, "dd 00");
+
+    g_autoptr(GArray) found = decode(FILTER_TAP_BUS, bytes->data, bytes->len, 7);
+    const record expected[] = {{T + 9, 0, 0x1000, 0x11, RECORD_READ, 1, 0},
+                               {T + 9, 0, 0, 1, RECORD_LOST, 0, 0},
+                               {T + 10, 0, 0x1000, 0x33, RECORD_READ, 1, 0},
+                               {T + EPOCH_CYCLES + 5, 0, 0x1000, 0x44, RECORD_READ, 1, 0},
+                               {T + EPOCH_CYCLES + 5, 0, 0, 1, RECORD_LOST, 0, 0},
+                               {T + 3 * EPOCH_CYCLES, 0, 0, 0, RECORD_END, 0, 0}};
+    for (guint next = 0; next < G_N_ELEMENTS(expected);)
+        assert_next(found, &next, expected[next]);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -252,5 +276,6 @@ int main(int argc, char **argv)
     g_test_add_func("/wire/noise", test_noise_gives_no_record);
     g_test_add_func("/wire/contradiction", test_frames_that_contradict_the_filter);
     g_test_add_func("/wire/late", test_late_records_are_ordered_or_counted);
+    g_test_add_func("/wire/back-in-time", test_one_tap_never_goes_back_in_time);
     return g_test_run();
 }
