@@ -297,21 +297,29 @@ static void drop_comment(char *line)
             *c = '\0';
             return;
         }
-        if (*c == quote)
+        if (!quote && *c == '\\' && (c[1] == '"' || c[1] == '\''))
+            c++;
+        else if (*c == quote)
             quote = 0;
         else if (!quote && (*c == '"' || *c == '\'') && strchr(c + 1, *c))
             quote = *c;
     }
 }
 
+/* Takes off quotes that hold the whole value. Within them, a doubled one stands for itself. */
 static char *unquote(char *value)
 {
-    size_t length = strlen(value);
-    if (length < 2 || (*value != '"' && *value != '\'') ||
-        strchr(value + 1, *value) != value + length - 1)
+    char quote = *value;
+    const char *end = quote == '"' || quote == '\'' ? strchr(value + 1, quote) : NULL;
+    while (end && end[1] == quote)
+        end = strchr(end + 2, quote);
+    if (!end || end[1] != '\0')
         return value;
-    value[length - 1] = '\0';
-    return value + 1;
+    char *to = value;
+    for (const char *from = value + 1; from < end; from += *from == quote ? 2 : 1)
+        *to++ = *from;
+    *to = '\0';
+    return value;
 }
 
 static bool read_line(parser *r, char *line, GError **error)

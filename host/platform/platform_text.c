@@ -9,8 +9,15 @@ static void write_text(GString *out, const char *key, const char *value)
 {
     if (!value || *value == '\0')
         return;
-    const char *quote = !strchr(value, '#') ? "" : strchr(value, '"') ? "'" : "\"";
-    g_string_append_printf(out, "%s = %s%s%s\n", key, quote, value, quote);
+    bool bare = !strchr(value, '#') && !strchr("\"'", *value) && !g_ascii_isspace(*value) &&
+                !g_ascii_isspace(value[strlen(value) - 1]);
+    const char *quote = bare ? "" : strchr(value, '"') ? "'" : "\"";
+    g_autoptr(GString) text = g_string_new(value);
+    if (*quote == '\'')
+        g_string_replace(text, "'", "''", 0);
+    /* A name that comes from a file's may hold line ends. */
+    g_string_append_printf(out, "%s = %s%s%s\n", key, quote, g_strdelimit(text->str, "\r\n", '?'),
+                           quote);
 }
 
 static void write_file_name(GString *out, platform_key key, const char *path)
@@ -25,7 +32,7 @@ static void write_words(GString *out, platform_key key, char **words)
     for (; *words; words++) {
         g_autofree char *word = key == KEY_FLAGS ? g_strdup(*words) : g_path_get_basename(*words);
         g_autofree char *quoted = g_shell_quote(word);
-        bool plain = *word != '\0' && !strpbrk(word, " \t'\"\\#");
+        bool plain = *word != '\0' && !strpbrk(word, " \t\f'\"\\#");
         g_string_append_printf(out, " %s", plain ? word : quoted);
     }
     g_string_append_c(out, '\n');

@@ -78,6 +78,28 @@ static void test_flags_survive_storage(void)
     g_assert_cmpstrv(p->flags, expected);
 }
 
+/* Each text of up to four of the characters that the syntax gives a meaning. */
+static void test_any_text_survives_storage(void)
+{
+    static const char marks[] = "a #'\"\\";
+    g_autoptr(platform) p = platform_from_text(HEAD "flags = a\n", "typed", NULL);
+    for (size_t number = 1; number < 1555; number++) {
+        char value[5] = "";
+        for (size_t rest = number, i = 0; rest > 0; rest = (rest - 1) / strlen(marks))
+            value[i++] = marks[(rest - 1) % strlen(marks)];
+        g_free(p->name);
+        g_free(p->flags[0]);
+        p->name = g_strdup(value);
+        p->flags[0] = g_strdup(value);
+        g_autofree char *text = platform_to_text(p);
+        g_autoptr(GError) error = NULL;
+        g_autoptr(platform) stored = platform_from_text(text, value, &error);
+        g_assert_no_error(error);
+        g_assert_cmpstr(stored->name, ==, value);
+        g_assert_cmpstrv(stored->flags, p->flags);
+    }
+}
+
 static void test_bad_files(void)
 {
     static const char *const cases[][2] = {
@@ -156,6 +178,7 @@ int main(int argc, char **argv)
     g_test_add_func("/platform/reference", test_reference);
     g_test_add_func("/platform/as-people-save-it", test_as_people_save_it);
     g_test_add_func("/platform/flags-survive-storage", test_flags_survive_storage);
+    g_test_add_func("/platform/any-text-survives-storage", test_any_text_survives_storage);
     g_test_add_func("/platform/bad-files", test_bad_files);
     g_test_add_func("/platform/bad-settings", test_bad_settings);
     g_test_add_func("/platform/files", test_files);
