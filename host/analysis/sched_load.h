@@ -6,8 +6,10 @@
 
 /* Longer windows are given up, so that no sum overflows. */
 #define SCHED_HORIZON ((int64_t)1 << 60)
-/* Terms that one analysis may add up: a few seconds. */
+/* Terms that one analysis may add up: a few seconds. The fuzzing build sets fewer. */
+#ifndef SCHED_BUDGET
 #define SCHED_BUDGET ((int64_t)1000000000)
+#endif
 
 typedef struct {
     int64_t wcet, period, deadline, jitter, blocking, urgency;

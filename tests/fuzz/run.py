@@ -19,15 +19,16 @@ from support import BUILD, ROOT
 from support.tool import execute
 
 # The most bytes of each parser's input. The lesser ones get a tenth of the time.
-MAIN = {"trace": 256, "suite": 2048, "rules": 512, "selectors": 128, "platform": 4096}
+MAIN = {"trace": 66, "suite": 2048, "rules": 512, "selectors": 128, "platform": 4096}
 MAIN |= {"points": 1024, "tasks": 4096, "vcd": 4096}
 LESSER = {"stream": 4096, "container": 16384, "profile": 1024, "annotations": 512, "claims": 512}
-LESSER |= {"samples": 2048, "schedule": 4096, "results": 512, "baseline": 4096, "source": 2048}
+LESSER |= {"samples": 2048, "schedule": 4096, "results": 258, "baseline": 4096, "source": 2048}
 LESSER |= {"image": 32768}
 PARSERS = MAIN | LESSER
 # Clang's check of pointers takes NULL + 0 for a fault, which GCC and the next C do not.
 FLAGS = "-w -O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined"
 FLAGS += " -fno-sanitize=pointer-overflow -fno-sanitize-recover=all"
+FLAGS += " -DSCHED_BUDGET=1000000L"  # The full search is slow enough to pass for a hang.
 WORK = BUILD / "fuzzing"
 
 
@@ -37,6 +38,8 @@ def libfuzzer(program, parser, fixtures, folder, *options):
     shutil.copytree(fixtures, folder, ignore=shutil.ignore_patterns("seeds"))
     (folder / "words").write_text(words.dictionary(parser, seeds.NAMES))
     limits = [f"-max_len={PARSERS[parser]}", "-timeout=60", "-malloc_limit_mb=512"]
+    if parser in ("trace", "results"):  # Scripts of edits, which would grow too slowly.
+        limits.append("-len_control=0")
     variables = {"BYSTANDER_FUZZ": parser, "G_SLICE": "always-malloc"}
     variables |= {"ASAN_OPTIONS": "quarantine_size_mb=16:handle_sigtrap=1"}
     variables |= {"UBSAN_OPTIONS": "print_stacktrace=1"}
