@@ -81,7 +81,7 @@ prepare_builder() {
 }
 
 user_clone() {
-    git init -q --bare --initial-branch=main "$origin"
+    [[ -f $origin/HEAD ]] || git init -q --bare --initial-branch=main "$origin"
     git -C "$origin" fetch -q /srv/bundle +HEAD:main
     if [[ -d $checkout ]]; then
         git -C "$checkout" fetch -q
