@@ -110,11 +110,10 @@ static bool compute(const operation *o, uint64_t a, uint64_t b, uint64_t *result
     const uint64_t results[] = {
         [ADD] = a + b,
         [SLL] = a << b % bits,
-        [SLT] =
-            (int64_t)
-                a<(int64_t)b, [SLTU] = a<b, [XOR] = a ^ b, [SRL] = (a & UINT64_MAX >> (64 - bits))>>
-                    b %
-            bits,
+        [SLT] = (int64_t)a < (int64_t)b,
+        [SLTU] = a < b,
+        [XOR] = a ^ b,
+        [SRL] = (a & UINT64_MAX >> (64 - bits)) >> b % bits,
         [OR] = a | b,
         [AND] = a & b,
         [SUB] = a - b,
