@@ -105,6 +105,15 @@ def test_a_missing_file_of_our_own(copy, file, check):
     assert "./bootstrap install" in failed[check]["remedy"]
 
 
+def test_a_simulator_that_needs_ghdl_to_start(copy):
+    program, data = copy
+    (data / "sim/ghdl/ghdl_top").unlink(missing_ok=True)
+    shutil.copy(ROOT / "sim/ghdl/ghdl_top.vhd", data / "sim/ghdl")
+    failed = failures(program=program, env={"PATH": path_without("ghdl")})["ghdl"]
+    assert "not found" in failed["detail"]
+    assert "ghdl" in packages(failed)
+
+
 def test_a_core_that_was_not_there_to_be_built(copy):
     program, data = copy
     stand_in = data / "sim/picorv32-verilator"
