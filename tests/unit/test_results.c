@@ -6,10 +6,14 @@
 
 #define LINE(number)                                                                               \
     "{\"configuration\":" #number                                                                  \
-    ",\"suite\":\"s\",\"sweep\":\"1\",\"boot\":4,\"status\":\"ok\",\"note\":\"\"}\n"
+    ",\"suite\":\"s\",\"sweep\":\"1\",\"boot\":4,\"status\":\"ok\",\"note\":\"\","                 \
+    "\"parameters\":{}}\n"
 #define MANIFEST(version)                                                                          \
     "{\"format\":\"bystander-results\",\"version\":" #version                                      \
-    ",\"sweeps\":[{\"results\":\"r\",\"first\":4,\"configurations\":2}]}"
+    ",\"bystander\":\"0.1.0\",\"suite_sha256\":\"\",\"images_sha256\":\"\",\"platform\":\"p\","    \
+    "\"clock_hz\":1,\"compiler\":\"cc\",\"parameters\":{},\"metrics\":[],\"sweeps\":[{"            \
+    "\"suite\":\"s\",\"sweep\":\"1\",\"description\":\"\",\"limits\":[],\"boot_stride\":1,"        \
+    "\"results\":\"r\",\"first\":4,\"configurations\":2}]}"
 
 static const char *const names[] = {"plain", "f<a,b>", "operator\"\"_x", "=odd", "'quoted"};
 
@@ -61,6 +65,7 @@ static void test_folder(void)
     save(root, FOLDER_CONFIGURATIONS, LINE(4) LINE(5));
     save_samples(root);
     g_autoptr(results) r = results_open(root, NULL);
+    g_assert_nonnull(r);
     reading in = {r, 0};
     g_assert_true(results_each(r, take_configuration, &in, NULL));
     g_assert_cmpuint(in.samples, ==, G_N_ELEMENTS(names));
