@@ -20,13 +20,15 @@ FUNCTION = "-f <script>[exit 1]$end,'é'`{" + "long" * 40
 PROGRAM = kernels.PERIODIC.replace(
     '"middle"', '"' + TASK.replace("\\", "\\\\").replace('"', '\\"') + '"'
 )
-PROGRAM = "volatile int level; volatile float gain[3];\n" + PROGRAM.replace(
-    "        work(",
-    "        level = level - 7; gain[n] = gain[n] + 0.25f;\n        work(",
-)
-LINE = (kernels.PRELUDE + PROGRAM).splitlines().index(
-    "        level = level - 7; gain[n] = gain[n] + 0.25f;"
-) + 1
+# In a function of its own, the line keeps code of its own under every compiler.
+ADJUST = """volatile int level; volatile float gain[3];
+__attribute__((noipa)) static void adjust(int n) {
+    level = level - 7;
+    gain[n] = gain[n] + 0.25f;
+}
+"""
+PROGRAM = ADJUST + PROGRAM.replace("        work(", "        adjust(n);\n        work(")
+LINE = (kernels.PRELUDE + PROGRAM).splitlines().index("    level = level - 7;") + 1
 SPAN = "level..work@exit"
 WATCHED = ["work", "kernel_*", "level@rw", "gain", f"main.c:{LINE}", SPAN]
 
