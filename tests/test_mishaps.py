@@ -4,6 +4,7 @@
 import os
 import resource
 import select
+import shlex
 import shutil
 import signal
 import subprocess
@@ -319,7 +320,7 @@ def test_a_run_whose_simulator_is_killed_resumes_to_the_same_bytes():
 def test_a_second_run_into_a_folder_is_refused(option):
     gate = Path("gate").resolve()
     os.mkfifo(gate)
-    write(LINEAR, f"N=1..3|cleanup=cat {gate}")
+    write(LINEAR, f"N=1..3|cleanup=cat {shlex.quote(str(gate))}")
     with started("run", "s.suite", "-o", "out") as first:
         await_that(lambda: children(first, "cat"))
         stored = contents("out")
