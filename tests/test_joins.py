@@ -172,6 +172,14 @@ def test_parts_that_cannot_be_told_to_a_statement_are_refused(tmp_path):
     done = bystander("observe", elf, "-w", "u", "-o", "bare.trace", status=1)
     assert "could be torn" in done.stderr and "compile with -g" in done.stderr
     assert table("events", "bare.trace", status=1)[0]["value"] == ""
+    (row,) = table("stats", "bare.trace", status=1)
+    assert (row["calls"], row["writes"]) == ("", "")
+    bystander("report", "bare.trace", "-o", "bare.html", status=1)
+    assert "2 writes" not in Path("bare.html").read_text()
+    stuck = source.replace("return 0;", "for (;;) continue;")
+    stuck = firmware.build(tmp_path / "s", {"main.c": twin.PRELUDE + stuck}, "-O1", "-g0")
+    bystander("observe", stuck, "-w", "u", "main", "--for", "1ms", "-o", "open.trace", status=1)
+    assert "could be torn" in bystander("compare", "open.trace", "open.trace", status=1).stdout
     Path("r").write_text("early: never write u before write u")
     assert table("check", "r", "bare.trace", status=1)[0]["verdict"] == "inconclusive"
 

@@ -101,11 +101,14 @@ stats_row *stats_of(const recording *r, timeline_summary *summary, GError **erro
     if (!recording_play(r, TIMED | UNTIMED, gather, &g, summary, error))
         return NULL;
     g.again = true;
+    timeline_summary partial; /* Without values, a pass does not learn what they refuse. */
     while (!tally_settle(elapsed))
-        if (!recording_play(r, TIMED, gather, &g, summary, error))
+        if (!recording_play(r, TIMED, gather, &g, &partial, error))
             return NULL;
 
     for (size_t i = 0; i < count; i++) {
+        rows[i].accesses_unknown =
+            rows[i].reads + rows[i].writes > 0 && (summary->unsure_objects >> i % 64 & 1) != 0;
         rows[i].p50_cycles = tally_percentile(elapsed, i, 0);
         rows[i].p99_cycles = tally_percentile(elapsed, i, 1);
     }

@@ -41,6 +41,7 @@ typedef struct {
     uint64_t hits;
     uint64_t reads;
     uint64_t writes;
+    bool accesses_unknown; /* Parts may have been counted apart: those two mean nothing. */
     stats_values values;
     uint32_t deepest; /* The stack's lowest address written, or 0. */
 } stats_row;

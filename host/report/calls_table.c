@@ -68,7 +68,7 @@ static void put_times(table *t, const object *o, const stats_row *row, bool inte
 static void put_values(table *t, const object *o, const stats_row *row, image *img)
 {
     table_text(t, description_of_kind(o->kind));
-    if (o->field_count > 0) {
+    if (o->field_count > 0 && !row->accesses_unknown) {
         table_unsigned(t, row->reads);
         table_unsigned(t, row->writes);
     } else {
@@ -124,7 +124,8 @@ bool calls_table_write_rows(const recording *r, const stats_row *rows, FILE *out
         const object *o = objects->pdata[i];
         const stats_row *row = &rows[i];
         table_text(t, o->name);
-        table_unsigned(t, row->finished + row->unfinished + row->hits + row->reads + row->writes);
+        table_unsigned_if(t, !row->accesses_unknown,
+                          row->finished + row->unfinished + row->hits + row->reads + row->writes);
         table_unsigned(t, row->unfinished);
         if (row->finished > 0)
             put_times(t, o, row, interrupted, recording_origin_of(r)->clock_hz);

@@ -163,6 +163,7 @@ static event with_value(const joins *j, const joins_part *p)
 static void refuse(joins *j, const joins_part *p, const char *reason)
 {
     timeline_summary *summary = j->site->summary;
+    summary->unsure_objects |= UINT64_C(1) << p->access.object % 64;
     if (summary->unsure_values++ > 0)
         return;
     const object *o = j->site->setup->objects->pdata[p->access.object];

@@ -139,7 +139,8 @@ bool timeline_check_complete(const timeline_summary *summary, GError **error)
         g_string_append_printf(text, "; accesses to locals may be missing (make them static): %s",
                                summary->frame_refusal);
     if (summary->unsure_values > 0)
-        g_string_append_printf(text, "; values are left empty where they could be torn: %s",
+        g_string_append_printf(text,
+                               "; values and counts are left empty where they could be torn: %s",
                                summary->value_refusal);
     if (summary->unseen_switches > 0)
         g_string_append(

@@ -48,7 +48,8 @@ typedef struct {
     bool ending_missing;                 /* The file does not say how the run ended. */
     uint64_t lost_frames; /* How often the places of watched locals could not be told. */
     char frame_refusal[TIMELINE_REASON_BYTES];
-    uint64_t unsure_values; /* How often the parts of a value could not be told to a statement. */
+    uint64_t unsure_values;  /* How often the parts of a value could not be told to a statement. */
+    uint64_t unsure_objects; /* Whose they were: a bit for each, by its index modulo 64. */
     char value_refusal[TIMELINE_REASON_BYTES];
     /* Why the records cannot have come from this code on this platform, or "". */
     char mismatch[TIMELINE_REASON_BYTES];

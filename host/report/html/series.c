@@ -244,6 +244,8 @@ static void draw_values(const series_set *set, const series *s, page *p)
     g_autoptr(GString) caption = g_string_new(page_count(p, s->row->writes, "write"));
     if (s->o->access & OBJECT_READS)
         g_string_append_printf(caption, " and %s", page_count(p, s->row->reads, "read"));
+    if (s->row->accesses_unknown)
+        g_string_assign(caption, "An unknown number of accesses");
     if (s->row->values.any) {
         value_append(g_string_append(caption, "; lowest "), f, s->row->values.lowest, NULL);
         value_append(g_string_append(caption, ", highest "), f, s->row->values.highest, NULL);
