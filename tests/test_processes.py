@@ -64,9 +64,10 @@ def test_a_signal_to_the_terminals_group_ends_the_stream_whole(number):
 
 
 def test_a_killed_simulator_is_named_and_its_trace_is_kept():
-    with running(5000) as (host, simulator):
+    calls = 100_000  # More than the simulator holds back, so that some are sent before it speaks.
+    with running(calls) as (host, simulator):
         signal.pidfd_send_signal(simulator, signal.SIGKILL)
         results, said = host.communicate(timeout=HANG_SECONDS)
     assert host.returncode == 3
     assert "simulator was killed by signal 9" in said
-    assert 0 < int(by_name(parse_csv(results))["step"]["calls"]) <= 5000
+    assert 0 < int(by_name(parse_csv(results))["step"]["calls"]) <= calls
