@@ -60,8 +60,16 @@ static bool claim(const char *path)
     return fd >= 0 && close(fd) == 0;
 }
 
+/* EINVAL comes from a file system that has nothing to sync. */
+bool new_file_sync(const new_file *f, GError **error)
+{
+    return fsync(f->fd) == 0 || errno == EINVAL || host_fail_errno(f->path, "write it", error);
+}
+
 bool new_file_publish(new_file *f, bool replace, GError **error)
 {
+    if (replace && access(f->path, F_OK) == 0 && !new_file_sync(f, error))
+        return false;
     if (!f->has_interim) {
         if (link_as(f, f->path))
             return true;

@@ -17,7 +17,11 @@ int new_file_fd(const new_file *f);
 /* Its path, or other words for messages. */
 const char *new_file_name(const new_file *f);
 
-/* Gives it its name, in one step. A file that is there already is an error, unless `replace`. */
+/* Waits until what was written is on the disk. That takes milliseconds. */
+G_GNUC_WARN_UNUSED_RESULT bool new_file_sync(const new_file *f, GError **error);
+
+/* Gives it its name, in one step. A file that is there already is an error, unless `replace`; it
+ * then gives way only once the new one is on the disk. */
 G_GNUC_WARN_UNUSED_RESULT bool new_file_publish(new_file *f, bool replace, GError **error);
 
 /* The file is gone, unless it was published. */

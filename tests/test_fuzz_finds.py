@@ -27,7 +27,7 @@ def test_a_member_of_another_type_is_refused_by_name(file):
     path = shutil.copytree(release() / "results", Path("results")) / file
     text = path.read_text()
     first, rest = text.split("\n", 1) if file.endswith("l") else (text, "")
-    trails = [t for t in members(json.loads(first)) if t[-1] not in ("format", "version")]
+    trails = [t for t in members(json.loads(first)) if t[-1] not in ("format", "version", "crc32")]
     trails = [trail for trail in trails if trail[-1] not in ("build", "outputs")]  # Never read.
     assert len(trails) > 12
     for *way, key in trails:

@@ -167,7 +167,11 @@ def test_a_run_that_fills_the_disk_resumes_to_the_same_bytes(disk):
         assert "No space left" in disk.bystander(*command, status=FAILED).stderr
         stored = contents(disk.path / "out")
         assert stored.keys() <= whole.keys()
-        assert all(whole[name].startswith(data) for name, data in stored.items())
+        for name, data in stored.items():
+            # If the console meets the full disk first, the trace's last page has room to say so.
+            ended = name.endswith(".trace") and data.endswith(b"END\n")
+            ending_bytes = 8 + int.from_bytes(data[-8:-4], "little") if ended else 0
+            assert whole[name].startswith(data[: len(data) - ending_bytes]), name
         disk.leave(None)
         disk.bystander(*command, status=0)
         assert contents(disk.path / "out") == whole

@@ -101,9 +101,8 @@ stats_row *stats_of(const recording *r, timeline_summary *summary, GError **erro
     if (!recording_play(r, TIMED | UNTIMED, gather, &g, summary, error))
         return NULL;
     g.again = true;
-    timeline_summary partial; /* Without values, a pass does not learn what they refuse. */
     while (!tally_settle(elapsed))
-        if (!recording_play(r, TIMED, gather, &g, &partial, error))
+        if (!recording_play(r, TIMED, gather, &g, summary, error))
             return NULL;
 
     for (size_t i = 0; i < count; i++) {

@@ -5,6 +5,7 @@
 #include "host/error.h"
 #include "host/results/draft.h"
 #include "host/results/results.h"
+#include "host/results/seal.h"
 
 #include <inttypes.h>
 
@@ -13,6 +14,26 @@ typedef struct {
     uint64_t boot;
     long offset; /* 0 once the file has no more. */
 } lane;
+
+static bool is_sound(const char *line, ssize_t length)
+{
+    return length > 0 && line[length - 1] == '\n' && seal_holds(line);
+}
+
+uint64_t collect_count(const char *path)
+{
+    FILE *in = fopen(path, "re");
+    if (!in)
+        return 0;
+    g_autofree char *line = NULL;
+    size_t room = 0;
+    uint64_t count = 0;
+    bool sound = true;
+    for (ssize_t length; sound && (length = getline(&line, &room, in)) > 0; count++)
+        sound = is_sound(line, length);
+    fclose(in);
+    return sound ? count : 0;
+}
 
 static bool copy_line(const char *path, uint64_t configuration, lane *l, FILE *out, GError **error)
 {
@@ -25,11 +46,10 @@ static bool copy_line(const char *path, uint64_t configuration, lane *l, FILE *o
         l->offset = length <= 0 || fgetc(in) == EOF ? 0 : l->offset + length;
         fclose(in);
     }
-    if (length <= 0 || line[length - 1] != '\n' || !g_str_has_prefix(line, start)) {
+    if (!is_sound(line, length) || !g_str_has_prefix(line, start)) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                    "%s lacks configuration %" PRIu64
-                    "; remove that boot's .jsonl if it is there, and run again with --resume",
-                    path, configuration);
+                    "%s lacks configuration %" PRIu64 "; run again with --resume", path,
+                    configuration);
         return false;
     }
     fputs(line, out);

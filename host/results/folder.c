@@ -5,7 +5,9 @@
 #include "host/error.h"
 #include "host/format.h"
 #include "host/results/draft.h"
+#include "host/results/seal.h"
 #include "host/results/shape.h"
+#include "host/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,11 +15,13 @@
 #include <glib/gstdio.h>
 #include <inttypes.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #define FORMAT "bystander-results"
 #define STAGING ".bystander-staging"
 #define SCRATCH ".bystander-scratch"
 #define DISCARD ".bystander-discard"
+#define MAX_MANIFEST_BYTES ((size_t)1 << 30)
 
 enum {
     MAX_NAME_BYTES = 220,
@@ -109,8 +113,13 @@ static bool discard(const folder *f, const char *name, GError **error)
 json_t *folder_read_manifest(const char *path, GError **error)
 {
     g_autofree char *file = g_build_filename(path, FOLDER_MANIFEST, NULL);
-    g_autoptr(json_t) manifest = json_load_file(file, 0, NULL);
+    g_autoptr(GString) text = text_read_bytes(file, MAX_MANIFEST_BYTES, NULL);
+    g_autoptr(json_t) manifest = text ? json_loadb(text->str, text->len, 0, NULL) : NULL;
     const char *format = json_string_value(json_object_get(manifest, "format"));
+    if (!manifest && text && strstr(text->str, FORMAT)) {
+        refuse(file, "is cut or damaged; restore it, or run the suite into a new folder", error);
+        return NULL;
+    }
     if (g_strcmp0(format, FORMAT) != 0) {
         refuse(path, "is no result folder: it has no " FOLDER_MANIFEST " from 'bystander run'",
                error);
@@ -125,10 +134,15 @@ json_t *folder_read_manifest(const char *path, GError **error)
         const char *name = json_string_value(json_object_get(json_array_get(sweeps, i), "results"));
         unfit = folder_check_name(name, NULL) ? NULL : "results";
     }
-    if (!unfit)
+    json_object_del(manifest, SEAL_MEMBER);
+    if (unfit)
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s is damaged: it has no plain '%s'; run the suite again", file, unfit);
+    else if (!seal_holds(text->str))
+        refuse(file, "is damaged or was edited; restore it, or run the suite into a new folder",
+               error);
+    else
         return g_steal_pointer(&manifest);
-    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                "%s is damaged: it has no plain '%s'; run the suite again", file, unfit);
     return NULL;
 }
 
@@ -264,6 +278,18 @@ static bool prepare(const folder *f, const char *name, GError **error)
     return dir != NULL;
 }
 
+static bool save_manifest(const folder *f, json_t *manifest, GError **error)
+{
+    g_autofree char *path = folder_path(f, FOLDER_MANIFEST);
+    g_autoptr(draft) d = draft_new(path, error);
+    if (!d)
+        return false;
+    seal_write(d->file, manifest, JSON_INDENT(2));
+    /* Without it, nothing else in the folder could be resumed. */
+    fflush(d->file);
+    return new_file_sync(d->place, error) && draft_publish(d, error);
+}
+
 bool folder_commit(folder *f, json_t *description, GError **error)
 {
     g_autoptr(json_t) manifest = json_pack("{ss si}", "format", FORMAT, "version", FOLDER_VERSION);
@@ -273,9 +299,8 @@ bool folder_commit(folder *f, json_t *description, GError **error)
                                                  : discard_earlier(f, names, error)))
         return false;
 
-    g_autofree char *file = folder_path(f, FOLDER_MANIFEST);
     g_autofree char *builds = folder_path(f, FOLDER_BUILDS);
-    if (!draft_save_json(file, manifest, error) || !discard(f, FOLDER_BUILDS, error))
+    if (!save_manifest(f, manifest, error) || !discard(f, FOLDER_BUILDS, error))
         return false;
     if (rename(f->staging, builds) != 0)
         return host_fail_errno(builds, "make the folder", error);
@@ -283,4 +308,10 @@ bool folder_commit(folder *f, json_t *description, GError **error)
         if (!prepare(f, names->pdata[i], error))
             return false;
     return prepare(f, NULL, error);
+}
+
+/* One call for the whole file system costs far less than one for each of a sweep's files. */
+bool folder_sync(const folder *f, GError **error)
+{
+    return syncfs(f->lock) == 0 || host_fail_errno(f->path, "write it", error);
 }

@@ -56,7 +56,10 @@ const char *folder_scratch(const folder *f);
  * To be resumed, earlier results must have the same manifest. */
 G_GNUC_WARN_UNUSED_RESULT bool folder_commit(folder *f, json_t *manifest, GError **error);
 
-/* Reads the manifest of the result folder at `path`. Refuses a later version. */
+/* Waits until all that was written to it is on the disk. */
+G_GNUC_WARN_UNUSED_RESULT bool folder_sync(const folder *f, GError **error);
+
+/* Reads the manifest of the result folder at `path`. Refuses a later version, and any change. */
 G_GNUC_WARN_UNUSED_RESULT json_t *folder_read_manifest(const char *path, GError **error);
 
 /* The first member in which two manifests differ, or NULL. */

@@ -33,6 +33,23 @@ static bool check_apart(const char *shard, const char *output, GError **error)
                              output, shard);
 }
 
+/* Damage is found before any earlier output is given up. */
+static bool check_boots(const char *shard, const json_t *manifest, GError **error)
+{
+    g_autoptr(GPtrArray) names = folder_sweep_names(manifest);
+    for (size_t i = 0; i < names->len; i++) {
+        g_autofree char *place = g_build_filename(shard, names->pdata[i], NULL);
+        g_autoptr(GDir) dir = g_dir_open(place, 0, NULL);
+        for (const char *name; dir && (name = g_dir_read_name(dir));) {
+            g_autofree char *path = g_build_filename(place, name, NULL);
+            if (g_str_has_suffix(name, ".jsonl") && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+                collect_count(path) == 0)
+                return REFUSE(error, "%s is damaged; run that shard again with --resume", path);
+        }
+    }
+    return true;
+}
+
 static bool admit(gathering *g, const char *path, GError **error)
 {
     g_autoptr(json_t) manifest = folder_read_manifest(path, error);
@@ -60,6 +77,8 @@ static bool admit(gathering *g, const char *path, GError **error)
         return REFUSE(error, "shard %d/%u is repeated, as %s and %s; give it once", (int)number,
                       g->paths->len, (const char *)g->paths->pdata[number - 1], path);
     g->paths->pdata[number - 1] = (char *)path;
+    if (!check_boots(path, manifest, error))
+        return false;
 
     g_autofree char *file = g_build_filename(path, FOLDER_HOST, NULL);
     return json_array_append_new(g->hosts, json_load_file(file, 0, NULL)) == 0 ||
@@ -126,7 +145,8 @@ static bool fill(const gathering *g, folder *f, GError **error)
         }
     }
     g_autoptr(json_t) hosts = json_pack("{sO}", "shards", g->hosts);
-    return collect_results(f, g->manifest, error) && draft_save_json(host, hosts, error);
+    return collect_results(f, g->manifest, error) && draft_save_json(host, hosts, error) &&
+           folder_sync(f, error);
 }
 
 folder *merge_shards(char **shards, const char *path, folder_mode mode, GError **error)

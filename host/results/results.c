@@ -3,7 +3,7 @@
 #include "host/results/results.h"
 
 #include "host/error.h"
-#include "host/results/draft.h"
+#include "host/results/seal.h"
 #include "host/results/shape.h"
 
 #include <inttypes.h>
@@ -81,11 +81,15 @@ static bool read_lines(const results *r, FILE *in, results_sink *sink, void *con
         for (json_int_t j = 0; j < results_integer(entry, "configurations"); j++, number++) {
             g_autoptr(json_t) c = getline(&line, &room, in) > 0 ? json_loads(line, 0, NULL) : NULL;
             const char *unfit = shape_of_configuration(c);
-            if (unfit || results_integer(c, "configuration") - j != first) {
+            if (!unfit && results_integer(c, "configuration") - j != first)
+                unfit = "configuration";
+            if (!unfit && !seal_holds(line))
+                unfit = SEAL_MEMBER;
+            if (unfit) {
                 g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                             "%s:%" PRIu64 ": the results are damaged, at '%s'; run the suite "
                             "again with --resume",
-                            r->lines_path, number, unfit ? unfit : "configuration");
+                            r->lines_path, number, unfit);
                 return false;
             }
             if (!sink(context, c, entry))

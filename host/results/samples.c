@@ -3,14 +3,19 @@
 #include "host/results/samples.h"
 
 #include "host/error.h"
-#include "host/results/draft.h"
 
 #include <inttypes.h>
+#include <zlib.h>
 
 /* A spreadsheet would take these for the start of a formula, so a ' goes before them. */
 #define GUARDED "=+-@\t'"
 
-void samples_write(FILE *out, const sample *s)
+static uint32_t add_to_sum(uint32_t sum, const char *text)
+{
+    return (uint32_t)crc32_z(sum, (const Bytef *)text, strlen(text));
+}
+
+void samples_write(FILE *out, const sample *s, uint32_t *sum)
 {
     g_autoptr(GString) quoted = NULL;
     if (strpbrk(s->name, ",;\t\"\r\n") || strspn(s->name, GUARDED)) {
@@ -19,8 +24,20 @@ void samples_write(FILE *out, const sample *s)
         g_string_replace(quoted, "\"", "\"\"", 0);
         g_string_append_c(g_string_prepend(quoted, strspn(s->name, GUARDED) ? "\"'" : "\""), '"');
     }
-    fprintf(out, "%" PRIu64 ",%" PRIu64 ",%s,%s,%" PRIu64 "\n", s->configuration, s->iteration,
-            s->measured ? "measured" : "warmup", quoted ? quoted->str : s->name, s->cycles);
+    g_autofree char *row = g_strdup_printf(
+        "%" PRIu64 ",%" PRIu64 ",%s,%s,%" PRIu64 "\n", s->configuration, s->iteration,
+        s->measured ? "measured" : "warmup", quoted ? quoted->str : s->name, s->cycles);
+    fputs(row, out);
+    *sum = add_to_sum(*sum, row);
+}
+
+/* Ends it with just a line feed, whatever has saved it since. */
+static bool take_line(FILE *in, char **line, size_t *room)
+{
+    ssize_t length = getline(line, room, in);
+    if (length > 0 && g_str_has_suffix(*line, "\r\n"))
+        memcpy(*line + strlen(*line) - 2, "\n", 2);
+    return length > 0;
 }
 
 static bool take_number(char **at, char separator, uint64_t *value)
@@ -55,23 +72,25 @@ bool samples_each(const results *r, const json_t *configuration, const json_t *s
     FILE *in = fopen(path, "re");
     if (!in)
         return host_fail_errno(path, "read it", error);
-    uint64_t wanted = (uint64_t)results_integer(configuration, "configuration"), number = 1;
+    uint64_t wanted = (uint64_t)results_integer(configuration, "configuration");
     g_autoptr(GString) name = g_string_new(NULL);
     g_autofree char *line = NULL;
     size_t room = 0;
-    bool sound = getline(&line, &room, in) > 0 && g_str_equal(line, SAMPLES_HEADER);
-    for (sample s; sound && getline(&line, &room, in) > 0;) {
-        number++;
+    uint32_t sum = 0;
+    bool sound = take_line(in, &line, &room) && g_str_equal(line, SAMPLES_HEADER);
+    for (sample s; sound && take_line(in, &line, &room);) {
         sound = parse_row(line, name, &s);
         if (!sound || s.configuration < wanted)
             continue;
-        if (s.configuration > wanted || !sink(context, &s))
+        if (s.configuration > wanted)
             break;
+        sum = add_to_sum(sum, line);
+        sink(context, &s);
     }
     fclose(in);
+    sound = sound && sum == results_integer(configuration, "samples_crc32");
     if (!sound)
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                    "%s:%" PRIu64 ": the samples are damaged; run the suite again with --force",
-                    path, number);
+                    "%s is damaged or was edited; run the suite again with --force", path);
     return sound;
 }

@@ -16,12 +16,13 @@ typedef struct {
     uint64_t cycles;
 } sample;
 
-void samples_write(FILE *out, const sample *s);
+/* Adds the row to the CRC-32 `*sum`, which starts at 0 for each configuration. */
+void samples_write(FILE *out, const sample *s, uint32_t *sum);
 
-/* Returning false says that it wants no more. */
-typedef bool samples_sink(void *context, const sample *s);
+typedef void samples_sink(void *context, const sample *s);
 
-/* Gives a configuration's samples in order. It reads the boot's file up to there. */
+/* Gives a configuration's samples in order. It reads the boot's file up to there. Damage may
+ * show only at the end, so on failure all that the sink got is void. */
 G_GNUC_WARN_UNUSED_RESULT bool samples_each(const results *r, const json_t *configuration,
                                             const json_t *sweep_entry, samples_sink *sink,
                                             void *context, GError **error);

@@ -74,6 +74,7 @@ static const member CONFIGURATION[] = {
     {"periods", AMOUNT, OPTIONAL, NULL},
     {"period_sum", AMOUNT, OPTIONAL, NULL},
     {"baseline_sum", AMOUNT, OPTIONAL, NULL},
+    {"samples_crc32", AMOUNT, OPTIONAL, NULL},
     {"series", RECORD, LIST | OPTIONAL, SERIES},
     {"metrics", NUMBER, MAP | OPTIONAL, NULL},
     {0},

@@ -4,7 +4,9 @@
 
 #include "host/error.h"
 #include "host/observe/observe.h"
+#include "host/results/collect.h"
 #include "host/results/draft.h"
+#include "host/results/seal.h"
 #include "host/suite/bind.h"
 #include "host/suite/boot_rules.h"
 #include "host/suite/build.h"
@@ -50,14 +52,13 @@ static char *path_of(const folder *f, const boot *b, const char *suffix)
 bool execute_is_done(const folder *f, const boot *b)
 {
     g_autofree char *path = path_of(f, b, "jsonl");
-    return g_file_test(path, G_FILE_TEST_EXISTS);
+    return collect_count(path) == b->steps;
 }
 
 /* Stores the result of the first step that has none. */
-static void store_step(execution *e, const json_t *line)
+static void store_step(execution *e, json_t *line)
 {
-    g_autofree char *text = json_dumps(line, JSON_COMPACT);
-    fprintf(e->results, "%s\n", text);
+    seal_write(e->results, line, JSON_COMPACT);
     e->rest.first += e->rest.stride;
     e->rest.steps--;
 }

@@ -51,7 +51,8 @@ static void take_call(gatherer *g, const event *e)
 
     const object *watched = g->objects->pdata[e->object];
     const char *name = baseline ? SAMPLES_BASELINE : period ? SAMPLES_PERIOD : watched->name;
-    samples_write(g->samples, &(sample){m->configuration, number, warm, name, e->value});
+    samples_write(g->samples, &(sample){m->configuration, number, warm, name, e->value},
+                  &m->samples_crc32);
 }
 
 static void take(gatherer *g, const event *e)

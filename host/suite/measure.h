@@ -36,6 +36,7 @@ typedef struct {
     uint64_t loops, warmup;
     /* The rest starts at zero. */
     uint64_t baseline_sum_cycles, period_sum_cycles;
+    uint32_t samples_crc32;
     measure_series *series;         /* For each watched object. */
     bool has_unfinished;            /* A watched call got no end. */
     const measure_outcome *outcome; /* Of its boot, once it has finished. */

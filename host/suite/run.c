@@ -271,5 +271,6 @@ bool run_suite(const run_request *request, GError **error)
     bool ran = hooks_begin(&r.hooks, folder_scratch(request->folder), error) &&
                run_stages(&r, manifest, error);
     g_mutex_clear(&r.lock);
-    return hooks_end(&r.hooks, ran ? error : NULL) && ran && save_host(request, start, error);
+    return hooks_end(&r.hooks, ran ? error : NULL) && ran && save_host(request, start, error) &&
+           folder_sync(request->folder, error);
 }

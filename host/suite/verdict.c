@@ -41,9 +41,10 @@ static json_t *describe_figures(const firmware *fw, const measurement *m)
     json_t *series = json_array();
     for (size_t i = MEASURE_CODE; i < fw->objects->len; i++)
         json_array_append_new(series, describe_series(fw->objects->pdata[i], &m->series[i]));
-    return json_pack("{sI sI sI so}", "periods", (json_int_t)m->loops, "baseline_sum",
+    return json_pack("{sI sI sI sI so}", "periods", (json_int_t)m->loops, "baseline_sum",
                      (json_int_t)m->baseline_sum_cycles, "period_sum",
-                     (json_int_t)m->period_sum_cycles, "series", series);
+                     (json_int_t)m->period_sum_cycles, "samples_crc32",
+                     (json_int_t)m->samples_crc32, "series", series);
 }
 
 bool verdict_reach(json_t *line, const firmware *fw, const measurement *m, const GPtrArray *outputs,

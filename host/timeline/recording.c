@@ -3,6 +3,7 @@
 #include "host/timeline/recording.h"
 
 #include "host/error.h"
+#include "host/platform/platform.h"
 #include "host/timeline/description.h"
 #include "host/timeline/kernel.h"
 
@@ -14,7 +15,9 @@ struct recording {
     timeline_setup setup;
     filter *filter;
     kernel *kernel;
-    image *own_image; /* These two only if it was opened. */
+    timeline_summary *found; /* By all plays so far. */
+    bool stands_alone;       /* It is being written, to a path, with its image. */
+    image *own_image;        /* These two only if it was opened. */
     GPtrArray *own_objects;
 };
 
@@ -49,8 +52,11 @@ static bool take_refused(recording *r)
         return value == NULL;
     r->setup.refused =
         (timeline_refused){g_new0(char *, json_array_size(names) + 1), g_strdup(reason)};
-    for (size_t i = 0; i < json_array_size(names); i++)
+    for (size_t i = 0; i < json_array_size(names); i++) {
         r->setup.refused.names[i] = g_strdup(json_string_value(json_array_get(names, i)));
+        if (r->setup.refused.names[i] == NULL)
+            return false;
+    }
     return true;
 }
 
@@ -58,6 +64,8 @@ recording *recording_create(const recording_place *place, const recording_origin
                             const timeline_setup *setup, filter *f, GError **error)
 {
     g_autoptr(recording) r = g_new0(recording, 1);
+    r->found = g_new0(timeline_summary, 1);
+    r->stands_alone = place->path != NULL && place->image_file == NULL;
     r->filter = f;
     r->setup = *setup;
     r->setup.refused = (timeline_refused){0}; /* It gets its own copy. */
@@ -98,7 +106,8 @@ bool recording_finish(recording *r, const char *ending, bool failed, GError **er
 {
     g_autoptr(json_t) value =
         json_pack("{so sb}", "ending", description_of_text(ending), "failed", failed);
-    return trace_file_finish(r->file, value, error);
+    return trace_file_finish(r->file, value, error) &&
+           (!r->stands_alone || trace_file_sync(r->file, error));
 }
 
 static image *load_shared_image(const char *trace_path, const char *file, const char *hash,
@@ -121,9 +130,70 @@ static image *load_shared_image(const char *trace_path, const char *file, const 
     return g_steal_pointer(&img);
 }
 
+/* The numbers that the setup takes as they are. */
+static bool take_numbers(recording *r)
+{
+    json_int_t first_cycle = 0, waits = 0, waits_address = 0, claim = 0;
+    if (json_unpack(trace_file_description(r->file), "{sI s[II] s?I}", "first_cycle", &first_cycle,
+                    "wait_states", &waits, &waits_address, "claim", &claim) != 0 ||
+        (uint64_t)(first_cycle | waits | waits_address | claim) > UINT32_MAX)
+        return false;
+    r->setup.first_cycle = (uint64_t)first_cycle;
+    r->setup.wait_states = (uint32_t)waits;
+    r->setup.wait_states_address = (uint32_t)waits_address;
+    r->setup.claim_address = (uint32_t)claim;
+    return true;
+}
+
+/* The member that the platform's text contradicts, or NULL. Only the commands that need more of
+ * that text refuse one that they cannot read. */
+static const char *against_platform(const recording *r)
+{
+    g_autoptr(platform) p = platform_from_text(r->origin.platform_text, "", NULL);
+    if (p == NULL)
+        return NULL;
+    const platform_setting *waits = platform_find_setting(p, "wait_states");
+    if (r->setup.first_cycle != platform_first_cycle(p))
+        return "first_cycle";
+    if (r->origin.clock_hz != p->clock_hz)
+        return "clock_hz";
+    if (r->filter->tap != p->tap)
+        return "tap";
+    if (r->setup.claim_address != 0 && r->setup.claim_address != p->claim_address)
+        return "claim";
+    return waits != NULL && r->setup.wait_states != waits->value ? "wait_states" : NULL;
+}
+
+/* A watched function that the image does not have, and that would seem never to run; or NULL. */
+static const char *against_image(const recording *r)
+{
+    const code *c = r->setup.code;
+    for (guint i = 0; i < r->own_objects->len; i++) {
+        const object *o = r->own_objects->pdata[i];
+        uint32_t holder = o->kind == OBJECT_FUNCTION ? code_function_at(c, o->address) : CODE_NONE;
+        if (o->kind == OBJECT_FUNCTION &&
+            (holder == CODE_NONE || c->functions[holder].entry != o->address))
+            return o->name;
+    }
+    return NULL;
+}
+
+static bool check_agreement(const recording *r, const char *path, GError **error)
+{
+    const char *member = against_platform(r);
+    const char *function = member == NULL ? against_image(r) : NULL;
+    if (member == NULL && function == NULL)
+        return true;
+    g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                "%s: the header's '%s' is not that of its %s: take the trace again", path,
+                member != NULL ? member : function, member != NULL ? "platform" : "image");
+    return false;
+}
+
 recording *recording_open(const char *path, GError **error)
 {
     g_autoptr(recording) r = g_new0(recording, 1);
+    r->found = g_new0(timeline_summary, 1);
     r->file = trace_file_open(path, error);
     if (r->file == NULL)
         return NULL;
@@ -131,20 +201,19 @@ recording *recording_open(const char *path, GError **error)
     const char *name = NULL;
     const char *hash = NULL;
     const char *file = NULL;
-    json_int_t first_cycle = 0;
     json_t *objects = NULL;
     json_t *f = NULL;
     GBytes *elf = trace_file_image(r->file);
-    if (json_unpack(trace_file_description(r->file), "{s{ss ss s?s} sI so so}", "image", "name",
-                    &name, "sha256", &hash, "file", &file, "first_cycle", &first_cycle, "objects",
-                    &objects, "filter", &f) == 0) {
+    if (json_unpack(trace_file_description(r->file), "{s{ss ss s?s} so so}", "image", "name", &name,
+                    "sha256", &hash, "file", &file, "objects", &objects, "filter", &f) == 0) {
         r->own_objects = description_to_objects(objects);
         r->filter = description_to_filter(f);
     }
     json_t *stored_kernel = json_object_get(trace_file_description(r->file), "kernel");
     r->kernel = stored_kernel != NULL ? kernel_from_json(stored_kernel) : NULL;
     if ((stored_kernel != NULL && r->kernel == NULL) || r->own_objects == NULL ||
-        r->filter == NULL || !take_origin(r) || (elf == NULL && file == NULL)) {
+        r->filter == NULL || !take_origin(r) || !take_numbers(r) || !take_refused(r) ||
+        (elf == NULL && file == NULL)) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "%s: the header does not describe a run: take the trace again", path);
         return NULL;
@@ -153,24 +222,13 @@ recording *recording_open(const char *path, GError **error)
                                : load_shared_image(path, file, hash, error);
     if (r->own_image == NULL)
         return NULL;
-    r->setup = (timeline_setup){.img = r->own_image,
-                                .code = code_of(r->own_image, error),
-                                .objects = r->own_objects,
-                                .filter = r->filter,
-                                .first_cycle = (uint64_t)first_cycle,
-                                .roster = roster_new()};
-    if (!take_refused(r)) {
-        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                    "%s: the header's list of refusals is damaged: take the trace again", path);
-        return NULL;
-    }
-    json_t *waits = json_object_get(trace_file_description(r->file), "wait_states");
-    r->setup.wait_states = (uint32_t)json_integer_value(json_array_get(waits, 0));
-    r->setup.wait_states_address = (uint32_t)json_integer_value(json_array_get(waits, 1));
+    r->setup.img = r->own_image;
+    r->setup.code = code_of(r->own_image, error);
+    r->setup.objects = r->own_objects;
+    r->setup.filter = r->filter;
     r->setup.kernel = r->kernel;
-    r->setup.claim_address =
-        (uint32_t)json_integer_value(json_object_get(trace_file_description(r->file), "claim"));
-    return r->setup.code != NULL ? g_steal_pointer(&r) : NULL;
+    r->setup.roster = roster_new();
+    return r->setup.code != NULL && check_agreement(r, path, error) ? g_steal_pointer(&r) : NULL;
 }
 
 void recording_free(recording *r)
@@ -185,6 +243,7 @@ void recording_free(recording *r)
     kernel_free(r->kernel);
     filter_free(r->filter);
     trace_file_free(r->file);
+    g_free(r->found);
     g_free(r);
 }
 
@@ -205,10 +264,13 @@ const timeline_setup *recording_setup(const recording *r)
 
 const char *recording_ending(const recording *r, bool *failed)
 {
-    json_t *ending = trace_file_ending(r->file);
+    const char *ending = NULL;
+    int fault = 0;
+    bool sound = json_unpack(trace_file_ending(r->file), "{sb ss}", "failed", &fault, "ending",
+                             &ending) == 0;
     if (failed != NULL)
-        *failed = json_is_true(json_object_get(ending, "failed"));
-    return json_string_value(json_object_get(ending, "ending"));
+        *failed = sound && fault != 0;
+    return sound ? ending : NULL;
 }
 
 bool recording_play(const recording *r, uint32_t wanted, event_sink *sink, void *context,
@@ -226,6 +288,8 @@ bool recording_play(const recording *r, uint32_t wanted, event_sink *sink, void 
     }
     timeline_finish(t, summary);
     summary->ending_missing = recording_ending(r, NULL) == NULL;
+    timeline_add_pass(r->found, summary);
+    *summary = *r->found;
     return summary->mismatch[0] == '\0' || timeline_check_complete(summary, error);
 }
 

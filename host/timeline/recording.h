@@ -33,7 +33,8 @@ G_GNUC_WARN_UNUSED_RESULT recording *recording_create(const recording_place *pla
 /* How the ending of a run begins if its user cut it short. */
 #define RECORDING_INTERRUPTED "the run was interrupted"
 
-/* Stores how the run ended, in words. `failed` means that the firmware or a tool did. */
+/* Stores how the run ended, in words. `failed` means that the firmware or a tool did. A trace that
+ * has a path and holds its image is then on the disk; a result folder sees to its own. */
 G_GNUC_WARN_UNUSED_RESULT bool recording_finish(recording *r, const char *ending, bool failed,
                                                 GError **error);
 
@@ -49,7 +50,8 @@ const timeline_setup *recording_setup(const recording *r);
 const char *recording_ending(const recording *r, bool *failed);
 
 /* Streams the events into `sink`, in flat memory. It fails only if the file cannot be read, or its
- * records do not follow the code: loss and damage are events, and are counted in `summary`. */
+ * records do not follow the code: loss and damage are events, and are counted in `summary`. That
+ * holds all that any play of this recording has found, so a later one never loses a refusal. */
 G_GNUC_WARN_UNUSED_RESULT bool recording_play(const recording *r, uint32_t wanted, event_sink *sink,
                                               void *context, timeline_summary *summary,
                                               GError **error);

@@ -35,6 +35,7 @@ timeline *timeline_new(const timeline_setup *setup, uint32_t wanted, event_sink 
     t->stages = stage_set_new(setup, &t->out, &t->summary);
     t->undecoded = g_byte_array_new();
     t->decoder = wire_decoder_new(setup->filter);
+    wire_begin_at(t->decoder, setup->first_cycle);
     if ((wanted & EVENT_BIT(EVENT_TIME)) != 0)
         wire_tell_time(t->decoder);
     t->settle = settle_new(setup, &t->summary);
@@ -57,6 +58,21 @@ void timeline_free(timeline *t)
     g_free(t);
 }
 
+/* Records are in order, so the first that is no gap speaks for its batch. */
+static bool check_start(timeline *t, const record *r, const record *end)
+{
+    while (r < end && r->kind == RECORD_LOST)
+        r++;
+    if (r == end || r->cycle >= t->setup.first_cycle)
+        return true;
+    g_snprintf(t->summary.mismatch, sizeof t->summary.mismatch,
+               "the run is said to begin at cycle %" G_GUINT64_FORMAT
+               ", but has a record of cycle %" G_GUINT64_FORMAT
+               ": if this observer cannot preset its time, leave first_cycle at 0",
+               t->setup.first_cycle, r->cycle);
+    return false;
+}
+
 static void decode(timeline *t, bool at_end)
 {
     size_t done_bytes = 0;
@@ -69,6 +85,8 @@ static void decode(timeline *t, bool at_end)
         if (used_bytes == 0 && count == 0)
             break;
         done_bytes += used_bytes;
+        if (t->summary.mismatch[0] != '\0' || !check_start(t, records, records + count))
+            continue;
         if (count > 0)
             t->summary.end_cycle = MAX(t->summary.end_cycle, records[count - 1].cycle);
         if (t->settle != NULL)
@@ -100,6 +118,34 @@ void timeline_finish(timeline *t, timeline_summary *summary)
         (event){.cycle = t->summary.end_cycle, .object = EVENT_NO_OBJECT, .kind = EVENT_END});
     stage_set_flush(t->stages);
     *summary = t->summary;
+}
+
+/* Takes a count with its reason, if it is the greater. */
+static void keep_refusal(uint64_t *count, char *reason, uint64_t new_count, const char *new_reason)
+{
+    if (new_count > *count) {
+        *count = new_count;
+        g_strlcpy(reason, new_reason, TIMELINE_REASON_BYTES);
+    }
+}
+
+void timeline_add_pass(timeline_summary *all, const timeline_summary *pass)
+{
+    all->end_cycle = MAX(all->end_cycle, pass->end_cycle);
+    all->gaps = MAX(all->gaps, pass->gaps);
+    all->lost_records = MAX(all->lost_records, pass->lost_records);
+    all->skipped_records = MAX(all->skipped_records, pass->skipped_records);
+    all->damaged_gaps = MAX(all->damaged_gaps, pass->damaged_gaps);
+    all->execless_calls = MAX(all->execless_calls, pass->execless_calls);
+    all->unseen_switches = MAX(all->unseen_switches, pass->unseen_switches);
+    all->unsure_objects |= pass->unsure_objects;
+    all->ending_missing |= pass->ending_missing;
+    all->left_out = pass->left_out;
+    keep_refusal(&all->refused_calls, all->refusal, pass->refused_calls, pass->refusal);
+    keep_refusal(&all->lost_frames, all->frame_refusal, pass->lost_frames, pass->frame_refusal);
+    keep_refusal(&all->unsure_values, all->value_refusal, pass->unsure_values, pass->value_refusal);
+    if (all->mismatch[0] == '\0')
+        g_strlcpy(all->mismatch, pass->mismatch, sizeof all->mismatch);
 }
 
 bool timeline_check_complete(const timeline_summary *summary, GError **error)

@@ -35,7 +35,7 @@ typedef struct {
 #define TIMELINE_USUAL_WAIT_STATES 10 /* For a platform that does not say. */
 #define TIMELINE_REASON_BYTES 512
 
-/* How much of the run the events account for. */
+/* How much of the run the events account for. timeline_add_pass must know each member. */
 typedef struct {
     uint64_t end_cycle;
     uint64_t gaps;            /* Places where records were lost or damaged. */
@@ -70,6 +70,10 @@ bool timeline_feed(timeline *t, const uint8_t *bytes, size_t size_bytes);
 
 /* Says that the stream is over, and delivers the last events. */
 void timeline_finish(timeline *t, timeline_summary *summary);
+
+/* A pass learns only of what it wants, and as far as it gets. Adds what one more pass over the same
+ * records has found to `all`, which starts at zero. */
+void timeline_add_pass(timeline_summary *all, const timeline_summary *pass);
 
 /* Fails with HOST_ERROR_INCOMPLETE, saying what is missing, unless the events are the whole run. */
 G_GNUC_WARN_UNUSED_RESULT bool timeline_check_complete(const timeline_summary *summary,

@@ -22,6 +22,9 @@
 #define CHECK_BYTES sizeof(uint32_t)
 #define IMAGE_MAX_BYTES ((size_t)1 << 30)
 #define JSON_MAX_BYTES ((size_t)64 << 20)
+/* Members of the ending, which tie it to the rest of its file. */
+#define HEADER_SUMS "header_sums"
+#define STREAM_BYTES "stream_bytes"
 
 struct trace_file {
     int fd;
@@ -30,6 +33,7 @@ struct trace_file {
     json_t *description;
     GBytes *image;
     json_t *ending;
+    uint32_t header_sums; /* The exclusive or of its blocks' check sums. */
     uint64_t stream_start;
     uint64_t stream_bytes;
 };
@@ -58,6 +62,14 @@ static bool put_block(GByteArray *out, const char *what, const void *content, si
     g_byte_array_append(out, packed, (guint)packed_bytes);
     put_word(out, crc32_z(0, packed, packed_bytes));
     return true;
+}
+
+/* The check sum of the block that was put last. */
+static uint32_t last_sum(const GByteArray *out)
+{
+    uint32_t word = 0;
+    memcpy(&word, out->data + out->len - CHECK_BYTES, CHECK_BYTES);
+    return GUINT32_FROM_LE(word);
 }
 
 static bool put_json(GByteArray *out, const json_t *value, GError **error)
@@ -115,11 +127,14 @@ trace_file *trace_file_create(const char *path, bool replace, json_t *descriptio
     g_byte_array_append(header, (const uint8_t *)first_line, sizeof first_line - 1);
     size_t image_bytes = 0;
     const void *content = image != NULL ? g_bytes_get_data(image, &image_bytes) : "";
-    if (!put_json(header, description, error) ||
-        !put_block(header, "the image", content, image_bytes, IMAGE_MAX_BYTES, error) ||
+    if (!put_json(header, description, error))
+        return NULL;
+    t->header_sums = last_sum(header);
+    if (!put_block(header, "the image", content, image_bytes, IMAGE_MAX_BYTES, error) ||
         !write_all(t, header->data, header->len, &t->stream_start, error) ||
         (path != NULL && !new_file_publish(written, replace, error)))
         return NULL;
+    t->header_sums ^= last_sum(header);
     return g_steal_pointer(&t);
 }
 
@@ -131,7 +146,10 @@ bool trace_file_append(trace_file *t, const uint8_t *bytes, size_t size_bytes, G
 bool trace_file_finish(trace_file *t, json_t *ending, GError **error)
 {
     g_autoptr(GByteArray) trailer = g_byte_array_new();
-    if (!put_json(trailer, ending, error))
+    g_autoptr(json_t) tied = json_copy(ending);
+    json_object_set_new(tied, HEADER_SUMS, json_integer(t->header_sums));
+    json_object_set_new(tied, STREAM_BYTES, json_integer((json_int_t)t->stream_bytes));
+    if (!put_json(trailer, tied, error))
         return false;
     put_word(trailer, trailer->len);
     g_byte_array_append(trailer, (const uint8_t *)END_MARK, END_MARK_BYTES);
@@ -142,6 +160,11 @@ bool trace_file_finish(trace_file *t, json_t *ending, GError **error)
     return true;
 }
 
+bool trace_file_sync(const trace_file *t, GError **error)
+{
+    return new_file_sync(t->written, error);
+}
+
 static bool read_at(const trace_file *t, uint64_t offset, void *bytes, size_t size_bytes)
 {
     errno = ENODATA;
@@ -149,9 +172,10 @@ static bool read_at(const trace_file *t, uint64_t offset, void *bytes, size_t si
            (ssize_t)size_bytes;
 }
 
-/* Reads the block at `*offset`, which must end by `end`, and steps past it. NULL if it is unsound.
- */
-static GBytes *take_block(const trace_file *t, uint64_t *offset, uint64_t end, size_t max_bytes)
+/* Reads the block at `*offset`, which must end by `end`, steps past it, and folds its check sum
+ * into `*sums`. NULL if it is unsound. */
+static GBytes *take_block(const trace_file *t, uint64_t *offset, uint64_t end, size_t max_bytes,
+                          uint32_t *sums)
 {
     uint32_t length = 0;
     if (!read_at(t, *offset, &length, LENGTH_BYTES))
@@ -173,12 +197,13 @@ static GBytes *take_block(const trace_file *t, uint64_t *offset, uint64_t end, s
     if (content == NULL || ZSTD_decompress(content, size_bytes, packed, packed_bytes) != size_bytes)
         return NULL;
     *offset = start + length;
+    *sums ^= GUINT32_FROM_LE(check);
     return g_bytes_new_take(g_steal_pointer(&content), size_bytes);
 }
 
-static json_t *take_json(const trace_file *t, uint64_t *offset, uint64_t end)
+static json_t *take_json(const trace_file *t, uint64_t *offset, uint64_t end, uint32_t *sums)
 {
-    g_autoptr(GBytes) block = take_block(t, offset, end, JSON_MAX_BYTES);
+    g_autoptr(GBytes) block = take_block(t, offset, end, JSON_MAX_BYTES, sums);
     if (block == NULL)
         return NULL;
     return json_loadb(g_bytes_get_data(block, NULL), g_bytes_get_size(block), 0, NULL);
@@ -220,9 +245,30 @@ static void take_trailer(trace_file *t, uint64_t file_bytes)
     if (trailer_bytes > t->stream_bytes)
         return;
     uint64_t offset = file_bytes - trailer_bytes;
-    t->ending = take_json(t, &offset, file_bytes - sizeof tail);
+    t->ending = take_json(t, &offset, file_bytes - sizeof tail, &(uint32_t){0});
     if (t->ending != NULL)
         t->stream_bytes -= trailer_bytes;
+}
+
+/* Each part is sound, but they may come from two runs. An ending that was written after another
+ * stream says nothing of this one, and is dropped. */
+static bool tie_ending(trace_file *t, GError **error)
+{
+    json_int_t sums = 0;
+    json_int_t stream_bytes = 0;
+    if (json_unpack(t->ending, "{sI sI}", HEADER_SUMS, &sums, STREAM_BYTES, &stream_bytes) != 0 ||
+        (uint64_t)stream_bytes != t->stream_bytes) {
+        g_clear_pointer(&t->ending, json_decref);
+        return true;
+    }
+    json_object_del(t->ending, HEADER_SUMS);
+    json_object_del(t->ending, STREAM_BYTES);
+    if (sums != t->header_sums)
+        g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
+                    "%s: the header is not the one that its records were taken with: take the "
+                    "trace again",
+                    t->name);
+    return sums == t->header_sums;
 }
 
 trace_file *trace_file_open(const char *path, GError **error)
@@ -243,9 +289,10 @@ trace_file *trace_file_open(const char *path, GError **error)
     uint64_t file_bytes = (uint64_t)status.st_size;
     if (!take_first_line(t, file_bytes, error))
         return NULL;
-    t->description = take_json(t, &t->stream_start, file_bytes);
-    t->image = t->description != NULL ? take_block(t, &t->stream_start, file_bytes, IMAGE_MAX_BYTES)
-                                      : NULL;
+    t->description = take_json(t, &t->stream_start, file_bytes, &t->header_sums);
+    t->image = t->description != NULL
+                   ? take_block(t, &t->stream_start, file_bytes, IMAGE_MAX_BYTES, &t->header_sums)
+                   : NULL;
     if (t->image == NULL) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "%s: the header is cut or damaged after byte %" G_GUINT64_FORMAT
@@ -256,7 +303,7 @@ trace_file *trace_file_open(const char *path, GError **error)
     if (g_bytes_get_size(t->image) == 0)
         g_clear_pointer(&t->image, g_bytes_unref);
     take_trailer(t, file_bytes);
-    return g_steal_pointer(&t);
+    return tie_ending(t, error) ? g_steal_pointer(&t) : NULL;
 }
 
 void trace_file_free(trace_file *t)

@@ -22,11 +22,14 @@ G_GNUC_WARN_UNUSED_RESULT bool trace_file_append(trace_file *t, const uint8_t *b
                                                  size_t size_bytes, GError **error);
 G_GNUC_WARN_UNUSED_RESULT bool trace_file_finish(trace_file *t, json_t *ending, GError **error);
 
+/* Waits until a trace that is being written is on the disk. */
+G_GNUC_WARN_UNUSED_RESULT bool trace_file_sync(const trace_file *t, GError **error);
+
 /* Fails as trace_file_create would, if something is in the way at `path`. */
 G_GNUC_WARN_UNUSED_RESULT bool trace_file_check_place(const char *path, bool replace,
                                                       GError **error);
 
-/* Fails if the header is not whole and sound, or is of a later format. */
+/* Fails if the header is not whole and sound, is another run's, or is of a later format. */
 G_GNUC_WARN_UNUSED_RESULT trace_file *trace_file_open(const char *path, GError **error);
 
 void trace_file_free(trace_file *t);

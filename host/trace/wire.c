@@ -26,6 +26,7 @@ struct wire_decoder {
     bool tells_time;
     uint64_t told_cycle; /* The start of the epoch that the last RECORD_TIME was for. */
 
+    uint64_t first_cycle;
     uint16_t next_sequence;
     bool damaged; /* Bytes were skipped since the last sound frame. */
     bool ended;
@@ -69,6 +70,11 @@ void wire_decoder_free(wire_decoder *d)
     g_free(d);
 }
 
+void wire_begin_at(wire_decoder *d, uint64_t first_cycle)
+{
+    d->first_cycle = first_cycle;
+}
+
 void wire_tell_time(wire_decoder *d)
 {
     d->tells_time = d->prompt;
@@ -84,7 +90,8 @@ static void settle(wire_decoder *d, size_t count)
 /* Nothing is moved across a gap, which bears the cycle of the record before it. */
 static void add_gap(wire_decoder *d, uint32_t lost)
 {
-    d->records[d->count++] = (record){.kind = RECORD_LOST, .cycle = d->last_cycle, .value = lost};
+    uint64_t cycle = MAX(d->last_cycle, d->first_cycle);
+    d->records[d->count++] = (record){.kind = RECORD_LOST, .cycle = cycle, .value = lost};
     settle(d, d->count);
 }
 
@@ -157,6 +164,8 @@ static void add_one_by_one(wire_decoder *d, size_t count)
 static void add_time(wire_decoder *d, uint64_t epoch_cycle)
 {
     d->told_cycle = epoch_cycle;
+    if (epoch_cycle < d->first_cycle + WAIT_CYCLES)
+        return;
     record time = {
         .kind = RECORD_TIME,
         .cycle = MAX(epoch_cycle - WAIT_CYCLES, d->two_taps ? d->settled_cycle : d->last_cycle)};

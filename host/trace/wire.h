@@ -12,6 +12,9 @@ wire_decoder *wire_decoder_new(const filter *f);
 void wire_decoder_free(wire_decoder *d);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(wire_decoder, wire_decoder_free)
 
+/* Says when the run began, which is the time of a gap before the first record. */
+void wire_begin_at(wire_decoder *d, uint64_t first_cycle);
+
 /* Adds a RECORD_TIME for each epoch, if the tap can vouch for it. */
 void wire_tell_time(wire_decoder *d);
 

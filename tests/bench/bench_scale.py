@@ -11,6 +11,7 @@ import struct
 import zlib
 
 from support import firmware
+from support.kept import split_trace, trace_trailer
 from support.listing import Listing
 from support.measure import Figure
 from support.tool import BYSTANDER, bystander, execute, link_bytes, parse_csv
@@ -60,7 +61,7 @@ def frames(site, entry, long_calls):
 
 
 def write_trace(path, model, elf, long_calls):
-    header, _, trailer = model.read_bytes().partition(link_bytes(model))
+    header = model.read_bytes().partition(link_bytes(model))[0]
     address = Listing(elf).symbols
     with path.open("wb") as out:
         out.write(header)
@@ -68,7 +69,7 @@ def write_trace(path, model, elf, long_calls):
             frame = struct.pack("<BBHIH", 0xD7, 0xC7, number & 0xFFFF, epoch, 0) + body
             frame += bytes([CLOSE])
             out.write(frame + zlib.crc32(frame).to_bytes(4, "little"))
-        out.write(trailer)
+        out.write(trace_trailer(split_trace(model)[3], stream_bytes=out.tell() - len(header)))
 
 
 def usage(folder, output, *arguments):

@@ -3,6 +3,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "host/results/folder.h"
+#include "host/results/seal.h"
 
 #define SAMPLES "results/s-w/0000005.samples.csv"
 
@@ -29,8 +30,14 @@ static void store(const document *d, const json_t *all)
     FILE *out = fopen(d->path, "we");
     g_assert_nonnull(out);
     for (size_t i = 0; i < json_array_size(all); i++) {
-        json_dumpf(json_array_get(all, i), out, JSON_COMPACT | JSON_ENCODE_ANY);
-        fputc('\n', out);
+        json_t *value = json_array_get(all, i);
+        /* Under a right check sum, edits reach the code behind it. */
+        if (json_object_get(value, SEAL_MEMBER) != NULL) {
+            seal_write(out, value, JSON_COMPACT);
+        } else {
+            json_dumpf(value, out, JSON_COMPACT | JSON_ENCODE_ANY);
+            fputc('\n', out);
+        }
     }
     fclose(out);
 }

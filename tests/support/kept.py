@@ -66,6 +66,18 @@ def join_trace(*blocks):
     return FIRST_LINE + b"".join(word(len(f) + 4) + f + word(zlib.crc32(f)) for f in frames)
 
 
+def trace_trailer(ending, **members):
+    block = join_trace(json.dumps({**json.loads(ending), **members}).encode())[len(FIRST_LINE) :]
+    return block + word(len(block)) + b"END\n"
+
+
+def finish_trace(description, image, stream, ending):
+    """The inverse of split_trace, which ties the ending to the other parts anew."""
+    first, header = join_trace(description), join_trace(description, image)
+    sums = int.from_bytes(first[-4:], "little") ^ int.from_bytes(header[-4:], "little")
+    return header + stream + trace_trailer(ending, header_sums=sums, stream_bytes=len(stream))
+
+
 def split_trace(path):
     """A finished trace's description, image, stream and ending, by docs/traces.md."""
     content = path.read_bytes()

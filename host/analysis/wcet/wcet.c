@@ -98,7 +98,9 @@ static bool gather_trace(wcet *w, const recording *r, uint32_t entry, bool poole
                             pooled ? " in " : "", pooled ? name_of(r) : "", g.longest_cycle);
     }
     g_autoptr(GError) gap = NULL;
-    summary.left_out = NULL; /* Those are other functions. */
+    /* Neither other functions nor values bear on these times. */
+    summary.left_out = NULL;
+    summary.lost_frames = summary.unsure_values = 0;
     if (w->incomplete == NULL && !timeline_check_complete(&summary, &gap))
         w->incomplete = g_strdup_printf("%s is %s", name_of(r), gap->message);
     return true;

@@ -86,10 +86,9 @@ static bool add_objects(json_t *run, const recording *r, timeline_summary *summa
         any_unfinished |= rows[i].unfinished > 0;
     uint32_t wanted = EVENT_BIT(EVENT_ENTER) | EVENT_BIT(EVENT_EXIT) | EVENT_BIT(EVENT_UNFINISHED) |
                       EVENT_BIT(EVENT_SPAN_CUT);
-    timeline_summary partial; /* It lacks the refusals of values, which `summary` must keep. */
     if (rows == NULL ||
         (any_unfinished &&
-         !recording_play(r, wanted, take_ages, &(ages){stacks, open_cycles}, &partial, error)))
+         !recording_play(r, wanted, take_ages, &(ages){stacks, open_cycles}, summary, error)))
         return false;
     for (guint i = 0; i < objects->len; i++) {
         const stats_row *row = &rows[i];
@@ -123,15 +122,14 @@ static json_t *of_trace(const char *path, GError **error)
                   : NULL;
     g_autoptr(json_t) run =
         json_pack("{si ss ss s[]}", "target", 0, "status", "ok", "note", "", "series");
-    timeline_summary summary, of_tasks;
+    timeline_summary summary;
     if (target == NULL || !add_objects(run, r, &summary, error) ||
-        !add_tasks(run, r, &of_tasks, error))
+        !add_tasks(run, r, &summary, error))
         return NULL;
     bool failed = false;
     const char *ending = recording_ending(r, &failed);
     g_autoptr(GError) gap = NULL;
     if (failed || !timeline_check_complete(&summary, &gap) ||
-        !timeline_check_complete(&of_tasks, &gap) ||
         g_str_has_prefix(ending, RECORDING_INTERRUPTED))
         json_object_update_new(run,
                                json_pack("{ss so}", "status", failed ? "failed" : "incomplete",

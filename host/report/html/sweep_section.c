@@ -228,7 +228,7 @@ typedef struct {
     strip *periods, *baselines; /* NULL in the first pass. */
 } iterations;
 
-static bool take_sample(void *context, const sample *s)
+static void take_sample(void *context, const sample *s)
 {
     iterations *it = context;
     it->last_iteration = MAX(it->last_iteration, s->iteration);
@@ -239,7 +239,6 @@ static bool take_sample(void *context, const sample *s)
                                                          : NULL;
     if (to)
         strip_add(to, (double)s->iteration, (double)s->cycles);
-    return true;
 }
 
 /* A folder that was stored without its samples still gets the rest of its report. */

@@ -155,9 +155,8 @@ static bool gather(report *t, const trace_report_options *o, timeline_summary *s
         return false;
     /* Where a trigger left the beginning out, plots start at the first event. */
     uint64_t start_cycle = t->setup->first_cycle;
-    if (summary->skipped_records > 0 &&
-        !recording_play(t->r, EVENT_ALL & ~EVENT_BIT(EVENT_LOST), find_start, &start_cycle,
-                        &(timeline_summary){0}, error))
+    if (summary->skipped_records > 0 && !recording_play(t->r, EVENT_ALL & ~EVENT_BIT(EVENT_LOST),
+                                                        find_start, &start_cycle, summary, error))
         return false;
     plan_views(t, start_cycle, summary->end_cycle);
     t->flame = flame_new(t->setup);
