@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Reads statements by their keywords and brackets. What a macro hides is not seen here: it shows
- * as code that does not follow the outline. */
+/* Reads statements by their keywords and brackets. A statement that hides a single return, break or
+ * continue gets a way for it. Anything more puts the rest of the outline in doubt. */
 #include "extract/outline.h"
 
 #define DEEPEST 256
@@ -15,6 +15,7 @@ typedef struct {
 
 typedef struct {
     const tokens *t;
+    hidden *macros;
     GArray *nodes;
     GArray *open; /* The nodes that lead on to the next one. */
     GArray *gotos;
@@ -43,6 +44,17 @@ static void lead_to(reader *r, uint32_t to)
     g_array_set_size(r->open, 0);
 }
 
+static unsigned hidden_in(const reader *r, guint first, guint end)
+{
+    if (first >= end)
+        return 0;
+    guint keyword = tokens_among(&r->t->at[first], "if switch for while do return break continue");
+    /* A label's name is no operand. */
+    if (tokens_is(r->t, first, "goto") && !tokens_is(r->t, first + 1, "*"))
+        return 0;
+    return hidden_flow(r->macros, r->t, first + (keyword || tokens_is(r->t, first, "goto")), end);
+}
+
 static uint32_t add(reader *r, node_kind kind, guint first, guint end, const scope *s)
 {
     uint32_t n = r->nodes->len;
@@ -54,6 +66,7 @@ static uint32_t add(reader *r, node_kind kind, guint first, guint end, const sco
                          .meeting = NODE_NONE,
                          .loop = s->loop,
                          .test = NODE_NONE};
+    node.hides = n > NODE_ENTRY ? hidden_in(r, node.first, node.end) : 0;
     g_array_append_val(r->nodes, node);
     lead_to(r, n);
     g_array_append_val(r->open, n);
@@ -105,6 +118,11 @@ static guint read_governed(reader *r, guint i, guint body, scope s)
     move(leaving, r->open);
     g_array_append_val(r->open, macro);
     node_of(r, macro)->loop_end = MIN(i, r->end);
+    /* That is all that it can do, unless it is a loop that something leaves, or has an else. */
+    bool is_left =
+        hidden_flow(r->macros, r->t, body, MIN(i, r->end)) & (HIDES_BREAK | HIDES_CONTINUE);
+    if (!is_left && !tokens_is(r->t, i, "else"))
+        node_of(r, macro)->hides &= ~(unsigned)HIDES_STATEMENTS;
     return i;
 }
 
@@ -181,7 +199,9 @@ static guint read_do(reader *r, guint i, scope s)
 static guint read_jump(reader *r, guint i, scope s)
 {
     guint end = find(r, i, r->end, ";") + 1;
-    add(r, NODE_JUMP, i, end, &s);
+    uint32_t jump = add(r, NODE_JUMP, i, end, &s);
+    if (tokens_is(r->t, i, "return"))
+        node_of(r, jump)->hides &= ~(unsigned)HIDES_RETURN;
     GArray *waiting = tokens_is(r->t, i, "goto")    ? r->gotos
                       : tokens_is(r->t, i, "break") ? s.breaks
                                                     : s.continues;
@@ -217,6 +237,29 @@ static guint read_labels(reader *r, guint i, const scope *s)
         }
     }
     return i;
+}
+
+static void read_plain(reader *r, guint i, guint end, const scope *s)
+{
+    const tokens *t = r->t;
+    uint32_t n = add(r, NODE_PLAIN, i, end, s);
+    outline_node *node = node_of(r, n);
+    guint next = tokens_is(t, i + 1, "(") ? tokens_past(t, i + 1) : i + 1;
+    if (next + 1 == end && !(tokens_is(t, end, "else") && node->hides & HIDES_BRANCH))
+        node->hides &= ~(unsigned)HIDES_STATEMENTS;
+    unsigned jump = node->hides & HIDES_JUMP;
+    GArray *waiting = jump == HIDES_BREAK      ? s->breaks
+                      : jump == HIDES_CONTINUE ? s->continues
+                                               : NULL;
+    if (jump != HIDES_RETURN && !waiting)
+        return;
+    node->kind = NODE_CHOICE;
+    node->hides &= ~jump;
+    if (waiting)
+        move(r->open, waiting);
+    else
+        lead_to(r, NODE_CLOSE);
+    g_array_append_val(r->open, n);
 }
 
 /* A macro may stand for a loop's head, or bring its own semicolon. */
@@ -263,7 +306,7 @@ static guint read_statement(reader *r, guint i, scope s)
     guint end = plain_end(r, i);
     if (end < r->end && !tokens_is(t, end - 1, ";"))
         return read_governed(r, i, end, s);
-    add(r, NODE_PLAIN, i, end, &s);
+    read_plain(r, i, end, &s);
     return end;
 }
 
@@ -323,14 +366,43 @@ static void find_meetings(outline *o)
     }
 }
 
-bool outline_read(outline *o)
+/* What a node hides bears on all that follows, and on all that a loop or a label may repeat. */
+static void find_doubts(outline *o, GHashTable *labels)
 {
+    guint unsure = o->open + 1;
+    while (unsure < o->close && !o->text->at[unsure].unsure)
+        unsure++;
+    uint32_t n = NODE_ENTRY + 1;
+    for (; n < o->count; n++)
+        if (o->nodes[n].hides & ~(unsigned)(HIDES_BRANCH | HIDES_ACCESS) ||
+            (o->nodes[n].end > unsure && unsure < o->close))
+            break;
+    if (n == o->count && !o->text->at[unsure].unsure)
+        return;
+    o->hider = MIN(n, o->count - 1);
+    for (uint32_t loop = NODE_ENTRY + 1; loop < n; loop++)
+        if (o->nodes[loop].loop_end > MIN(unsure, o->nodes[o->hider].first))
+            n = loop;
+    g_autoptr(GList) all = g_hash_table_get_values(labels);
+    for (const GList *label = all; label; label = label->next)
+        n = MIN(n, GPOINTER_TO_UINT(label->data));
+    o->first_doubtful = n;
+}
+
+bool outline_read(outline *o, hidden *m)
+{
+    o->macros = m;
+    o->first_doubtful = o->hider = NODE_NONE;
     g_autoptr(GArray) open = new_list();
     g_autoptr(GArray) gotos = new_list();
     g_autoptr(GHashTable) labels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    reader r = {o->text, g_array_new(false, false, sizeof(outline_node)),
-                open,    gotos,
-                labels,  .end = o->close + 1};
+    reader r = {o->text,
+                m,
+                g_array_new(false, false, sizeof(outline_node)),
+                open,
+                gotos,
+                labels,
+                .end = o->close + 1};
     const scope outermost = {.loop = NODE_NONE};
     add(&r, NODE_PLAIN, 0, 0, &outermost);
     g_array_set_size(open, 0);
@@ -348,9 +420,11 @@ bool outline_read(outline *o)
     for (uint32_t n = 0; n < o->count; n++)
         for (guint i = o->nodes[n].first; i < o->nodes[n].end; i++)
             o->owners[i - o->first] = n;
-    if (!r.failed)
-        find_meetings(o);
-    return !r.failed;
+    if (r.failed)
+        return false;
+    find_meetings(o);
+    find_doubts(o, labels);
+    return true;
 }
 
 static void outline_clear(outline *o)
@@ -407,8 +481,5 @@ uint32_t outline_node_at(const outline *o, uint32_t line, uint32_t column)
 
 uint32_t outline_calls(const outline *o, guint first, guint end, const char *name)
 {
-    uint32_t count = 0;
-    for (guint i = first; i < end; i++)
-        count += tokens_is(o->text, i + 1, "(") && tokens_is(o->text, i, name);
-    return count;
+    return hidden_calls(o->macros, o->text, first, end, name);
 }

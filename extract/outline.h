@@ -2,7 +2,7 @@
 /* The flow of control between the statements of one function, as its source text has it. */
 #pragma once
 
-#include "extract/tokens.h"
+#include "extract/hidden.h"
 
 #define NODE_NONE UINT32_MAX
 
@@ -16,7 +16,7 @@ enum {
 typedef enum {
     NODE_PLAIN,
     NODE_JUMP,    /* return, break, continue or goto. */
-    NODE_CHOICE,  /* if or switch. */
+    NODE_CHOICE,  /* if or switch, or a statement that hides one jump. */
     NODE_LOOP,    /* What runs once as a loop starts. */
     NODE_TEST,    /* A loop's condition. Its first way leads into the body. */
     NODE_ENDLESS, /* The same where it always holds. Control never takes its second way. */
@@ -32,6 +32,7 @@ typedef struct {
     uint32_t loop;    /* The NODE_LOOP of the innermost loop that repeats it, or NODE_NONE. */
     uint32_t test;    /* Of a NODE_LOOP. */
     guint loop_end;   /* Of a NODE_LOOP, or a macro that may be one: the token after it all. */
+    unsigned hides;   /* HIDES_ flags, but for those that its ways account for. */
 } outline_node;
 
 typedef struct {
@@ -40,13 +41,17 @@ typedef struct {
     outline_node *nodes;
     uint32_t count;
     uint32_t *owners; /* For each token from `first` on: its node, or NODE_NONE. */
+    hidden *macros;
+    /* From `first_doubtful` on, the ways may be wrong, because of what node `hider` hides. Both are
+     * NODE_NONE if all is in sight. */
+    uint32_t first_doubtful, hider;
 } outline;
 
 /* Of outline: the functions that a text defines, in order, with no nodes yet. */
 GArray *outline_list(const tokens *text);
 
 /* Adds the nodes. Fails where the statements nest too deeply, or a jump leads nowhere. */
-bool outline_read(outline *o);
+bool outline_read(outline *o, hidden *m);
 
 /* The node of the token that starts at a position, or NODE_NONE. */
 uint32_t outline_node_at(const outline *o, uint32_t line, uint32_t column);
@@ -54,8 +59,13 @@ uint32_t outline_node_at(const outline *o, uint32_t line, uint32_t column);
 /* The nearest node, either of the two included, that all ways from both lead to. */
 uint32_t outline_meeting(const outline *o, uint32_t a, uint32_t b);
 
-/* How often a name is called among the tokens in [first, end). */
+/* How often a name may be called among the tokens in [first, end), by macros too. */
 uint32_t outline_calls(const outline *o, guint first, guint end, const char *name);
+
+static inline uint32_t outline_line(const outline *o, guint token_index)
+{
+    return o->text->at[token_index].line;
+}
 
 static inline uint32_t outline_way(const outline *o, uint32_t node, guint index)
 {

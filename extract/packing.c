@@ -68,6 +68,9 @@ bool packing_is_possible(const survey *s, uint32_t loop, code_range body, bool u
         if (!accesses && !unlikely &&
             (tokens_is(t, i, "[") || (tokens_is(t, i, "*") && !follows_operand)))
             return true;
+        if (!unlikely && tokens_is_name(t, i) &&
+            hidden_by(s->source->macros, &t->at[i]) & HIDES_ACCESS)
+            return true;
         if (accesses && tokens_is_name(t, i) && may_be_narrow(s, i, unlikely))
             return true;
     }

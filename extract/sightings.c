@@ -96,46 +96,10 @@ uint32_t sightings_first_of(const survey *s, uint32_t node, code_range range)
 
 bool sightings_may_branch(const survey *s, const sighting *seen)
 {
-    const tokens *t = s->source->text;
-    const outline_node *node = &s->source->nodes[seen->node];
-    if (seen->row &&
-        (!g_hash_table_contains(s->paths, seen->row->file) ||
-         outline_node_at(s->source, seen->row->number, seen->row->column) == NODE_NONE))
-        return true;
-    for (guint i = node->first + (node->kind != NODE_PLAIN); i < node->end; i++) {
-        char first = *t->at[i].text;
-        if (first == '?' || ((first == '&' || first == '|') && t->at[i].text[1] == first))
-            return true;
-        bool stands_alone = i == node->first && tokens_is(t, i + 1, ";");
-        if (!tokens_is_name(t, i) || !(tokens_is(t, i + 1, "(") || stands_alone))
-            continue;
-        g_autofree char *name = g_strndup(t->at[i].text, t->at[i].length);
-        uint32_t address = 0;
-        if (!image_symbol(s->img, name, &address, NULL))
-            return true;
-    }
-    return false;
-}
-
-bool sightings_may_leave(const survey *s, uint32_t node)
-{
-    const tokens *t = s->source->text;
-    const outline_node *at = &s->source->nodes[node];
-    if (node == NODE_ENTRY || at->kind != NODE_PLAIN || at->first + 1 >= at->end ||
-        !tokens_is_name(t, at->first))
-        return false;
-    const token *first = &t->at[at->first];
-    if (g_str_has_prefix(first->text, "__") || tokens_is(t, at->first, "asm"))
-        return false;
-    /* One that has no semicolon seems to begin the statement on the next line. */
-    guint next = tokens_is(t, at->first + 1, "(") ? tokens_past(t, at->first + 1) : at->first + 1;
-    if (!tokens_is(t, next, ";") && t->at[next].line == t->at[next - 1].line)
-        return false;
-    g_autofree char *name = g_strndup(first->text, first->length);
-    const GArray *functions = debug_functions(s->img);
-    uint32_t found = 0;
-    return g_ascii_isupper(*name) || !((functions && debug_named(functions, name, &found)) ||
-                                       image_symbol(s->img, name, &found, NULL));
+    return s->source->nodes[seen->node].hides & ~(unsigned)HIDES_ACCESS ||
+           (seen->row &&
+            (!g_hash_table_contains(s->paths, seen->row->file) ||
+             outline_node_at(s->source, seen->row->number, seen->row->column) == NODE_NONE));
 }
 
 uint32_t sightings_before(const survey *s, uint32_t join)

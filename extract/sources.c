@@ -2,12 +2,9 @@
 /* Sorts an image's rows and functions by source file, and reads such a file when it is needed. */
 #include "extract/sources.h"
 
-#include <glib/gstdio.h>
-
-#define LIMIT_BYTES (64 << 20)
-
 struct sources {
     const code *c;
+    includes *includes;
     GHashTable *files;   /* By canonical path. */
     GHashTable *by_name; /* The same, by the image's pointer to a name. */
 };
@@ -18,6 +15,7 @@ static void free_file(void *data)
     g_clear_pointer(&f->outlines, g_array_unref);
     g_clear_pointer(&f->codeless, g_ptr_array_unref);
     g_clear_pointer(&f->callers, g_hash_table_unref);
+    g_clear_pointer(&f->macros, hidden_free);
     tokens_clear(&f->tokens);
     g_hash_table_unref(f->paths);
     g_ptr_array_unref(f->described);
@@ -37,7 +35,8 @@ source_file *sources_file(sources *k, const char *name)
     if (!f) {
         f = g_new0(source_file, 1);
         *f = (source_file){g_steal_pointer(&path), g_hash_table_new(NULL, NULL), g_ptr_array_new(),
-                           .rows = g_array_new(false, false, 2 * sizeof(uint32_t))};
+                           .rows = g_array_new(false, false, 2 * sizeof(uint32_t)),
+                           .includes = k->includes};
         g_hash_table_insert(k->files, f->path, f);
     }
     g_hash_table_add(f->paths, (void *)name);
@@ -63,7 +62,8 @@ static bool is_entry(const sources *k, uint32_t address)
 sources *sources_new(image *img, const code *c)
 {
     sources *k = g_new(sources, 1);
-    *k = (sources){c, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_file),
+    *k = (sources){c, includes_new(img),
+                   g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_file),
                    g_hash_table_new(NULL, NULL)};
     uint32_t count = 0;
     const source_line *rows = source_lines(img, &count);
@@ -86,14 +86,8 @@ void sources_free(sources *k)
 {
     g_hash_table_unref(k->by_name);
     g_hash_table_unref(k->files);
+    includes_free(k->includes);
     g_free(k);
-}
-
-static bool read_text(source_file *f, const char *path)
-{
-    GStatBuf facts;
-    return g_stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size <= LIMIT_BYTES &&
-           g_file_get_contents(path, &f->text, NULL, NULL);
 }
 
 static int compare_described(const void *a, const void *b)
@@ -106,19 +100,32 @@ static bool has_rows(const void *file, uint32_t first, uint32_t end)
     return sources_rows_below(file, first) < sources_rows_below(file, end);
 }
 
+/* The files that were compiled with this one in them. */
+static GPtrArray *units_of(const source_file *f)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *units = g_ptr_array_new();
+    for (guint i = 0; i < f->described->len; i++) {
+        char *unit = (char *)((const debug_function *)f->described->pdata[i])->unit;
+        if (unit && g_hash_table_add(seen, unit))
+            g_ptr_array_add(units, unit);
+    }
+    return units;
+}
+
 bool sources_open(source_file *f)
 {
     if (f->opened)
         return f->text != NULL;
     f->opened = true;
-    bool found = read_text(f, f->path);
-    for (const char *end = f->path; !found && end; end = strchr(end + 1, '/'))
-        found = read_text(f, end + 1);
-    if (!found)
+    f->text = includes_read_text(f->path);
+    if (!f->text)
         return false;
     g_array_sort(f->rows, compare_words);
-    f->tokens = tokens_read_compiled(f->text + (g_str_has_prefix(f->text, "\xef\xbb\xbf") ? 3 : 0),
-                                     has_rows, f);
+    g_autoptr(GPtrArray) paths = units_of(f);
+    f->tokens = tokens_read_compiled(f->text, paths->len <= 1, has_rows, f);
+    g_ptr_array_add(paths, f->path);
+    f->macros = hidden_new(f->includes, paths);
     f->has_pragma = strstr(f->text, "GCC optimize") != NULL;
     f->outlines = outline_list(&f->tokens);
     g_ptr_array_sort(f->described, compare_described);
@@ -147,6 +154,15 @@ static void add_caller(source_file *f, outline *o, const token *callee)
         g_ptr_array_add(all, o);
 }
 
+static void add_user(source_file *f, outline *o, const token *name)
+{
+    add_caller(f, o, name);
+    GHashTable *callees = hidden_callees(f->macros, name);
+    g_autoptr(GList) all = callees ? g_hash_table_get_keys(callees) : NULL;
+    for (const GList *callee = all; callee; callee = callee->next)
+        add_caller(f, o, callee->data);
+}
+
 const GPtrArray *sources_callers(source_file *f, const char *name)
 {
     if (!f->callers) {
@@ -155,8 +171,8 @@ const GPtrArray *sources_callers(source_file *f, const char *name)
         for (guint n = 0; n < f->outlines->len; n++) {
             outline *o = &ITEMS(f->outlines, outline)[n];
             for (guint i = o->open; i < o->close; i++)
-                if (tokens_is(&f->tokens, i + 1, "(") && tokens_is_name(&f->tokens, i))
-                    add_caller(f, o, &f->tokens.at[i]);
+                if (tokens_is_name(&f->tokens, i))
+                    add_user(f, o, &f->tokens.at[i]);
         }
     }
     return g_hash_table_lookup(f->callers, name);

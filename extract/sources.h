@@ -13,6 +13,8 @@ typedef struct {
     char *text;           /* NULL if it cannot be read. */
     tokens tokens;
     GArray *outlines;
+    hidden *macros;
+    includes *includes;  /* Shared by all files. */
     GPtrArray *codeless; /* The outlines without code, once its user has listed them. */
     GHashTable *callers; /* Made by sources_callers. */
     bool opened;
@@ -35,5 +37,6 @@ bool sources_open(source_file *f);
 outline *sources_outline_at(const source_file *f, guint token_index);
 uint32_t sources_rows_below(const source_file *f, uint64_t line);
 
-/* Of outline: the functions in an open file that call a name; or NULL. The file owns the result. */
+/* Of outline: the functions in an open file that may call a name; or NULL. The file owns the
+ * result. */
 const GPtrArray *sources_callers(source_file *f, const char *name);

@@ -44,7 +44,8 @@ static uint32_t neighbour_of(const outline *o, uint32_t node, bool forward)
     const GArray *out = forward ? o->nodes[node].ways : o->nodes[node].sources;
     uint32_t other = out->len == 1 ? ITEMS(out, uint32_t)[0] : NODE_END;
     const GArray *back = forward ? o->nodes[other].sources : o->nodes[other].ways;
-    return other > NODE_CLOSE && back->len == 1 ? other : NODE_NONE;
+    return other > NODE_CLOSE && back->len == 1 && MAX(node, other) < o->first_doubtful ? other
+                                                                                        : NODE_NONE;
 }
 
 /* Extends a list of nodes with all that they lead to before `end`. */
@@ -169,7 +170,7 @@ static bool conforms(walk *w, uint32_t from, bool first_turn)
         if (missed && sighted > 1 && ways > 2 && outline_way(w->o, from, k) != at)
             put(over_gaps, at);
         put(found, at);
-        if (outline_way_count(w->o, from) == 1 && sighted > 1 && !sightings_may_leave(w->s, from))
+        if (outline_way_count(w->o, from) == 1 && sighted > 1)
             follow_on(w, at, found);
     }
     return g_hash_table_size(found) == sighted && g_hash_table_size(over_gaps) == 0;
@@ -290,10 +291,8 @@ static bool meet(walk *w, uint32_t index)
     if (seen->node == w->node && seen != w->start && !is_next_copy) {
         seen->continues = true;
         /* The same store or call twice in a row may be two turns of an unrolled loop. */
-        if (seen->row && seen->node != NODE_NONE && s->optimised && is_repeat(w, seen)) {
+        if (seen->row && seen->node != NODE_NONE && s->optimised && is_repeat(w, seen))
             blame_loop(s, w->o->nodes[seen->node].loop, FAULT_RESHAPED);
-            blame(s, seen->node, seen->node > s->first_macro ? FAULT_RESHAPED : FAULT_NONE);
-        }
         return true;
     }
     bool leaves = seen->node == NODE_NONE || is_next_copy;
@@ -468,9 +467,7 @@ static void borrow_points(survey *s, uint32_t node)
     for (int forward = 1; forward >= 0; forward--) {
         uint32_t at = node;
         for (int i = 0; i < MOST_NEIGHBOURS && at != NODE_NONE; i++) {
-            uint32_t other = neighbour_of(s->source, at, forward);
-            at = other != NODE_NONE && !sightings_may_leave(s, forward ? at : other) ? other
-                                                                                     : NODE_NONE;
+            at = neighbour_of(s->source, at, forward);
             if (at != NODE_NONE && borrow(s, node, at))
                 return;
         }
@@ -517,9 +514,11 @@ static void compare(survey *s, unsigned flags)
         judge_entry(s);
     for (uint32_t n = 0; n < s->source->count; n++) {
         const outline_node *node = &s->source->nodes[n];
-        /* A jump that a macro hides can become arithmetic, and leave the marks that it skips. */
-        if ((s->verdicts[n].points->len == 0 && !s->optimised) || (s->marked && n > s->first_macro))
+        if (s->verdicts[n].points->len == 0 && !s->optimised)
             blame(s, n, FAULT_MISSED);
+        /* A hidden jump or loop can become arithmetic, and leave no sign in the code. */
+        if (n >= s->source->first_doubtful && s->optimised)
+            blame(s, n, FAULT_HIDDEN);
         if (node->kind == NODE_CHOICE && node->loop_end > 0 && s->optimised)
             blame_loop(s, n, FAULT_RESHAPED);
     }
@@ -558,9 +557,6 @@ void survey_run(survey *s)
     unsigned flags = survey_flags(s->img, &s->c->functions[s->host]);
     flags &= s->sets_options ? ~(unsigned)ROW_SCALAR : ~0U;
     s->marked = flags & ROW_MARKED;
-    s->first_macro = NODE_NONE;
-    for (uint32_t n = NODE_ENTRY; n < s->source->count && s->first_macro == NODE_NONE; n++)
-        s->first_macro = sightings_may_leave(s, n) ? n : NODE_NONE;
     compare(s, flags);
     if (s->marked && !s->inlined)
         ask_anchors(s, flags);

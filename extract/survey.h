@@ -12,7 +12,8 @@ typedef enum {
     FAULT_MISSED,   /* Control can pass it with nothing to show for that. */
     FAULT_PACKED,   /* Its loop may do several turns in one. */
     FAULT_RESHAPED, /* The code around it does not branch as the source does. */
-    FAULT_CALLER,   /* The same for the statement into which its function was inlined. */
+    FAULT_HIDDEN,   /* The outline is in doubt there. */
+    FAULT_CALLER,   /* Any of these, for the statement into which its function was inlined. */
     FAULT_PURE,     /* Its function has no effect, and calls of it may be missing. */
     FAULT_FOLDED,   /* Its function's code serves another function too. */
     FAULT_COMPILER,
@@ -50,10 +51,9 @@ typedef struct {
     bool sets_options; /* The source may override the level of optimisation. */
 
     bool marked, optimised;
-    uint32_t first_macro; /* The first node that sightings_may_leave, or NODE_NONE. */
-    GArray *sightings;    /* By address. */
-    GArray *joins;        /* Of uint32_t, ascending: where jumps lead. */
-    verdict *verdicts;    /* For each node. */
+    GArray *sightings; /* By address. */
+    GArray *joins;     /* Of uint32_t, ascending: where jumps lead. */
+    verdict *verdicts; /* For each node. */
 } survey;
 
 /* How a function was compiled, as the flags of a dwarf_row. */
@@ -75,8 +75,6 @@ const code_transfer *sightings_transfer(const survey *s, uint32_t address);
 /* Whether a node may branch within itself: by an operator, a macro or an inlined function. */
 bool sightings_may_branch(const survey *s, const sighting *seen);
 
-/* Whether a statement looks like a macro, which may hide a jump or one end of a block. */
-bool sightings_may_leave(const survey *s, uint32_t node);
 /* The instruction that runs just when control runs on into a join, or CODE_NONE. */
 uint32_t sightings_before(const survey *s, uint32_t join);
 

@@ -3,6 +3,8 @@
 #include "extract/tokens.h"
 
 #define DEEPEST_CONDITIONAL 64 /* Keeps the time linear. */
+#define JUMPS "return break continue goto case default"
+#define STRUCTURES "if else for while do switch"
 
 static bool is_continued(const char *line_end)
 {
@@ -30,6 +32,14 @@ static const char *lexeme_end(const char *p)
     return end;
 }
 
+/* A directive goes on past its comments. */
+static const char *directive_end(const char *p)
+{
+    while (*p && (*p != '\n' || is_continued(p)))
+        p = *p == '#' ? p + 1 : lexeme_end(p);
+    return p;
+}
+
 static const char *after(const char *p, const char *word)
 {
     p += strspn(p, " \t");
@@ -49,7 +59,8 @@ static void add_pragma(GArray *list, const char *text, const char *end, uint32_t
 typedef struct {
     guint first; /* Token. */
     uint32_t line;
-    guint rank; /* 0 for the #if's own. */
+    guint rank;   /* 0 for the #if's own. */
+    bool is_dead; /* An `#if 0`. */
 } arm;
 
 typedef struct {
@@ -57,6 +68,8 @@ typedef struct {
     const void *context;
     GArray *arms; /* Of the conditionals that are open. */
     guint depth;
+    bool once;
+    guint unsure_at, unsure_else_at; /* A token that is yet to come; or G_MAXUINT. */
 } conditionals;
 
 static int count_open(const GArray *list, guint first, guint end)
@@ -71,30 +84,76 @@ static int count_open(const GArray *list, guint first, guint end)
     return open;
 }
 
-/* `arms[count]` is the #endif. If no arm has code, the shortest is the likeliest. */
-static void keep_one_arm(const conditionals *c, GArray *list, const arm *arms, guint count)
+/* Whether the flow of control around an arm is the same with it and without. */
+static bool is_self_contained(const GArray *list, const arm *a, guint before)
+{
+    const token *at = (const token *)(const void *)list->data;
+    bool has_statements = false;
+    for (guint i = a->first; i < a[1].first; i++) {
+        if (tokens_among(&at[i], JUMPS))
+            return false;
+        has_statements |= tokens_among(&at[i], "; { } " STRUCTURES);
+    }
+    return !has_statements ||
+           (count_open(list, a->first, a[1].first) == 0 &&
+            (before == 0 || tokens_among(&at[before - 1], "; { } :")) &&
+            !tokens_among(&at[a->first], "else }") && tokens_among(&at[a[1].first - 1], "; }"));
+}
+
+static void keep_only(conditionals *c, GArray *list, const arm *arms, const arm *kept)
+{
+    bool ends_unsure = c->unsure_at == list->len && kept[1].first == list->len;
+    ends_unsure |= kept[1].first < list->len && g_array_index(list, token, kept[1].first).unsure;
+    g_array_set_size(list, kept[1].first);
+    g_array_remove_range(list, arms->first, kept->first - arms->first);
+    c->unsure_at = ends_unsure ? list->len : G_MAXUINT;
+}
+
+/* `arms[count]` is the #endif. Arms that each open or close the same brackets would pair them
+ * wrongly, so one is kept even if none has code: the shortest is the likeliest. */
+static void choose_arm(conditionals *c, GArray *list, const arm *arms, guint count)
 {
     int open = count_open(list, arms[0].first, arms[1].first);
+    bool are_rivals = open != 0 && count > 1;
+    bool contained = true;
     const arm *kept = arms;
     guint with_code = 0;
     for (const arm *a = arms; a < arms + count; a++) {
-        if (open == 0 || count_open(list, a->first, a[1].first) != open)
-            return;
+        are_rivals &= count_open(list, a->first, a[1].first) == open;
+        contained &= is_self_contained(list, a, arms->first);
         bool has_code = c->has_code(c->context, a->line, a[1].line);
         with_code += has_code;
         if (has_code || (with_code == 0 && a[1].first - a->first < kept[1].first - kept->first))
             kept = a;
     }
-    if (with_code > 1)
+    bool steers = false;
+    for (guint i = arms->first; i < arms[count].first && are_rivals; i++)
+        steers |= tokens_among(&g_array_index(list, token, i), JUMPS " " STRUCTURES);
+    /* Rivals that differ in plain statements alone have the same flow. */
+    bool is_sure = (with_code == 1 && c->once) || (are_rivals && with_code <= 1 && !steers);
+    if (arms->is_dead && count == 1)
+        keep_only(c, list, arms, (arm[]){*arms, *arms});
+    else if (is_sure || (are_rivals && with_code <= 1))
+        keep_only(c, list, arms, kept);
+    if (is_sure || (arms->is_dead && count == 1))
         return;
-    g_array_set_size(list, kept[1].first);
-    g_array_remove_range(list, arms->first, kept->first - arms->first);
+    c->unsure_else_at = list->len;
+    if (!contained && arms->first < list->len)
+        g_array_index(list, token, arms->first).unsure = true;
+}
+
+static bool is_zero(const char *condition)
+{
+    condition = condition != NULL ? after(condition, "0") : NULL;
+    return condition != NULL && strchr("\r\n/", condition[strspn(condition, " \t")]) != NULL;
 }
 
 static void take_directive(conditionals *c, GArray *list, const char *name, uint32_t line)
 {
     bool ends = after(name, "endif") != NULL;
-    arm next = {list->len, line, 0};
+    arm next = {list->len, line, 0, is_zero(after(name, "if"))};
+    if (after(name, "include") != NULL)
+        c->unsure_at = list->len;
     if (after(name, "if") != NULL)
         c->depth++;
     else if (c->depth > 0 && (ends || after(name, "else") != NULL || after(name, "elif") != NULL))
@@ -105,16 +164,19 @@ static void take_directive(conditionals *c, GArray *list, const char *name, uint
     if (!ends)
         return;
     guint first = c->arms->len - 1 - next.rank;
-    if (c->has_code != NULL && next.rank > 1 && c->depth <= DEEPEST_CONDITIONAL)
-        keep_one_arm(c, list, &g_array_index(c->arms, arm, first), next.rank);
+    if (c->depth > DEEPEST_CONDITIONAL)
+        c->unsure_at = list->len;
+    else if (c->has_code != NULL)
+        choose_arm(c, list, &g_array_index(c->arms, arm, first), next.rank);
     g_array_set_size(c->arms, first);
     c->depth--;
 }
 
-static GArray *tokenize(const char *p, bool pragmas, tokens_has_code has_code, const void *context)
+static GArray *tokenize(const char *p, bool pragmas, conditionals open, GArray *directives)
 {
     g_autoptr(GArray) arms = g_array_new(FALSE, FALSE, sizeof(arm));
-    conditionals open = {has_code, context, arms, 0};
+    open.arms = arms;
+    open.unsure_at = open.unsure_else_at = G_MAXUINT;
     GArray *list = g_array_new(FALSE, TRUE, sizeof(token));
     bool in_operator = false; /* Between _Pragma and its closing parenthesis. */
     const char *margin = p;
@@ -125,11 +187,16 @@ static GArray *tokenize(const char *p, bool pragmas, tokens_has_code has_code, c
         if (*p == '#') {
             add_pragma(list, pragmas ? after(p + 1, "pragma") : NULL, end, line);
             take_directive(&open, list, p + 1, line);
+            end = directive_end(p);
+            t.length = (size_t)(end - p);
+            g_array_append_val(directives, t);
         } else if (in_operator || (*p == '_' && after(p, "_Pragma") == end)) {
             if (*p == '"' && pragmas)
                 add_pragma(list, p + 1, end - 1, line);
             in_operator = *p != ')';
         } else if (!g_ascii_isspace(*p) && !(*p == '/' && t.length > 1)) {
+            t.unsure = list->len == open.unsure_at ||
+                       (list->len == open.unsure_else_at && tokens_among(&t, "else"));
             g_array_append_val(list, t);
         }
         for (; p < end; p++) {
@@ -157,9 +224,11 @@ static void pair_brackets(tokens *t)
     }
 }
 
-static tokens tokens_of(GArray *list)
+static tokens tokens_of(const char *text, bool pragmas, conditionals open)
 {
-    tokens t = {.last = list->len - 1};
+    tokens t = {.directives = g_array_new(FALSE, FALSE, sizeof(token))};
+    GArray *list = tokenize(text, pragmas, open, t.directives);
+    t.last = list->len - 1;
     t.at = (token *)(void *)g_array_free(list, FALSE);
     pair_brackets(&t);
     return t;
@@ -167,17 +236,44 @@ static tokens tokens_of(GArray *list)
 
 tokens tokens_read(const char *text, bool pragmas)
 {
-    return tokens_of(tokenize(text, pragmas, NULL, NULL));
+    return tokens_of(text, pragmas, (conditionals){0});
 }
 
-tokens tokens_read_compiled(const char *text, tokens_has_code has_code, const void *context)
+tokens tokens_read_compiled(const char *text, bool once, tokens_has_code has_code,
+                            const void *context)
 {
-    return tokens_of(tokenize(text, false, has_code, context));
+    return tokens_of(text, false, (conditionals){has_code, context, .once = once});
 }
 
 void tokens_clear(tokens *t)
 {
     g_clear_pointer(&t->at, g_free);
+    g_clear_pointer(&t->directives, g_array_unref);
+}
+
+guint tokens_hash(const void *key)
+{
+    const token *t = key;
+    guint hash = 0;
+    for (size_t i = 0; i < t->length; i++)
+        hash = hash * 33 + (guchar)t->text[i];
+    return hash;
+}
+
+gboolean tokens_equal(const void *a, const void *b)
+{
+    const token *one = a;
+    const token *other = b;
+    return one->length == other->length && memcmp(one->text, other->text, one->length) == 0;
+}
+
+bool tokens_among(const token *t, const char *words)
+{
+    for (const char *at = words; t->length > 0 && (at = strchr(at, *t->text)) != NULL; at++)
+        if ((at == words || at[-1] == ' ') && strncmp(at, t->text, t->length) == 0 &&
+            (at[t->length] == ' ' || at[t->length] == '\0'))
+            return true;
+    return false;
 }
 
 guint tokens_from(const tokens *t, uint32_t line, uint32_t column)

@@ -14,6 +14,7 @@ typedef struct {
     guint partner;         /* Of an opening bracket: the one that closes it, or the last token. */
     guint opener;          /* Of a closing bracket. */
     bool pragma;
+    bool unsure;  /* What was compiled from here on may branch otherwise than the text. */
     bool ends_do; /* For the reader to set. */
 } token;
 
@@ -21,6 +22,7 @@ typedef struct {
 typedef struct {
     token *at;
     guint last;
+    GArray *directives; /* Of token, each a whole one. */
 } tokens;
 
 /* The tokens point into `text`. With `pragmas`, each loopbound pragma is one too. */
@@ -29,15 +31,23 @@ tokens tokens_read(const char *text, bool pragmas);
 /* Whether the image has code from any of the lines from `first` up to `end`. */
 typedef bool (*tokens_has_code)(const void *context, uint32_t first, uint32_t end);
 
-/* All arms of an #if are read as one text. But where each opens or closes the same brackets, that
- * would pair them wrongly, so this keeps only the arm that was compiled. */
-tokens tokens_read_compiled(const char *text, tokens_has_code has_code, const void *context);
+/* Keeps only the arm of an #if that was compiled, where its code shows that and the text was
+ * compiled just `once`. Otherwise the arms are read as one text, and marked if that is unsure. */
+tokens tokens_read_compiled(const char *text, bool once, tokens_has_code has_code,
+                            const void *context);
 
 void tokens_clear(tokens *t);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tokens, tokens_clear)
 
 /* The first token at or after a position. */
 guint tokens_from(const tokens *t, uint32_t line, uint32_t column);
+
+/* For tables whose keys are tokens, by their text. */
+guint tokens_hash(const void *key);
+gboolean tokens_equal(const void *a, const void *b);
+
+/* Whether a token is one of some words, which have a space between them. */
+bool tokens_among(const token *t, const char *words);
 
 static inline bool tokens_is(const tokens *t, guint i, const char *word)
 {

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from support import LONG, ROOT, firmware, seeds, statements
-from support.images import ARM, CLANG, CLANG_ARM, RV, SPARC, dump, link
+from support.images import RV, dump, link
+from support.statements import COMPILERS, LEVELS, tally
 from support.tool import by_name, bystander, table
 
 SOURCE = """#define INLINE static inline __attribute__((always_inline))
@@ -50,23 +51,7 @@ def test_an_inlined_copy_is_exact_or_refused(elf, name, true_count):
     assert (rows[name]["calls"], rows[name]["kind"], rows["plain"]["calls"]) == ("", "refused", "1")
 
 
-LEVELS = ["-O0", "-Og", "-O1", "-O2", "-O3", "-Os", "-O2 -funroll-loops"]
-COMPILERS = {"gcc": RV, "clang": CLANG, "gcc-arm": ARM, "clang-arm": CLANG_ARM, "gcc-sparc": SPARC}
 TEMPTING = statements.HEAD + (ROOT / "tests/elf_cases/tempting.txt").read_text()
-
-
-def tally(source, truth, compiler, level):
-    """Insists that no count is wrong. Returns how many lines and inlined functions have one."""
-    found = statements.observed_counts(source, truth, COMPILERS[compiler], *level.split())
-    counted = {name: count for name, count in found.items() if isinstance(count, int)}
-    assert counted == {name: truth[name] for name in counted}, (compiler, level)
-    for name in set(found) - set(counted):
-        assert re.search("watch |-O0|noinline|no function", found[name]), "it names no remedy"
-    return Counter(
-        ("lines" if ":" in name else "inlined", name in counted)
-        for name, count in truth.items()
-        if count > 0
-    )
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)

@@ -11,8 +11,11 @@ from itertools import groupby
 from pathlib import Path
 
 from . import images, qemu
+from .images import ARM, CLANG, CLANG_ARM, RV, SPARC
 from .tool import execute
 
+LEVELS = ["-O0", "-Og", "-O1", "-O2", "-O3", "-Os", "-O2 -funroll-loops"]
+COMPILERS = {"gcc": RV, "clang": CLANG, "gcc-arm": ARM, "clang-arm": CLANG_ARM, "gcc-sparc": SPARC}
 HEAD = """#define KEEP __attribute__((noinline))
 #define INLINE static inline __attribute__((always_inline))
 #define TWICE(v) do { sink = (v); if (sink & 1) other = (v); } while (0)
@@ -150,7 +153,7 @@ def random_program(seed):
     return HEAD + "\n".join(lines) + "\n"
 
 
-def true_counts(source):
+def true_counts(source, *flags):
     """By selector: each marked line, and each function that may be inlined. From the host."""
     counting = source.replace("@", "if (ran[__LINE__]++, 0) {} else ")
     report = 'for (int i = 0; i < 9999; i++) printf("%d\\n", ran[i]);'
@@ -159,7 +162,7 @@ def true_counts(source):
         + counting.replace("$", "ran[__LINE__]++; ")
         + f"int main(void) {{ run(); {report} }}"
     )
-    execute("cc", "-w", "host.c", "-o", "host")
+    execute("cc", "-w", *flags, "host.c", "-o", "host")
     ran = execute("./host").stdout.split()
     counts = {}
     for number, line in enumerate(source.splitlines(), 1):
@@ -183,10 +186,24 @@ def instruction_counts(elf, compiler):
 def observed_counts(source, selectors, compiler, *flags):
     """By selector: the runs of its points, or the text of its refusal."""
     # Nothing sets gp, and Linux maps nothing as low as Arm's default address.
-    placing = {images.RV: ["-Wl,--no-relax"], images.ARM: ["-Wl,-Ttext=0x100000"]}.get(compiler, [])
+    placing = {RV: ["-Wl,--no-relax"], ARM: ["-Wl,-Ttext=0x100000"]}.get(compiler, [])
     elf = images.link(compiler, re.sub("[@$]", "", source) + START + LIBRARY, *placing, *flags)
     ran = instruction_counts(elf, compiler)
     return {
         name: sum(ran[int(address, 16)] for address in addresses) if refusal == "-" else refusal
         for name, refusal, *addresses in images.dump("hits", elf, *selectors)
     }
+
+
+def tally(source, truth, compiler, level):
+    """Insists that no count is wrong. Returns how many lines and inlined functions have one."""
+    found = observed_counts(source, truth, COMPILERS[compiler], *level.split())
+    counted = {name: count for name, count in found.items() if isinstance(count, int)}
+    assert counted == {name: truth[name] for name in counted}, (compiler, level)
+    for name in set(found) - set(counted):
+        assert re.search("watch |-O0|noinline|no function", found[name]), "it names no remedy"
+    return Counter(
+        ("lines" if ":" in name else "inlined", name in counted)
+        for name, count in truth.items()
+        if count > 0
+    )

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What a run of tokens may do to the flow of control, once its macros are expanded. */
+#pragma once
+
+#include "extract/includes.h"
+
+enum {
+    HIDES_BRANCH = 1 << 0, /* Within itself: by a keyword, an operator or an inlined function. */
+    HIDES_RETURN = 1 << 1,
+    HIDES_BREAK = 1 << 2,
+    HIDES_CONTINUE = 1 << 3,
+    HIDES_STATEMENTS = 1 << 4, /* Outside braces, so that they may govern what follows. */
+    HIDES_ANYTHING = 1 << 5,   /* A goto, a label, or one end of a block. */
+    HIDES_UNKNOWN = 1 << 6,    /* A name that may be a macro, whose definition was not found. */
+    HIDES_ACCESS = 1 << 7,     /* To memory that is not volatile. */
+    HIDES_JUMP = HIDES_RETURN | HIDES_BREAK | HIDES_CONTINUE,
+};
+
+typedef struct hidden hidden;
+
+/* Those that these files define or include. It borrows `k`. */
+hidden *hidden_new(includes *k, const GPtrArray *paths);
+void hidden_free(hidden *m);
+
+/* What the tokens in [first, end) hide. More than one jump counts as HIDES_ANYTHING. */
+unsigned hidden_flow(hidden *m, const tokens *t, guint first, guint end);
+
+/* The same for one name, if it is a macro; or else 0. */
+unsigned hidden_by(hidden *m, const token *name);
+
+/* The most calls of a function that the tokens may hold. */
+uint32_t hidden_calls(hidden *m, const tokens *t, guint first, guint end, const char *name);
+
+/* The names that a macro's expansion calls, as keys of the type token; or NULL if it is none. */
+GHashTable *hidden_callees(hidden *m, const token *name);

@@ -1,0 +1,276 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Conditions are not evaluated: each #include and each #define may be the one that was compiled. */
+#include "extract/includes.h"
+
+#include "extract/outline.h"
+
+#include <glib/gstdio.h>
+
+#define LIMIT_BYTES (64 << 20)
+#define MOST_FILES 10000
+
+typedef struct {
+    char *text; /* NULL if it cannot be read. */
+    char *folder;
+    tokens tokens;
+    GHashTable *defined;  /* From a token to a GArray of token. */
+    GHashTable *declared; /* Of token; made on first use. */
+    GPtrArray *included;  /* Of header; made on first use. */
+    bool lacks_some;
+} header;
+
+struct includes {
+    image *img;
+    GHashTable *headers; /* By canonical path. */
+    GPtrArray *folders;  /* Made on first use. */
+    GHashTable *sought;  /* From a name in an #include to a GPtrArray of header. */
+};
+
+static void free_header(void *data)
+{
+    header *h = data;
+    g_hash_table_unref(h->defined);
+    g_clear_pointer(&h->declared, g_hash_table_unref);
+    g_clear_pointer(&h->included, g_ptr_array_unref);
+    tokens_clear(&h->tokens);
+    g_free(h->folder);
+    g_free(h->text);
+    g_free(h);
+}
+
+includes *includes_new(image *img)
+{
+    includes *k = g_new(includes, 1);
+    *k = (includes){
+        img, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_header), NULL,
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref)};
+    return k;
+}
+
+void includes_free(includes *k)
+{
+    g_hash_table_unref(k->sought);
+    g_clear_pointer(&k->folders, g_ptr_array_unref);
+    g_hash_table_unref(k->headers);
+    g_free(k);
+}
+
+image *includes_image(const includes *k)
+{
+    return k->img;
+}
+
+/* The path itself, or the longest end of it that exists; or NULL. */
+static const char *locate(const char *path, GFileTest kind)
+{
+    if (g_file_test(path, kind))
+        return path;
+    for (const char *end = strchr(path, '/'); end; end = strchr(end + 1, '/'))
+        if (g_file_test(end + 1, kind))
+            return end + 1;
+    return NULL;
+}
+
+char *includes_read_text(const char *path)
+{
+    GStatBuf facts;
+    char *text = NULL;
+    path = locate(path, G_FILE_TEST_IS_REGULAR);
+    if (!path || g_stat(path, &facts) != 0 || facts.st_size > LIMIT_BYTES ||
+        !g_file_get_contents(path, &text, NULL, NULL))
+        return NULL;
+    if (g_str_has_prefix(text, "\xef\xbb\xbf"))
+        memmove(text, text + 3, strlen(text + 3) + 1);
+    return text;
+}
+
+/* What follows a directive's word; or an empty token, if it is another directive. */
+static token operand_of(const token *directive, const char *word)
+{
+    const char *at = directive->text + 1 + strspn(directive->text + 1, " \t");
+    if (strncmp(at, word, strlen(word)) != 0)
+        return (token){0};
+    at += strspn(at, G_CSET_a_2_z "_");
+    at += strspn(at, " \t");
+    return (token){at, .length = (size_t)(directive->text + directive->length - at)};
+}
+
+static void add_definition(header *h, token definition)
+{
+    token name = {definition.text,
+                  .length = strspn(definition.text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_")};
+    GArray *all = g_hash_table_lookup(h->defined, &name);
+    if (!all)
+        g_hash_table_insert(h->defined, g_memdup2(&name, sizeof name),
+                            all = g_array_new(false, false, sizeof(token)));
+    g_array_append_val(all, definition);
+}
+
+static header *header_at(includes *k, const char *name)
+{
+    g_autofree char *path = g_canonicalize_filename(name, NULL);
+    header *h = g_hash_table_lookup(k->headers, path);
+    if (h)
+        return h;
+    h = g_new0(header, 1);
+    h->text = includes_read_text(path);
+    h->folder = g_path_get_dirname(path);
+    h->tokens = tokens_read(h->text ? h->text : "", false);
+    h->defined =
+        g_hash_table_new_full(tokens_hash, tokens_equal, g_free, (GDestroyNotify)g_array_unref);
+    for (guint i = 0; i < h->tokens.directives->len; i++) {
+        token definition = operand_of(&ITEMS(h->tokens.directives, token)[i], "define");
+        if (definition.length > 0)
+            add_definition(h, definition);
+    }
+    g_hash_table_insert(k->headers, g_steal_pointer(&path), h);
+    return h;
+}
+
+/* Among DWARF's texts, only paths have a slash. With -g3 they name every header. */
+static void list_folders(includes *k)
+{
+    const debug_tables *t = debug_entries(k->img);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    k->folders = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(k->folders, g_strdup("."));
+    for (size_t at = 0; t && at < t->text_bytes; at += strlen(t->texts + at) + 1) {
+        char *folder = strchr(t->texts + at, '/') ? g_path_get_dirname(t->texts + at) : NULL;
+        const char *here =
+            folder && g_hash_table_add(seen, folder) ? locate(folder, G_FILE_TEST_IS_DIR) : NULL;
+        if (here)
+            g_ptr_array_add(k->folders, g_strdup(here));
+    }
+}
+
+static bool add_from(includes *k, const char *folder, const char *name, GPtrArray *found)
+{
+    g_autofree char *path = g_build_filename(g_path_is_absolute(name) ? "/" : folder, name, NULL);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return false;
+    g_ptr_array_add(found, header_at(k, path));
+    return true;
+}
+
+/* Every file that the name may have meant. */
+static const GPtrArray *seek(includes *k, const char *name)
+{
+    GPtrArray *found = g_hash_table_lookup(k->sought, name);
+    if (found)
+        return found;
+    g_hash_table_insert(k->sought, g_strdup(name), found = g_ptr_array_new());
+    if (!k->folders)
+        list_folders(k);
+    for (guint i = 0; i < k->folders->len; i++) {
+        g_autoptr(GString) folder = g_string_new(k->folders->pdata[i]);
+        /* The folder of `sys/time.h` is one below that in which it was sought. */
+        for (const char *part = name; part && !add_from(k, folder->str, name, found);
+             part = strchr(part + 1, '/'))
+            g_string_append(folder, "/..");
+    }
+    return found;
+}
+
+/* Their macros hide no jump, and need not be read. Those of C++ have no dot. */
+static bool is_standard(const char *name)
+{
+    static const char *const names[] = {
+        "assert.h",   "complex.h", "ctype.h",    "errno.h",  "fenv.h",        "float.h",
+        "inttypes.h", "iso646.h",  "limits.h",   "locale.h", "math.h",        "setjmp.h",
+        "signal.h",   "string.h",  "tgmath.h",   "time.h",   "uchar.h",       "wchar.h",
+        "wctype.h",   "unistd.h",  "stdalign.h", "stdarg.h", "stdatomic.h",   "stdbool.h",
+        "stddef.h",   "stdint.h",  "stdio.h",    "stdlib.h", "stdnoreturn.h", NULL};
+    return !strchr(name, '.') || g_strv_contains(names, name);
+}
+
+static void find_included(includes *k, header *h)
+{
+    h->included = g_ptr_array_new();
+    h->lacks_some = !h->text;
+    for (guint i = 0; i < h->tokens.directives->len; i++) {
+        token operand = operand_of(&ITEMS(h->tokens.directives, token)[i], "include");
+        if (operand.length == 0)
+            continue;
+        if (!strchr("<\"", *operand.text)) { /* A macro names it. */
+            h->lacks_some = true;
+            continue;
+        }
+        g_autofree char *name = g_strndup(operand.text + 1, strcspn(operand.text + 1, ">\"\n"));
+        if ((*operand.text == '"' && add_from(k, h->folder, name, h->included)) ||
+            is_standard(name))
+            continue;
+        const GPtrArray *found = seek(k, name);
+        g_ptr_array_extend(h->included, (GPtrArray *)found, NULL, NULL);
+        h->lacks_some |= found->len == 0;
+    }
+}
+
+include_set includes_follow(includes *k, const GPtrArray *paths)
+{
+    include_set set = {g_ptr_array_new(), true};
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = locate(paths->pdata[i], G_FILE_TEST_IS_REGULAR);
+        header *h = header_at(k, path ? path : paths->pdata[i]);
+        if (g_hash_table_add(seen, h))
+            g_ptr_array_add(set.files, h);
+    }
+    for (guint i = 0; i < set.files->len && i < MOST_FILES; i++) {
+        header *h = set.files->pdata[i];
+        if (!h->included)
+            find_included(k, h);
+        set.complete &= !h->lacks_some && i + 1 < MOST_FILES;
+        for (guint n = 0; n < h->included->len; n++)
+            if (g_hash_table_add(seen, h->included->pdata[n]))
+                g_ptr_array_add(set.files, h->included->pdata[n]);
+    }
+    return set;
+}
+
+void includes_definitions(const include_set *set, const token *name, GArray *found)
+{
+    for (guint i = 0; i < set->files->len; i++) {
+        const GArray *all = g_hash_table_lookup(((header *)set->files->pdata[i])->defined, name);
+        if (all)
+            g_array_append_vals(found, all->data, all->len);
+    }
+}
+
+void includes_matching(const include_set *set, const char *glob, GArray *found)
+{
+    g_autoptr(GPatternSpec) pattern = g_pattern_spec_new(glob);
+    for (guint i = 0; i < set->files->len; i++) {
+        GHashTableIter each;
+        const token *name = NULL;
+        for (g_hash_table_iter_init(&each, ((header *)set->files->pdata[i])->defined);
+             g_hash_table_iter_next(&each, (void **)&name, NULL);) {
+            g_autofree char *text = g_strndup(name->text, name->length);
+            if (g_pattern_spec_match_string(pattern, text))
+                g_array_append_vals(found, name, 1);
+        }
+    }
+}
+
+static void list_declared(header *h)
+{
+    g_autoptr(GArray) functions = outline_list(&h->tokens);
+    h->declared = g_hash_table_new(tokens_hash, tokens_equal);
+    for (guint i = 0, n = 0; i < h->tokens.last; i++) {
+        if (n < functions->len && i == ITEMS(functions, outline)[n].open)
+            i = ITEMS(functions, outline)[n++].close;
+        else if (tokens_is_name(&h->tokens, i))
+            g_hash_table_add(h->declared, &h->tokens.at[i]);
+    }
+}
+
+bool includes_declare(const include_set *set, const token *name)
+{
+    for (guint i = 0; i < set->files->len; i++) {
+        header *h = set->files->pdata[i];
+        if (!h->declared)
+            list_declared(h);
+        if (g_hash_table_contains(h->declared, name))
+            return true;
+    }
+    return false;
+}
