@@ -197,19 +197,13 @@ bool chip_check_not_recursive(const chip_probes *p, const object *o, GError **er
 {
     const code *c = p->code;
     uint32_t own = code_function_at(c, o->address);
-    g_autofree bool *reached = g_new0(bool, c->function_count);
-    for (bool grew = own != CODE_NONE; grew;) {
-        grew = false;
-        for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
-            if (t->function == CODE_NONE || t->target == CODE_NONE ||
-                (t->function != own && !reached[t->function]))
-                continue;
-            if (t->target == o->address && (t->kind == TRANSFER_CALL || t->function != own))
-                return chip_refuse(error, "%s is recursive", o->name);
-            uint32_t f = code_function_at(c, t->target);
-            if (f != CODE_NONE && !reached[f])
-                grew = reached[f] = true;
-        }
-    }
+    g_autoptr(graph) g = graph_new(c);
+    g_autofree bool *reached = g_new0(bool, graph_node_count(c));
+    reached[graph_node_of(c, own)] = true;
+    graph_spread(g, reached, (graph_rule){.also = GRAPH_CALLS});
+    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++)
+        if (t->function != CODE_NONE && reached[t->function] && t->target == o->address &&
+            (t->kind == TRANSFER_CALL || t->function != own))
+            return chip_refuse(error, "%s is recursive", o->name);
     return true;
 }

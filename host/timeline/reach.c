@@ -2,27 +2,9 @@
 /* Which calls must be followed to time the watched functions. */
 #include "host/timeline/reach.h"
 
-/* A way from one function into another that is no call. */
-typedef struct {
-    uint32_t from;
-    uint32_t sibling; /* The next edge into the same function, or CODE_NONE. */
-} edge;
-
-/* Its nodes are reach's functions, and after them one for "wherever a pointer leads". */
-typedef struct {
-    GArray *edges;
-    uint32_t *first_into;
-    uint32_t pointer;
-} graph;
-
-static uint32_t node_of(const code *c, uint32_t function)
-{
-    return function != CODE_NONE ? function : c->function_count;
-}
-
 uint32_t reach_function_at(const reach *r, uint32_t address)
 {
-    return node_of(r->code, code_function_at(r->code, address));
+    return graph_node_of(r->code, code_function_at(r->code, address));
 }
 
 const code_function *reach_function_entered_at(const reach *r, uint32_t address)
@@ -75,48 +57,9 @@ bool reach_may_switch(const reach *r, const code_transfer *t)
     return leaves && t->function != CODE_NONE && r->switched[t->function];
 }
 
-static void add_edge(graph *g, uint32_t from, uint32_t to)
-{
-    if (from == to)
-        return;
-    edge e = {from, g->first_into[to]};
-    g->first_into[to] = g->edges->len;
-    g_array_append_val(g->edges, e);
-}
-
-static void add_edges(graph *g, const reach *r, bool any_pointer)
-{
-    const code *c = r->code;
-    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
-        uint32_t from = node_of(c, t->function);
-        if (t->kind == TRANSFER_CALL)
-            continue;
-        if (t->target != CODE_NONE)
-            add_edge(g, from, reach_function_at(r, t->target));
-        else if (t->kind == TRANSFER_INDIRECT && t->table_count == 0)
-            add_edge(g, from, g->pointer);
-        for (uint32_t i = 0; i < t->table_count; i++)
-            add_edge(g, from, reach_function_at(r, t->table[i]));
-    }
-    for (uint32_t f = 0; f < c->function_count; f++) {
-        if (c->functions[f].falls_in_from != CODE_NONE)
-            add_edge(g, reach_function_at(r, c->functions[f].falls_in_from), f);
-        if (c->functions[f].address_taken || any_pointer)
-            add_edge(g, g->pointer, f);
-    }
-    add_edge(g, g->pointer, c->function_count);
-}
-
-static void follow(reach *r, GArray *pending, uint32_t node)
-{
-    if (!r->followed[node])
-        g_array_append_val(pending, node);
-    r->followed[node] = true;
-}
-
 /* A routine that changes stacks may end under another symbol, by a jump or by running on. Only
  * routines that are called count: start-up code loads its first stack and goes on, too. */
-static void find_switched(reach *r, const graph *g)
+static void find_switched(reach *r)
 {
     const code *c = r->code;
     for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
@@ -126,55 +69,45 @@ static void find_switched(reach *r, const graph *g)
         if (callee != NULL && callee->switches_stack)
             r->switched[callee - c->functions] = true;
     }
-    for (bool grew = true; grew;) {
-        grew = false;
-        for (uint32_t f = 0; f < c->function_count; f++)
-            for (uint32_t e = g->first_into[f]; e != CODE_NONE && !r->switched[f];
-                 e = g_array_index(g->edges, edge, e).sibling)
-                if (r->switched[g_array_index(g->edges, edge, e).from])
-                    grew = r->switched[f] = true;
-    }
+    graph_spread(r->graph, r->switched, (graph_rule){0});
     for (uint32_t f = 0; f < c->function_count; f++)
         r->switched[f] = r->switched[f] || c->functions[f].switches_stack;
 }
 
 reach *reach_new(const code *c, const GPtrArray *objects, bool any_pointer)
 {
-    uint32_t node_count = c->function_count + 2;
+    size_t node_count = graph_node_count(c);
     reach *r = g_new0(reach, 1);
     r->code = c;
+    r->graph = graph_new(c);
     r->object = g_new(uint32_t, node_count);
     r->followed = g_new0(bool, node_count);
     r->switched = g_new0(bool, node_count);
-    g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(edge));
-    g_autofree uint32_t *first_into = g_new(uint32_t, node_count);
-    for (uint32_t i = 0; i < node_count; i++)
-        r->object[i] = first_into[i] = CODE_NONE;
-    graph g = {edges, first_into, node_count - 1};
-    add_edges(&g, r, any_pointer);
-    find_switched(r, &g);
+    g_autofree bool *pointed = g_new(bool, node_count);
+    for (size_t i = 0; i < node_count; i++) {
+        r->object[i] = CODE_NONE;
+        pointed[i] = any_pointer || i >= c->function_count || c->functions[i].address_taken;
+    }
+    find_switched(r);
 
-    g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    bool any_watched = false;
     for (guint i = 0; i < objects->len; i++) {
         const object *o = objects->pdata[i];
         if (o->kind == OBJECT_FUNCTION && reach_function_entered_at(r, o->address) != NULL) {
             r->object[reach_function_at(r, o->address)] = i;
-            follow(r, pending, reach_function_at(r, o->address));
+            any_watched = r->followed[reach_function_at(r, o->address)] = true;
         }
     }
     /* A longjmp is understood through the frame of the function that called setjmp. */
-    bool any_watched = pending->len > 0;
     for (uint32_t i = 0; any_watched && i < c->transfer_count; i++) {
         if (reach_calls_setjmp(r, &c->transfers[i])) {
-            follow(r, pending, node_of(c, c->transfers[i].function));
-            follow(r, pending, reach_function_at(r, c->transfers[i].target));
+            r->followed[graph_node_of(c, c->transfers[i].function)] = true;
+            r->followed[reach_function_at(r, c->transfers[i].target)] = true;
         }
     }
-    for (guint i = 0; i < pending->len; i++)
-        for (uint32_t e = first_into[g_array_index(pending, uint32_t, i)]; e != CODE_NONE;
-             e = g_array_index(edges, edge, e).sibling)
-            follow(r, pending, g_array_index(edges, edge, e).from);
-    r->through_pointers = r->followed[g.pointer];
+    graph_spread(r->graph, r->followed,
+                 (graph_rule){.backwards = true, .also = GRAPH_STRAYS, .pointed = pointed});
+    r->through_pointers = r->followed[graph_pointer_node(c)];
     return r;
 }
 
@@ -182,6 +115,7 @@ void reach_free(reach *r)
 {
     if (r == NULL)
         return;
+    graph_free(r->graph);
     g_free(r->object);
     g_free(r->followed);
     g_free(r->switched);

@@ -7,10 +7,12 @@
 #pragma once
 
 #include "extract/selector.h"
+#include "host/timeline/graph.h"
 
 typedef struct {
     const code *code;
-    /* These three are by function. One more element, the last, stands for code in no function. */
+    graph *graph;
+    /* These three are by the graph's nodes. */
     uint32_t *object; /* The index of the object that watches it, or CODE_NONE. */
     bool *followed;
     bool *switched;        /* It may end on another stack than its caller's. */

@@ -11,16 +11,12 @@
 #define EXCEPTION_SLOTS (0x1fU << 3 | 1U << 11 | 1U << 12) /* The faults, SVCall, DebugMonitor. */
 #define INTERRUPT_SLOTS (1U << 2 | 1U << 14 | 1U << 15)    /* NMI, PendSV, SysTick. */
 
-/* The arrays are by function, as reach's are, with one more for "wherever a pointer leads". */
+/* The arrays are by the graph's nodes. */
 struct cortex {
     const reach *reach;
     bool *ending;  /* A handler can get there with no call. */
     bool *leading; /* It can get to one of those with no call. */
 };
-
-typedef struct {
-    uint32_t from, to;
-} edge;
 
 static bool read_slot(const image *img, uint32_t table, uint32_t slot, uint32_t *value)
 {
@@ -68,41 +64,6 @@ static void add_handlers(image *img, const reach *r, uint32_t table, GHashTable 
     }
 }
 
-static GArray *list_edges(const image *img, const reach *r, GHashTable *vectors)
-{
-    const code *c = r->code;
-    uint32_t pointer = c->function_count + 1;
-    GArray *edges = g_array_new(FALSE, FALSE, sizeof(edge));
-    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
-        edge e = {reach_function_at(r, t->address),
-                  t->target != CODE_NONE ? reach_function_at(r, t->target) : pointer};
-        if (e.from != e.to && t->kind != TRANSFER_CALL &&
-            (t->target != CODE_NONE || (t->kind == TRANSFER_INDIRECT && t->table_count == 0)))
-            g_array_append_val(edges, e);
-    }
-    for (uint32_t i = 0; i < c->function_count; i++) {
-        const code_function *f = &c->functions[i];
-        if (f->falls_in_from != CODE_NONE)
-            g_array_append_vals(edges, &(edge){reach_function_at(r, f->falls_in_from), i}, 1);
-        if (f->address_taken && vectors_at(vectors, f->entry) == VECTOR_NONE &&
-            f->entry != image_entry(img))
-            g_array_append_vals(edges, &(edge){pointer, i}, 1);
-    }
-    return edges;
-}
-
-static void spread(bool *marks, const GArray *edges, bool backwards)
-{
-    for (bool grew = true; grew;) {
-        grew = false;
-        for (guint i = 0; i < edges->len; i++) {
-            edge e = g_array_index(edges, edge, i);
-            if (marks[backwards ? e.to : e.from] && !marks[backwards ? e.from : e.to])
-                grew = marks[e.from] = marks[e.to] = true;
-        }
-    }
-}
-
 cortex *cortex_new(image *img, const reach *r, const filter_core *core, GHashTable *vectors)
 {
     uint32_t table = core->has_trap_vector ? core->trap_vector : find_table(img);
@@ -110,15 +71,16 @@ cortex *cortex_new(image *img, const reach *r, const filter_core *core, GHashTab
         return NULL;
     add_handlers(img, r, table, vectors);
     const code *c = r->code;
-    size_t count = c->function_count + 2;
+    size_t count = graph_node_count(c);
     cortex *x = g_new(cortex, 1);
     *x = (cortex){r, .ending = g_new0(bool, count)};
     for (uint32_t i = 0; i < c->function_count; i++)
         x->ending[i] = vectors_at(vectors, c->functions[i].entry) != VECTOR_NONE;
-    g_autoptr(GArray) edges = list_edges(img, r, vectors);
-    spread(x->ending, edges, false);
+    g_autofree bool *pointed = vectors_pointed(img, c, vectors);
+    graph_spread(r->graph, x->ending, (graph_rule){.also = GRAPH_STRAYS, .pointed = pointed});
     x->leading = g_memdup2(x->ending, count * sizeof(bool));
-    spread(x->leading, edges, true);
+    graph_spread(r->graph, x->leading,
+                 (graph_rule){.backwards = true, .also = GRAPH_STRAYS, .pointed = pointed});
     return x;
 }
 
@@ -147,7 +109,7 @@ bool cortex_counts_call(const cortex *x, const code_transfer *t)
     if (x == NULL || t == NULL || t->kind != TRANSFER_CALL || t->by_table)
         return false;
     if (t->target == CODE_NONE)
-        return x->leading[x->reach->code->function_count + 1];
+        return x->leading[graph_pointer_node(x->reach->code)];
     /* A call into the midst of its own function is a long jump. */
     uint32_t callee = reach_function_at(x->reach, t->target);
     return x->leading[callee] &&

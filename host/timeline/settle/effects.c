@@ -18,7 +18,7 @@ struct effects {
     const reach *reach;
     GHashTable *vectors;
     uint32_t *own;      /* By function. */
-    GHashTable *scopes; /* By function, or CODE_NONE. */
+    GHashTable *scopes; /* By the graph's nodes. */
 };
 
 effects *effects_new(image *img, const reach *r, GHashTable *vectors)
@@ -105,50 +105,21 @@ uint32_t effects_of_image(effects *e)
     return found;
 }
 
-static bool add(effects *e, effects_scope *s, uint32_t function)
-{
-    if (s->reached[function])
-        return false;
-    s->effects |= own_effects(e, function);
-    return s->reached[function] = true;
-}
-
-/* Adds what the scope's functions lead to directly. Returns whether that was anything new. */
-static bool grow(effects *e, effects_scope *s, bool *through_pointers)
-{
-    const code *c = e->reach->code;
-    bool grew = false;
-    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
-        if (t->function == CODE_NONE || !s->reached[t->function])
-            continue;
-        if (t->target != CODE_NONE)
-            grew |= add(e, s, reach_function_at(e->reach, t->target));
-        else if (t->kind == TRANSFER_CALL || (t->kind == TRANSFER_INDIRECT && t->table_count == 0))
-            *through_pointers = true;
-    }
-    for (uint32_t i = 0; i < c->function_count; i++) {
-        const code_function *f = &c->functions[i];
-        if ((*through_pointers && f->address_taken &&
-             vectors_at(e->vectors, f->entry) == VECTOR_NONE && f->entry != image_entry(e->img)) ||
-            (f->falls_in_from != CODE_NONE &&
-             s->reached[reach_function_at(e->reach, f->falls_in_from)]))
-            grew |= add(e, s, i);
-    }
-    return grew;
-}
-
 const effects_scope *effects_from(effects *e, uint32_t address)
 {
-    bool through_pointers = address == CODE_NONE;
-    uint32_t function = through_pointers ? CODE_NONE : reach_function_at(e->reach, address);
-    effects_scope *s = g_hash_table_lookup(e->scopes, GUINT_TO_POINTER(function));
+    const code *c = e->reach->code;
+    uint32_t node =
+        address == CODE_NONE ? graph_pointer_node(c) : reach_function_at(e->reach, address);
+    effects_scope *s = g_hash_table_lookup(e->scopes, GUINT_TO_POINTER(node));
     if (s != NULL)
         return s;
-    s = g_malloc0(sizeof *s + (e->reach->code->function_count + 1) * sizeof *s->reached);
-    g_hash_table_insert(e->scopes, GUINT_TO_POINTER(function), s);
-    if (!through_pointers)
-        add(e, s, function);
-    while (grow(e, s, &through_pointers))
-        continue;
+    s = g_malloc0(sizeof *s + graph_node_count(c) * sizeof *s->reached);
+    g_hash_table_insert(e->scopes, GUINT_TO_POINTER(node), s);
+    s->reached[node] = true;
+    g_autofree bool *pointed = vectors_pointed(e->img, c, e->vectors);
+    graph_spread(e->reach->graph, s->reached,
+                 (graph_rule){.also = GRAPH_CALLS | GRAPH_STRAY_RUNS, .pointed = pointed});
+    for (uint32_t f = 0; f <= c->function_count; f++)
+        s->effects |= s->reached[f] ? own_effects(e, f) : 0;
     return s;
 }

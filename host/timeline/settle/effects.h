@@ -16,7 +16,7 @@ typedef enum {
 /* A function, and all that it can call or jump to. */
 typedef struct {
     uint32_t effects;
-    bool reached[]; /* By function, as reach's arrays are. */
+    bool reached[]; /* By the graph's nodes. */
 } effects_scope;
 
 typedef struct effects effects;

@@ -44,22 +44,11 @@ static void add_row(GHashTable *vectors, const code *c, uint32_t base)
 static bool *find_handlers(const reach *r)
 {
     const code *c = r->code;
-    bool *handles = g_new0(bool, c->function_count + 1);
-    for (bool grew = true; grew;) {
-        grew = false;
-        for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++) {
-            if (t->function == CODE_NONE || handles[t->function] || t->kind == TRANSFER_CALL)
-                continue;
-            if (t->kind == TRANSFER_TRAP_RETURN ||
-                (t->target != CODE_NONE && handles[reach_function_at(r, t->target)]))
-                grew = handles[t->function] = true;
-        }
-        for (uint32_t f = 0; f < c->function_count; f++) {
-            uint32_t before = code_function_at(c, c->functions[f].falls_in_from);
-            if (handles[f] && before != CODE_NONE && !handles[before])
-                grew = handles[before] = true;
-        }
-    }
+    bool *handles = g_new0(bool, graph_node_count(c));
+    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++)
+        if (t->kind == TRANSFER_TRAP_RETURN && t->function != CODE_NONE)
+            handles[t->function] = true;
+    graph_spread(r->graph, handles, (graph_rule){.backwards = true});
     return handles;
 }
 
@@ -94,4 +83,15 @@ GHashTable *vectors_find(image *img, const reach *r, const filter_core *core)
         add_handlers(vectors, r, image_entry(img));
     }
     return vectors;
+}
+
+bool *vectors_pointed(const image *img, const code *c, GHashTable *vectors)
+{
+    bool *pointed = g_new0(bool, graph_node_count(c));
+    for (uint32_t i = 0; i < c->function_count; i++) {
+        const code_function *f = &c->functions[i];
+        pointed[i] = f->address_taken && vectors_at(vectors, f->entry) == VECTOR_NONE &&
+                     f->entry != image_entry(img);
+    }
+    return pointed;
 }

@@ -21,3 +21,7 @@ static inline vector_kind vectors_at(GHashTable *vectors, uint32_t address)
 {
     return (vector_kind)GPOINTER_TO_UINT(g_hash_table_lookup(vectors, GUINT_TO_POINTER(address)));
 }
+
+/* By the graph's nodes: where firmware may go through a pointer. It takes the address of a vector
+ * or of its entry only for the core. The caller frees it. */
+bool *vectors_pointed(const image *img, const code *c, GHashTable *vectors);
