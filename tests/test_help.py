@@ -46,6 +46,22 @@ def test_help_fits_and_its_examples_parse(command):
     assert complete(command, "--") == options_of(command)
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        *(
+            f"{c} a b {o}"
+            for c in ("points", "embed", "replay")
+            for o in ("--sim=ghdl", "--port=p")
+        ),
+        *(f"points a b -o p.cfg {o}" for o in ("--platform=p", "--tap=bus", "--slots=256")),
+        "sched a --start=1",
+    ],
+)
+def test_an_option_that_would_go_unused_is_refused(line):
+    assert line.split()[-1].split("=")[0] in bystander(*line.split(), status=2).stderr
+
+
 def test_the_list_of_commands():
     text = bystander("--help").stdout
     assert re.findall(r"^  (\w+)  +[A-Z]", text, re.M) == COMMANDS == complete("")

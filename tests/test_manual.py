@@ -191,7 +191,10 @@ def test_the_parts_of_a_platform_file(store):
     parts = [("replay", "isa ="), ("replay", "signals ="), ("platforms", "[setting")]
     Path("p.platform").write_text("".join(PAGES[page].block(words) for page, words in parts))
     elf = Props("replay", store).provide("fw.elf")
-    bystander("points", elf, "control", "--platform", "p.platform", "--set", "wait_states=255")
+    command = ("points", elf, "control", "-o", "t.c", "--platform", "p.platform", "--set")
+    # This image cannot take a table, which shows only after the platform has been used.
+    assert "no room" in bystander(*command, "wait_states=255", status=2).stderr
+    assert "255" in bystander(*command, "wait_states=256", status=2).stderr
 
 
 @functools.cache

@@ -80,6 +80,23 @@ def test_sched_against_a_trace(tmp_path):
     assert "'fast'" in bystander("sched", "tasks.csv", "--trace=run.trace", status=2).stderr
 
 
+@pytest.mark.parametrize("policy", ["fp", "edf"])
+def test_added_load_misses_nothing_in_a_cheddar_set(tmp_path, policy):
+    observe(kernels.periodic(tmp_path), *setting(interrupts=2000))
+    Path("tasks.csv").write_text("task,period\nslow,80000\n")
+    command = ("sched", "tasks.csv", "--trace=run.trace", "--policy", policy, "--force")
+    (first,) = table(*command, "-o", "set.xmlv3")
+    (again,) = table("sched", "set.xmlv3")
+    assert (again["task"], again["response"]) == ("slow", first["response"])
+    assert ("only load" in bystander(*command, "--unit=10", "-o", "set.xmlv3").stderr) == (
+        policy == "edf"
+    )
+    if policy == "fp":
+        text = Path("set.xmlv3").read_text().replace("<!--added load-->", "")
+        Path("plain.xmlv3").write_text(text)
+        assert len(table("sched", "plain.xmlv3", "--unit=10")) > 3
+
+
 def test_cheddar_event_table(tmp_path):
     observe(kernels.periodic(tmp_path))
     Path("tasks.csv").write_text("task,period\nfast,20000\nmiddle,40000\nslow,80000\n")

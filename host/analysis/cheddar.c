@@ -11,6 +11,7 @@
 #define MOST_URGENT 255
 #define CORE "/cheddar/core_units/*/scheduling//"
 #define EVENT_TIME "preceding-sibling::*[1][self::time_unit]"
+#define LOAD_MARK "added load" /* A comment within a task, which Cheddar passes over. */
 #define PROCESSOR "processor"
 #define ADDRESS_SPACE "firmware"
 
@@ -76,6 +77,8 @@ static bool read_task(taskset *set, xmlXPathContext *paths, xmlNode *node, int64
     if (task == NULL)
         return false;
     task->id = text_at(paths, node, "@id");
+    g_autofree char *comment = text_at(paths, node, "comment()");
+    task->background = strcmp(comment, LOAD_MARK) == 0;
     for (task_time i = 0; i < TASK_TIMES; i++) {
         g_autofree char *text = text_at(paths, node, TIME_TAGS[i]);
         int64_t units = 0;
@@ -214,6 +217,21 @@ char *cheddar_task_id(const taskset *set, size_t index)
     return own != NULL ? g_strdup(own) : id_of(index);
 }
 
+/* Rounds to the safe side. Added load has no deadline: under fixed priorities it gets one that it
+ * cannot miss, and under EDF keeps the one that gives it its turn. */
+static int64_t units_of(const taskset *set, const task_spec *task, task_time which,
+                        int64_t unit_cycles)
+{
+    int64_t cycles = task->cycles[which];
+    if (which != TASK_PERIOD && which != TASK_DEADLINE)
+        return (cycles + unit_cycles - 1) / unit_cycles;
+    bool unjudged = which == TASK_DEADLINE && task->background;
+    /* A task that a trace showed only once has the longest period. */
+    if (cycles == TASKSET_MAX_CYCLES || (unjudged && set->policy == TASKSET_FP))
+        return MIN(TASKSET_MAX_CYCLES / unit_cycles, INT32_MAX);
+    return MAX(cycles / unit_cycles, unjudged);
+}
+
 static bool add_task(xmlNode *tasks, const taskset *set, size_t index, int64_t unit_cycles,
                      GError **error)
 {
@@ -226,12 +244,11 @@ static bool add_task(xmlNode *tasks, const taskset *set, size_t index, int64_t u
                         CHILDREN("object_type", "TASK_OBJECT_TYPE", "name", name, "task_type",
                                  "PERIODIC_TYPE", "cpu_name", PROCESSOR, "address_space_name",
                                  ADDRESS_SPACE, "policy", "SCHED_FIFO"));
+    if (task->background)
+        xmlAddChild(node, xmlNewComment(BAD_CAST LOAD_MARK));
     for (task_time i = 0; i < TASK_TIMES; i++) {
-        bool down = i == TASK_PERIOD || i == TASK_DEADLINE;
-        int64_t units = (task->cycles[i] + (down ? 0 : unit_cycles - 1)) / unit_cycles;
-        if (down && task->cycles[i] == TASKSET_MAX_CYCLES) /* A trace showed it only once. */
-            units = MIN(units, INT32_MAX);
-        if (units > INT32_MAX || (down && units == 0)) {
+        int64_t units = units_of(set, task, i, unit_cycles);
+        if (units > INT32_MAX || (units == 0 && (i == TASK_PERIOD || i == TASK_DEADLINE))) {
             g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                         "the %s of '%s' does not fit a Cheddar file: choose a %s --unit",
                         TASK_TIME_NAMES[i], name, units == 0 ? "shorter" : "longer");

@@ -44,21 +44,26 @@ static GArray *all_options(cli *c, const GOptionEntry *entries, gboolean *help)
     const GOptionEntry target[] = {
         {"platform", 0, 0, G_OPTION_ARG_FILENAME, &c->platform,
          "The target (default: the reference SoC)", "NAME|FILE"},
-        {"sim", 0, 0, G_OPTION_ARG_FILENAME, &c->sim, "verilator (the default) or ghdl", "NAME"},
-        {"port", 0, 0, G_OPTION_ARG_FILENAME, &c->port, "Run on the board that is there",
-         "DEVICE|HOST:PORT"},
         {"tap", 0, 0, G_OPTION_ARG_FILENAME, &c->tap, "Watch code on bus (the default) or retire",
          "TAP"},
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &c->settings, "Change a setting of the platform",
          "KEY=VALUE"},
         G_OPTION_ENTRY_NULL,
     };
+    const GOptionEntry runner[] = {
+        {"sim", 0, 0, G_OPTION_ARG_FILENAME, &c->sim, "verilator (the default) or ghdl", "NAME"},
+        {"port", 0, 0, G_OPTION_ARG_FILENAME, &c->port, "Run on the board that is there",
+         "DEVICE|HOST:PORT"},
+        G_OPTION_ENTRY_NULL,
+    };
     GArray *options = g_array_new(TRUE, TRUE, sizeof(GOptionEntry));
     add_options(options, entries);
     if (c->command->options & CLI_FORMAT)
         add_options(options, format);
-    if (c->command->options & CLI_TARGET)
+    if (c->command->options & CLI_PLATFORM)
         add_options(options, target);
+    if (c->command->options & CLI_RUNNER)
+        add_options(options, runner);
     add_options(options, rest);
     return options;
 }

@@ -12,15 +12,17 @@ typedef struct cli cli;
 
 /* The shared options that a command takes. */
 enum {
-    CLI_FORMAT = 1, /* --format */
-    CLI_TARGET = 2, /* --platform, --sim, --tap and --set */
+    CLI_FORMAT = 1,   /* --format */
+    CLI_PLATFORM = 2, /* --platform, --tap and --set */
+    CLI_RUNNER = 4,   /* --sim and --port: only for a command that runs firmware. */
+    CLI_TARGET = CLI_PLATFORM | CLI_RUNNER,
 };
 
 typedef struct {
     const char *summary; /* One line, with no full stop. */
     const char *usage;   /* What follows "bystander NAME". */
     const char *example; /* Whole command lines. */
-    unsigned options;    /* CLI_FORMAT and CLI_TARGET. */
+    unsigned options;    /* Of those above. */
     int min_arguments;
     int max_arguments; /* -1 for any number. */
     /* Calls cli_parse first. On failure, the error is printed and decides the exit status. */

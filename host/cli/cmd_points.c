@@ -3,6 +3,7 @@
 #include "extract/points.h"
 #include "host/cli/caveats.h"
 #include "host/cli/cli.h"
+#include "host/cli/options.h"
 #include "host/cli/outputs.h"
 #include "host/observe/observe.h"
 #include "host/observe/point_file.h"
@@ -97,13 +98,33 @@ static GBytes *table_for(const cli *c, image *img, GPtrArray *objects, int slots
                : NULL;
 }
 
+static bool ends_in(const char *output, const char *suffix)
+{
+    g_autofree char *name = g_ascii_strdown(output != NULL ? output : "", -1);
+    return g_str_has_suffix(name, suffix);
+}
+
+static bool is_table(const char *output)
+{
+    return ends_in(output, ".c") || ends_in(output, ".elf");
+}
+
+/* The list and the point file are the same for every platform and observer. */
+static bool check_used(const cli *c, const char *output, int slots, int ranges, GError **error)
+{
+    bool any = c->platform != NULL || c->tap != NULL || c->settings != NULL ||
+               slots != USUAL_SLOTS || ranges != USUAL_RANGES;
+    return !any || is_table(output) ||
+           options_refuse(error, "--platform, --tap, --set, --slots and --ranges go only with "
+                                 "-o TABLE.c or -o OUT.elf");
+}
+
 static bool save(const cli *c, const char *output, image *img, GPtrArray *objects, int slots,
                  int ranges, GError **error)
 {
-    g_autofree char *name = g_ascii_strdown(output, -1);
-    bool as_source = g_str_has_suffix(name, ".c");
-    if (as_source || g_str_has_suffix(name, ".elf")) {
-        g_autoptr(GBytes) bytes = table_for(c, img, objects, slots, ranges, as_source, error);
+    if (is_table(output)) {
+        g_autoptr(GBytes) bytes =
+            table_for(c, img, objects, slots, ranges, ends_in(output, ".c"), error);
         return bytes != NULL &&
                draft_save(output, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
     }
@@ -129,7 +150,8 @@ static bool run(cli *c, GError **error)
         {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Replace a file that exists", NULL},
         G_OPTION_ENTRY_NULL,
     };
-    if (!cli_parse(c, entries, error) || !OUTPUTS_CHECK_APART(output, error, c->arguments[0]) ||
+    if (!cli_parse(c, entries, error) || !check_used(c, output, slots, ranges, error) ||
+        !OUTPUTS_CHECK_APART(output, error, c->arguments[0]) ||
         !trace_file_check_place(output, force, error))
         return false;
     g_autoptr(image) img = image_load(c->arguments[0], error);
@@ -152,7 +174,7 @@ const cli_command cmd_points = {
     .summary = "Show the addresses that selectors stand for",
     .usage = "FW.elf SELECTOR... [-o POINTS.cfg|TABLE.c|OUT.elf]",
     .example = "bystander points fw.elf control 'dsp_*' adc.c:42 'tasks[2].state' -o points.cfg",
-    .options = CLI_FORMAT | CLI_TARGET,
+    .options = CLI_FORMAT | CLI_PLATFORM,
     .min_arguments = 2,
     .max_arguments = -1,
     .run = run,

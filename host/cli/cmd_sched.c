@@ -53,7 +53,8 @@ static bool parse(cli *c, options *o, GError **error)
     };
     if (!cli_parse(c, entries, error))
         return false;
-    const char *fault = o->events != NULL && o->trace == NULL ? "--events needs --trace"
+    const char *fault = o->events != NULL && o->trace == NULL   ? "--events needs --trace"
+                        : o->start != NULL && o->events == NULL ? "--start needs --events"
                         : o->clock != NULL && o->trace != NULL
                             ? "the trace gives the clock: leave out --clock"
                             : NULL;
@@ -86,8 +87,15 @@ static bool read_times(const cli *c, const options *o, taskset_options *reading,
 static bool save(const taskset *set, const char *path, int64_t unit_cycles, GError **error)
 {
     g_autoptr(draft) d = draft_new(path, error);
-    return d != NULL && cheddar_write_tasks(set, unit_cycles, d->file, error) &&
-           draft_publish(d, error);
+    if (d == NULL || !cheddar_write_tasks(set, unit_cycles, d->file, error) ||
+        !draft_publish(d, error))
+        return false;
+    for (guint i = 0; set->policy == TASKSET_EDF && i < set->tasks->len; i++)
+        if (taskset_at(set, i)->background)
+            cli_note("%s: '%s' is only load, and its deadline only gives it its turn; pass over "
+                     "any miss that Cheddar finds for it",
+                     path, taskset_at(set, i)->name);
+    return true;
 }
 
 static bool compare(const cli *c, const taskset *set, const options *o, int64_t unit_cycles,
