@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Turns watched objects, rules and triggers into monitors. */
+#include "extract/sleep.h"
 #include "host/chip/probes.h"
 #include "host/error.h"
 #include "host/shift_counter.h"
@@ -199,6 +200,10 @@ static bool add(chip_program *chip, draft *d, chip_monitor m, rule_window window
     else if (d->probes->platform->tap == FILTER_TAP_RETIRE &&
              ((d->mode & CHIP_BIT(MODE_PAUSES)) != 0 || d->a.may_trap || d->b.may_trap))
         d->mode |= CHIP_BIT(MODE_PATIENT);
+    if ((d->mode & CHIP_BIT(MODE_PATIENT)) != 0 && !d->probes->platform->sleep_shows &&
+        sleep_is_in(d->probes->img, d->probes->code))
+        return chip_refuse(error, "a trap's time may include the sleep before it: say sleep_shows "
+                                  "= yes in the platform file if the retire tap sees a sleep end");
     m.mode = d->mode | link_source(chip, d->a, 0) | link_source(chip, d->b, 1) |
              (window.low_cycles > 0 ? CHIP_BIT(MODE_LEAST) : 0);
     m.low_age = window.low_cycles > 0 ? age_of(window.low_cycles - 1) : 0;

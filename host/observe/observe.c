@@ -60,6 +60,7 @@ static filter_core core_of(const platform *p)
                          .most_jump_words = bus ? p->jump_prefetch_words : 0,
                          .speculation_words = bus ? p->speculation_words : 0,
                          .quiet_faults = !p->no_quiet_faults,
+                         .hides_sleep = !bus && !p->sleep_shows,
                          .has_trap_vector = p->has_trap_vector,
                          .trap_vector = p->trap_vector};
 }

@@ -145,6 +145,8 @@ static bool read_key(const parser *r, platform_key key, const char *text, GError
         p->no_quiet_faults = !quiet;
         return valid;
     }
+    case KEY_SLEEP_SHOWS:
+        return values_switch(text, &p->sleep_shows, error);
     case KEY_SIZED_READS:
         return values_switch(text, &p->sized_reads, error);
     case KEY_MARKS_JUMPS:

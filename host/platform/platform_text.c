@@ -70,6 +70,8 @@ char *platform_to_text(const platform *p)
     }
     if (p->no_quiet_faults)
         g_string_append(out, "\nquiet_faults = no");
+    if (p->sleep_shows)
+        g_string_append(out, "\nsleep_shows = yes");
     if (p->sized_reads)
         g_string_append(out, "\nsized_reads = yes");
     if (p->retire_pc_only)

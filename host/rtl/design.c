@@ -98,7 +98,7 @@ static const design_port PORTS[] = {
     PORT(ANY | FULL, "retire_next_pc_i", 32, "rvfi_pc_wdata"),
     PORT(ANY | FULL, "retire_trap_i", 1, "rvfi_trap"),
     PORT(ANY | FULL, "retire_intr_i", 1, "rvfi_intr"),
-    PORT(ANY | FULL | MONITORED, "retire_busy_i", 1, "the core waits within an instruction; or 0"),
+    PORT(ANY | FULL, "retire_busy_i", 1, "the core sleeps, or waits within an instruction; or 0"),
 
     PORT(ANY | MONITORED, "soc_rst_i", 1, "high while the CPU is in reset"),
     PORT(ANY | SLAVE, "slave_select_i", 1, "an access to the observer's registers; or 0"),

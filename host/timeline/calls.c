@@ -2,6 +2,7 @@
 /* The call tracker. docs/architecture.md explains why its rules are exact. */
 #include "host/timeline/calls.h"
 
+#include "extract/sleep.h"
 #include "host/timeline/switching.h"
 #include "host/timeline/tracker.h"
 
@@ -27,6 +28,10 @@ static void take_indirect(calls *c, const record *r)
 #define LINES_ADVICE                                                                               \
     " was an interrupt or an exception: PicoRV32 flags both alike, so use --tap bus"
 #define QUIET_ADVICE ", or say quiet_faults = no in the platform file if that holds"
+#define WAKING_UNKNOWN "the tap did not show when the core woke from its sleep in"
+#define WAKING_ADVICE                                                                              \
+    ": use --tap bus, or say sleep_shows = yes in the platform file if the core retires wfi as "   \
+    "it wakes, or holds retire_busy_i high until then"
 
 /* Jobs and interrupts are timed though no watched call is open. */
 static bool times_traps(const calls *c)
@@ -42,19 +47,32 @@ static const char *cause_advice(const calls *c)
     return c->unmarked ? CAUSE_ADVICE QUIET_ADVICE : LINES_ADVICE QUIET_ADVICE;
 }
 
-static void doubt_exec(calls *c, const record *r)
+static void doubt_exec(calls *c, const record *r, const char *doubt, const char *advice)
 {
     uint64_t count = frames_doubt_exec(&c->stack);
     count = MAX(count, times_traps(c) && c->summary->refused_calls == 0);
-    tracker_count_refused(c, r, count, CAUSE_UNKNOWN, cause_advice(c));
+    tracker_count_refused(c, r, count, doubt, advice);
     c->summary->execless_calls += count;
+}
+
+static void enter_on_waking(calls *c, const record *r, uint32_t object)
+{
+    frames_open(&c->stack, FRAME_TAIL, FRAMES_NO_ADDRESS, object, r->cycle);
+    c->stack.top->early = true;
+    outlet_put(c->stack.out,
+               (event){.cycle = r->cycle, .early = true, .object = object, .kind = EVENT_ENTER});
+    tracker_count_refused(c, r, object != EVENT_NO_OBJECT, WAKING_UNKNOWN, WAKING_ADVICE);
 }
 
 static void take_trap(calls *c, const record *r)
 {
+    bool woke = c->sleeper != NULL && r->kind == RECORD_INTERRUPT &&
+                sleep_precedes(c->img, c->sleeper, r->from);
+    if (woke)
+        doubt_exec(c, r, WAKING_UNKNOWN, WAKING_ADVICE);
     if (r->value == RECORD_TRAP_EITHER ||
         (c->quiet_faults && !c->unmarked && r->kind == RECORD_INTERRUPT))
-        doubt_exec(c, r);
+        doubt_exec(c, r, CAUSE_UNKNOWN, cause_advice(c));
     bool interrupt = record_is_interrupt(r);
     uint16_t cause = interrupt ? causes_of_code(c->causes, r->to) : ROSTER_NONE;
     if (interrupt)
@@ -71,7 +89,12 @@ static void take_trap(calls *c, const record *r)
     trap->arrived = r->kind == RECORD_EXCEPTION || !sites_find(&c->sites, r->from)->falls_in ||
                     (c->position == r->from && c->owed != r->from) || c->position == CODE_NONE;
     c->owed = CODE_NONE;
-    tracker_push_tail(c, sites_find(&c->sites, r->to)->entry, r->cycle);
+    trap->early = woke;
+    uint32_t handler = sites_find(&c->sites, r->to)->entry;
+    if (woke && handler != CODE_NONE)
+        enter_on_waking(c, r, handler);
+    else
+        tracker_push_tail(c, handler, r->cycle);
 }
 
 static G_GNUC_NO_INLINE void take_rare_jump(calls *c, const record *r, const site *here)
@@ -174,6 +197,31 @@ static void take_access(calls *c, const record *r)
     }
 }
 
+static void take_untold(calls *c, const record *r)
+{
+    enum {
+        ARRIVALS = EVENT_BIT(EVENT_ENTER) | EVENT_BIT(EVENT_HIT) | EVENT_BIT(EVENT_SPAN),
+        ACCESSES = EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE),
+        JOBS = EVENT_BIT(EVENT_RELEASE) | EVENT_BIT(EVENT_COMPLETE) | EVENT_BIT(EVENT_BLOCK) |
+               EVENT_BIT(EVENT_UNBLOCK),
+    };
+    static const uint32_t kinds[] = {
+        [RECORD_UNTOLD_TRAP] = ARRIVALS | EVENT_BIT(EVENT_INTERRUPT),
+        [RECORD_UNTOLD_MOVE] = ~(uint32_t)ACCESSES,
+        [RECORD_UNTOLD_ARRIVAL] = ARRIVALS,
+        [RECORD_UNTOLD_STEP] = EVENT_BIT(EVENT_ENTER) | EVENT_BIT(EVENT_SPAN),
+        [RECORD_UNTOLD_ACCESS] = ACCESSES | JOBS | EVENT_BIT(EVENT_SPAN),
+    };
+    if (r->size_bytes == RECORD_UNTOLD_STEP &&
+        (r->from == r->to ? c->owed != r->to : sites_find(&c->sites, r->to)->entry == CODE_NONE))
+        return;
+    outlet_put(c->stack.out, (event){.cycle = r->cycle,
+                                     .value = r->value < UINT32_MAX ? r->cycle - r->value : 0,
+                                     .untold_kinds = kinds[r->size_bytes],
+                                     .object = EVENT_NO_OBJECT,
+                                     .kind = EVENT_UNTOLD});
+}
+
 /* The kernel's own points. */
 static void take_kernel_jump(calls *c, const record *r)
 {
@@ -206,6 +254,9 @@ static G_GNUC_NO_INLINE void take_rare(calls *c, const record *r)
     } else if (r->kind == RECORD_TIME) {
         outlet_put(c->stack.out,
                    (event){.cycle = r->cycle, .object = EVENT_NO_OBJECT, .kind = EVENT_TIME});
+        return;
+    } else if (r->kind == RECORD_UNTOLD) {
+        take_untold(c, r);
         return;
     } else if (r->kind == RECORD_LOST) {
         tracker_end_stack(c, r->cycle);
@@ -345,6 +396,7 @@ calls *calls_new(const timeline_setup *setup, outlet *out, timeline_summary *sum
     c->summary = summary;
     c->unmarked = setup->filter->core.unmarked;
     c->quiet_faults = setup->filter->core.quiet_faults;
+    c->sleeper = setup->filter->core.hides_sleep ? setup->code : NULL;
     sites_init(&c->sites, setup);
     frames_init(&c->stack, setup->objects->len, out);
     c->position = image_entry(setup->img);

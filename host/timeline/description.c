@@ -90,9 +90,10 @@ json_t *description_of_filter(const filter *f)
         const filter_range *r = &g_array_index(f->ranges, filter_range, i);
         json_array_append_new(ranges, description_of_triple(r->first, r->last, r->flags));
     }
-    return json_pack("{ss sb so so so* so*}", "tap", FILTER_TAP_NAMES[f->tap], "flow", f->flow,
+    return json_pack("{ss sb so so so* so* so*}", "tap", FILTER_TAP_NAMES[f->tap], "flow", f->flow,
                      "points", points, "ranges", ranges, "unmarked", of_core(f), "quiet_faults",
-                     f->core.quiet_faults ? json_true() : NULL);
+                     f->core.quiet_faults ? json_true() : NULL, "hides_sleep",
+                     f->core.hides_sleep ? json_true() : NULL);
 }
 
 filter *description_to_filter(json_t *value)
@@ -109,6 +110,7 @@ filter *description_to_filter(json_t *value)
     g_autoptr(filter) f = filter_new((filter_tap)description_index_of(FILTER_TAP_NAMES, tap));
     f->flow = flow != 0;
     f->core.quiet_faults = json_is_true(json_object_get(value, "quiet_faults"));
+    f->core.hides_sleep = json_is_true(json_object_get(value, "hides_sleep"));
     for (size_t i = 0; i < json_array_size(points); i++) {
         filter_point p;
         if (!description_to_triple(json_array_get(points, i), &p.address, &p.target, &p.flags) ||

@@ -34,14 +34,17 @@ typedef enum {
     /* Only for a live reader, once in an epoch: every earlier event has come. With an `object`,
      * that span has been open for `value` cycles. */
     EVENT_TIME,
+    /* After cycle `value`, and up to the next EVENT_LOST or EVENT_END, events of `untold_kinds` may
+     * be missing: the tap had not yet shown them. */
+    EVENT_UNTOLD,
     EVENT_LOST, /* `value` records are missing here; 0 if the number is unknown. */
     EVENT_END,  /* The trace ends. Always the last event. */
 } event_kind;
 
 #define EVENT_BIT(kind) (1U << (kind))
 #define EVENT_FLOW (EVENT_BIT(EVENT_JUMP) | EVENT_BIT(EVENT_PREEMPT) | EVENT_BIT(EVENT_EXCEPTION))
-/* Flow and time come only when asked for by name. */
-#define EVENT_ALL (UINT32_MAX & ~EVENT_FLOW & ~EVENT_BIT(EVENT_TIME))
+/* The others come only when asked for by name. */
+#define EVENT_ALL (UINT32_MAX & ~(EVENT_FLOW | EVENT_BIT(EVENT_TIME) | EVENT_BIT(EVENT_UNTOLD)))
 
 /* Events come in order of cycle. Of calls that end together, the callee's exit comes first. */
 typedef struct {
@@ -58,7 +61,9 @@ typedef struct {
             uint8_t master;   /* 0 is the CPU. */
             bool unknown;     /* Some of the bits were never seen, so `value` means nothing. */
         };
-        bool continued; /* Of an interrupt: a switch cut it short, and this is the rest. */
+        bool continued;        /* Of an interrupt: a switch cut it short, and this is the rest. */
+        bool early;            /* Of an entry: it may have come after this cycle. */
+        uint32_t untold_kinds; /* The EVENT_BIT of each. */
     };
     uint32_t object; /* An index into the watched objects, or EVENT_NO_OBJECT. */
     /* An index into the roster (roster.h): the task that holds the CPU, or that was interrupted.

@@ -25,6 +25,7 @@ typedef struct {
     uint8_t kind;           /* A frame_kind. */
     bool arrived : 1;       /* Of a trap: the arrival at `resume` has been counted. */
     bool exec_unknown : 1;  /* A trap came in it, whose time may or may not be its own. */
+    bool early : 1;         /* It may have begun after `start_cycle`, so it gets no times. */
 } frame;
 
 typedef struct {
@@ -155,6 +156,7 @@ static inline void frames_put_resume(outlet *out, const frame *fr, uint64_t cycl
 G_ALWAYS_INLINE static inline void frames_pop(frames *f, uint64_t cycle, bool finished)
 {
     const frame *fr = f->top;
+    finished = finished && !fr->early;
     if (G_UNLIKELY(fr->kind == FRAME_INTERRUPT)) {
         f->top--;
         f->stolen_cycles = fr->stolen_cycles + (cycle - fr->start_cycle);

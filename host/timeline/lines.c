@@ -96,6 +96,14 @@ static void take(void *state, const record *r)
         for (spot *s = l->spots; s < l->spots + l->spot_count; s++)
             s->interrupted = s->raised = 0;
         l->trap_unseen = true;
+    } else if (r->kind == RECORD_UNTOLD) {
+        if (r->size_bytes == RECORD_UNTOLD_STEP && spot_at(l, r->to) != NULL)
+            outlet_put(l->site->out,
+                       (event){.cycle = r->cycle,
+                               .value = r->cycle,
+                               .untold_kinds = EVENT_BIT(EVENT_HIT) | EVENT_BIT(EVENT_SPAN),
+                               .object = EVENT_NO_OBJECT,
+                               .kind = EVENT_UNTOLD});
     } else if (r->kind == RECORD_STEP) {
         if (!l->on_bus)
             l->resuming = is_resume(l, r); /* A return to the very next instruction is a step. */
@@ -157,8 +165,8 @@ static void *create(stage_site *site)
             g_array_append_val(spot_at(l, o->addresses[k])->objects, i);
         }
     }
-    site->records =
-        RECORD_BIT(RECORD_JUMP) | RECORD_BIT(RECORD_STEP) | RECORD_TRAPS | RECORD_BIT(RECORD_LOST);
+    site->records = RECORD_BIT(RECORD_JUMP) | RECORD_BIT(RECORD_STEP) | RECORD_TRAPS |
+                    RECORD_BIT(RECORD_LOST) | RECORD_BIT(RECORD_UNTOLD);
     return l;
 }
 

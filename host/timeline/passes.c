@@ -55,6 +55,18 @@ static inline void close_steps(passes *p, uint64_t end)
     p->first_open = NOTHING_OPEN;
 }
 
+/* No jump will show whether the open steps ran. */
+static inline void give_up_steps(passes *p)
+{
+    for (size_t i = p->first_open; i < p->count; i++) {
+        if (p->queue[i].kind == RECORD_STEP) {
+            p->queue[i].kind = RECORD_UNTOLD;
+            p->queue[i].size_bytes = RECORD_UNTOLD_STEP;
+        }
+    }
+    p->first_open = NOTHING_OPEN;
+}
+
 /* Drops what was delivered, and makes room for a step after each of so many records. */
 static void make_room(passes *p, size_t count)
 {
@@ -83,7 +95,7 @@ const record *passes_settle(passes *state, const record *records, size_t count,
             open_step(&p, r->cycle, r->to - 2, r->to);
         } else {
             if (r->kind == RECORD_LOST || r->kind == RECORD_END)
-                close_steps(&p, 0);
+                give_up_steps(&p);
             p.queue[p.count++] = *r;
         }
     }

@@ -3,6 +3,7 @@
  * jumps that it needs, so the choice among the ways below only changes the load on the link. */
 #include "host/timeline/plan.h"
 
+#include "extract/sleep.h"
 #include "host/error.h"
 #include "host/timeline/settle/aids.h"
 #include "host/timeline/settle/effects.h"
@@ -209,6 +210,7 @@ static filter *finish(const draft *d, exit_strategy exits)
         f->core = d->target->core;
         g_array_append_vals(f->asked, d->needs->code->data, d->needs->code->len);
     }
+    f->core.hides_sleep = d->target->core.hides_sleep && sleep_is_in(d->img, d->reach->code);
     g_array_append_vals(f->ranges, d->ranges->data, d->ranges->len);
     return f;
 }

@@ -148,6 +148,7 @@ static void open_span(const spans *s, const event *e, uint32_t span)
 
 static void play_roles(const spans *s, const event *e, const GArray *roles)
 {
+    bool early = e->kind == EVENT_ENTER && e->early;
     for (guint i = 0; i < roles->len; i++) {
         const role *r = &g_array_index(roles, role, i);
         if (e->kind == EVENT_UNFINISHED && r->kinds == EVENT_BIT(EVENT_EXIT) && !r->opens)
@@ -155,7 +156,9 @@ static void play_roles(const spans *s, const event *e, const GArray *roles)
         else if ((r->kinds & EVENT_BIT(e->kind)) == 0)
             continue;
         else if (!r->opens)
-            close_span(s, e, r->span, EVENT_SPAN);
+            close_span(s, e, r->span, early ? EVENT_SPAN_CUT : EVENT_SPAN);
+        else if (early)
+            put(s, e, r->span, EVENT_SPAN_CUT, 0, false);
         else
             open_span(s, e, r->span);
     }

@@ -45,12 +45,12 @@ extern const char *const FILTER_TAP_NAMES[];
 
 /* What the host must know of a core whose code records are not exact as they come. */
 typedef struct {
-    bool
-        unmarked; /* On the bus, it does not mark jumps; on the retire tap, it gives only the PC. */
+    bool unmarked; /* On the bus, it marks no jumps; on the retire tap, it gives only the PC. */
     uint32_t least_words, most_words; /* That it fetches past a jump. */
     uint32_t most_jump_words;         /* The same, past one that has no condition. */
     uint32_t speculation_words;       /* That it fetches, through jumps, and then takes back. */
     bool quiet_faults;                /* It may take a fault that needs nothing of the handler. */
+    bool hides_sleep; /* A trap that ends a sleep may bear the cycle in which the sleep began. */
     bool has_trap_vector;
     uint32_t trap_vector;
 } filter_core;

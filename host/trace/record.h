@@ -16,6 +16,9 @@ typedef enum {
     RECORD_LOST,      /* `value` records were dropped here; 0 if damage hides how many. */
     RECORD_END,       /* The capture stopped at `cycle`. Nothing follows. */
     RECORD_TIME,      /* Only on request: every record before `cycle` has come. */
+    /* From `value` cycles ago (or longer, if that is UINT32_MAX) up to the next RECORD_LOST or
+     * RECORD_END, the record_untold in `size_bytes` may have happened with no record of it. */
+    RECORD_UNTOLD,
     /* From the host's settling alone: what ran near `from` is not known, for the record_doubt in
      * `value`. Unless `to` is UINT32_MAX, control may have arrived there. */
     RECORD_DOUBT,
@@ -27,6 +30,15 @@ typedef enum {
     RECORD_DOUBT_CAUSE,     /* The next may be an interrupt or an exception. */
     RECORD_DOUBT_LONG_TRAP, /* One did not end in time. */
 } record_doubt;
+
+/* What a tap reports only some time after the cycle that it bears. */
+typedef enum {
+    RECORD_UNTOLD_TRAP,    /* Retire tap: it shows as the handler's first instruction retires. */
+    RECORD_UNTOLD_MOVE,    /* With only the PC: so does any jump or step, at its target. */
+    RECORD_UNTOLD_ARRIVAL, /* Bus tap: only the next jump shows that a fetched point ran. */
+    RECORD_UNTOLD_STEP,    /* The same, of just the step from `from` to `to`. */
+    RECORD_UNTOLD_ACCESS,  /* It shows as its transfer ends. */
+} record_untold;
 
 /* Records come in order of `cycle`, counted from the release of reset. A bus tap stamps the cycle
  * in which the bus accepts the address `to`. The retire tap stamps the last retirement before `to`.

@@ -13,18 +13,24 @@ enum {
      * records or cycles have followed it. One that comes later still is counted as lost. */
     WAIT_RECORDS = 1024,
     WAIT_CYCLES = 1 << 16,
-    /* A frame may double its records, and each may follow a gap. */
-    BUFFER_RECORDS = WAIT_RECORDS + BATCH_RECORDS + 2 * WIRE_FRAME_RECORDS + 3,
+    /* A gap takes three records. Each of a frame's may become one, and two more may surround it. */
+    BUFFER_RECORDS = WAIT_RECORDS + BATCH_RECORDS + 3 * (WIRE_FRAME_RECORDS + 2) + 1,
 };
 
 struct wire_decoder {
     address_map pass_points;
     wire_hints *hints;
+    bool retires, pc_only;
     bool two_taps;
     bool upper_halves;
     bool prompt; /* Silence means that nothing happened. */
     bool tells_time;
     uint64_t told_cycle; /* The start of the epoch that the last RECORD_TIME was for. */
+    bool tells_untold;
+    uint64_t transfer_cycles;
+    /* Up to these, the code and the accesses are known. Only add_one_by_one keeps them current. */
+    uint64_t code_cycle, access_cycle;
+    bool ends_in_silence;
 
     uint64_t first_cycle;
     uint16_t next_sequence;
@@ -55,9 +61,11 @@ wire_decoder *wire_decoder_new(const filter *f)
     }
     for (size_t i = 0; i < f->ranges->len; i++)
         flags |= g_array_index(f->ranges, filter_range, i).flags;
-    d->two_taps = f->tap == FILTER_TAP_RETIRE && (flags & (FILTER_READ | FILTER_WRITE)) != 0;
+    d->retires = f->tap == FILTER_TAP_RETIRE;
+    d->pc_only = d->retires && f->core.unmarked;
+    d->two_taps = d->retires && (flags & (FILTER_READ | FILTER_WRITE)) != 0;
     /* With only valid and PC, a jump to an instruction that sleeps shows when the core wakes. */
-    d->prompt = f->tap != FILTER_TAP_RETIRE || !f->core.unmarked;
+    d->prompt = !d->pc_only && !f->core.hides_sleep;
     return d;
 }
 
@@ -80,6 +88,12 @@ void wire_tell_time(wire_decoder *d)
     d->tells_time = d->prompt;
 }
 
+void wire_tell_untold(wire_decoder *d, uint64_t transfer_cycles)
+{
+    d->tells_untold = true;
+    d->transfer_cycles = transfer_cycles;
+}
+
 static void settle(wire_decoder *d, size_t count)
 {
     d->settled = count;
@@ -87,10 +101,50 @@ static void settle(wire_decoder *d, size_t count)
         d->settled_cycle = d->records[count - 1].cycle;
 }
 
+/* Puts a record of the decoder's own after all that are no later. Returns its place. */
+static size_t insert(wire_decoder *d, record r)
+{
+    size_t place = d->count++;
+    for (; place > 0 && d->records[place - 1].cycle > r.cycle; place--)
+        d->records[place] = d->records[place - 1];
+    d->records[place] = r;
+    d->last_cycle = MAX(d->last_cycle, r.cycle);
+    return place;
+}
+
+/* The earliest cycle that a new record can bear. */
+static uint64_t open_cycle(const wire_decoder *d)
+{
+    return MAX(d->two_taps ? d->settled_cycle : d->last_cycle, d->first_cycle);
+}
+
+static void add_untold(wire_decoder *d, record_untold what, uint64_t known_cycle)
+{
+    record r = {.kind = RECORD_UNTOLD, .size_bytes = (uint8_t)what};
+    r.cycle = MAX(known_cycle, open_cycle(d));
+    r.value = (uint32_t)MIN(r.cycle - known_cycle, UINT32_MAX);
+    insert(d, r);
+}
+
+/* The records break off at `cycle`. */
+static void add_all_untold(wire_decoder *d, uint64_t cycle)
+{
+    if (!d->tells_untold)
+        return;
+    if (d->retires)
+        add_untold(d, d->pc_only ? RECORD_UNTOLD_MOVE : RECORD_UNTOLD_TRAP, d->code_cycle);
+    uint64_t ended_cycle = cycle - MIN(cycle, d->transfer_cycles);
+    add_untold(d, RECORD_UNTOLD_ACCESS,
+               MAX(ended_cycle, d->two_taps ? d->access_cycle : d->last_cycle));
+}
+
 /* Nothing is moved across a gap, which bears the cycle of the record before it. */
 static void add_gap(wire_decoder *d, uint32_t lost)
 {
     uint64_t cycle = MAX(d->last_cycle, d->first_cycle);
+    if (d->two_taps && d->last_cycle != 0)
+        add_all_untold(d, cycle);
+    d->code_cycle = d->access_cycle = cycle;
     d->records[d->count++] = (record){.kind = RECORD_LOST, .cycle = cycle, .value = lost};
     settle(d, d->count);
 }
@@ -113,6 +167,10 @@ static void add_in_order(wire_decoder *d, const record *r)
         add_gap(d, 1);
         return;
     }
+    if (is_access(r))
+        d->access_cycle = r->cycle;
+    else if (r->kind != RECORD_END)
+        d->code_cycle = r->cycle;
     size_t place = d->count++;
     for (; place > d->settled && belongs_before(r, &d->records[place - 1]); place--)
         d->records[place] = d->records[place - 1];
@@ -141,11 +199,30 @@ static void add_with_upper_half(wire_decoder *d, const record *r)
             (record){.kind = RECORD_FETCH, .cycle = r->cycle, .from = r->to, .to = r->to + 2};
 }
 
+/* The retire tap fetches nothing: with this it tells when its last silence began. */
+static bool is_silence(const wire_decoder *d, const record *r)
+{
+    return d->retires && r->kind == RECORD_FETCH;
+}
+
+static void prepare_end(wire_decoder *d, uint64_t end_cycle)
+{
+    if (!d->ends_in_silence)
+        d->code_cycle = MAX(end_cycle, 1) - 1;
+    d->code_cycle = MIN(d->code_cycle, end_cycle);
+    add_all_untold(d, end_cycle);
+}
+
 static void add_one_by_one(wire_decoder *d, size_t count)
 {
     for (const record *r = d->frame_records; r < d->frame_records + count; r++) {
+        if (r->kind == RECORD_END)
+            prepare_end(d, r->cycle);
         if (r->kind == RECORD_LOST) {
             add_gap(d, r->value);
+        } else if (is_silence(d, r)) {
+            d->code_cycle = r->cycle;
+            d->ends_in_silence = true;
         } else if (d->two_taps) {
             add_in_order(d, r);
         } else if (r->cycle < d->last_cycle) {
@@ -166,15 +243,8 @@ static void add_time(wire_decoder *d, uint64_t epoch_cycle)
     d->told_cycle = epoch_cycle;
     if (epoch_cycle < d->first_cycle + WAIT_CYCLES)
         return;
-    record time = {
-        .kind = RECORD_TIME,
-        .cycle = MAX(epoch_cycle - WAIT_CYCLES, d->two_taps ? d->settled_cycle : d->last_cycle)};
-    size_t place = d->count++;
-    for (; place > 0 && d->records[place - 1].cycle > time.cycle; place--)
-        d->records[place] = d->records[place - 1];
-    d->records[place] = time;
-    d->last_cycle = MAX(d->last_cycle, time.cycle);
-    settle(d, place + 1);
+    uint64_t cycle = MAX(epoch_cycle - WAIT_CYCLES, open_cycle(d));
+    settle(d, insert(d, (record){.kind = RECORD_TIME, .cycle = cycle}) + 1);
 }
 
 /* Takes the frame whose records were read into the free part of the buffer. */
@@ -197,7 +267,8 @@ static void add_frame(wire_decoder *d, const wire_frame *frame)
     bool tells =
         d->tells_time && frame->epoch_cycle > d->told_cycle && !frame->has_loss && !d->ended;
     bool in_order = !frame->steps_back && (last == NULL || first_cycle >= d->last_cycle);
-    if (gap || tells || !in_order || frame->has_loss || d->two_taps || d->upper_halves) {
+    bool ending = d->ended || (last != NULL && is_silence(d, last));
+    if (gap || tells || ending || !in_order || frame->has_loss || d->two_taps || d->upper_halves) {
         memcpy(d->frame_records, fresh, frame->count * sizeof *fresh);
         if (gap)
             add_gap(d, 0);

@@ -21,8 +21,7 @@ entity chip_delay is
     clk_i     : in    std_ulogic;
     clear_i   : in    std_ulogic; -- Lasts for 256 cycles, none of them live.
     moment_i  : in    chip_moment_t;
-    retired_i : in    std_ulogic; -- An instruction retired in this cycle.
-    busy_i    : in    std_ulogic; -- The next to retire is not a handler's first.
+    retired_i : in    std_ulogic; -- An instruction retired in this cycle, or the core was busy.
     events_i  : in    std_ulogic_vector(EVENTS - 1 downto 0);
     trapped_i : in    std_ulogic;
     lines_i   : in    std_ulogic_vector(LINES - 1 downto 0);  -- What the trap raises.
@@ -46,7 +45,6 @@ architecture rtl of chip_delay is
   signal last    : unsigned(octet_t'range) := (others => '0'); -- The last retirement's slot.
   signal slot    : unsigned(octet_t'range);
   signal expired : std_ulogic := '0';
-  signal vouched : std_ulogic := '0';
   signal fresh   : std_ulogic_vector(IS_LIVE downto 0);
   signal stored  : std_ulogic_vector(IS_LIVE downto 0);
   signal noted   : std_ulogic_vector(LINES downto 0); -- The top bit: an interrupt.
@@ -108,7 +106,6 @@ begin
     if rising_edge(clk_i) then
       newest  <= newest + 1;
       expired <= (expired or to_logic(oldest = last)) and not retired_i;
-      vouched <= (vouched or busy_i) and not retired_i;
       lived   <= live;
       earlier <= later;
       if retired_i = '1' then
@@ -123,7 +120,7 @@ begin
   moment_o <= (live, lived, earlier, owner, later);
   events_o <= stored(events_o'range);
   lines_o  <= trap(lines_o'range) and retired;
-  unsure_o <= expired and not vouched;
+  unsure_o <= expired;
   tardy_o  <= trapped_i and (expired or to_logic(oldest = last));
 
 end architecture rtl;

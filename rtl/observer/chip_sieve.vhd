@@ -45,6 +45,7 @@ architecture rtl of chip_sieve is
 
   signal mode    : std_ulogic_vector(SIEVE_KEEP + SIEVE_KEEP_BITS downto 0) := (others => '0');
   signal keep    : unsigned(SIEVE_KEEP_BITS downto 0);
+  signal retires : std_ulogic := '0';
   signal opened  : std_ulogic := '0';
   signal ended   : std_ulogic := '0';
   signal skipped : unsigned(31 downto 0) := (others => '0');
@@ -53,6 +54,8 @@ architecture rtl of chip_sieve is
   signal loaded  : std_ulogic := '0';
 
   signal is_end    : std_ulogic;
+  signal silence   : std_ulogic; -- The retire tap's last word, which is not counted as a record.
+  signal closing   : std_ulogic;
   signal too_soon  : std_ulogic;
   signal absorbing : std_ulogic;
   signal storing   : std_ulogic;
@@ -88,9 +91,12 @@ begin
 
   keep      <= unsigned(mode(mode'high downto SIEVE_KEEP));
   is_end    <= to_logic(kind_i = KIND_END);
+  silence   <= retires and to_logic(kind_i = KIND_FETCH);
+  closing   <= is_end or silence;
   too_soon  <= mode(SIEVE_WAIT) and not opened and
                not (seen(0) and to_logic(unsigned(cycle_i) >= first_cycle));
-  absorbing <= valid_i and not is_end and (mode(SIEVE_MUTE) or too_soon or to_logic(keep /= 0));
+  absorbing <= valid_i and not is_end and
+               (mode(SIEVE_MUTE) or too_soon or (to_logic(keep /= 0) and not silence));
   storing   <= absorbing and not (mode(SIEVE_MUTE) or too_soon) and to_logic(kind_i /= KIND_TICK);
   replaying <= to_logic(oldest /= newest);
   counting  <= to_logic(skipped /= 0);
@@ -109,7 +115,7 @@ begin
       write_address_i => std_ulogic_vector(newest(SIEVE_KEEP_BITS - 1 downto 0)),
       data_i          => fresh,
       read_clk_i      => link_clk_i,
-      read_i          => is_end,
+      read_i          => closing,
       read_address_i  => std_ulogic_vector(oldest(SIEVE_KEEP_BITS - 1 downto 0)),
       data_o          => stored
     );
@@ -118,9 +124,9 @@ begin
     variable skips : boolean;
   begin
     if rising_edge(link_clk_i) then
-      skips  := absorbing = '1' and too_soon = '1' and kind_i /= KIND_TICK;
+      skips  := absorbing = '1' and too_soon = '1' and kind_i /= KIND_TICK and silence = '0';
       opened <= opened or (valid_i and not too_soon);
-      loaded <= valid_i and is_end and not (valid and ready_i);
+      loaded <= valid_i and closing and not (valid and ready_i);
       if storing = '1' then
         newest <= newest + 1;
         if newest - oldest = keep then
@@ -144,6 +150,9 @@ begin
         mode <= setting_i.operand(mode'range);
       elsif setting_i.clear_slots = '1' then
         mode <= (others => '0');
+      end if;
+      if writes(setting_i, REGISTER_MODE) then
+        retires <= setting_i.operand(MODE_RETIRE);
       end if;
       if run_i = '0' then
         opened  <= '0';

@@ -51,7 +51,7 @@ entity observer_ahb is
     retire_next_pc_i : in    std_ulogic_vector(31 downto 0) := (others => '0');
     retire_trap_i    : in    std_ulogic := '0';
     retire_intr_i    : in    std_ulogic := '0';
-    retire_busy_i    : in    std_ulogic := '0'; -- Only MONITORS use it.
+    retire_busy_i    : in    std_ulogic := '0';
     -- The capture and the link.
     stop_i       : in    std_ulogic := '0';
     target_rst_o : out   std_ulogic;

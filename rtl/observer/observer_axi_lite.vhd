@@ -53,6 +53,7 @@ entity observer_axi_lite is
     retire_next_pc_i : in    std_ulogic_vector(31 downto 0) := (others => '0');
     retire_trap_i    : in    std_ulogic := '0';
     retire_intr_i    : in    std_ulogic := '0';
+    retire_busy_i    : in    std_ulogic := '0';
     -- The capture and the link.
     stop_i       : in    std_ulogic := '0';
     target_rst_o : out   std_ulogic;
@@ -142,7 +143,7 @@ begin
                      araddr_i(31 downto 2) & "00";
 
   retire <= to_retire(retire_valid_i, retire_pc_i, retire_compressed_i, retire_next_pc_i,
-                      retire_trap_i, retire_intr_i);
+                      retire_trap_i, retire_intr_i, retire_busy_i);
 
   chip_slave <= (slave_select_i, slave_write_i, slave_index_i, slave_wdata_i);
 

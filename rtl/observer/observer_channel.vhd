@@ -118,7 +118,7 @@ begin
         leaving := origin_flags(FLAG_ORIGIN) or origin_flags(FLAG_ORIGIN + 1) or is_from;
 
         if kind_2 = KIND_STEP or kind_2 = KIND_FETCH then
-          wanted := point_flags(FLAG_PASS);
+          wanted := point_flags(FLAG_PASS) or (to_logic(kind_2 = KIND_FETCH) and not prefetches_i);
         elsif kind_2 = KIND_JUMP then
           wanted := flow_i or leaving or passed or point_flags(FLAG_PASS) or
                     (flags(FLAG_TO) and not origin_flags(FLAG_DIRECT));

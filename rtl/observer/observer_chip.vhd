@@ -91,7 +91,6 @@ architecture rtl of observer_chip is
   -- The monitors are three cycles behind.
   signal lived    : std_ulogic_vector(3 downto 1) := (others => '0');
   signal retiring : std_ulogic_vector(3 downto 1) := (others => '0');
-  signal working  : std_ulogic_vector(3 downto 1) := (others => '0');
   signal began    : std_ulogic_vector(3 downto 1) := (others => '0');
   signal cycle    : unsigned(63 downto 0) := (others => '0');
   signal passes   : std_ulogic := '0';
@@ -236,7 +235,6 @@ begin
       clear_i   => clear,
       moment_i  => now,
       retired_i => retiring(3),
-      busy_i    => working(3),
       events_i  => events,
       trapped_i => delayed,
       lines_i   => code,
@@ -349,8 +347,7 @@ begin
   begin
     if rising_edge(clk_i) then
       lived      <= lived(2 downto 1) & live;
-      retiring   <= retiring(2 downto 1) & (retire_i.valid and live);
-      working    <= working(2 downto 1) & (retire_i.busy and live);
+      retiring   <= retiring(2 downto 1) & ((retire_i.valid or retire_i.busy) and live);
       began      <= began(2 downto 1) & (began(1) or live or observed_i);
       passes     <= now.live;
       earlier    <= owner;

@@ -1,6 +1,9 @@
 -- SPDX-License-Identifier: Apache-2.0
 -- The channel for code that is not on the data's bus: the retirement port's if the mode says so,
 -- and otherwise that of a bus for instructions.
+--
+-- The retirement port shows a trap only later, with an earlier time. So a capture that ends in a
+-- silence gets a last step, of KIND_FETCH, which bears the cycle at which that silence began.
 
 library ieee;
   use ieee.std_logic_1164.all;
@@ -44,6 +47,8 @@ architecture rtl of observer_code_channel is
   signal step_kind    : kind_t;
   signal step_address : word_t;
   signal step_stamp   : std_ulogic;
+  signal silent       : std_ulogic := '0';
+  signal cut          : std_ulogic;
   signal valid        : std_ulogic;
   signal kind         : kind_t;
   signal address      : word_t;
@@ -68,8 +73,16 @@ begin
       stamp_o   => step_stamp
     );
 
-  valid   <= to_logic(fetch_kind_i /= KIND_NONE) when fetching = '1' else step_valid;
-  kind    <= fetch_kind_i when fetching = '1' else step_kind;
+  listen : process (clk_i) is
+  begin
+    if rising_edge(clk_i) then
+      silent <= live_i and retiring and not step_stamp;
+    end if;
+  end process listen;
+
+  cut     <= silent and not live_i;
+  valid   <= to_logic(fetch_kind_i /= KIND_NONE) when fetching = '1' else step_valid or cut;
+  kind    <= fetch_kind_i when fetching = '1' else KIND_FETCH when cut = '1' else step_kind;
   address <= fetch_address_i when fetching = '1' else step_address;
 
   core_filter : entity work.observer_channel
@@ -91,7 +104,7 @@ begin
       address_i    => address,
       detail_i     => (others => '0'),
       value_i      => (others => '0'),
-      stamp_i      => step_stamp,
+      stamp_i      => step_stamp or fetching,
       kind_o       => kind_o,
       address_o    => address_o,
       detail_o     => detail_o,

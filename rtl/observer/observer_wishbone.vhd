@@ -51,6 +51,7 @@ entity observer_wishbone is
     retire_next_pc_i : in    std_ulogic_vector(31 downto 0) := (others => '0');
     retire_trap_i    : in    std_ulogic := '0';
     retire_intr_i    : in    std_ulogic := '0';
+    retire_busy_i    : in    std_ulogic := '0';
     -- The capture and the link.
     stop_i       : in    std_ulogic := '0';
     target_rst_o : out   std_ulogic;
@@ -147,7 +148,7 @@ begin
   address <= fetch_address when ONE_LANE and is_code(fetch_kind) else access_address;
 
   retire <= to_retire(retire_valid_i, retire_pc_i, retire_compressed_i, retire_next_pc_i,
-                      retire_trap_i, retire_intr_i);
+                      retire_trap_i, retire_intr_i, retire_busy_i);
 
   chip_slave <= (slave_select_i, slave_write_i, slave_index_i, slave_wdata_i);
 

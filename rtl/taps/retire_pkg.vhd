@@ -15,7 +15,7 @@ package retire_pkg is
     intr       : std_ulogic;                     -- It is the first of a handler.
     rd_addr    : std_ulogic_vector(4 downto 0);
     rd_wdata   : std_ulogic_vector(31 downto 0);
-    -- An instruction is under way, which will be the next to retire and will not have `intr`.
+    -- No trap has begun: the core sleeps, or works on an instruction that will not have `intr`.
     busy : std_ulogic;
   end record retire_t;
 
@@ -36,7 +36,7 @@ package retire_pkg is
 
   function to_retire (
     valid : std_ulogic; pc : std_ulogic_vector; compressed : std_ulogic;
-    next_pc : std_ulogic_vector; trap : std_ulogic; intr : std_ulogic; busy : std_ulogic := '0'
+    next_pc : std_ulogic_vector; trap : std_ulogic; intr : std_ulogic; busy : std_ulogic
   ) return retire_t;
 
 end package retire_pkg;
@@ -45,7 +45,7 @@ package body retire_pkg is
 
   function to_retire (
     valid : std_ulogic; pc : std_ulogic_vector; compressed : std_ulogic;
-    next_pc : std_ulogic_vector; trap : std_ulogic; intr : std_ulogic; busy : std_ulogic := '0'
+    next_pc : std_ulogic_vector; trap : std_ulogic; intr : std_ulogic; busy : std_ulogic
   ) return retire_t is
   begin
     return (

@@ -2,8 +2,8 @@
 -- Turns retirements into steps: one to each instruction's successor, a cycle after it retires.
 --
 -- A handler's first instruction needs a second step, to itself. That one takes the free cycle which
--- the core must leave before it, and so bears the time of the retirement before. The first
--- instruction of all is reached in the same way, by a jump.
+-- the core must leave before it, and so bears the last cycle with a retirement or with `busy`. The
+-- first instruction of all is reached in the same way, by a jump.
 --
 -- With PC_ONLY, nothing tells a successor but its own retirement. So every instruction is reached
 -- in that second way, and a trap is a jump like any other.
@@ -37,11 +37,13 @@ architecture rtl of retire_tap is
   signal arrival   : kind_t := KIND_JUMP; -- How a handler would be reached now.
   signal halfway   : word_t := (others => '0'); -- Two bytes past the last instruction.
   signal valid     : std_ulogic;
+  signal busy      : std_ulogic;
   signal entering  : boolean;
 
 begin
 
   valid    <= retire_i.valid and live_i;
+  busy     <= retire_i.busy and live_i and to_logic(not PC_ONLY and arrival = KIND_INTERRUPT);
   entering <= valid = '1' and (PC_ONLY or retire_i.intr = '1' or arrival /= KIND_INTERRUPT);
 
   follow : process (clk_i) is
@@ -80,6 +82,6 @@ begin
                kind;
   address_o <= retire_i.pc_rdata when entering else
                successor;
-  stamp_o   <= valid or not live_i;
+  stamp_o   <= valid or busy;
 
 end architecture rtl;

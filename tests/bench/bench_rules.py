@@ -2,7 +2,7 @@
 """Events checked in a CPU second: each form of rule from a trace file, and 100 rules against one.
 
 Each rule is checked against the trace that `observe --rules` takes for it, and the events are all
-of that trace's: entries, exits and writes.
+of that trace's: entries, exits, writes, hits and spans.
 """
 
 from support import BUILD, firmware
@@ -11,7 +11,9 @@ from support.tool import BYSTANDER, bystander, execute, table
 
 SOURCE = """
 volatile int V = 1;
-__attribute__((noipa)) void F(int i) { V = (i & 511) + 1; }
+__attribute__((noipa)) void F(int i) {
+    V = (i & 511) + 1;
+}
 int main(void) { for (int i = 0; i < 1536100; i++) F(i); }
 """
 FORMS = {
@@ -30,7 +32,10 @@ FORMS = {
     "range": "always 0 <= V <= 1000",
     "invariant": "never V == 0",
     "within, of values": "V > 400 -> V < 400 within 1s",
+    "span": "elapsed(F..V) <= 100",
+    "line": "period(hit main.c:4) <= 1s",
 }
+WATCHED = ["F", "V", "F..V", "main.c:4"]
 ALONE = ["exec", "period", "within, to a write", "range", "order", "since", "historically"]
 
 
@@ -51,7 +56,7 @@ def trace_of(folder, elf, names):
 def measure(folder):
     elf, rules = firmware.build(folder, {"main.c": SOURCE}, "-O2"), folder / "one.rules"
     for form, rule in FORMS.items():
-        trace, events = trace_of(folder, elf, [name for name in "FV" if name in rule])
+        trace, events = trace_of(folder, elf, [name for name in WATCHED if name in rule])
         rules.write_text(f"a: {rule}\n")
         seconds = cpu_seconds(BYSTANDER, "check", rules, trace, patience_seconds=0.5)
         yield Figure(f"check: {form}", events / seconds / 1e6, "M events/s", at_least=40)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""`stats` with and without tasks on one trace, and `sched` on 1,000 tasks."""
+"""`stats` with and without tasks on one trace, rules on tasks, and `sched` on 1,000 tasks."""
 
 import random
 
@@ -42,6 +42,12 @@ def measure(folder):
     bystander("observe", elf, "-w", "work", "--for", "500ms", "-o", trace)
     ratio = least_cpu("stats", "--tasks", trace) / least_cpu("stats", trace)
     yield Figure("stats --tasks, over stats", ratio, "times", at_most=2)
+    bystander("observe", elf, "-w", "work", "--for", "5s", "-o", trace, "--force")
+    events = bystander("events", trace, "--format", "csv").stdout.count("\n") - 1
+    for rule in ("response(task b) <= 1s", "exec(task b) <= 1s", "switch b -> switch c within 1s"):
+        (folder / "r").write_text(f"a: {rule}\n")
+        seconds = least_cpu("check", folder / "r", trace, status=None)
+        yield Figure(f"check: {rule}", events / seconds / 1e6, "M events/s", at_least=40)
     for load, decades in ((0.7, 2), (0.95, 5), (0.99, 3)):
         (folder / "tasks.csv").write_text(task_table(load, decades))
         for policy in ("fp", "edf"):

@@ -135,6 +135,7 @@ begin
       retire.compressed <= flags(13);
       retire.trap       <= flags(14);
       retire.intr       <= flags(15);
+      retire.busy       <= flags(16);
       take(m2s.haddr);
       take(m2s.hwdata);
       take(s2m.hrdata);

@@ -16,6 +16,7 @@ enum {
     CORE_COMPRESSED = 1 << 13,
     CORE_TRAP = 1 << 14,
     CORE_HANDLER = 1 << 15,
+    CORE_BUSY = 1 << 16,
 };
 
 enum {
@@ -217,6 +218,9 @@ static void add_cycle(stimulus *s, unsigned flags, uint32_t address, uint32_t la
         } else if (trapping && s->cycle > s->retired_cycle + 1 && below(s, 4) == 0) {
             pc = s->pc = any_address(s) & ~1U;
             flags |= retire(s);
+        } else if (s->arrival != RECORD_EXCEPTION && below(s, 3) == 0) {
+            flags |= CORE_BUSY; /* Before an interrupt, this is a sleep. */
+            s->retired_cycle = s->arrival == RECORD_JUMP ? s->retired_cycle : s->cycle;
         }
     }
     bool writing = s->transfer.kind == RECORD_WRITE;

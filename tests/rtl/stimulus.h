@@ -12,14 +12,14 @@ typedef struct {
     uint64_t cycle; /* The next one. */
     GRand *random;
     GString *script;
-    GArray *expected; /* Of record, in the order in which they happen on each tap. */
+    GArray *expected;       /* Of record, in the order in which they happen on each tap. */
+    uint64_t retired_cycle; /* The last with a retirement, or in which the core was busy. */
 
     /* The rest is private. */
     uint32_t pc, origin, follower, callers[8];
     unsigned depth, straight;
     bool passed, started;
     record_kind arrival;
-    uint64_t retired_cycle;
     record transfer; /* In its data phase. */
     bool transfer_fails;
 } stimulus;

@@ -237,6 +237,31 @@ static stimulus *busy_stimulus(uint32_t seed, filter_tap tap, uint64_t first_cyc
     return s;
 }
 
+/* The silence is of no cycles, of some, and reaches back into the epoch before. */
+static void test_the_end_tells_of_a_silence(void)
+{
+    static const unsigned silences[] = {0, 0, 0, 2, 3, 500};
+    uint64_t first_cycle = (1U << WIRE_EPOCH_BITS) - 300;
+    for (uint32_t i = 0; i < G_N_ELEMENTS(silences); i++) {
+        g_autoptr(stimulus) s = busy_stimulus(i, FILTER_TAP_RETIRE, first_cycle, ALL_FLAGS);
+        stimulus_wander(s, 100);
+        if (silences[i] > 0)
+            stimulus_idle(s, silences[i]);
+        g_autoptr(GByteArray) bytes = capture_bytes(&usual, s, first_cycle);
+        g_autoptr(wire_decoder) d = wire_decoder_new(s->filter);
+        wire_tell_untold(d, 0);
+        const record *r = NULL;
+        size_t count = 0;
+        wire_decode(d, bytes->data, bytes->len, true, &r, &count);
+        while (count > 0 && (r->kind != RECORD_UNTOLD || r->size_bytes != RECORD_UNTOLD_TRAP)) {
+            r++;
+            count--;
+        }
+        g_assert_cmpuint(count, >, 0);
+        g_assert_cmpuint(r->cycle - r->value, ==, s->retired_cycle);
+    }
+}
+
 static void test_link_timing_changes_no_byte(void)
 {
     uint64_t first_cycle = (1U << WIRE_EPOCH_BITS) - 700;
@@ -410,6 +435,7 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strconcat("/observer/random/", scenes[i].name, NULL);
         g_test_add_data_func(path, &scenes[i], test_scene);
     }
+    g_test_add_func("/observer/silent-end", test_the_end_tells_of_a_silence);
     g_test_add_func("/observer/link-timing", test_link_timing_changes_no_byte);
     g_test_add_func("/observer/delta-lengths", test_every_delta_length);
     g_test_add_func("/observer/frame-ends-by-cycle", test_frame_ends_by_cycle);

@@ -45,11 +45,14 @@ static const GPtrArray *resolve(const binder *b, const rule_name *name, GError *
         return found;
     g_autoptr(GError) fault = NULL;
     found = selector_resolve(b->img, (const char *const[]){selector, NULL}, &fault);
-    if (found != NULL)
+    if (found != NULL) {
         g_hash_table_insert(b->resolved, g_steal_pointer(&selector), found);
-    else
-        rule_set_refuse(b->set, name, error, "%s", fault->message);
-    return found;
+        return found;
+    }
+    g_autoptr(GString) message = g_string_new(fault->message);
+    g_string_replace(message, selector, name->text, 0);
+    rule_set_refuse(b->set, name, error, "%s", message->str);
+    return NULL;
 }
 
 static const value_field *scalar_of(const GPtrArray *found)

@@ -19,7 +19,8 @@
 #define TRAP_EVENTS (EVENT_BIT(EVENT_INTERRUPT) | EVENT_BIT(EVENT_RESUME))
 #define ACCESS_EVENTS (EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE))
 #define BORDER_EVENTS (EVENT_BIT(EVENT_LOST) | EVENT_BIT(EVENT_END))
-#define RARE_EVENTS (ROSTER_EVENTS | BORDER_EVENTS | EVENT_BIT(EVENT_TIME))
+#define RARE_EVENTS                                                                                \
+    (ROSTER_EVENTS | BORDER_EVENTS | EVENT_BIT(EVENT_TIME) | EVENT_BIT(EVENT_UNTOLD))
 #define LOST_EVENTS "events were lost"
 
 /* What a monitor asks to be told. */
@@ -169,7 +170,7 @@ checker *checker_new_bound(const rule_set *set, GArray *bindings, const roster *
                    .monitors = g_new(monitor, set->rules->len),
                    .monitor_count = set->rules->len,
                    .pending = g_array_new(FALSE, FALSE, sizeof(pending)),
-                   .wanted = BORDER_EVENTS,
+                   .wanted = BORDER_EVENTS | EVENT_BIT(EVENT_UNTOLD),
                    .rare = RARE_EVENTS,
                    .now.enlisted = g_ptr_array_new()};
     for (size_t i = 0; i < c->monitor_count; i++)
@@ -275,6 +276,7 @@ static void break_off(checker *c, const event *e)
             moments_abandon(m, reason);
         else
             durations_abandon(m, reason);
+        m->blind_cycle = LOGIC_NEVER;
     }
     c->now.interrupts.count = 0;
     c->now.task = ROSTER_NONE;
@@ -290,6 +292,11 @@ static void foresee(checker *c, const event *e)
 
 static G_GNUC_NO_INLINE void take_rare(checker *c, const event *e)
 {
+    if (e->kind == EVENT_UNTOLD) {
+        for (monitor *m = c->monitors; m < c->monitors + c->monitor_count; m++)
+            monitor_blind(m, e->value, e->untold_kinds);
+        return;
+    }
     uint32_t bit = EVENT_BIT(e->kind) & c->wanted;
     if (e->kind == EVENT_TIME)
         foresee(c, e);
@@ -361,7 +368,7 @@ static const char *distrust(const monitor *m, const timeline_summary *summary)
         return "some calls could not be followed to their end";
     if (summary->execless_calls > 0 &&
         ((m->kinds & (CALL_EVENTS | TRAP_EVENTS)) || m->form == RULE_EXEC))
-        return "some traps may have been interrupts or exceptions";
+        return "the kind or the start of some traps is not known";
     if (summary->unseen_switches > 0 && (m->kinds & (CALL_EVENTS | ROSTER_EVENTS)))
         return "some switches of task were not seen";
     if (summary->lost_frames > 0 && m->names_locals)

@@ -8,8 +8,9 @@ bool live_check_start(live_check *l, const timeline_setup *setup, GError **error
     if (l->checker == NULL)
         return false;
     /* Events that no rule names still show that a time has run out. */
-    uint32_t wanted =
-        l->stop != NULL ? EVENT_ALL | EVENT_BIT(EVENT_TIME) : checker_wanted(l->checker);
+    uint32_t wanted = checker_wanted(l->checker);
+    if (l->stop != NULL)
+        wanted |= EVENT_ALL | EVENT_BIT(EVENT_TIME);
     l->events = timeline_new(setup, wanted, checker_take, l->checker);
     return true;
 }

@@ -5,9 +5,12 @@
 #include <inttypes.h>
 #include <math.h>
 
+#define UNTOLD "the trace breaks off before the tap could show whether it held"
+
 void monitor_init(monitor *m, const rule *r, const binding *bindings, situation *now)
 {
     *m = (monitor){.due_cycle = LOGIC_NEVER,
+                   .blind_cycle = LOGIC_NEVER,
                    .form = r->form,
                    .window = r->window,
                    .margin_cycles = INT64_MAX,
@@ -57,6 +60,11 @@ static void charge_quota(monitor *q, const monitor *base, uint64_t cycle, uint64
 
 void monitor_fail(monitor *m, uint64_t cycle, uint64_t number, const char *format, ...)
 {
+    /* A timeout comes before the events of its cycle, and a formula is judged among them. */
+    if (cycle + monitor_has_formulas(m) > m->blind_cycle) {
+        monitor_doubt(m, UNTOLD);
+        return;
+    }
     for (monitor *q = m->quotas; q != NULL; q = q->next_quota)
         charge_quota(q, m, cycle, number);
     if (!count_failure(&m->result, m, cycle))
@@ -87,6 +95,21 @@ void monitor_retract(monitor *m, const char *reason)
     g_free(m->result.reason);
     m->result = (verdict){.rule = m->result.rule};
     m->doubt = reason;
+}
+
+void monitor_blind(monitor *m, uint64_t cycle, uint32_t kinds)
+{
+    uint32_t averting = m->kinds;
+    if (!monitor_has_formulas(m))
+        averting &= ~(EVENT_BIT(EVENT_ENTER) | EVENT_BIT(EVENT_RELEASE));
+    if (m->form == RULE_EXEC)
+        averting |= EVENT_BIT(EVENT_INTERRUPT);
+    if ((averting & kinds) == 0)
+        return;
+    monitor_advance(m, cycle);
+    if (m->result.failures > 0 && m->result.cycle > cycle)
+        monitor_retract(m, UNTOLD);
+    m->blind_cycle = MIN(m->blind_cycle, cycle);
 }
 
 void monitor_conclude(monitor *m)

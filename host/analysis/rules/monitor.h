@@ -58,7 +58,8 @@ struct monitor {
     monitor *quotas, *next_quota; /* A list of those that count this one's failures. */
     const char *doubt;            /* Why it cannot pass, or NULL. */
     bool after_gap;
-    uint32_t kinds; /* The EVENT_BIT of each kind that it takes. */
+    uint64_t blind_cycle; /* Events that it needs may be missing from here on; or LOGIC_NEVER. */
+    uint32_t kinds;       /* The EVENT_BIT of each kind that it takes. */
     bool names_locals;
     event recent[VERDICT_LEADING_EVENTS];
     verdict result;
@@ -94,6 +95,9 @@ void monitor_doubt(monitor *m, const char *reason);
 
 /* Takes back its failures, and those of its quotas: its events cannot be trusted. */
 void monitor_retract(monitor *m, const char *reason);
+
+/* Makes it blind after this cycle, if events of these kinds could avert a failure. */
+void monitor_blind(monitor *m, uint64_t cycle, uint32_t kinds);
 
 /* Gives the verdict its kind and figures, and likewise its quotas' verdicts. */
 void monitor_conclude(monitor *m);

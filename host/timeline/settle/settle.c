@@ -70,6 +70,18 @@ static void abandon(settle *s, bool gap)
     s->ledger.blind = true;
 }
 
+/* No jump will show whether the points that were fetched last ran. */
+static void give_up_fetches(settle *s)
+{
+    record r = {.kind = RECORD_UNTOLD, .size_bytes = RECORD_UNTOLD_ARRIVAL};
+    r.cycle = fetched_horizon(s->fetched);
+    guint place = s->others->len;
+    while (place > 0 && g_array_index(s->others, record, place - 1).cycle > r.cycle)
+        place--;
+    if (r.cycle != UINT64_MAX)
+        g_array_insert_val(s->others, place, r);
+}
+
 /* Moves out the records that nothing can come before any more. */
 static void deliver(settle *s, bool all)
 {
@@ -110,6 +122,8 @@ const record *settle_take(settle *s, const record *records, size_t count, size_t
         if (r->kind == RECORD_LOST || r->kind == RECORD_END) {
             if (r->kind == RECORD_END && s->fetched != NULL)
                 fetched_end(s->fetched);
+            if (s->fetched != NULL)
+                give_up_fetches(s);
             abandon(s, true);
             deliver(s, true);
             g_array_append_vals(s->settled, r, 1);
