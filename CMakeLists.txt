@@ -14,7 +14,7 @@ set(BYSTANDER_DATA_FROM "" CACHE PATH "Another build folder, whose simulators th
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBS REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0 gio-unix-2.0 jansson libzstd zlib
-  libxml-2.0)
+  libdeflate libxml-2.0)
 # Few of its functions are used, and loading all of it would slow the start of every command.
 find_library(GSL_LIBRARY NAMES libgsl.a gsl REQUIRED)
 find_library(GSL_BLAS_LIBRARY NAMES libgslcblas.a gslcblas REQUIRED)

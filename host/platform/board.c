@@ -9,9 +9,9 @@
 #include "host/trace/wire.h"
 
 #include <errno.h>
+#include <libdeflate.h>
 #include <string.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #define ATTEMPTS 4
 #define MOST_CYCLES (((uint64_t)1 << WIRE_LIMIT_BITS) - 1)
@@ -253,7 +253,7 @@ static bool pass_console(board *b, GError **error)
 {
     GByteArray *text = b->link->console;
     if (text->len > 0)
-        b->console_check = (uint32_t)crc32_z(b->console_check, text->data, text->len);
+        b->console_check = libdeflate_crc32(b->console_check, text->data, text->len);
     while (text->len > 0) {
         ssize_t put = b->console_fd < 0
                           ? text->len
@@ -357,7 +357,7 @@ static bool read_ending(const board *b, capture_outcome *outcome, GError **error
 {
     const uint8_t *ending = b->link->ending->data;
     if (b->link->ending->len != WIRE_ENDING_BYTES ||
-        crc32_z(b->console_check, ending, WIRE_ENDING_CHECK) !=
+        libdeflate_crc32(b->console_check, ending, WIRE_ENDING_CHECK) !=
             number_at(ending + WIRE_ENDING_CHECK, 4)) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_INCOMPLETE,
                     "the firmware's output or its exit status was damaged on the link; run again");

@@ -6,9 +6,9 @@
 #include "host/platform/port.h"
 
 #include <errno.h>
+#include <libdeflate.h>
 #include <poll.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #define POLL_MS 50
 #define CHUNK_BYTES 4096
@@ -58,7 +58,7 @@ void serial_queue(serial *s, const uint8_t *bytes, size_t size_bytes)
         s->sent = 0;
         g_byte_array_set_size(s->outbox, 0);
     } else if (bytes[0] != WIRE_COMMAND_STOP) {
-        s->sent = (uint32_t)crc32_z(s->sent, bytes, size_bytes);
+        s->sent = libdeflate_crc32(s->sent, bytes, size_bytes);
     }
     g_byte_array_append(s->outbox, bytes, (guint)size_bytes);
     unsettle(s);

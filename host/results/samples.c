@@ -5,14 +5,14 @@
 #include "host/error.h"
 
 #include <inttypes.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
 /* A spreadsheet would take these for the start of a formula, so a ' goes before them. */
 #define GUARDED "=+-@\t'"
 
 static uint32_t add_to_sum(uint32_t sum, const char *text)
 {
-    return (uint32_t)crc32_z(sum, (const Bytef *)text, strlen(text));
+    return libdeflate_crc32(sum, text, strlen(text));
 }
 
 void samples_write(FILE *out, const sample *s, uint32_t *sum)

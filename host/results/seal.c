@@ -3,8 +3,8 @@
 #include "host/results/seal.h"
 
 #include <glib.h>
+#include <libdeflate.h>
 #include <string.h>
-#include <zlib.h>
 
 #define BLANK_SUM "00000000"
 #define SUM_DIGITS (sizeof BLANK_SUM - 1)
@@ -12,13 +12,13 @@
 /* Leaves out carriage returns, which Git and editors add. */
 static void spell_sum(const char *text, const char *end, char digits[sizeof BLANK_SUM])
 {
-    uLong sum = 0;
+    uint32_t sum = 0;
     while (text < end) {
         const char *stop = memchr(text, '\r', (size_t)(end - text));
-        sum = crc32_z(sum, (const Bytef *)text, (size_t)((stop ? stop : end) - text));
+        sum = libdeflate_crc32(sum, text, (size_t)((stop ? stop : end) - text));
         text = stop ? stop + 1 : end;
     }
-    g_snprintf(digits, sizeof BLANK_SUM, "%08lx", sum);
+    g_snprintf(digits, sizeof BLANK_SUM, "%08" G_GINT32_MODIFIER "x", sum);
 }
 
 void seal_write(FILE *out, json_t *object, size_t flags)

@@ -8,10 +8,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #define MAGIC "Bystander trace "
@@ -60,7 +60,7 @@ static bool put_block(GByteArray *out, const char *what, const void *content, si
     g_assert(!ZSTD_isError(packed_bytes));
     put_word(out, packed_bytes + CHECK_BYTES);
     g_byte_array_append(out, packed, (guint)packed_bytes);
-    put_word(out, crc32_z(0, packed, packed_bytes));
+    put_word(out, libdeflate_crc32(0, packed, packed_bytes));
     return true;
 }
 
@@ -189,7 +189,7 @@ static GBytes *take_block(const trace_file *t, uint64_t *offset, uint64_t end, s
     g_autofree uint8_t *packed = g_try_malloc(length);
     if (packed == NULL || !read_at(t, start, packed, packed_bytes) ||
         !read_at(t, start + packed_bytes, &check, CHECK_BYTES) ||
-        GUINT32_FROM_LE(check) != crc32_z(0, packed, packed_bytes))
+        GUINT32_FROM_LE(check) != libdeflate_crc32(0, packed, packed_bytes))
         return NULL;
 
     unsigned long long size_bytes = ZSTD_getFrameContentSize(packed, packed_bytes);

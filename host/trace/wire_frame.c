@@ -4,8 +4,8 @@
 
 #include "host/trace/wire_points.h"
 
+#include <libdeflate.h>
 #include <string.h>
-#include <zlib.h>
 
 #define PAGE_MASK ((2U << WIRE_PAGE_BITS) - 1)
 #define OFFSET_MASK ((1U << WIRE_EPOCH_BITS) - 1)
@@ -243,7 +243,7 @@ bool wire_frame_read(const wire_hints *hints, const uint8_t *bytes, record *reco
     frame->size_bytes = (size_t)(r.next - bytes);
     if (head != WIRE_HEAD_CLOSE)
         return false;
-    uLong sum = crc32_z(0, bytes, frame->size_bytes);
+    uint32_t sum = libdeflate_crc32(0, bytes, frame->size_bytes);
     frame->size_bytes += CHECK_BYTES;
     return sum == take(&r, CHECK_BYTES);
 }
