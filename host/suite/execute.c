@@ -100,6 +100,7 @@ static recording *observe_rest(const execution *e, const platform *target, endin
         .platform = target,
         .img = e->fw->img,
         .objects = e->fw->objects,
+        .flow = e->fw->sweep->flow,
         .patches = &patch,
         .patch_count = 1,
         .limit_cycles = e->limit_cycles,

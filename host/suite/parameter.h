@@ -21,6 +21,7 @@ typedef enum {
     ROLE_FLAGS,
     ROLE_WATCH, /* From here on, roles have one value and no column. */
     ROLE_RULES,
+    ROLE_FLOW,
     ROLE_RESULTS,
     ROLE_TIMEOUT,
     ROLE_DESCRIPTION,

@@ -2,6 +2,7 @@
 /* Reads a suite file, and completes and checks each of its sweeps. */
 #include "host/suite/suite.h"
 
+#include "host/platform/values.h"
 #include "host/results/folder.h"
 #include "host/suite/expand.h"
 #include "host/suite/fault.h"
@@ -147,6 +148,12 @@ static bool complete(suite *s, sweep *w, GError **error)
                          : g_strconcat(w->suite_name, "-", w->name, NULL);
     if (!folder_check_name(w->results, error))
         return SUITE_PLACE(error, s, results ? results->line : w->line);
+
+    const parameter *flow = suite_sweep_find(w, "flow");
+    if (flow && !values_switch(parameter_string(flow, 0), &w->flow, error)) {
+        g_prefix_error(error, "flow: ");
+        return SUITE_PLACE(error, s, flow->line);
+    }
 
     const parameter *timeout = suite_sweep_find(w, "timeout");
     if (!units_parse_cycles(parameter_string(timeout, 0), target->clock_hz, UNITS_UP,

@@ -27,6 +27,7 @@ typedef struct {
     bool framed;   /* The host needs each configuration's output. */
     char *results; /* Its folder within the result folder. */
     uint64_t timeout_cycles;
+    bool flow;      /* Its traces hold every jump. */
     uint64_t first; /* The number, in the whole file, of its first configuration. */
     uint64_t count;
 } sweep;
