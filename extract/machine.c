@@ -10,6 +10,7 @@
 #define INS 24U
 #define GROUP 8U
 #define GUESSED_BYTES 16U
+#define RECENT_STEPS 1024U
 
 /* Eight registers of a SPARC's window. */
 typedef struct {
@@ -20,7 +21,8 @@ typedef struct {
 struct machine {
     const image *img;
     const code *code;
-    GHashTable *instructions; /* By address. */
+    GHashTable *instructions;                 /* By address. */
+    const machine_step *recent[RECENT_STEPS]; /* Some of those, found faster. */
     machine_registers registers;
     uint32_t first_address;  /* Of the access that is under way. */
     group ring[2 * WINDOWS]; /* For each window: its ins, and its locals. The next has its outs. */
@@ -92,7 +94,7 @@ static bool decode(const machine *m, uint32_t address, instruction *i)
     return image_read_initial(m->img, address, insn.size_bytes, bytes);
 }
 
-const machine_step *machine_step_at(machine *m, uint32_t address)
+static G_GNUC_NO_INLINE const machine_step *find_step(machine *m, uint32_t address)
 {
     const instruction *known = g_hash_table_lookup(m->instructions, GUINT_TO_POINTER(address));
     if (known != NULL)
@@ -116,6 +118,14 @@ const machine_step *machine_step_at(machine *m, uint32_t address)
     machine_step *step = g_memdup2(&i, sizeof i);
     g_hash_table_insert(m->instructions, GUINT_TO_POINTER(address), step);
     return step;
+}
+
+const machine_step *machine_step_at(machine *m, uint32_t address)
+{
+    const machine_step **recent = &m->recent[address / 2 % RECENT_STEPS];
+    if (*recent == NULL || (*recent)->address != address)
+        *recent = find_step(m, address);
+    return *recent;
 }
 
 static uint32_t compute(alu op, uint32_t a, uint32_t b)
