@@ -209,8 +209,9 @@ static void add_entry(dwarf_reader *r, library_die *die, uint32_t parent, int de
     attributes a = {.r = r, .e = {.key = key, .parent = parent, .tag = (uint16_t)tag}};
     uint32_t index = entry_count(r);
     read_entry(&a, die);
+    /* In a function, GCC may put the types of a struct's members among them. */
     library_die *child =
-        r->flat_records && tag == DW_TAG_structure_type ? NULL : library_child(die);
+        r->flat_records && depth == 1 && tag == DW_TAG_structure_type ? NULL : library_child(die);
     for (; child; child = library_next(r->lib, child))
         add_entry(r, child, index, depth + 1);
     entry_at(r, index)->end = entry_count(r);

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* A statement is a file, a line and a column, in one inlined copy. The line table gives that for
- * each instruction, but an optimiser merges instructions, and leaves some with no position. */
+ * each instruction, but an optimiser merges instructions, and leaves some with no position.
+ * And a macro or an unrolled loop gives one position to several, which only the source shows. */
 #include "extract/statements.h"
 
-#include "extract/survey.h"
+#include "extract/debug.h"
 
 #include <string.h>
 
@@ -32,12 +33,19 @@ typedef struct {
     bool is_assembly;
 } listing;
 
+typedef struct {
+    statements_pair pair;
+    bool of_repeat;
+    statements_relation answer;
+} question;
+
 struct statements {
     image *img;
     const code *code;
     machine *machine;
+    const GArray *extents;
     GHashTable *listings; /* By function. */
-    GHashTable *answers;  /* By question, which is two addresses and two flags; plus 1. */
+    GHashTable *answers;  /* A set of question, owned. */
 };
 
 bool statements_copy_in(const code_function *f)
@@ -61,11 +69,30 @@ static void free_listing(void *value)
     g_free(o);
 }
 
-statements *statements_new(image *img, const code *c, machine *m)
+static guint hash_question(const void *item)
+{
+    const question *q = item;
+    return q->pair.first * 31 + q->pair.second;
+}
+
+static gboolean equal_questions(const void *one, const void *other)
+{
+    const question *a = one;
+    const question *b = other;
+    return a->pair.first == b->pair.first && a->pair.second == b->pair.second &&
+           a->pair.width_bits == b->pair.width_bits && a->pair.shared == b->pair.shared &&
+           a->pair.starting == b->pair.starting && a->of_repeat == b->of_repeat;
+}
+
+statements *statements_new(image *img, const code *c, machine *m, const GArray *extents)
 {
     statements *s = g_new(statements, 1);
-    *s = (statements){img, c, m, g_hash_table_new_full(NULL, NULL, NULL, free_listing),
-                      g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+    *s = (statements){img,
+                      c,
+                      m,
+                      extents,
+                      g_hash_table_new_full(NULL, NULL, NULL, free_listing),
+                      g_hash_table_new_full(hash_question, equal_questions, g_free, NULL)};
     return s;
 }
 
@@ -304,19 +331,14 @@ static statements_relation relate_straight(const statements *s, const listing *o
                                                                       : STATEMENTS_UNSURE;
 }
 
-static statements_relation relate(const statements *s, const listing *o, const mover *a,
-                                  const mover *b, bool shared)
+/* By the line table alone. */
+static statements_relation relate_positions(const statements *s, const listing *o, const mover *a,
+                                            const mover *b, bool shared)
 {
-    if (a == NULL || b == NULL)
-        return STATEMENTS_UNSURE;
-    if (o->is_assembly)
-        return STATEMENTS_SAME;
-    if (!o->has_lines)
-        return a->block == b->block ? STATEMENTS_SAME : STATEMENTS_UNSURE;
     if (a == b)
         return STATEMENTS_OTHER;
     if (same_position(a, b))
-        return may_be_two_turns(s, o, a, b) ? STATEMENTS_UNSURE : STATEMENTS_SAME;
+        return may_be_two_turns(s, o, a, b) ? STATEMENTS_MAY_BE_PARTS : STATEMENTS_SAME;
     if (a->block != b->block)
         return is_shared_by_branches(o, a, b) ? STATEMENTS_SAME : STATEMENTS_OTHER;
     if (a->step->address > b->step->address)
@@ -324,30 +346,56 @@ static statements_relation relate(const statements *s, const listing *o, const m
     return shared ? STATEMENTS_SAME : relate_straight(s, o, a, b);
 }
 
-statements_relation statements_relate(statements *s, uint32_t first, uint32_t second, bool shared)
+/* For accesses that look like one statement's. They are, if neither can be from an lvalue that is
+ * narrower than the scalar, or if both are from the same run of the same lvalue. */
+static statements_relation ask_source(const statements *s, const mover *a, const mover *b,
+                                      uint8_t width_bits)
 {
-    /* Instructions lie at even addresses. */
-    uint64_t key = (uint64_t)first << 32 | second | shared;
-    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(s->answers, &key));
-    if (known != 0)
-        return (statements_relation)(known - 1);
-    uint32_t function = code_function_at(s->code, first);
-    statements_relation answer = STATEMENTS_OTHER;
-    if (function == CODE_NONE) {
-        answer = STATEMENTS_UNSURE;
-    } else if (function == code_function_at(s->code, second)) {
-        const listing *o = listing_of(s, function);
-        answer = relate(s, o, access_at(o, first), access_at(o, second), shared);
-    }
-    g_hash_table_insert(s->answers, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(answer + 1));
-    return answer;
+    const extent *x = extents_at(s->extents, a->step->address);
+    const extent *y = extents_at(s->extents, b->step->address);
+    if (x == NULL || y == NULL)
+        return STATEMENTS_NO_SOURCE;
+    if (MIN(x->whole_bits, y->whole_bits) >= width_bits)
+        return STATEMENTS_SAME;
+    if (x->single && y->single && same_position(a, b) && (x->most_bits == 0 || a < b))
+        return STATEMENTS_SAME;
+    /* Unoptimised, a transfer that is as large as its lvalue can be is all of that. */
+    return x->most_bits > 0 && x->most_bits <= 8 * a->step->access_bytes ? STATEMENTS_OTHER
+                                                                         : STATEMENTS_MAY_BE_PARTS;
 }
 
-bool statements_hide_turns(statements *s, uint32_t address)
+static statements_relation relate(statements *s, statements_pair pair)
 {
-    uint32_t function = code_function_at(s->code, address);
-    return function == CODE_NONE || (survey_flags(s->img, &s->code->functions[function]) &
-                                     (ROW_MARKED | ROW_UNOPTIMISED | ROW_ASSEMBLY)) == 0;
+    uint32_t function = code_function_at(s->code, pair.first);
+    if (function == CODE_NONE)
+        return pair.starting ? STATEMENTS_SAME : STATEMENTS_NO_LINES;
+    if (function != code_function_at(s->code, pair.second))
+        return STATEMENTS_OTHER;
+    const listing *o = listing_of(s, function);
+    const mover *a = access_at(o, pair.first);
+    const mover *b = access_at(o, pair.second);
+    if (a == NULL || b == NULL)
+        return STATEMENTS_UNSURE;
+    if (o->is_assembly || !o->has_lines)
+        return pair.starting && (o->is_assembly || a == b) ? STATEMENTS_SAME : STATEMENTS_NO_LINES;
+    statements_relation relation = relate_positions(s, o, a, b, pair.shared);
+    return relation == STATEMENTS_SAME ? ask_source(s, a, b, pair.width_bits) : relation;
+}
+
+static statements_relation answer(statements *s, question q,
+                                  statements_relation (*ask)(statements *, statements_pair))
+{
+    const question *known = g_hash_table_lookup(s->answers, &q);
+    if (known != NULL)
+        return known->answer;
+    q.answer = ask(s, q.pair);
+    g_hash_table_add(s->answers, g_memdup2(&q, sizeof q));
+    return q.answer;
+}
+
+statements_relation statements_relate(statements *s, statements_pair pair)
+{
+    return answer(s, (question){.pair = pair}, relate);
 }
 
 static bool may_be_one(const listing *o, const mover *a, const mover *b)
@@ -355,22 +403,46 @@ static bool may_be_one(const listing *o, const mover *a, const mover *b)
     return a->block == b->block && (!o->has_lines || o->is_assembly || same_position(a, b));
 }
 
-bool statements_repeat(statements *s, uint32_t first, uint32_t second, bool whole)
+static statements_relation relate_repeat(statements *s, statements_pair pair)
 {
-    uint32_t function = first < second ? code_function_at(s->code, first) : CODE_NONE;
-    if (function == CODE_NONE || function != code_function_at(s->code, second))
-        return false;
-    uint64_t key = (uint64_t)(first | 1) << 32 | second | whole;
-    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(s->answers, &key));
-    if (known != 0)
-        return known - 1;
+    uint32_t function = code_function_at(s->code, pair.first);
+    if (function == CODE_NONE || function != code_function_at(s->code, pair.second))
+        return STATEMENTS_OTHER;
     const listing *o = listing_of(s, function);
-    const mover *a = access_at(o, first);
-    const mover *b = access_at(o, second);
-    bool answer =
-        a != NULL && b != NULL && may_be_one(o, a, b) && !(whole && count_turns(s, o, a) > 1);
-    g_hash_table_insert(s->answers, g_memdup2(&key, sizeof key), GUINT_TO_POINTER(answer + 1U));
-    return answer;
+    const mover *a = access_at(o, pair.first);
+    const mover *b = access_at(o, pair.second);
+    const extent *x = extents_at(s->extents, pair.second);
+    bool whole = pair.width_bits > 0 && x != NULL && x->whole_bits >= pair.width_bits;
+    return a != NULL && b != NULL && may_be_one(o, a, b) && !whole ? STATEMENTS_UNSURE
+                                                                   : STATEMENTS_OTHER;
+}
+
+bool statements_repeat(statements *s, uint32_t first, uint32_t second, uint8_t whole_bits)
+{
+    question q = {{first, second, .width_bits = whole_bits}, .of_repeat = true};
+    return first < second && answer(s, q, relate_repeat) != STATEMENTS_OTHER;
+}
+
+GArray *statements_read_sources(image *img, const code *c)
+{
+    machine *m = machine_new(img, c);
+    statements *s = statements_new(img, c, m, NULL);
+    extents *reader = extents_new(img, c);
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(extent));
+    for (uint32_t f = 0; f < c->function_count; f++) {
+        const GArray *movers = listing_of(s, f)->accesses;
+        g_autofree extents_access *accesses = g_new(extents_access, movers->len);
+        for (guint i = 0; i < movers->len; i++) {
+            const mover *a = &ITEMS(movers, mover)[i];
+            accesses[i] = (extents_access){a->step->address, a->step->stores, a->scope};
+        }
+        extents_read(reader, &c->functions[f], accesses, movers->len, all);
+    }
+    extents_pack(all);
+    extents_free(reader);
+    statements_free(s);
+    machine_free(m);
+    return all;
 }
 
 static bool is_part(const mover *a, bool stores)
@@ -396,7 +468,7 @@ static bool splits_words(const listing *o, bool stores, bool copies)
 bool statements_split_words(image *img, const code *c, bool stores, bool with_copies)
 {
     machine *m = machine_new(img, c);
-    statements *s = statements_new(img, c, m);
+    statements *s = statements_new(img, c, m, NULL);
     bool found = false;
     for (uint32_t f = 0; f < c->function_count && !found; f++) {
         bool copies = statements_copy_in(&c->functions[f]);

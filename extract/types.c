@@ -45,10 +45,11 @@ static const dwarf_entry *definition_of(image *img, const dwarf_entry *declared)
     return found ? found : declared;
 }
 
-static const dwarf_entry *strip(image *img, uint32_t type)
+static const dwarf_entry *strip(image *img, uint32_t type, bool *is_volatile)
 {
     for (int depth = 0; type != 0 && depth < MAX_DEPTH; depth++) {
         const dwarf_entry *e = &img->debug->entries->entries[type];
+        *is_volatile |= e->tag == DW_TAG_volatile_type;
         if (e->tag == DW_TAG_typedef || e->tag == DW_TAG_const_type ||
             e->tag == DW_TAG_volatile_type || e->tag == DW_TAG_restrict_type ||
             e->tag == DW_TAG_atomic_type)
@@ -63,7 +64,9 @@ static const dwarf_entry *strip(image *img, uint32_t type)
 
 type_part type_start(image *img, const char *selector, uint32_t type)
 {
-    return (type_part){.img = img, .selector = selector, .type = strip(img, type)};
+    type_part part = {.img = img, .selector = selector};
+    part.type = strip(img, type, &part.is_volatile);
+    return part;
 }
 
 static bool fail(const type_part *p, GError **error, const char *problem)
@@ -80,7 +83,7 @@ static const dwarf_entry *element_of(const type_part *array, type_part *element)
     element->room_bytes = 0;
     element->dimension++;
     if (dimension + 1 >= end) {
-        element->type = strip(array->img, array->type->type);
+        element->type = strip(array->img, array->type->type, &element->is_volatile);
         element->dimension = 0;
     }
     return dimension < end ? dimension : NULL;
@@ -116,7 +119,7 @@ static uint64_t size_of(const type_part *p, int depth)
     if (type->size_bytes > 0 || debug_is_record(type))
         return type->size_bytes;
     if (type->tag == DW_TAG_ptr_to_member_type) {
-        const dwarf_entry *member = strip(p->img, type->type);
+        const dwarf_entry *member = type_start(p->img, p->selector, type->type).type;
         return member && member->tag == DW_TAG_subroutine_type ? 2 * pointer_bytes : pointer_bytes;
     }
     return is_pointer(type) || type->tag == DW_TAG_unspecified_type ? pointer_bytes : UNKNOWN;
@@ -131,6 +134,8 @@ static type_part member_of(const type_part *record, const debug_member *child)
     type_part member = type_start(record->img, record->selector, child->type);
     member.offset_bits = record->offset_bits + child->offset_bits;
     member.width_bits = child->width_bits;
+    member.is_volatile |= record->is_volatile;
+    member.in_union = record->in_union || record->type->tag == DW_TAG_union_type;
     /* Only the last member may reach past its record. */
     member.room_bytes = child->last ? record->room_bytes : 0;
     return member;
@@ -257,6 +262,25 @@ bool type_follow(type_part *part, const char *path, GString *name, GError **erro
     return false;
 }
 
+bool type_member(type_part *part, const char *name)
+{
+    g_autoptr(GPtrArray) seen = g_ptr_array_new();
+    return find_member(part, &(member_search){name, seen, 0}, 0);
+}
+
+type_part type_element(const type_part *array)
+{
+    type_part element;
+    element_of(array, &element);
+    return element;
+}
+
+uint64_t type_size(const type_part *part)
+{
+    uint64_t size_bytes = size_of(part, 0);
+    return size_bytes != UNKNOWN ? size_bytes : 0;
+}
+
 bool type_dereference(type_part *part, GError **error)
 {
     if (!is_pointer(part->type))
@@ -278,7 +302,7 @@ typedef struct {
 static void set_enumerators(flattener *f, const type_part *p, value_field *field)
 {
     const debug_tables *t = tables(p);
-    const dwarf_entry *base = strip(p->img, p->type->type);
+    const dwarf_entry *base = type_start(p->img, p->selector, p->type->type).type;
     uint64_t encoding = base ? base->value : p->type->value;
     field->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(value_enumerator));
@@ -363,7 +387,7 @@ static bool is_packed(const type_part *record)
     {
         type_part member = member_of(record, child);
         for (int depth = 0; is_array(member.type) && depth < MAX_DEPTH; depth++)
-            member.type = strip(record->img, member.type->type);
+            member.type = strip(record->img, member.type->type, &member.is_volatile);
         uint64_t align_bytes = debug_is_record(member.type) ? 1 : CLAMP(size_of(&member, 0), 1, 4);
         uint64_t start_bits = child->offset_bits % (8 * align_bytes);
         if (member.width_bits ? align_bytes < 4 + (size_of(&member, 0) == 4) &&
@@ -496,7 +520,7 @@ void type_find_instances(type_search *search, const type_part *part)
 
 layout *type_raw_layout(uint32_t size_bytes)
 {
-    bool whole = size_bytes == 1 || size_bytes == 2 || size_bytes == 4 || size_bytes == 8;
+    bool whole = size_bytes == 1 || size_bytes == 2 || size_bytes == 4;
     uint32_t unit_bytes = whole ? size_bytes : size_bytes % 4 == 0 ? 4 : 1;
     value_field field = {.path = g_strdup(whole ? "" : "[]"),
                          .size_bytes = unit_bytes,

@@ -15,12 +15,21 @@ typedef struct {
     uint32_t width_bits; /* Of a bit-field, else 0. */
     uint32_t room_bytes; /* Of the whole variable, if its symbol says: it bounds open arrays. */
     bool packed;
+    bool is_volatile;
+    bool in_union; /* The way from its variable leads through one. */
 } type_part;
 
 type_part type_start(image *img, const char *selector, uint32_t type);
 
 /* Follows ".link.next" or "[2][1]", and appends that to `name` in its plainest spelling. */
 bool type_follow(type_part *part, const char *path, GString *name, GError **error);
+
+/* The same for one member, or for any element of an array, with no reason for a failure. */
+bool type_member(type_part *part, const char *name);
+type_part type_element(const type_part *array);
+
+/* In bytes; 0 if it is not known. */
+uint64_t type_size(const type_part *part);
 
 /* Moves from a pointer to the start of what it points to. */
 bool type_dereference(type_part *part, GError **error);
@@ -37,5 +46,5 @@ typedef struct {
 
 void type_find_instances(type_search *search, const type_part *part);
 
-/* The layout of memory whose type is unknown: one unsigned integer, or an array of them. */
+/* The layout of memory whose type is unknown: an unsigned integer of up to a word, or an array. */
 layout *type_raw_layout(uint32_t size_bytes);

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: Apache-2.0
 """Parts of a value whose statement is hard to tell: events are exact, or the run says why not."""
 
+from pathlib import Path
+
 import pytest
 
-from support import suites, twin
-from support.tool import by_name, bystander, table
+from support import ROOT, suites, twin
+from support.tool import by_name, bystander, setting, table
 
 HALVES = """volatile union { uint64_t whole; uint32_t half[2]; uint8_t byte[8]; } u = {1};
     volatile uint32_t five = 5;
@@ -62,18 +64,71 @@ def test_an_unrolled_loop_of_whole_assignments_is_exact(tmp_path):
     assert values_or_refusal(twin.build(tmp_path, source), "u.whole") == [6, 11]
 
 
+@pytest.mark.parametrize("pause", [0, 200])
 @pytest.mark.parametrize(("second", "expected"), [(0, [7, 8]), (1, None)])
-def test_another_master_that_pauses_within_a_value_is_refused(tmp_path, second, expected):
+def test_two_jobs_of_another_master_are_not_one_value(tmp_path, second, expected, pause):
     source = f"""uint64_t wide = 1; uint32_t from[] = {{7, 8}};
         static void move(void *to, void *word) {{
             SOC_REG(SOC_DMA_SOURCE) = (uint32_t)word;
             SOC_REG(SOC_DMA_DESTINATION) = (uint32_t)to;
             SOC_REG(SOC_DMA_WORDS) = 1;
-            idle(200);
+            idle({pause});
         }}
-        int main(void) {{ move(&wide, from); move((uint32_t *)&wide + {second}, from + 1); }}"""
+        int main(void) {{ move(&wide, from); move((uint32_t *)&wide + {second}, from + 1);
+            idle(200); }}"""
     seen = values_or_refusal(twin.build(tmp_path, source), "wide")
     assert seen == expected if expected else "another master" in seen
+
+
+def test_a_job_is_one_value_only_where_the_platform_says_how_jobs_start(tmp_path):
+    source = """uint64_t wide = 1; uint32_t from[] = {7, 8};
+        int main(void) {
+            SOC_REG(SOC_DMA_SOURCE) = (uint32_t)from;
+            SOC_REG(SOC_DMA_DESTINATION) = (uint32_t)&wide;
+            SOC_REG(SOC_DMA_WORDS) = 2;
+            idle(20);
+        }"""
+    elf = twin.build(tmp_path, source)
+    assert values_or_refusal(elf, "wide") == [0x800000007]
+    text = (ROOT / "sim/platforms/reference.platform").read_text()
+    Path("mute.platform").write_text(text.replace("dma_start", "# dma_start"))
+    assert "dma_start" in values_or_refusal(elf, "wide", "--platform", "mute.platform")
+
+
+AFTER_COPIES = """#include <string.h>
+    volatile union { uint32_t whole; uint16_t half[2]; } u = {1};
+    void *(*volatile fill)(void *, int, size_t) = memset;
+    NOINLINE void *twice(char *p) { fill(p, 1, 2); return fill(p + 2, 2, 2); }
+    NOINLINE void then(char *p) { fill(p, 3, 2); ((volatile uint16_t *)p)[1] = 0; KEEP(u); }
+    NOINLINE void before(char *p) { u.half[0] = 0; fill(p + 2, 4, 2); }
+    char *volatile at = (char *)&u;
+    int main(void) { CALL(at); return 0; }"""
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [("twice", [0x101, 0x2020101]), ("then", [0x303, 0x303]), ("before", [0, 0x4040000])],
+)
+def test_a_call_of_memset_takes_in_no_part_from_around_it(tmp_path, call, expected):
+    elf = twin.build(tmp_path, AFTER_COPIES.replace("CALL", call))
+    for tap, settings in twin.TARGETS:
+        options = ("--tap", tap, *setting(**settings))
+        seen = values_or_refusal(elf, "u.whole", *options)
+        if call == "then" and "--flow" in seen:
+            seen = values_or_refusal(elf, "u.whole", *options, "--flow")
+        assert seen == expected, options
+
+
+def test_a_suite_can_ask_for_a_flow_trace():
+    source = """unsigned word; unsigned char packet[5], *volatile at = packet + 1;
+        void benchmarked_code(void) {
+            struct __attribute__((packed)) { unsigned value; } *volatile loose = (void *)&word;
+            loose->value = *at;
+        }"""
+    suites.write(source, "watch=word")
+    assert "flow=on" in suites.run(status=1)[0]["note"]
+    suites.write(source, "watch=word|flow=on")
+    assert by_name(suites.run("--force"))["word"]["samples"] == "3"
 
 
 def test_a_suite_counts_a_wide_value_once_for_each_assignment():

@@ -165,19 +165,19 @@ def test_no_value_is_torn_whatever_the_compiler_moves(tmp_path, seed):
 
 
 def test_parts_that_cannot_be_told_to_a_statement_are_refused(tmp_path):
-    source = """volatile union { uint64_t whole; uint32_t half[2]; } u = {1};
-        volatile int sink;
-        int main(void) { u.half[0] = 2; if (sink) sink = 1; u.half[1] = 3; return 0; }"""
-    elf = firmware.build(tmp_path, {"main.c": twin.PRELUDE + source}, "-O1", "-g0")
+    source = """volatile uint64_t u = 1;
+        #define BOTH(p) (p)[0] = 2, (p)[1] = 3
+        int main(void) { BOTH((volatile uint32_t *)&u); return 0; }"""
+    elf = twin.build(tmp_path, source)
     done = bystander("observe", elf, "-w", "u", "-o", "bare.trace", status=1)
-    assert "could be torn" in done.stderr and "compile with -g" in done.stderr
+    assert "could be torn" in done.stderr and "in main (main.c:" in done.stderr
     assert table("events", "bare.trace", status=1)[0]["value"] == ""
     (row,) = table("stats", "bare.trace", status=1)
     assert (row["calls"], row["writes"]) == ("", "")
     bystander("report", "bare.trace", "-o", "bare.html", status=1)
     assert "2 writes" not in Path("bare.html").read_text()
     stuck = source.replace("return 0;", "for (;;) continue;")
-    stuck = firmware.build(tmp_path / "s", {"main.c": twin.PRELUDE + stuck}, "-O1", "-g0")
+    stuck = twin.build(tmp_path / "s", stuck)
     bystander("observe", stuck, "-w", "u", "main", "--for", "1ms", "-o", "open.trace", status=1)
     assert "could be torn" in bystander("compare", "open.trace", "open.trace", status=1).stdout
     Path("r").write_text("early: never write u before write u")
@@ -186,7 +186,7 @@ def test_parts_that_cannot_be_told_to_a_statement_are_refused(tmp_path):
     suites.write(
         "#include <stdint.h>\n" + source.replace("int main", "int benchmarked_once")
         + "void benchmarked_code(void) { benchmarked_once(); }",
-        'flags="-O1 -g0"|watch=u|samples(u) <= 100',
+        'watch=u|samples(u) <= 100',
     )  # fmt: skip
     (row,) = suites.run(status=1)
     assert row["status"] == "incomplete" and "could be torn" in row["note"]

@@ -6,15 +6,16 @@ from pathlib import Path
 from support import firmware, twin
 from support.tool import bystander
 
-SOURCE = """volatile union { uint64_t whole; uint32_t half[2]; } u = {1};
+SOURCE = """volatile uint64_t u = 1;
+    #define BOTH(p) (p)[0] = 2, (p)[1] = 3
     volatile int sink;
     __attribute__((noinline)) void work(void) { sink = 0; }
-    int main(void) { u.half[0] = 2; if (sink) sink = 1; u.half[1] = 3; work(); for (;;) continue; }
+    int main(void) { BOTH((volatile uint32_t *)&u); work(); for (;;) continue; }
 """
 
 
 def test_a_refused_value_outlasts_plays_that_want_none(tmp_path):
-    elf = firmware.build(tmp_path, {"main.c": twin.PRELUDE + SOURCE}, "-O1", "-g0")
+    elf = firmware.build(tmp_path, {"main.c": twin.PRELUDE + SOURCE}, "-O1")
     watch = ("-w", "u", "main", "work", "--flow", "--for", "1ms")
     bystander("observe", elf, *watch, "-o", "t.trace", status=1)
     Path("r").write_text("quick: exec(work) <= 1000")

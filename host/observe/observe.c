@@ -136,6 +136,7 @@ static filter *plan(const observe_request *request, const code *c, const capture
                          .refused = request->refused,
                          .wait_states = waits != NULL ? waits->value : TIMELINE_USUAL_WAIT_STATES,
                          .wait_states_address = waits != NULL ? waits->register_address : 0,
+                         .dma_start = p->dma_start,
                          .first_cycle = platform_first_cycle(p)};
     if (!check_unpatched(request, error))
         return NULL;

@@ -69,6 +69,7 @@ typedef struct {
     bool has_trap_vector;
     uint32_t trap_vector;
     uint32_t claim_address; /* The interrupt controller's register that names a source, or 0. */
+    uint32_t dma_start;     /* A write there starts each job of another master; or 0. */
     GArray *settings;       /* Of platform_setting, in the file's order. */
     char *simulators[2];    /* By platform_sim: a path, perhaps within the data folder, or NULL. */
     platform_sim sim;

@@ -176,6 +176,8 @@ static bool read_key(const parser *r, platform_key key, const char *text, GError
         return read_ram(p, text, error);
     case KEY_CLAIM:
         return values_number(text, 0, UINT32_MAX, &p->claim_address, error);
+    case KEY_DMA_START:
+        return values_number(text, 0, UINT32_MAX, &p->dma_start, error);
     case KEY_BAUD:
         return values_number(text, PLATFORM_LEAST_BAUD, PLATFORM_MOST_BAUD, &p->baud, error);
     case KEY_LOADER:

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Joins the parts of scalars. The parts that one statement has moved so far form a chain, which
  * becomes one event, at its last part, once it is whole or the statement is over. One call of
- * memcpy counts as a statement, and so does a burst of another master. */
+ * memcpy counts as a statement, and so does a job of another master. */
 #include "host/timeline/joins.h"
 
 #include "extract/statements.h"
+#include "host/timeline/trail.h"
 
 #define BURST_TRANSFERS 96U /* How long another master may pause within a burst. */
 #define POSTED_TRANSFERS 4U /* How late a store can follow its retirement. */
@@ -14,9 +15,25 @@
 #define LONGEST_INSTRUCTION_BYTES 4U
 
 #define UNSURE "may or may not belong to the statement that moved the part before it"
-#define REMEDY                                                                                     \
-    " (compile with -g, make it volatile, and move it in no macro or unrolled loop; or watch the " \
-    "parts by their addresses)"
+#define BY_ADDRESS "watch the parts by their addresses)"
+
+/* By statements_relation. */
+static const char *const DOUBTS[] = {
+    [STATEMENTS_UNSURE] = UNSURE " (make it volatile, compile with -O0, or " BY_ADDRESS,
+    [STATEMENTS_MAY_BE_PARTS] =
+        UNSURE ", as a macro, an unrolled loop or a call's arguments may move parts there (move "
+               "each in a statement of its own, compile with -O0, or " BY_ADDRESS,
+    [STATEMENTS_NO_SOURCE] = UNSURE ", and the source that tells was missing or had changed "
+                                    "(observe where the image was built, or " BY_ADDRESS,
+    [STATEMENTS_NO_LINES] = UNSURE
+    ", in assembly or code without DWARF (move it in C and compile with -g, or " BY_ADDRESS,
+};
+
+#define UNTRACED                                                                                   \
+    UNSURE " (observe it with --flow, or flow=on in a suite, on a tap that sees the code, "        \
+           "or " BY_ADDRESS
+#define OTHER_JOB                                                                                  \
+    "came from another master, in what may or may not be the job that moved the part before it ("
 
 /* What became of a part. */
 typedef struct {
@@ -33,6 +50,7 @@ typedef struct {
     bool loose;      /* Its parts are not traced, and no call of memcpy holds them together. */
     bool copies;     /* Its statement is a call of memcpy or its kin. */
     bool doubted;    /* Its statement may have moved other parts before. */
+    bool overtaken;  /* Another master may have begun a new job since its last part. */
     bool suspended;  /* By `trap`. */
     uint32_t depth;  /* Of the calls that its statement has open. */
     uint32_t turns;  /* Jumps back since its last part. */
@@ -55,6 +73,7 @@ struct joins {
     const stage_site *site;
     statements *statements; /* NULL if accesses are not traced. */
     bool *copies;           /* By function. NULL if no copy is followed. */
+    uint32_t main;          /* Its entry, while start-up code runs; else CODE_NONE. */
     bool copying;           /* Such a function runs. */
     uint64_t wait_states;
     record trap;            /* The latest, if stores that retired before it can come after it. */
@@ -100,8 +119,20 @@ bool joins_plan(const timeline_setup *setup, const char *who, needs *n, GError *
 
 bool joins_want_trail(const timeline_setup *setup)
 {
-    return statements_split_words(setup->img, setup->code, true, false) ||
-           statements_split_words(setup->img, setup->code, false, false);
+    return statements_split_words(setup->img, setup->code, true, true) ||
+           statements_split_words(setup->img, setup->code, false, true);
+}
+
+GArray *joins_read_sources(const timeline_setup *setup)
+{
+    bool joins_any = false;
+    for (guint i = 0; i < setup->objects->len; i++) {
+        const object *o = setup->objects->pdata[i];
+        for (uint32_t k = 0; k < o->field_count; k++)
+            joins_any = joins_any || o->fields[k].size_bytes > 1;
+    }
+    return joins_any && trail_is_traced(setup) ? statements_read_sources(setup->img, setup->code)
+                                               : NULL;
 }
 
 static guint hash_precedent(const void *item)
@@ -120,7 +151,8 @@ joins *joins_new(const stage_site *site, machine *m)
     const timeline_setup *setup = site->setup;
     joins *j = g_new0(joins, 1);
     j->site = site;
-    j->statements = m != NULL ? statements_new(setup->img, setup->code, m) : NULL;
+    j->statements = m != NULL ? statements_new(setup->img, setup->code, m, setup->extents) : NULL;
+    j->main = image_symbol(setup->img, "main", &j->main, NULL) ? j->main & ~1U : CODE_NONE;
     for (uint32_t i = 0; i < setup->code->function_count; i++) {
         const code_function *f = &setup->code->functions[i];
         if (!statements_copy_in(f) || (filter_flags_at(setup->filter, f->entry) & FILTER_TO) == 0)
@@ -158,6 +190,12 @@ static event with_value(const joins *j, const joins_part *p)
     if (!e.unknown)
         e.value = value_decode(&o->fields[e.field], p->bytes, o->big_endian);
     return e;
+}
+
+static uint8_t width_of(const joins *j, const joins_part *p)
+{
+    const object *o = j->site->setup->objects->pdata[p->access.object];
+    return (uint8_t)o->fields[p->access.field].width_bits;
 }
 
 static void refuse(joins *j, const joins_part *p, const char *reason)
@@ -226,16 +264,13 @@ static const char *doubt_of(joins *j, const chain *c)
     now->fragment = c->loose && !whole ? p->moved : 0;
     if (before.fragment != 0 && now->fragment != 0 && (before.fragment & now->fragment) == 0) {
         if (e->master != 0)
-            return "came from another master, so long after the part before it that the two may "
-                   "or may not be one value (watch the parts by their addresses)";
-        return may_split(j, stores) ? UNSURE " (observe it with --flow, on a tap that sees the "
-                                             "code, or watch the parts by their addresses)"
-                                    : NULL;
+            return OTHER_JOB BY_ADDRESS;
+        return may_split(j, stores) ? UNTRACED : NULL;
     }
     if (before.last == CODE_NONE || c->first == CODE_NONE ||
-        !statements_repeat(j->statements, before.last, c->first, whole))
+        !statements_repeat(j->statements, before.last, c->first, whole ? width_of(j, p) : 0))
         return NULL;
-    return UNSURE REMEDY;
+    return DOUBTS[STATEMENTS_MAY_BE_PARTS];
 }
 
 /* With `open`, the statement may have moved more, or may yet. */
@@ -266,24 +301,40 @@ static guint find_chain(const joins *j, const joins_part *p, bool late)
     return j->chains->len;
 }
 
+static bool sees_jobs(const timeline_setup *setup)
+{
+    return setup->dma_start != 0 &&
+           (filter_flags_at(setup->filter, setup->dma_start) & FILTER_WRITE) != 0;
+}
+
+static const char *reason_for(const joins *j, const chain *c, statements_relation relation)
+{
+    if (c->sum.access.master != 0)
+        return sees_jobs(j->site->setup) ? OTHER_JOB BY_ADDRESS
+                                         : OTHER_JOB
+                   "give the platform a dma_start and watch that address, or " BY_ADDRESS;
+    return c->expiry != 0 ? UNTRACED : DOUBTS[relation];
+}
+
 static statements_relation relate(const joins *j, const chain *c, const joins_part *p)
 {
     unsigned moved = c->sum.moved;
     if ((moved & p->moved) != 0 || c->depth > 0)
         return STATEMENTS_OTHER;
+    if (c->expiry != 0 && ((moved << 1 | moved >> 1) & p->moved) == 0)
+        return STATEMENTS_OTHER;
+    if (p->access.master != 0)
+        return sees_jobs(j->site->setup) && !c->overtaken ? STATEMENTS_SAME : STATEMENTS_UNSURE;
+    /* After its return, this may be the last part of a copy, or the caller's next statement. */
     if (c->expiry != 0)
-        return ((moved << 1 | moved >> 1) & p->moved) != 0 ? STATEMENTS_SAME : STATEMENTS_OTHER;
+        return STATEMENTS_UNSURE;
     if (c->copies || p->origin.continues)
         return STATEMENTS_SAME;
     if (p->origin.address == CODE_NONE || c->sum.origin.address == CODE_NONE)
         return STATEMENTS_UNSURE;
-    statements_relation relation = statements_relate(j->statements, c->sum.origin.address,
-                                                     p->origin.address, c->sum.shared || p->shared);
-    /* An aligned scalar goes bytewise in a copy, but also in a loop over its bytes. */
-    return relation == STATEMENTS_SAME && p->narrow &&
-                   statements_hide_turns(j->statements, p->origin.address)
-               ? STATEMENTS_UNSURE
-               : relation;
+    return statements_relate(
+        j->statements, (statements_pair){c->sum.origin.address, p->origin.address, width_of(j, p),
+                                         c->sum.shared || p->shared, j->main != CODE_NONE});
 }
 
 /* Another master or a handler may have written in between, so each part brings its own bytes. */
@@ -324,17 +375,18 @@ void joins_add(joins *j, const joins_part *part)
     guint index = find_chain(j, part, late);
     statements_relation relation =
         index < j->chains->len ? relate(j, j->chains->pdata[index], part) : STATEMENTS_OTHER;
-    if (relation == STATEMENTS_UNSURE)
-        refuse(j, part, UNSURE REMEDY);
+    bool unsure = relation >= STATEMENTS_UNSURE;
+    if (unsure)
+        refuse(j, part, reason_for(j, j->chains->pdata[index], relation));
     if (relation != STATEMENTS_SAME) {
         if (index < j->chains->len)
-            close_chain(j, index, relation == STATEMENTS_UNSURE);
+            close_chain(j, index, unsure);
         if (part->moved == part->needed) {
             if (!is_counted_already(j, part, false))
                 outlet_put(j->site->out, with_value(j, part));
             return;
         }
-        chain fresh = {.copies = copies, .doubted = relation == STATEMENTS_UNSURE};
+        chain fresh = {.copies = copies, .doubted = unsure};
         fresh.first = part->origin.address;
         fresh.loose = !by_cpu || (!copies && !part->spread && fresh.first == CODE_NONE);
         fresh.suspended = late;
@@ -436,6 +488,8 @@ void joins_break(joins *j, const record *r)
     const code *all = j->site->setup->code;
     if (r->kind != RECORD_JUMP)
         suspend(j, r);
+    if (r->to == j->main)
+        j->main = CODE_NONE;
     if (j->copies != NULL) {
         uint32_t function = code_function_at(all, r->to);
         j->copying = function != CODE_NONE && j->copies[function];
@@ -474,14 +528,19 @@ static bool has_expired(const chain *c, uint64_t cycle)
 void joins_take(joins *j, const record *r)
 {
     for (guint i = j->chains->len; i-- > 0;) {
-        bool expired = has_expired(j->chains->pdata[i], r->cycle);
+        chain *c = j->chains->pdata[i];
+        bool expired = has_expired(c, r->cycle);
+        c->overtaken |= r->kind == RECORD_WRITE && r->to == j->site->setup->dma_start;
         if (expired || r->kind == RECORD_LOST)
             close_chain(j, i, !expired);
     }
-    if (r->kind == RECORD_LOST)
+    if (r->kind == RECORD_LOST) {
         j->copying = false;
-    else if (r->kind == RECORD_WRITE && r->to == j->site->setup->wait_states_address && r->to != 0)
+        j->main = CODE_NONE;
+    } else if (r->kind == RECORD_WRITE && r->to == j->site->setup->wait_states_address &&
+               r->to != 0) {
         j->wait_states = r->value;
+    }
 }
 
 static void release(joins *j)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "extract/extents.h"
 #include "extract/machine.h"
 #include "host/timeline/stage.h"
 
@@ -22,7 +23,6 @@ typedef struct {
     uint8_t moved;  /* By this transfer. */
     uint8_t needed; /* The bytes that hold the scalar's bits. */
     bool spread;    /* The compiler may have no single instruction for the scalar. */
-    bool narrow;    /* The transfer is less than a word, and the scalar is not spread for that. */
     bool shared;    /* The transfer moved other bits than the scalar's too. */
     joins_origin origin;
 } joins_part;
@@ -37,6 +37,10 @@ G_GNUC_WARN_UNUSED_RESULT bool joins_plan(const timeline_setup *setup, const cha
 
 /* Whether the parts of a word can be told to their statement only if accesses are traced. */
 bool joins_want_trail(const timeline_setup *setup);
+
+/* Of extent: what the trace must keep of the sources, which may change or be gone by the time that
+ * it is read. NULL if it needs nothing. The caller owns the result. */
+GArray *joins_read_sources(const timeline_setup *setup);
 
 /* `m` is NULL unless accesses are traced to their instructions. Borrows both. */
 joins *joins_new(const stage_site *site, machine *m);

@@ -5,6 +5,7 @@
 #include "host/error.h"
 #include "host/platform/platform.h"
 #include "host/timeline/description.h"
+#include "host/timeline/joins.h"
 #include "host/timeline/kernel.h"
 
 #define CHUNK_BYTES ((size_t)1 << 16)
@@ -15,6 +16,7 @@ struct recording {
     timeline_setup setup;
     filter *filter;
     kernel *kernel;
+    GArray *extents;
     timeline_summary *found; /* By all plays so far. */
     bool stands_alone;       /* It is being written, to a path, with its image. */
     image *own_image;        /* These two only if it was opened. */
@@ -60,6 +62,38 @@ static bool take_refused(recording *r)
     return true;
 }
 
+#define EXTENT_SINGLE (1U << 16)
+
+static json_t *of_extents(const GArray *all)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < all->len; i++) {
+        const extent *e = &g_array_index(all, extent, i);
+        uint32_t facts =
+            e->whole_bits | (uint32_t)e->most_bits << 8 | (e->single ? EXTENT_SINGLE : 0);
+        json_array_append_new(list, description_of_triple(e->first, e->last, facts));
+    }
+    return list;
+}
+
+static bool take_extents(recording *r)
+{
+    json_t *list = json_object_get(trace_file_description(r->file), "extents");
+    r->setup.extents = r->extents = g_array_new(FALSE, FALSE, sizeof(extent));
+    extent e = {0};
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        uint32_t before = e.last;
+        uint32_t facts = 0;
+        if (!description_to_triple(json_array_get(list, i), &e.first, &e.last, &facts) ||
+            e.first < before || e.last < e.first || facts >= 2 * EXTENT_SINGLE)
+            return false;
+        e = (extent){e.first, e.last, (uint8_t)facts, (uint8_t)(facts >> 8),
+                     facts >= EXTENT_SINGLE};
+        g_array_append_val(r->extents, e);
+    }
+    return list == NULL || json_is_array(list);
+}
+
 recording *recording_create(const recording_place *place, const recording_origin *origin,
                             const timeline_setup *setup, filter *f, GError **error)
 {
@@ -93,6 +127,12 @@ recording *recording_create(const recording_place *place, const recording_origin
         json_object_set_new(description, "refused", of_refused(&setup->refused));
     if (setup->claim_address != 0)
         json_object_set_new(description, "claim", json_integer(setup->claim_address));
+    if (setup->dma_start != 0)
+        json_object_set_new(description, "dma_start", json_integer(setup->dma_start));
+    r->setup.filter = f;
+    r->setup.extents = r->extents = joins_read_sources(&r->setup);
+    if (r->extents != NULL)
+        json_object_set_new(description, "extents", of_extents(r->extents));
     r->file = trace_file_create(place->path, place->replace, description,
                                 place->image_file == NULL ? elf : NULL, error);
     if (r->file == NULL)
@@ -133,15 +173,17 @@ static image *load_shared_image(const char *trace_path, const char *file, const 
 /* The numbers that the setup takes as they are. */
 static bool take_numbers(recording *r)
 {
-    json_int_t first_cycle = 0, waits = 0, waits_address = 0, claim = 0;
-    if (json_unpack(trace_file_description(r->file), "{sI s[II] s?I}", "first_cycle", &first_cycle,
-                    "wait_states", &waits, &waits_address, "claim", &claim) != 0 ||
-        (uint64_t)(first_cycle | waits | waits_address | claim) > UINT32_MAX)
+    json_int_t first_cycle = 0, waits = 0, waits_address = 0, claim = 0, dma_start = 0;
+    if (json_unpack(trace_file_description(r->file), "{sI s[II] s?I s?I}", "first_cycle",
+                    &first_cycle, "wait_states", &waits, &waits_address, "claim", &claim,
+                    "dma_start", &dma_start) != 0 ||
+        (uint64_t)(first_cycle | waits | waits_address | claim | dma_start) > UINT32_MAX)
         return false;
     r->setup.first_cycle = (uint64_t)first_cycle;
     r->setup.wait_states = (uint32_t)waits;
     r->setup.wait_states_address = (uint32_t)waits_address;
     r->setup.claim_address = (uint32_t)claim;
+    r->setup.dma_start = (uint32_t)dma_start;
     return true;
 }
 
@@ -161,6 +203,8 @@ static const char *against_platform(const recording *r)
         return "tap";
     if (r->setup.claim_address != 0 && r->setup.claim_address != p->claim_address)
         return "claim";
+    if (r->setup.dma_start != p->dma_start)
+        return "dma_start";
     return waits != NULL && r->setup.wait_states != waits->value ? "wait_states" : NULL;
 }
 
@@ -213,7 +257,7 @@ recording *recording_open(const char *path, GError **error)
     r->kernel = stored_kernel != NULL ? kernel_from_json(stored_kernel) : NULL;
     if ((stored_kernel != NULL && r->kernel == NULL) || r->own_objects == NULL ||
         r->filter == NULL || !take_origin(r) || !take_numbers(r) || !take_refused(r) ||
-        (elf == NULL && file == NULL)) {
+        !take_extents(r) || (elf == NULL && file == NULL)) {
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "%s: the header does not describe a run: take the trace again", path);
         return NULL;
@@ -241,6 +285,7 @@ void recording_free(recording *r)
     roster_free(r->setup.roster);
     image_free(r->own_image);
     kernel_free(r->kernel);
+    g_clear_pointer(&r->extents, g_array_unref);
     filter_free(r->filter);
     trace_file_free(r->file);
     g_free(r->found);

@@ -186,10 +186,6 @@ static void touch_element(values *v, const transfer *t, const object_piece *piec
         }
     }
     part.spread = is_spread(f, part.address);
-    /* A field of 3, 5, 6 or 7 whole bytes needs a narrow transfer, as other bit-fields may. */
-    bool odd_size = (f->size_bytes & (f->size_bytes - 1)) != 0;
-    part.narrow = t->r->size_bytes < SHADOW_WORD_BYTES && !f->packed && !is_bit_field(f) &&
-                  !odd_size && part.address % MIN(f->size_bytes, SHADOW_WORD_BYTES) == 0;
     part.shared = own_bits < 8 * t->r->size_bytes;
     bool shares = is_bit_field(f) || f->packed || part.address % MIN(f->size_bytes, 4) != 0;
     if (shares || part.shared || part.moved != part.needed || f->scale != 0 ||

@@ -2,6 +2,7 @@
 /* Harnesses for the firmware's own files: its C source, and its image. */
 #include "tests/fuzz/fuzz.h"
 
+#include "extract/statements.h"
 #include "host/analysis/wcet/source_loops.h"
 
 /* The text stands in for the first fixture's source, as if it was edited after the build. */
@@ -16,6 +17,7 @@ void fuzz_source(const fuzz_input *in)
     g_autoptr(GPtrArray) objects =
         selector_resolve(fixtures_image(0), FUZZ_PICK(selectors, in->way), &error);
     fuzz_judge(objects != NULL, &error);
+    g_array_unref(statements_read_sources(fixtures_image(0), code_of(fixtures_image(0), NULL)));
 }
 
 /* Symbols and control flow. DWARF is libdwarf's to parse, in a child process. */
