@@ -38,7 +38,7 @@ def measure(folder):
     whole = ("-Wl,--no-gc-sections,--whole-archive,-lc,--no-whole-archive", TOLERANT)
     elf = firmware.build(folder / "libc", {"main.c": "int main(void) {}"}, *whole, arch="rv32imac")
     yield Figure("debug entries in all of picolibc", entries_of(elf) / 1000, "thousand")
-    ours, ratio = against_gdb(elf, "strtod", "__malloc_free_list", "qsort.c:200")
+    ours, ratio = against_gdb(elf, "strtod", "__malloc_free_list", "main.c:1")
     yield Figure("points, all of picolibc", 1000 * ours, "ms")
     yield Figure("  gdb's time over ours", ratio, "times", at_least=1)
 
