@@ -344,7 +344,7 @@ static bool check_names(const timeline_setup *setup, const taskset *set, bool ga
     const roster *all = setup->roster;
     for (guint i = 0; set != NULL && i < set->tasks->len; i++) {
         const char *name = taskset_at(set, i)->name;
-        if (taskset_at(set, i)->background)
+        if (taskset_at(set, i)->unlisted)
             continue;
         uint16_t index = roster_find(all, name);
         const roster_entry *entry = index != ROSTER_NONE ? roster_at(all, index) : NULL;

@@ -30,7 +30,7 @@ static int64_t urgency_among(const taskset *set, const recording *r, const roste
     if (entry->kind == ROSTER_INTERRUPT || !entry->has_priority)
         return ABOVE_TASKS;
     int64_t urgency = -ABOVE_TASKS;
-    for (guint i = 0; i < set->tasks->len && !taskset_at(set, i)->background; i++) {
+    for (guint i = 0; i < set->tasks->len && !taskset_at(set, i)->unlisted; i++) {
         const roster_entry *listed = entry_of(r, taskset_at(set, i));
         if (listed->kind != ROSTER_INTERRUPT && listed->urgency <= entry->urgency)
             urgency = MAX(urgency, taskset_at(set, i)->urgency);
@@ -56,7 +56,7 @@ static bool add_unlisted(taskset *set, const recording *r, const GArray *rows, G
         if (task == NULL)
             return false;
         task->urgency = urgency;
-        task->background = !own;
+        task->background = task->unlisted = !own;
     }
     return true;
 }
@@ -219,8 +219,8 @@ typedef struct {
 static size_t listed_index(const comparer *c, uint16_t task)
 {
     const task_spec *spec = taskset_find(c->set, roster_at(c->roster, task)->name);
-    return spec != NULL && !spec->background ? (size_t)(spec - taskset_at(c->set, 0))
-                                             : c->set->tasks->len;
+    return spec != NULL && !spec->unlisted ? (size_t)(spec - taskset_at(c->set, 0))
+                                           : c->set->tasks->len;
 }
 
 /* Ends `count` units that were all alike, in the trace and in the table. */

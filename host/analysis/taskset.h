@@ -30,6 +30,7 @@ typedef struct {
     int64_t urgency;         /* The greater runs first. */
     int64_t *section_cycles; /* By lock: its longest critical section. NULL if there are none. */
     bool background;         /* It delays the others, and is not judged itself. */
+    bool unlisted; /* It is in the background, and came from the trace and not from a file. */
 } task_spec;
 
 typedef enum {

@@ -200,7 +200,7 @@ bool chip_check_not_recursive(const chip_probes *p, const object *o, GError **er
     g_autoptr(graph) g = graph_new(c);
     g_autofree bool *reached = g_new0(bool, graph_node_count(c));
     reached[graph_node_of(c, own)] = true;
-    graph_spread(g, reached, (graph_rule){.also = GRAPH_CALLS});
+    graph_spread(g, reached, (graph_rule){.no_runs = true, .also = GRAPH_CALLS});
     for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++)
         if (t->function != CODE_NONE && reached[t->function] && t->target == o->address &&
             (t->kind == TRANSFER_CALL || t->function != own))

@@ -12,6 +12,7 @@ typedef struct {
     uint32_t nodes[ENDS];
     uint32_t siblings[ENDS]; /* The next edge with the same node at that end, or CODE_NONE. */
     unsigned needs;          /* What a rule must ask for. */
+    bool runs_on;
 } edge;
 
 struct graph {
@@ -25,11 +26,11 @@ static uint32_t node_at(const graph *g, uint32_t address)
     return graph_node_of(g->code, code_function_at(g->code, address));
 }
 
-static void add_edge(graph *g, uint32_t from, uint32_t to, unsigned needs)
+static void add_edge(graph *g, uint32_t from, uint32_t to, unsigned needs, bool runs_on)
 {
     if (from == to)
         return;
-    edge e = {{from, to}, {g->first[from][FROM], g->first[to][TO]}, needs};
+    edge e = {{from, to}, {g->first[from][FROM], g->first[to][TO]}, needs, runs_on};
     g->first[from][FROM] = g->first[to][TO] = g->edges->len;
     g_array_append_val(g->edges, e);
 }
@@ -41,11 +42,11 @@ static void add_transfer(graph *g, const code_transfer *t)
     unsigned needs =
         (call ? GRAPH_CALLS : 0U) | (t->function == CODE_NONE ? GRAPH_STRAY_JUMPS : 0U);
     if (t->target != CODE_NONE)
-        add_edge(g, from, node_at(g, t->target), needs);
+        add_edge(g, from, node_at(g, t->target), needs, false);
     else if (call || (t->kind == TRANSFER_INDIRECT && t->table_count == 0))
-        add_edge(g, from, graph_pointer_node(g->code), needs);
+        add_edge(g, from, graph_pointer_node(g->code), needs, false);
     for (uint32_t i = 0; i < t->table_count; i++)
-        add_edge(g, from, node_at(g, t->table[i]), needs);
+        add_edge(g, from, node_at(g, t->table[i]), needs, false);
 }
 
 graph *graph_new(const code *c)
@@ -61,10 +62,10 @@ graph *graph_new(const code *c)
         if (c->functions[f].falls_in_from == CODE_NONE)
             continue;
         uint32_t before = node_at(g, c->functions[f].falls_in_from);
-        add_edge(g, before, f, before == c->function_count ? GRAPH_STRAY_RUNS : 0);
+        add_edge(g, before, f, before == c->function_count ? GRAPH_STRAY_RUNS : 0, true);
     }
     for (uint32_t node = 0; node < graph_pointer_node(c); node++)
-        add_edge(g, graph_pointer_node(c), node, 0);
+        add_edge(g, graph_pointer_node(c), node, 0, false);
     return g;
 }
 
@@ -81,7 +82,7 @@ static bool counts(const graph *g, const edge *e, graph_rule rule)
 {
     if (e->nodes[FROM] == graph_pointer_node(g->code))
         return rule.pointed != NULL && rule.pointed[e->nodes[TO]];
-    return (e->needs & ~rule.also) == 0;
+    return (e->needs & ~rule.also) == 0 && !(e->runs_on && rule.no_runs);
 }
 
 void graph_spread(const graph *g, bool *marks, graph_rule rule)

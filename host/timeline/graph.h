@@ -18,8 +18,9 @@ enum {
 };
 
 typedef struct {
-    bool backwards;      /* Marks what leads to a marked node, and not what one leads to. */
-    unsigned also;       /* Of the above. */
+    bool backwards; /* Marks what leads to a marked node, and not what one leads to. */
+    bool no_runs;   /* Leaves out running on, which after a call is often only a possibility. */
+    unsigned also;  /* Of the above. */
     const bool *pointed; /* By node: a pointer may lead there. NULL for none. */
 } graph_rule;
 
