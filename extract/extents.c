@@ -96,20 +96,31 @@ static bool is_called(const outline *o, const char *name)
     return false;
 }
 
+/* The function that is declared at a position. Clang gives no column, and a line may hold several.
+ */
+static const outline *outline_of(source_file *f, const dwarf_entry *all, const char *name)
+{
+    const outline *found = NULL;
+    for (guint i = tokens_from(&f->tokens, all->line, all->column);
+         i < f->tokens.last && f->tokens.at[i].line == all->line; i++) {
+        const outline *o = sources_outline_at(f, i);
+        if (o && is_called(o, name))
+            return o;
+        found = found ? found : o;
+        i = o ? o->close : i;
+    }
+    return found;
+}
+
 static body *read_body(extents *x, const dwarf_entry *function)
 {
     const debug_tables *t = debug_entries(x->img);
     dwarf_entry all = debug_complete(t, function);
     source_file *f = all.file ? sources_file(x->sources, debug_text(t, all.file)) : NULL;
-    const outline *o = f && sources_open(f)
-                           ? sources_outline_at(f, tokens_from(&f->tokens, all.line, all.column))
-                           : NULL;
+    const char *name = debug_text(t, all.name);
+    const outline *o = f && sources_open(f) ? outline_of(f, &all, name) : NULL;
     if (!o)
         return NULL;
-    const char *name = debug_text(t, all.name);
-    const outline *end = ITEMS(f->outlines, outline) + f->outlines->len;
-    while (!is_called(o, name) && o + 1 < end && f->tokens.at[o[1].first].line == all.line)
-        o++;
     body *b = g_new(body, 1);
     *b = (body){f, o,
                 .by_token =

@@ -106,7 +106,8 @@ static operand *use(reader *r, const term *t, guint anchor, bool stores)
     }
     uint64_t grain = t->type.width_bits > 0 ? bits : bits & -bits;
     o->bits = t->is_own ? OPERAND_WIDEST_BITS : (uint8_t)MIN(grain, OPERAND_WIDEST_BITS);
-    o->most_bits = bits > 0 ? (uint8_t)MIN(bits, UINT8_MAX) : UINT8_MAX;
+    /* A bit-field may be moved with all of its storage unit. */
+    o->most_bits = bits > 0 && t->type.width_bits == 0 ? (uint8_t)MIN(bits, UINT8_MAX) : UINT8_MAX;
     o->is_volatile = t->type.is_volatile || bits == 0;
     return o;
 }

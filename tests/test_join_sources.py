@@ -25,13 +25,14 @@ HEADER = r"""
 #define PUT(p, k, v) (((volatile uint32_t *)(p))[k] = (v))
 #define NESTED(p, a, b) PUT(p, 0, a), PUT(p, 1, b)
 #define SETTER(name) NOINLINE void name(volatile U *p) { p->lo = 2; p->hi = 3; }
+#define FIELDS(f) (f)->x = 2, (f)->y = 3
 #define EACH(k) for (int k = 0; k < 2; k++)
 """
 HEAD = r"""
 #include "moves.h"
 typedef union { uint64_t wide; uint32_t half[2]; struct { uint32_t lo, hi; }; uint8_t byte[8]; } U;
 struct S { uint64_t wide; uint32_t n; uint64_t *to; };
-struct halves { uint32_t lo, hi; };
+struct fields { uint64_t x : 32, y : 32; };
 void *memcpy(void *, const void *, __SIZE_TYPE__);
 static inline void put32(volatile uint32_t *p, uint32_t v) { *p = v; }
 static inline void put64(volatile uint64_t *p, uint64_t v) { *p = v; }
@@ -85,6 +86,7 @@ HALVES = [
         "EACH(k) { __builtin_memcpy((void *)&p->half[k], t + k, 4); KEEP(v); }",
         "UNSEEN(p);",
         "set_both(p);",
+        "FIELDS((volatile struct fields *)p);",
     )
 ]
 READS = [
@@ -148,7 +150,7 @@ def test_ordinary_uses_are_exact_and_halves_are_never_joined(tmp_path, compiler,
     for n, case in enumerate(cases):
         seen = (reads if case in READS + HALF_READS else writes)[n]
         may_refuse = case in HALVES + HALF_READS and (
-            level != "-O0" or re.search("UNSEEN|memcpy|set_both", case[1])
+            level != "-O0" or re.search("UNSEEN|memcpy|set_both|FIELDS", case[1])
         )
         if seen != case[2] and not (may_refuse and seen is None):
             wrong.append((case[1], seen))
