@@ -186,17 +186,13 @@ static object *inlined_object(resolver *r, const function_name *name)
     return o;
 }
 
-static object *function_object(const resolver *r, const function_name *name, bool copies_left_out)
+static object *function_object(const resolver *r, const function_name *name)
 {
     const code_function *f = &r->c->functions[name->function];
     object *o = object_new(OBJECT_FUNCTION, f->name);
     o->address = f->entry;
     o->size_bytes = f->ranges[0].end - f->ranges[0].first;
-    uint32_t copies = 0;
-    if (copies_left_out && selector_inlined_copies(r->img, o, &copies) && copies > 0)
-        o->caveat = g_strdup("inlined copies run too, and are not among the calls; a function's "
-                             "plain name, without a glob, adds a row for them");
-    else if (r->img->has_dwarf && debug_problem(r->img))
+    if (r->img->has_dwarf && debug_problem(r->img))
         o->caveat = g_strdup_printf("inlined copies cannot be found in %s: %s", r->img->name,
                                     debug_problem(r->img));
     return o;
@@ -223,36 +219,6 @@ static char *stem_of(const query *q)
 {
     return g_strndup(q->name,
                      strlen(q->name) - (g_str_has_suffix(q->name, INLINED) ? strlen(INLINED) : 0));
-}
-
-match select_functions(resolver *r, const query *q, name_form form, GPtrArray *found,
-                       GError **error)
-{
-    g_autofree char *stem = stem_of(q);
-    bool copies_only = strcmp(stem, q->name) != 0;
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    match_names(r, &(query){q->text, q->file, stem, 0}, form, names);
-    if (names->len == 0)
-        return MATCH_NONE;
-    bool many = form == NAMES_GLOB || (q->file && strpbrk(q->file, "*?["));
-    if (!many && !check_unambiguous(r, q, names, error))
-        return MATCH_FAILED;
-    if (!many)
-        drop_parts(names);
-    uint32_t before = found->len;
-    for (uint32_t i = 0; i < names->len && !copies_only; i++)
-        g_ptr_array_add(found, function_object(r, names->pdata[i], many));
-    for (uint32_t i = 0; i < names->len && (copies_only || !many); i++) {
-        const function_name *name = names->pdata[i];
-        bool one_clone = *name->suffix && strstr(stem, name->suffix);
-        object *copies = one_clone ? NULL : inlined_object(r, name);
-        if (copies)
-            g_ptr_array_add(found, copies);
-    }
-    if (found->len > before)
-        return MATCH_FOUND;
-    image_fail(r->img, error, "'%s': no inlined copy of it is recorded", q->text);
-    return MATCH_FAILED;
 }
 
 /* DWARF's functions that a name may mean. */
@@ -290,7 +256,7 @@ static char *spell_with_file(const resolver *r, const debug_function *f)
                        NULL);
 }
 
-static match select_copies(resolver *r, const query *q, const GPtrArray *functions,
+static match select_copies(resolver *r, const query *q, const GPtrArray *functions, bool qualified,
                            GPtrArray *found, GError **error)
 {
     g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint32_t));
@@ -312,7 +278,6 @@ static match select_copies(resolver *r, const query *q, const GPtrArray *functio
         resolver_refuse_ambiguous(r, q, choices, error);
         return MATCH_FAILED;
     }
-    bool qualified = q->file || strchr(q->name, '(');
     object *o = object_new(OBJECT_INLINED, qualified ? choices->pdata[0]
                                                      : names_demangle(r->img, last->name, false));
     o->caveat = g_strdup("it exists only inlined, so its entries are counted but have no length; "
@@ -322,11 +287,79 @@ static match select_copies(resolver *r, const query *q, const GPtrArray *functio
     return MATCH_FOUND;
 }
 
+/* Of `count` functions with one name, adds those that exist only inlined. */
+static void add_absent(resolver *r, const query *q, const debug_function *all, uint32_t count,
+                       GPtrArray *found)
+{
+    g_autofree bool *taken = g_new0(bool, count);
+    for (uint32_t i = 0; i < count; i++) {
+        g_autoptr(GPtrArray) same = g_ptr_array_new();
+        bool wanted = !taken[i] && all[i].inlined &&
+                      (!q->file || resolver_file_matches(q->file, all[i].unit) ||
+                       resolver_file_matches(q->file, all[i].file));
+        bool has_body = false;
+        for (uint32_t n = 0; n < count && wanted; n++) {
+            if (all[n].line != all[i].line || g_strcmp0(all[n].file, all[i].file) != 0)
+                continue;
+            g_ptr_array_add(same, (void *)&all[n]);
+            has_body |= !all[n].inlined && debug_has_code(r->img, all[n].entry);
+            taken[n] = true;
+        }
+        if (wanted && !has_body)
+            select_copies(r, q, same, same->len < count, found, NULL);
+    }
+}
+
+static void add_all_absent(resolver *r, const query *q, GPtrArray *found)
+{
+    const GArray *all = debug_functions(r->img);
+    for (uint32_t i = 0, count = 0; all && i < all->len; i += count) {
+        const debug_function *f = debug_named(all, ITEMS(all, debug_function)[i].name, &count);
+        if (fnmatch(q->name, names_demangle(r->img, f->name, false), 0) == 0)
+            add_absent(r, q, f, count, found);
+    }
+}
+
+match select_functions(resolver *r, const query *q, name_form form, GPtrArray *found,
+                       GError **error)
+{
+    g_autofree char *stem = stem_of(q);
+    const query plain = {q->text, q->file, stem, 0};
+    bool copies_only = strcmp(stem, q->name) != 0;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    match_names(r, &plain, form, names);
+    bool many = form == NAMES_GLOB || (q->file && strpbrk(q->file, "*?["));
+    if (!many && !check_unambiguous(r, q, names, error))
+        return MATCH_FAILED;
+    if (!many)
+        drop_parts(names);
+    uint32_t before = found->len;
+    for (uint32_t i = 0; i < names->len; i++) {
+        const function_name *name = names->pdata[i];
+        if (!copies_only)
+            g_ptr_array_add(found, function_object(r, name));
+        /* The copies follow the last of a function's clones. */
+        if ((*name->suffix && strstr(stem, name->suffix)) ||
+            (i + 1 < names->len && name->function != ((function_name *)names->pdata[i + 1])->function &&
+             same_source(r, name, names->pdata[i + 1])))
+            continue;
+        object *copies = inlined_object(r, name);
+        if (copies)
+            g_ptr_array_add(found, copies);
+    }
+    if (copies_only && form == NAMES_GLOB)
+        add_all_absent(r, &plain, found);
+    if (found->len > before || names->len == 0)
+        return found->len > before ? MATCH_FOUND : MATCH_NONE;
+    image_fail(r->img, error, "'%s': no inlined copy of it is recorded", q->text);
+    return MATCH_FAILED;
+}
+
 match select_absent_function(resolver *r, const query *q, GPtrArray *found, GError **error)
 {
     g_autofree char *stem = stem_of(q);
     g_autoptr(GPtrArray) functions = described(r, q, stem);
-    match result = select_copies(r, q, functions, found, error);
+    match result = select_copies(r, q, functions, q->file || strchr(q->name, '('), found, error);
     if (result != MATCH_NONE || functions->len == 0)
         return result;
     const debug_function *f = functions->pdata[functions->len - 1];
@@ -405,6 +438,21 @@ bool select_explain_absence(resolver *r, const query *q, GError **error)
                       strpbrk(q->name, "abcdefghijklmnopqrstuvwxyz*?")
                           ? ""
                           : ". A macro has no symbol: give its address, as in 0x10000000@w");
+}
+
+char *selector_passed_over(image *img, const char *selector)
+{
+    g_autofree char *copies = g_strconcat(selector, INLINED, NULL);
+    g_autoptr(GPtrArray) found =
+        strpbrk(selector, "*?[") && !strchr(selector, '@')
+            ? selector_resolve(img, (const char *const[]){copies, NULL}, NULL)
+            : NULL;
+    for (guint i = 0; found && i < found->len; i++) {
+        const object *o = found->pdata[i];
+        if (o->kind == OBJECT_INLINED && !g_str_has_suffix(o->name, INLINED))
+            return g_strdup(o->name);
+    }
+    return NULL;
 }
 
 bool selector_inlined_copies(image *img, const object *o, uint32_t *count)

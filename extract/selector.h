@@ -99,6 +99,10 @@ G_GNUC_WARN_UNUSED_RESULT object *selector_address(image *img, uint32_t address,
 object *selector_slot(image *img, code_range range, int32_t offset_bytes, uint32_t size_bytes,
                       unsigned access);
 
+/* A glob matches only functions with a symbol. Returns the name of one that it passes over because
+ * it exists only inlined, or NULL. The caller owns the name. */
+char *selector_passed_over(image *img, const char *selector);
+
 /* How many copies of a function the compiler inlined. Those run without a call, so counts of calls
  * leave them out. Fails if DWARF does not describe the function. */
 bool selector_inlined_copies(image *img, const object *o, uint32_t *count);

@@ -78,7 +78,7 @@ def test_selectors(case):
     assert select(elf, "scaled", "by_ref") == {"scaled.constprop.0": 0, "by_ref.isra.0": 0}
     copies = {"guarded": 2, "guarded.inlined": NONE, "both_ways": 1, "both_ways.inlined": NONE}
     assert select(elf, "guarded", "both_ways") == copies
-    assert list(select(elf, "guard*")) == ["guarded", "guarded.part.0"]
+    assert list(select(elf, "guard*")) == ["guarded", "guarded.part.0", "guarded.inlined"]
     assert list(select(elf, "stwin_b", "stwin_a")) == ["stwin_a=stwin_b"]
     assert list(select(elf, "uart_handler")) == ["default_handler=uart_handler"]
     assert list(select(elf, "flow.c:ext")) == ["ext"]

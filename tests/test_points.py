@@ -139,8 +139,8 @@ def test_inlined_copies_are_rows_of_their_own(case, build):
     (copy,) = inlined_entries(elf, "both_ways")
     assert both == [("both_ways", symbols(elf)["both_ways"]), ("both_ways.inlined", copy)]
     assert [row[:2] for row in points(elf, "both_ways.inlined")] == both[1:]
-    done = bystander("points", elf, "both_*")
-    assert ".inlined" not in done.stdout and "both_ways: inlined copies run too" in done.stderr
+    assert [row[:2] for row in points(elf, "both_*", kind="entry")] == both
+    assert points(elf, "inlined_o*.inlined") == only
     assert len(points(elf, "names.c:23", kind="hit")) == 2
 
 

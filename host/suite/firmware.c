@@ -33,8 +33,23 @@ static GPtrArray *resolve_subject(image *img, const sweep_subject *subject, GErr
                           subject->selector, matches->len);
         return NULL;
     }
+    g_autofree char *missed = matches ? selector_passed_over(img, subject->selector) : NULL;
+    if (missed) {
+        (void)SUITE_FAULT(error,
+                          "'%s' would miss %s, which exists only inlined; declare it "
+                          "__attribute__((noinline))",
+                          subject->selector, missed);
+        return NULL;
+    }
     for (size_t i = 0; matches && subject->timed && i < matches->len; i++) {
         const object *o = matches->pdata[i];
+        if (o->kind == OBJECT_INLINED) {
+            (void)SUITE_FAULT(error,
+                              "%s stands for inlined copies, which have no times; count them with "
+                              "samples(), or declare the function __attribute__((noinline))",
+                              o->name);
+            return NULL;
+        }
         if (o->kind != OBJECT_FUNCTION && o->kind != OBJECT_SPAN) {
             (void)SUITE_FAULT(
                 error,

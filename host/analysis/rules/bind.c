@@ -91,12 +91,34 @@ static const char *misfit(const rule_name *name, const object *o)
     return o->kind == OBJECT_FUNCTION ? NULL : "is no function; write 'hit' before a source line";
 }
 
+/* A rule must not pass because some of what it names cannot be seen. */
+static bool check_whole(const binder *b, const rule_name *name, const GPtrArray *found,
+                        GError **error)
+{
+    for (guint i = 0; i < found->len; i++) {
+        const object *o = found->pdata[i];
+        if (o->kind == OBJECT_INLINED && o->uncertain) {
+            rule_set_refuse(b->set, name, error, "%s is refused, because %s", o->name, o->caveat);
+            return false;
+        }
+    }
+    g_autofree char *missed = selector_passed_over(b->img, name->text);
+    if (missed != NULL)
+        rule_set_refuse(b->set, name, error,
+                        "'%s' would miss %s, which exists only inlined; declare it "
+                        "__attribute__((noinline))",
+                        name->text, missed);
+    return missed == NULL;
+}
+
 static const GPtrArray *resolve_checked(const binder *b, const rule_name *name, GError **error)
 {
     const GPtrArray *found = resolve(b, name, error);
     const char *fault = NULL;
     for (guint i = 0; found != NULL && fault == NULL && i < found->len; i++)
         fault = misfit(name, found->pdata[i]);
+    if (found != NULL && fault == NULL && !is_data(name))
+        return check_whole(b, name, found, error) ? found : NULL;
     if (found != NULL && fault == NULL && name->kind == RULE_NAME_VALUE && !scalar_of(found))
         fault = "is not one number; name one member or element, as in tasks[2].state";
     if (fault == NULL)
