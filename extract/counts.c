@@ -5,6 +5,7 @@
 void counts_free(counts *k)
 {
     g_hash_table_unref(k->functions);
+    g_hash_table_unref(k->flows);
     g_clear_pointer(&k->jumpers, g_hash_table_unref);
     sources_free(k->files);
     g_free(k);
@@ -15,8 +16,12 @@ static counts *counts_of(resolver *r)
     if (r->counts)
         return r->counts;
     counts *k = r->counts = g_new(counts, 1);
-    *k = (counts){r->img, r->c, sources_new(r->img, r->c),
-                  g_hash_table_new_full(NULL, NULL, NULL, instances_free), NULL};
+    *k = (counts){r->img,
+                  r->c,
+                  sources_new(r->img, r->c),
+                  g_hash_table_new_full(NULL, NULL, NULL, instances_free),
+                  g_hash_table_new_full(NULL, NULL, NULL, flows_free),
+                  NULL};
     return k;
 }
 

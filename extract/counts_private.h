@@ -19,6 +19,7 @@ typedef struct {
     GPtrArray *instances;
     const debug_function *described; /* Or NULL. */
     fault fault;
+    bool is_split; /* The compiler made its tail a function. */
     fault callers; /* Once `judged`. */
     bool judged;
 } source_function;
@@ -28,6 +29,7 @@ struct counts {
     const code *c;
     sources *files;
     GHashTable *functions; /* By outline. */
+    GHashTable *flows;     /* By twice the function, plus 1 if they are wary. */
     GHashTable *jumpers;   /* From an address to the functions that begin by jumping there. */
 };
 

@@ -172,8 +172,8 @@ static bool take_keyword(scan *s, guint i)
         take(s, i, i < s->in_switch || tokens_is(t, i - 1, ",") ? 0 : HIDES_ANYTHING, 0);
     else if (is_among(t, i, "goto co_await co_return co_yield"))
         take(s, i, HIDES_ANYTHING, 0);
-    else if (is_among(t, i, "and or asm __asm __asm__"))
-        take(s, i, HIDES_BRANCH, 0);
+    else if (is_among(t, i, "and or asm __asm __asm__ throw new delete"))
+        take(s, i, HIDES_BRANCH | (is_among(t, i, "and or") ? 0U : HIDES_CALL | HIDES_INLINED), 0);
     else
         return false;
     return true;
@@ -224,7 +224,7 @@ static void take_name(scan *s, guint i)
     bool is_called = tokens_is(t, i + 1, "(");
     if (s->parameters && g_hash_table_contains(s->parameters, name)) {
         count_up(s->parameters, name, s->repeated.times);
-        take(s, i, is_called ? HIDES_BRANCH : 0, 0);
+        take(s, i, is_called ? HIDES_CALL | HIDES_INLINED : 0, 0);
         return;
     }
     const summary *used = summary_of(s->m, name);
@@ -235,10 +235,12 @@ static void take_name(scan *s, guint i)
         take_unexplained(s, i);
     if (s->sum->callees && !expands && (is_called || !used->is_variable))
         count_up(s->sum->callees, name, s->repeated.times);
-    /* A function without a symbol was inlined. So may one be that a macro renames. */
-    if (is_called && (expands ? used->repeats == 0 : !used->has_symbol) &&
+    /* A macro without parameters may rename a function. */
+    if (is_called && (!expands || used->repeats == 0) &&
         !is_among(t, i, "sizeof typeof __typeof__ __builtin_expect"))
-        take(s, i, HIDES_BRANCH, 0);
+        take(s, i,
+             HIDES_CALL | (used->has_symbol && !used->is_variable && !expands ? 0U : HIDES_INLINED),
+             0);
     if (used->is_variable && !expands)
         take(s, i, HIDES_ACCESS, 0);
     if (expands)
@@ -285,6 +287,10 @@ static void take_sign(scan *s, guint i)
         take(s, i, HIDES_BRANCH, 0);
     if (*sign == '[' || (*sign == '*' && !follows_operand) || (*sign == '-' && sign[1] == '>'))
         take(s, i, HIDES_ACCESS, 0);
+    if (*sign == '(' && i > s->first &&
+        (tokens_is(t, i - 1, "]") ||
+         (tokens_is(t, i - 1, ")") && tokens_is(t, t->at[i - 1].opener + 1, "*"))))
+        take(s, i, HIDES_CALL | HIDES_INLINED, 0);
     if (*sign == '{')
         s->in_braces = MAX(s->in_braces, t->at[i].partner);
     if (*sign == ';' && s->own)

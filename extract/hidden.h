@@ -5,7 +5,7 @@
 #include "extract/includes.h"
 
 enum {
-    HIDES_BRANCH = 1 << 0, /* Within itself: by a keyword, an operator or an inlined function. */
+    HIDES_BRANCH = 1 << 0, /* Within itself: by a keyword or an operator. */
     HIDES_RETURN = 1 << 1,
     HIDES_BREAK = 1 << 2,
     HIDES_CONTINUE = 1 << 3,
@@ -13,6 +13,9 @@ enum {
     HIDES_ANYTHING = 1 << 5,   /* A goto, a label, or one end of a block. */
     HIDES_UNKNOWN = 1 << 6,    /* A name that may be a macro, whose definition was not found. */
     HIDES_ACCESS = 1 << 7,     /* To memory that is not volatile. */
+    HIDES_CALL = 1 << 8,
+    HIDES_INLINED = 1 << 9, /* A call of what has no symbol, or through a pointer. */
+    HIDES_HARMLESS = HIDES_BRANCH | HIDES_ACCESS | HIDES_CALL | HIDES_INLINED,
     HIDES_JUMP = HIDES_RETURN | HIDES_BREAK | HIDES_CONTINUE,
 };
 

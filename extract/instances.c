@@ -50,6 +50,15 @@ static bool sets_options(const source_function *f)
     return found;
 }
 
+static const flows *flows_of(counts *k, uint32_t host, bool wary)
+{
+    void *key = GUINT_TO_POINTER(2 * host + wary);
+    flows *f = g_hash_table_lookup(k->flows, key);
+    if (!f)
+        g_hash_table_insert(k->flows, key, f = flows_new(k->c, host, wary));
+    return f;
+}
+
 static void add_instance(counts *k, source_function *f, uint32_t host, const debug_function *d)
 {
     instance *i = instances_in(f, host, d ? d->entry : NULL);
@@ -68,6 +77,10 @@ static void add_instance(counts *k, source_function *f, uint32_t host, const deb
                              d && !marked ? d->entry : NULL,
                              .inlined = inlined,
                              .sets_options = sets_options(f)};
+        const flows *plain = i->survey.flows = flows_of(k, host, false);
+        const flows *wary = flows_of(k, host, true);
+        i->survey.wary_flows = wary->leavers->len > plain->leavers->len ? wary : plain;
+        f->is_split |= !(d && d->inlined) && strstr(k->c->functions[host].name, ".part.");
         i->copies = g_ptr_array_new();
         survey_run(&i->survey);
         g_ptr_array_add(f->instances, i);
@@ -137,5 +150,8 @@ source_function *instances_of(counts *k, source_file *file, outline *o)
             add_instance(k, f, rows[2 * i + 1], NULL);
     if (twins_exist(k, f))
         f->fault = FAULT_FOLDED;
+    /* Control does not pass from end to end through either part of a split function. */
+    for (guint i = 0; i < f->instances->len && !f->is_split; i++)
+        balance_run(&((instance *)f->instances->pdata[i])->survey);
     return f;
 }

@@ -374,7 +374,7 @@ static void find_doubts(outline *o, GHashTable *labels)
         unsure++;
     uint32_t n = NODE_ENTRY + 1;
     for (; n < o->count; n++)
-        if (o->nodes[n].hides & ~(unsigned)(HIDES_BRANCH | HIDES_ACCESS) ||
+        if (o->nodes[n].hides & ~(unsigned)HIDES_HARMLESS ||
             (o->nodes[n].end > unsure && unsure < o->close))
             break;
     if (n == o->count && !o->text->at[unsure].unsure)
@@ -477,6 +477,15 @@ uint32_t outline_node_at(const outline *o, uint32_t line, uint32_t column)
     return i >= o->first && i <= o->close && at->line == line && at->column == column
                ? o->owners[i - o->first]
                : NODE_NONE;
+}
+
+uint32_t outline_neighbour(const outline *o, uint32_t node, bool forward)
+{
+    const GArray *out = forward ? o->nodes[node].ways : o->nodes[node].sources;
+    uint32_t other = out->len == 1 ? g_array_index(out, uint32_t, 0) : NODE_END;
+    const GArray *back = forward ? o->nodes[other].sources : o->nodes[other].ways;
+    return other > NODE_CLOSE && back->len == 1 && MAX(node, other) < o->first_doubtful ? other
+                                                                                        : NODE_NONE;
 }
 
 uint32_t outline_calls(const outline *o, guint first, guint end, const char *name)

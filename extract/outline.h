@@ -59,6 +59,9 @@ uint32_t outline_node_at(const outline *o, uint32_t line, uint32_t column);
 /* The nearest node, either of the two included, that all ways from both lead to. */
 uint32_t outline_meeting(const outline *o, uint32_t a, uint32_t b);
 
+/* The node before or after this one, if each always runs with the other; or NODE_NONE. */
+uint32_t outline_neighbour(const outline *o, uint32_t node, bool forward);
+
 /* How often a name may be called among the tokens in [first, end), by macros too. */
 uint32_t outline_calls(const outline *o, guint first, guint end, const char *name);
 

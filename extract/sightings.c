@@ -96,7 +96,7 @@ uint32_t sightings_first_of(const survey *s, uint32_t node, code_range range)
 
 bool sightings_may_branch(const survey *s, const sighting *seen)
 {
-    return s->source->nodes[seen->node].hides & ~(unsigned)HIDES_ACCESS ||
+    return s->source->nodes[seen->node].hides & ~(unsigned)(HIDES_ACCESS | HIDES_CALL) ||
            (seen->row &&
             (!g_hash_table_contains(s->paths, seen->row->file) ||
              outline_node_at(s->source, seen->row->number, seen->row->column) == NODE_NONE));

@@ -38,16 +38,6 @@ static bool put(GHashTable *set, uint32_t value)
     return g_hash_table_add(set, GUINT_TO_POINTER(value + 1));
 }
 
-/* The node before or after this one, if each always runs with the other; or NODE_NONE. */
-static uint32_t neighbour_of(const outline *o, uint32_t node, bool forward)
-{
-    const GArray *out = forward ? o->nodes[node].ways : o->nodes[node].sources;
-    uint32_t other = out->len == 1 ? ITEMS(out, uint32_t)[0] : NODE_END;
-    const GArray *back = forward ? o->nodes[other].sources : o->nodes[other].ways;
-    return other > NODE_CLOSE && back->len == 1 && MAX(node, other) < o->first_doubtful ? other
-                                                                                        : NODE_NONE;
-}
-
 /* Extends a list of nodes with all that they lead to before `end`. */
 static void spread(const outline *o, GArray *nodes, uint32_t end)
 {
@@ -270,7 +260,7 @@ static bool is_backed(const survey *s, uint32_t index)
     while (index < s->sightings->len && all[index].node == node)
         index++;
     for (int i = 0; i < MOST_NEIGHBOURS && index < s->sightings->len && node != NODE_NONE; i++) {
-        node = neighbour_of(s->source, node, true);
+        node = outline_neighbour(s->source, node, true);
         if (node != NODE_NONE && node == all[index].node)
             return !sightings_may_branch(s, &all[index]);
     }
@@ -458,7 +448,7 @@ static bool borrow(survey *s, uint32_t node, uint32_t neighbour)
         last = address;
     }
     g_array_unref(s->verdicts[node].points);
-    s->verdicts[node] = (verdict){FAULT_NONE, g_steal_pointer(&points)};
+    s->verdicts[node] = (verdict){FAULT_NONE, g_steal_pointer(&points), 0};
     return true;
 }
 
@@ -466,9 +456,14 @@ static void borrow_points(survey *s, uint32_t node)
 {
     for (int forward = 1; forward >= 0; forward--) {
         uint32_t at = node;
-        for (int i = 0; i < MOST_NEIGHBOURS && at != NODE_NONE; i++) {
-            at = neighbour_of(s->source, at, forward);
-            if (at != NODE_NONE && borrow(s, node, at))
+        for (int i = 0; i < MOST_NEIGHBOURS; i++) {
+            uint32_t other = outline_neighbour(s->source, at, forward);
+            /* Code may move across a call, which need not return. */
+            if (other == NODE_NONE ||
+                (s->optimised && s->source->nodes[forward ? at : other].hides & HIDES_CALL))
+                break;
+            at = other;
+            if (borrow(s, node, at))
                 return;
         }
     }
@@ -499,7 +494,7 @@ static void compare(survey *s, unsigned flags)
                 : sightings_find(s)                                   ? FAULT_NONE
                                                                       : FAULT_OTHER_SOURCE;
     for (uint32_t n = 0; n < s->source->count; n++)
-        s->verdicts[n] = (verdict){all, g_array_new(false, false, sizeof(uint32_t))};
+        s->verdicts[n] = (verdict){all, g_array_new(false, false, sizeof(uint32_t)), 0};
     if (all != FAULT_NONE)
         return;
     walk_all(s);

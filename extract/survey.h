@@ -2,7 +2,7 @@
 /* Compares the code of one source function, in one function of the image, with its outline. */
 #pragma once
 
-#include "extract/code_private.h"
+#include "extract/flows.h"
 #include "extract/outline.h"
 
 /* Why a statement's count cannot be had. The later the worse. */
@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     fault fault;
     GArray *points; /* Of uint32_t: one of these addresses runs each time that the node does. */
+    uint64_t flow;  /* How often it runs, among the survey's `flows`; 0 if that is unknown. */
 } verdict;
 
 typedef struct {
@@ -48,7 +49,8 @@ typedef struct {
     uint32_t host;           /* The function of the image. */
     const dwarf_entry *copy; /* Without marks, each inlined copy is surveyed alone. May be NULL. */
     bool inlined;
-    bool sets_options; /* The source may override the level of optimisation. */
+    bool sets_options;               /* The source may override the level of optimisation. */
+    const flows *flows, *wary_flows; /* Of the host. They may be the same. */
 
     bool marked, optimised;
     GArray *sightings; /* By address. */
@@ -62,6 +64,12 @@ unsigned survey_flags(image *img, const code_function *f);
 /* Fills in the rest of `s`, from `marked` on. */
 void survey_run(survey *s);
 void survey_clear(survey *s);
+
+/* Counts further nodes, whose flows follow from those of the nodes that are counted. */
+void balance_run(survey *s);
+
+/* The same, trusting nothing but the flow that enters the function. */
+void balance_restart(survey *s, uint64_t entry_flow);
 
 /* Whether control runs straight from the lower address to the higher, and comes no other way. */
 bool survey_is_straight(const survey *s, uint32_t a, uint32_t b, bool through_calls);

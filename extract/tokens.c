@@ -135,6 +135,8 @@ static void choose_arm(conditionals *c, GArray *list, const arm *arms, guint cou
         keep_only(c, list, arms, (arm[]){*arms, *arms});
     else if (is_sure || (are_rivals && with_code <= 1))
         keep_only(c, list, arms, kept);
+    for (guint i = arms->first; i < list->len && !(with_code == 1 && c->once); i++)
+        g_array_index(list, token, i).optional = true;
     if (is_sure || (arms->is_dead && count == 1))
         return;
     c->unsure_else_at = list->len;

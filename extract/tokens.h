@@ -14,8 +14,9 @@ typedef struct {
     guint partner;         /* Of an opening bracket: the one that closes it, or the last token. */
     guint opener;          /* Of a closing bracket. */
     bool pragma;
-    bool unsure;  /* What was compiled from here on may branch otherwise than the text. */
-    bool ends_do; /* For the reader to set. */
+    bool unsure;   /* What was compiled from here on may branch otherwise than the text. */
+    bool optional; /* It lies in an arm of an #if that may not have been compiled. */
+    bool ends_do;  /* For the reader to set. */
 } token;
 
 /* The last token is empty. */
