@@ -152,8 +152,9 @@ static bool is_called_soundly(counts *k, const source_function *f, instance *i, 
     bool is_paired = all.have_points && entry->fault <= FAULT_SHARED &&
                      entry->points->len == points->len && points->len > 0 &&
                      are_paired(s, points, entry->points) && are_paired(s, entry->points, points);
-    if (is_paired || !all.have_flows)
-        return i->sound = is_paired;
+    i->sound = is_paired || (all.have_flows && entry->flow == all.flow && s->marked);
+    if (i->sound || !all.have_flows)
+        return i->sound;
     for (guint n = 0; n < i->copies->len; n++)
         if (i->copies->len > MOST_COPIES ||
             !is_plain_site(k, f, s, site_of(k, s->host, i->copies->pdata[n])))
