@@ -24,3 +24,129 @@ def test_lines_are_exact_or_refused(compiler, folder):
     for level in LEVELS if LONG or folder == "." else ["-O2"]:
         shares = tally(HIDDEN, truth, compiler, f"{level} -I{folder} {OPTION}")
         assert shares["lines", True] > (90 if level == "-O0" else 30)
+
+
+SEEN = """#include "bits.h"
+KEEP unsigned work(unsigned x) {$
+    LOCK();
+    @if (x & 1)
+        @x += 3;
+    UNLOCK();
+    @x = LIMIT(x, TOP);
+    ENSURE(next(x) & 8);
+#if 0
+    return 2;
+#endif
+#ifdef NEVER
+    goto nowhere;
+#else
+    @note(x);
+#endif
+    @sink = x;
+    @return 1;
+}
+void run(void) { for (unsigned i = 0; i < 11; i++) other = work(i); }
+"""
+BITS = """#define LOCK() do { /* A comment does not end a directive. */ \\
+    other = 1; } while (0)
+#define UNLOCK() (other = 0)
+#define TOP 9
+#define LIMIT(v, top) ((v) > (top) ? (top) : (v))
+#define ENSURE(c) do { if (!(c)) { note(7); return 0; } } while (0)
+"""
+
+
+@pytest.mark.parametrize(("compiler", "remedy"), [("gcc", "-g3"), ("clang", "-fdebug-macro")])
+def test_macros_that_are_read_cost_no_line(compiler, remedy):
+    source = statements.HEAD + SEEN
+    Path("include").mkdir()
+    Path("include/bits.h").write_text(BITS)
+    truth = statements.true_counts(source, "-Iinclude")
+    last = list(truth)[-3:-1]
+    found = statements.observed_counts(source, last, COMPILERS[compiler], "-O2", "-Iinclude")
+    assert all(remedy in refusal and "line 12 " in refusal for refusal in found.values())
+    found = statements.observed_counts(
+        source, last, COMPILERS[compiler], "-O2", "-Iinclude", remedy
+    )
+    assert found == {name: truth[name] for name in last}
+
+
+def test_a_statement_that_was_not_compiled_has_no_count():
+    source = """volatile int sink;
+        void run(void) {
+            sink = 1;
+        #ifdef NEVER
+            sink = 2;
+        #endif
+            sink = 3;
+        }
+        """
+    for compiler in ("gcc", "clang"):
+        found = statements.observed_counts(source, ["fw.c:5", "fw.c:7"], COMPILERS[compiler], "-O2")
+        assert "has no code" in found["fw.c:5"] and found["fw.c:7"] == 1
+
+
+LEAVING = """void *place[5];
+KEEP void give_up(void) { __builtin_longjmp(place, 1); }
+KEEP void maybe(unsigned x) { if (x & 1) give_up(); }
+KEEP unsigned work(unsigned x, unsigned z) {$
+    $unsigned y = z * 7;
+    @other = z;
+    @maybe(x);
+    @z = x * 5 + 1;
+    @z ^= 3;
+    @maybe(x >> 1);
+    @return y + z;
+}
+KEEP void attempt(unsigned x) { if (!__builtin_setjmp(place)) sink = work(x, seed); }
+void run(void) { for (unsigned i = 0; i < 11; i++) attempt(i); }
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "gcc-arm"])
+def test_lines_around_a_call_that_may_not_return(compiler):
+    source = statements.HEAD + LEAVING
+    truth = statements.true_counts(source)
+    for level in ("-O1", "-O2", "-Os"):
+        assert tally(source, truth, compiler, level)["lines", True] >= 4
+
+
+CXX = """struct Guard { Guard() { other = 1; } ~Guard() { other = 0; } };
+template <typename F> static void thrice(F f) { f(); f(); f(); }
+static const unsigned steps[] = {1, 2, 3, 4};
+KEEP unsigned ranged(unsigned x) {$
+    @for (unsigned step : steps)
+        @x += step;
+    @for (auto &word : words) {
+        @total += word;
+    }
+    @return x;
+}
+KEEP unsigned lambdas(unsigned x) {$
+    $auto odd = [&] { if (x & 1) return true; return false; };
+    @thrice([&] { total += x; });
+    @if (odd() or sink > 99)
+        @x += 4;
+    @return x;
+}
+template <int N> KEEP unsigned chosen(unsigned x) {$
+    $Guard guard;
+    @if constexpr (N > 1)
+        @return x + 1;
+    @if (unsigned y = x & 2; y)
+        @x += y;
+    @return x * 3;
+}
+void run(void) {
+    for (unsigned i = 0; i < 11; i++) sink = ranged(i) + lambdas(i) + chosen<1>(i) + chosen<2>(i);
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_forms_of_cxx(compiler):
+    source = statements.HEAD + 'extern "C" { void _start(void); }\n' + CXX
+    options = "-xc++ -std=c++17 -fno-exceptions"
+    truth = statements.true_counts(source, *options.split())
+    for level in LEVELS if LONG else ["-O0", "-O2", "-Os"]:
+        assert tally(source, truth, compiler, f"{level} {options}")["lines", True] >= 4

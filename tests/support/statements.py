@@ -156,9 +156,9 @@ def random_program(seed):
 def true_counts(source, *flags):
     """By selector: each marked line, and each function that may be inlined. From the host."""
     counting = source.replace("@", "if (ran[__LINE__]++, 0) {} else ")
-    report = 'for (int i = 0; i < 9999; i++) printf("%d\\n", ran[i]);'
+    report = 'for (int i = 0; i < 9999; i++) __builtin_printf("%d\\n", ran[i]);'
     Path("host.c").write_text(
-        "int printf(const char *, ...), ran[9999];\n#line 1\n"
+        "int ran[9999];\n#line 1\n"
         + counting.replace("$", "ran[__LINE__]++; ")
         + f"int main(void) {{ run(); {report} }}"
     )
