@@ -132,7 +132,7 @@ static void settle_sightings(balance *b)
         settle(b, n, ITEMS(s->verdicts[n].points, uint32_t), s->verdicts[n].points->len);
     for (guint i = 0; i < s->sightings->len && s->marked; i++) {
         const sighting *seen = &ITEMS(s->sightings, sighting)[i];
-        if (seen->leads)
+        if (seen->leads && !seen->is_late)
             settle(b, seen->node, &seen->address, 1);
     }
 }

@@ -94,6 +94,18 @@ uint32_t sightings_first_of(const survey *s, uint32_t node, code_range range)
     return CODE_NONE;
 }
 
+bool sightings_begin(const survey *s, uint32_t node, uint32_t address)
+{
+    const debug_tables *t = s->img->debug->entries;
+    if (sightings_first_of(s, node, sightings_block(s, address)) != CODE_NONE)
+        return true;
+    for (const dwarf_entry *e = debug_copy_at(s->img, s->c->functions[s->host].entry, address); e;
+         e = debug_enclosing(t, e, DW_TAG_inlined_subroutine))
+        if (outline_node_at(s->source, e->line, e->column) == node)
+            return true;
+    return false;
+}
+
 bool sightings_may_branch(const survey *s, const sighting *seen)
 {
     return s->source->nodes[seen->node].hides & ~(unsigned)(HIDES_ACCESS | HIDES_CALL) ||
@@ -165,8 +177,8 @@ static bool is_sighted(const survey *s, const isa_insn *insn, sighting *seen)
     const code_transfer *t = insn->is_transfer ? sightings_transfer(s, insn->address) : NULL;
     bool is_local = t && t->kind == TRANSFER_JUMP && !t->conditional &&
                     code_function_at(s->c, t->target) == s->host;
-    bool anchors =
-        t ? !is_local && t->kind != TRANSFER_RETURN : insn->op == OP_STORE || insn->stores;
+    /* An instruction that is not decoded in full only may store. */
+    bool anchors = t ? !is_local && t->kind != TRANSFER_RETURN : insn->op == OP_STORE;
     /* A store or a call that has a condition of its own passes when its statement does not run. */
     bool is_skippable = t ? t->conditional && (t->kind == TRANSFER_CALL ||
                                                code_function_at(s->c, t->target) != s->host)
@@ -215,6 +227,30 @@ static void add_joins(survey *s, code_range range)
     }
 }
 
+/* GCC's scheduler may lift a call over the marks before it, its own included. */
+static void find_late_marks(survey *s, const code_transfer *call)
+{
+    const source_line *row = source_line_at(s->img, call->address);
+    uint32_t node = sightings_node_at(s, call->address);
+    const GArray *all = s->img->debug->statements;
+    const debug_statement *marks = ITEMS(all, debug_statement);
+    uint32_t last = 0;
+    for (uint32_t i = COUNT_BELOW(marks, all->len, address, call->next);
+         row && last == 0 && i < all->len && code_function_at(s->c, marks[i].address) == s->host &&
+         survey_is_straight(s, call->address, MAX(call->next, marks[i].address - 1), true);
+         i++) {
+        const debug_statement *m = &marks[i];
+        bool is_own = node == NODE_NONE ? m->line == row->number && m->column <= row->column
+                                        : tokens_from(s->source->text, m->line, m->column) ==
+                                              s->source->nodes[node].first;
+        last = is_own && g_str_equal(m->file, row->file) ? m->address : last;
+    }
+    sighting *seen = ITEMS(s->sightings, sighting);
+    for (uint32_t i = COUNT_BELOW(seen, s->sightings->len, address, call->next);
+         i < s->sightings->len && seen[i].address <= last; i++)
+        seen[i].is_late = node == NODE_NONE || seen[i].node <= node;
+}
+
 bool sightings_find(survey *s)
 {
     const code_function *f = &s->c->functions[s->host];
@@ -231,5 +267,8 @@ bool sightings_find(survey *s)
     for (const code_range *r = f->ranges; r < f->ranges + f->range_count; r++)
         (s->marked ? add_marks : add_anchors)(s, *r);
     g_array_sort(s->sightings, compare_words);
+    for (guint i = 0; i < s->wary_flows->leavers->len && s->marked; i++)
+        if (((const code_transfer *)s->wary_flows->leavers->pdata[i])->kind == TRANSFER_CALL)
+            find_late_marks(s, s->wary_flows->leavers->pdata[i]);
     return true;
 }

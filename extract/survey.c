@@ -19,6 +19,7 @@ typedef struct {
     GHashTable *visited;   /* The addresses jumped to, plus 1. */
     GHashTable *positions; /* The anchors that it passed, by their position in the source. */
     GArray *queue;         /* Of pairs: an address, and whether a jump leads there. */
+    GHashTable *entered;   /* Those among `passed` whose code it ran. */
     GArray *passed;        /* The nodes of the marks that its jumps passed by. */
     bool reshaped;
 } walk;
@@ -76,6 +77,54 @@ static bool is_repeat(walk *w, const sighting *seen)
     return earlier && earlier != seen;
 }
 
+/* A node that is sighted next, but lies beyond `end`, may have been reached by skipping the first
+ * tests of a loop's next turn. Blames what lies on the ways from `end` to it, short of a call. */
+static void blame_skipped(walk *w, uint32_t from, uint32_t end, GHashTable *targets)
+{
+    const outline *o = w->o;
+    g_autoptr(GArray) region = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));
+    g_array_append_val(region, from);
+    spread(o, region, end);
+    for (guint i = 1; i < region->len; i++)
+        put(seen, ITEMS(region, uint32_t)[i]);
+    g_autoptr(GList) next = g_hash_table_get_keys(targets);
+    for (const GList *n = next; n; n = n->next) {
+        uint32_t to = GPOINTER_TO_UINT(n->data) - 1;
+        if (to != end && put(seen, to))
+            g_array_append_val(nodes, to);
+    }
+    guint sighted = nodes->len;
+    bool passes_end = false;
+    for (guint i = 0; i < nodes->len; i++) {
+        const GArray *sources = o->nodes[ITEMS(nodes, uint32_t)[i]].sources;
+        for (guint k = 0; k < sources->len; k++) {
+            uint32_t before = ITEMS(sources, uint32_t)[k];
+            unsigned calls = o->nodes[before].hides & (HIDES_CALL | HIDES_INLINED | HIDES_BRANCH);
+            passes_end |= before == end && calls != HIDES_CALL;
+            if (before != end && calls != HIDES_CALL && put(seen, before))
+                g_array_append_val(nodes, before);
+        }
+    }
+    if (!passes_end)
+        return;
+    /* Of the nodes that lead there, those that `end` leads to. */
+    g_hash_table_remove_all(seen);
+    for (guint i = sighted; i < nodes->len; i++)
+        put(seen, ITEMS(nodes, uint32_t)[i]);
+    g_array_set_size(nodes, 0);
+    g_array_append_val(nodes, end);
+    for (guint i = 0; i < nodes->len; i++) {
+        for (guint k = 0; k < outline_way_count(o, ITEMS(nodes, uint32_t)[i]); k++) {
+            uint32_t to = outline_way(o, ITEMS(nodes, uint32_t)[i], k);
+            if (g_hash_table_remove(seen, GUINT_TO_POINTER(to + 1)))
+                g_array_append_val(nodes, to);
+        }
+    }
+    blame_all(w->s, nodes, 0, FAULT_RESHAPED);
+}
+
 static void blame_region(walk *w, uint32_t from)
 {
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));
@@ -90,6 +139,7 @@ static void blame_region(walk *w, uint32_t from)
     spread(w->o, nodes, end);
     blame_all(w->s, nodes, 1, FAULT_RESHAPED);
     blame_all(w->s, w->passed, 0, FAULT_RESHAPED);
+    blame_skipped(w, from, end, w->next);
 }
 
 /* Passes over a decision of which nothing at all is left to see. */
@@ -235,8 +285,12 @@ static uint32_t pass_join(walk *w, uint32_t first, uint32_t address)
     best = runs_on ? best : first;
     for (uint32_t i = first; i < end; i++)
         *(i < best ? &all[i].passed_by : &all[i].jumped_to) = true;
-    for (uint32_t i = first; i < best; i++)
+    for (uint32_t i = first; i < best; i++) {
         g_array_append_val(w->passed, all[i].node);
+        /* The jump runs its code after all, so it may have skipped what the source has between. */
+        if (distance(w, all[i].node) == NODE_NONE && sightings_begin(w->s, all[i].node, address))
+            put(w->entered, all[i].node);
+    }
     return best;
 }
 
@@ -338,6 +392,7 @@ static void walk_from(walk *w, uint32_t node, const sighting *start, bool first_
     g_hash_table_remove_all(w->next);
     g_hash_table_remove_all(w->visited);
     g_hash_table_remove_all(w->positions);
+    g_hash_table_remove_all(w->entered);
     g_array_set_size(w->queue, 0);
     g_array_set_size(w->passed, 0);
     if (start && start->row)
@@ -363,6 +418,8 @@ static void walk_from(walk *w, uint32_t node, const sighting *start, bool first_
         blame_returns(w, node);
     else if (g_hash_table_size(w->next) > 0 && (!conforms(w, node, first_turn) || w->reshaped))
         blame_region(w, node);
+    if (g_hash_table_size(w->entered) > 0)
+        blame_skipped(w, node, w->o->nodes[node].meeting, w->entered);
 }
 
 static void walk_all(survey *s)
@@ -373,6 +430,7 @@ static void walk_all(survey *s)
     g_autoptr(GHashTable) next = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) entered = g_hash_table_new(NULL, NULL);
     walk w = {s,
               s->source,
               waiting,
@@ -380,6 +438,7 @@ static void walk_all(survey *s)
               .visited = visited,
               .positions = positions,
               .queue = queue,
+              .entered = entered,
               .passed = passed};
     walk_from(&w, s->inlined ? NODE_NONE : NODE_ENTRY, NULL, false);
     const sighting *all = ITEMS(s->sightings, sighting);
@@ -410,9 +469,10 @@ static void add_point(survey *s, const sighting *seen)
         address = earlier;
     else if (seen->passed_by)
         blame(s, seen->node, seen->jumped_to ? FAULT_RESHAPED : FAULT_SHARED);
-    if (seen->continues || last == address)
+    if (seen->continues || seen->is_late || last == address)
         blame(s, seen->node, FAULT_RESHAPED);
-    g_array_append_val(v->points, address);
+    if (!seen->is_late)
+        g_array_append_val(v->points, address);
 }
 
 static void check_loop(survey *s, const sighting *seen, bool unlikely)

@@ -32,6 +32,7 @@ typedef struct {
     bool any_turn;             /* Not only as the first test of a loop. */
     bool passed_by, jumped_to; /* A mark at a join: whether jumps there miss it, and meet it. */
     bool continues;            /* It can follow another of its node. */
+    bool is_late;              /* A mark that was moved past a call which may not return. */
 } sighting;
 
 typedef struct {
@@ -79,6 +80,9 @@ bool sightings_find(survey *s);
 uint32_t sightings_node_at(const survey *s, uint32_t address);
 code_range sightings_block(const survey *s, uint32_t address);
 const code_transfer *sightings_transfer(const survey *s, uint32_t address);
+
+/* Whether the block that starts at an address runs code of a node, or of a call inlined there. */
+bool sightings_begin(const survey *s, uint32_t node, uint32_t address);
 
 /* Whether a node may branch within itself: by an operator, a macro or an inlined function. */
 bool sightings_may_branch(const survey *s, const sighting *seen);
