@@ -6,7 +6,6 @@
 #include "extract/survey.h"
 
 #define MOST_SWEEPS 32
-#define MOST_NEIGHBOURS 32
 
 typedef struct {
     uint64_t sum;     /* Of the edges that are known. */
@@ -189,7 +188,7 @@ static bool settle_beside(balance *b, uint32_t n, bool forward)
     const unsigned slow = HIDES_CALL | HIDES_BRANCH;
     const outline_node *nodes = b->o->nodes;
     uint32_t at = n;
-    for (int i = 0; i < MOST_NEIGHBOURS; i++) {
+    for (int i = 0; i < OUTLINE_MOST_NEIGHBOURS; i++) {
         uint32_t other = outline_neighbour(b->o, at, forward);
         if (other == NODE_NONE || nodes[forward ? at : other].hides & slow)
             return false;

@@ -4,7 +4,28 @@
 
 #define MOST_FUNCTIONS 64
 
-static bool stores_or_calls(const survey *s, code_range range, GArray *functions)
+/* What a scan in the order of addresses knows of where stores go. */
+typedef struct {
+    bool exposes_frame; /* Another register than the stack pointer may point into a frame. */
+    uint32_t outside;   /* The registers that hold a fixed address. */
+} bases;
+
+/* Returns whether the instruction stores outside the frames. */
+static bool follow(bases *b, const isa_insn *insn, uint8_t stack)
+{
+    if (insn->op == OP_STORE)
+        return insn->rs1 != stack && (!b->exposes_frame || b->outside & isa_mask(insn->rs1));
+    bool adds = insn->op == OP_ADD;
+    bool is_outside = insn->op == OP_CONST || ((adds || insn->op == OP_OR) && insn->rs2 == ISA_ZERO &&
+                                               b->outside & isa_mask(insn->rs1));
+    b->outside &= ~(insn->writes | isa_mask(insn->rd));
+    b->outside |= is_outside && insn->rd != stack ? isa_mask(insn->rd) : 0;
+    b->exposes_frame |= insn->opens_window ||
+                        (adds && insn->rd != stack && (insn->rs1 == stack || insn->rs2 == stack));
+    return false;
+}
+
+static bool stores_or_calls(const survey *s, code_range range, bases *b, GArray *functions)
 {
     isa_insn insn;
     for (uint32_t at = range.first; at < range.end;) {
@@ -12,7 +33,7 @@ static bool stores_or_calls(const survey *s, code_range range, GArray *functions
             at += s->img->isa->align_bytes;
             continue;
         }
-        if (insn.op == OP_STORE && insn.rs1 != s->img->isa->stack)
+        if (follow(b, &insn, s->img->isa->stack))
             return true;
         const code_transfer *t =
             insn.is_transfer ? code_transfer_at(s->c, at + insn.slot_bytes) : NULL;
@@ -32,10 +53,12 @@ bool effects_are_seen(const survey *s)
 {
     g_autoptr(GArray) functions = g_array_new(false, false, sizeof(uint32_t));
     g_array_append_val(functions, s->host);
+    bases b = {0};
     for (guint i = 0; i < functions->len; i++) {
+        b.outside = 0;
         const code_function *f = &s->c->functions[ITEMS(functions, uint32_t)[i]];
         for (uint32_t n = 0; n < f->range_count; n++)
-            if (stores_or_calls(s, f->ranges[n], functions))
+            if (stores_or_calls(s, f->ranges[n], &b, functions))
                 return true;
     }
     return false;

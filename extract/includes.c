@@ -168,6 +168,14 @@ static const GPtrArray *seek(includes *k, const char *name)
              part = strchr(part + 1, '/'))
             g_string_append(folder, "/..");
     }
+    /* No image names a folder whose headers hold only macros and prototypes. */
+    static const char *const usual[] = {"include", "inc", "Inc", "../include", "../inc", "../Inc"};
+    bool is_missing = found->len == 0;
+    for (size_t i = 0; i < k->folders->len * G_N_ELEMENTS(usual) && is_missing; i++) {
+        g_autofree char *folder = g_build_filename(k->folders->pdata[i / G_N_ELEMENTS(usual)],
+                                                   usual[i % G_N_ELEMENTS(usual)], NULL);
+        add_from(k, folder, name, found);
+    }
     return found;
 }
 

@@ -5,6 +5,7 @@
 #include "extract/hidden.h"
 
 #define NODE_NONE UINT32_MAX
+#define OUTLINE_MOST_NEIGHBOURS 32 /* How far a straight run of statements is followed. */
 
 /* The first nodes of each outline. */
 enum {

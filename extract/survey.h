@@ -66,6 +66,13 @@ unsigned survey_flags(image *img, const code_function *f);
 void survey_run(survey *s);
 void survey_clear(survey *s);
 
+/* Each makes a verdict worse, if it is not yet as bad: a node's, or those inside a loop. */
+void survey_blame(survey *s, uint32_t node, fault f);
+void survey_blame_loop(survey *s, uint32_t loop, fault f);
+
+/* Walks from each sighting, and blames the nodes around it if the code is unlike the outline. */
+void conformance_check(survey *s);
+
 /* Counts further nodes, whose flows follow from those of the nodes that are counted. */
 void balance_run(survey *s);
 

@@ -59,14 +59,14 @@ BITS = """#define LOCK() do { /* A comment does not end a directive. */ \\
 @pytest.mark.parametrize(("compiler", "remedy"), [("gcc", "-g3"), ("clang", "-fdebug-macro")])
 def test_macros_that_are_read_cost_no_line(compiler, remedy):
     source = statements.HEAD + SEEN
-    Path("include").mkdir()
-    Path("include/bits.h").write_text(BITS)
-    truth = statements.true_counts(source, "-Iinclude")
+    Path("apart").mkdir()
+    Path("apart/bits.h").write_text(BITS)
+    truth = statements.true_counts(source, "-Iapart")
     last = list(truth)[-3:-1]
-    found = statements.observed_counts(source, last, COMPILERS[compiler], "-O2", "-Iinclude")
+    found = statements.observed_counts(source, last, COMPILERS[compiler], "-O2", "-Iapart")
     assert all(remedy in refusal and "line 12 " in refusal for refusal in found.values())
     found = statements.observed_counts(
-        source, last, COMPILERS[compiler], "-O2", "-Iinclude", remedy
+        source, last, COMPILERS[compiler], "-O2", "-Iapart", remedy
     )
     assert found == {name: truth[name] for name in last}
 
@@ -150,3 +150,17 @@ def test_forms_of_cxx(compiler):
     truth = statements.true_counts(source, *options.split())
     for level in LEVELS if LONG else ["-O0", "-O2", "-Os"]:
         assert tally(source, truth, compiler, f"{level} {options}")["lines", True] >= 4
+
+
+def test_merged_calls_of_a_function_that_stores_only_to_its_frame():
+    source = """volatile unsigned sink, seed = 1;
+        static __attribute__((noinline)) unsigned pick(unsigned x) {$
+            $unsigned t[8] = {1, x, 3, 4, 5, 6, 7, x};
+            @t[x & 7] = 2;
+            @return t[x >> 1 & 7];
+        }
+        void run(void) { unsigned x = seed; for (int i = 0; i < 9; i++) sink = pick(x); }
+        """
+    truth = statements.true_counts(source)
+    for compiler in ("gcc", "clang", "gcc-arm", "gcc-sparc"):
+        tally(source, truth, compiler, "-O2")

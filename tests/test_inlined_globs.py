@@ -52,8 +52,8 @@ def test_a_glob_counts_the_copies(elf):
 @pytest.mark.parametrize("options", [(), ("--rules", "r.rules")])
 def test_a_glob_refuses_copies_that_cannot_be_counted(elf, options):
     Path("r.rules").write_text("r: exec(aux_called) < 1000\n")
-    done = bystander("observe", elf, "-w", "odd_*", *options, "-o", "t.trace", status=None)
-    assert done.returncode == 1 or options
+    done = bystander("observe", elf, "-w", "odd_*", *options, "-o", "t.trace", status=1)
+    assert "odd_drain.inlined is refused" in done.stderr
     rows = by_name(table("stats", "t.trace", status=1))
     assert (rows["odd_drain.inlined"]["kind"], rows["odd_drain.inlined"]["calls"]) == ("refused", "")
 

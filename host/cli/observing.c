@@ -154,11 +154,11 @@ static GPtrArray *resolve(const cli *c, options *o, const rule_set *rules, const
                             o->watch != NULL ? (const char **)o->watch : (const char **)everything);
     g_strv_builder_addv(builder, (const char **)c->arguments + 1);
     g_auto(GStrv) selectors = g_strv_builder_end(builder);
-    if (rules != NULL && !o->chip.alone)
-        return bind_watch(rules, img, (const char *const *)selectors, error);
-    GPtrArray *objects = selector_resolve(img, (const char *const *)selectors, error);
+    const char *const *names = (const char *const *)selectors;
+    GPtrArray *objects = rules != NULL && !o->chip.alone ? bind_watch(rules, img, names, error)
+                                                         : selector_resolve(img, names, error);
     if (objects != NULL && !o->chip.alone) /* Its table has no rows for refusals. */
-        o->refused = observe_drop_refused(p, img, (const char *const *)selectors, objects);
+        o->refused = observe_drop_refused(p, img, rules != NULL ? NULL : names, objects);
     return objects;
 }
 

@@ -79,7 +79,7 @@ timeline_refused observe_drop_refused(const platform *p, image *img, const char 
         g_ptr_array_remove_index(objects, i);
     }
     filter_core core = core_of(p);
-    g_auto(GStrv) hidden = p->tap == FILTER_TAP_BUS && core.unmarked && !p->code_cache
+    g_auto(GStrv) hidden = selectors != NULL && p->tap == FILTER_TAP_BUS && core.unmarked && !p->code_cache
                                ? refusals_drop(img, &core, selectors, objects)
                                : NULL;
     if (hidden != NULL) {

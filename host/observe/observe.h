@@ -41,7 +41,8 @@ G_GNUC_WARN_UNUSED_RESULT filter *observe_plan(const observe_request *request,
 
 /* Takes out of `objects` the functions that this platform's tap cannot count, unless one of the
  * selectors that is no glob names them. So go the inlined copies whose entries are uncertain,
- * if anything else is left. The caller owns the result's parts. */
+ * if anything else is left; with `selectors` NULL, only they go. The caller owns the result's
+ * parts. */
 timeline_refused observe_drop_refused(const platform *p, image *img, const char *const *selectors,
                                       GPtrArray *objects);
 
