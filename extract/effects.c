@@ -3,25 +3,30 @@
 #include "extract/survey.h"
 
 #define MOST_FUNCTIONS 64
+#define WINDOW_FRAME_POINTER 30
 
 /* What a scan in the order of addresses knows of where stores go. */
 typedef struct {
-    bool exposes_frame; /* Another register than the stack pointer may point into a frame. */
-    uint32_t outside;   /* The registers that hold a fixed address. */
+    bool exposes_frame; /* Another register than the stack pointer has pointed into a frame. */
+    uint32_t inside;    /* The registers that may do so now. */
 } bases;
 
 /* Returns whether the instruction stores outside the frames. */
 static bool follow(bases *b, const isa_insn *insn, uint8_t stack)
 {
+    bool derives = insn->op != OP_CONST && insn->op != OP_OTHER && insn->op != OP_COMPARE &&
+                   (b->inside | isa_mask(stack)) & (isa_mask(insn->rs1) | isa_mask(insn->rs2));
     if (insn->op == OP_STORE)
-        return insn->rs1 != stack && (!b->exposes_frame || b->outside & isa_mask(insn->rs1));
-    bool adds = insn->op == OP_ADD;
-    bool is_outside = insn->op == OP_CONST || ((adds || insn->op == OP_OR) && insn->rs2 == ISA_ZERO &&
-                                               b->outside & isa_mask(insn->rs1));
-    b->outside &= ~(insn->writes | isa_mask(insn->rd));
-    b->outside |= is_outside && insn->rd != stack ? isa_mask(insn->rd) : 0;
-    b->exposes_frame |= insn->opens_window ||
-                        (adds && insn->rd != stack && (insn->rs1 == stack || insn->rs2 == stack));
+        return !derives;
+    uint32_t written = insn->writes & ~isa_mask(stack);
+    if (insn->opens_window) {
+        b->inside |= isa_mask(WINDOW_FRAME_POINTER);
+    } else if (derives && (insn->op != OP_LOAD || b->exposes_frame)) {
+        b->inside |= written;
+        b->exposes_frame |= written != 0;
+    } else if (insn->op != OP_OTHER) {
+        b->inside &= ~written;
+    }
     return false;
 }
 
@@ -55,7 +60,7 @@ bool effects_are_seen(const survey *s)
     g_array_append_val(functions, s->host);
     bases b = {0};
     for (guint i = 0; i < functions->len; i++) {
-        b.outside = 0;
+        b.inside = b.exposes_frame ? UINT32_MAX : 0;
         const code_function *f = &s->c->functions[ITEMS(functions, uint32_t)[i]];
         for (uint32_t n = 0; n < f->range_count; n++)
             if (stores_or_calls(s, f->ranges[n], &b, functions))
