@@ -298,7 +298,8 @@ static bool is_backed(const survey *s, uint32_t index)
     uint32_t node = all[index].node;
     while (index < s->sightings->len && all[index].node == node)
         index++;
-    for (int i = 0; i < OUTLINE_MOST_NEIGHBOURS && index < s->sightings->len && node != NODE_NONE; i++) {
+    for (int i = 0; i < OUTLINE_MOST_NEIGHBOURS && index < s->sightings->len && node != NODE_NONE;
+         i++) {
         node = outline_neighbour(s->source, node, true);
         if (node != NODE_NONE && node == all[index].node)
             return !sightings_may_branch(s, &all[index]);

@@ -314,6 +314,7 @@ image *image_from_bytes(GBytes *bytes, const char *name, GError **error)
     g_array_set_clear_func(img->segments, clear_segment);
     img->sections = g_array_new(false, false, sizeof(image_section));
     img->zeroed = g_array_new(false, false, sizeof(image_section));
+    img->header_folders = g_ptr_array_new();
     img->thread_locals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     img->debug = debug_new();
     img->shown_symbols = g_hash_table_new(NULL, NULL);
@@ -365,6 +366,7 @@ void image_free(image *img)
     code_store_free(img->code);
     debug_free(img->debug);
     g_string_chunk_free(img->strings);
+    g_ptr_array_unref(img->header_folders);
     g_array_unref(img->symbols);
     g_array_unref(img->sections);
     g_array_unref(img->zeroed);
@@ -376,6 +378,11 @@ void image_free(image *img)
     g_free(img->name);
     g_rec_mutex_clear(&img->lock);
     g_free(img);
+}
+
+void image_add_header_folder(image *img, const char *folder)
+{
+    g_ptr_array_add(img->header_folders, g_string_chunk_insert(img->strings, folder));
 }
 
 const char *image_name(const image *img)

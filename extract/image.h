@@ -25,6 +25,9 @@ void image_free(image *img);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(image, image_free)
 
 const char *image_name(const image *img);
+
+/* Names a folder of headers that DWARF does not. Call it before any selector is resolved. */
+void image_add_header_folder(image *img, const char *folder);
 GBytes *image_bytes(const image *img);
 const char *image_isa(const image *img); /* "rv32", "rv64", "sparcv8" or "thumb". */
 uint32_t image_entry(const image *img);

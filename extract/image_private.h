@@ -51,6 +51,7 @@ struct image {
     GArray *zeroed;            /* The same, without bytes: those that the file does not hold. */
     GArray *symbols;           /* Of symbol, by address, then kind, binding and name. */
     GStringChunk *strings;
+    GPtrArray *header_folders; /* Of texts in `strings`. */
     bool has_dwarf;
     bool zstd_dwarf;
     bool links_dwarf; /* It names another file that holds debug information. */

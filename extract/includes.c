@@ -134,6 +134,8 @@ static void list_folders(includes *k)
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     k->folders = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(k->folders, g_strdup("."));
+    for (guint i = 0; i < k->img->header_folders->len; i++)
+        g_ptr_array_add(k->folders, g_strdup(k->img->header_folders->pdata[i]));
     for (size_t at = 0; t && at < t->text_bytes; at += strlen(t->texts + at) + 1) {
         char *folder = strchr(t->texts + at, '/') ? g_path_get_dirname(t->texts + at) : NULL;
         const char *here =
@@ -179,7 +181,8 @@ static const GPtrArray *seek(includes *k, const char *name)
     return found;
 }
 
-/* Their macros hide no jump, and need not be read. Those of C++ have no dot. */
+/* Their macros hide no jump, and need not be read. Those of C++ have no dot. A suite's
+ * parameters are as good as options. */
 static bool is_standard(const char *name)
 {
     static const char *const names[] = {
@@ -188,7 +191,8 @@ static bool is_standard(const char *name)
         "signal.h",   "string.h",  "tgmath.h",   "time.h",   "uchar.h",       "wchar.h",
         "wctype.h",   "unistd.h",  "stdalign.h", "stdarg.h", "stdatomic.h",   "stdbool.h",
         "stddef.h",   "stdint.h",  "stdio.h",    "stdlib.h", "stdnoreturn.h", NULL};
-    return !strchr(name, '.') || g_strv_contains(names, name);
+    return !strchr(name, '.') || g_str_has_prefix(name, "bystander_parameters.") ||
+           g_strv_contains(names, name);
 }
 
 static void find_included(includes *k, header *h)

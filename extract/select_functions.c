@@ -340,7 +340,8 @@ match select_functions(resolver *r, const query *q, name_form form, GPtrArray *f
             g_ptr_array_add(found, function_object(r, name));
         /* The copies follow the last of a function's clones. */
         if ((*name->suffix && strstr(stem, name->suffix)) ||
-            (i + 1 < names->len && name->function != ((function_name *)names->pdata[i + 1])->function &&
+            (i + 1 < names->len &&
+             name->function != ((function_name *)names->pdata[i + 1])->function &&
              same_source(r, name, names->pdata[i + 1])))
             continue;
         object *copies = inlined_object(r, name);

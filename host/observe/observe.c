@@ -79,9 +79,10 @@ timeline_refused observe_drop_refused(const platform *p, image *img, const char 
         g_ptr_array_remove_index(objects, i);
     }
     filter_core core = core_of(p);
-    g_auto(GStrv) hidden = selectors != NULL && p->tap == FILTER_TAP_BUS && core.unmarked && !p->code_cache
-                               ? refusals_drop(img, &core, selectors, objects)
-                               : NULL;
+    g_auto(GStrv) hidden =
+        selectors != NULL && p->tap == FILTER_TAP_BUS && core.unmarked && !p->code_cache
+            ? refusals_drop(img, &core, selectors, objects)
+            : NULL;
     if (hidden != NULL) {
         g_autofree char *list = g_strjoinv(", ", hidden);
         g_strv_builder_addv(names, (const char **)hidden);

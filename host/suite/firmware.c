@@ -3,6 +3,7 @@
 #include "host/suite/firmware.h"
 
 #include "host/analysis/rules/bind.h"
+#include "host/platform/platform.h"
 #include "host/suite/build.h"
 #include "host/suite/fault.h"
 #include "host/suite/measure.h"
@@ -139,7 +140,13 @@ firmware *firmware_load(const suite *s, const sweep *w, const char *builds, cons
     /* Traces and messages hold this name, which is the same wherever the folder is. */
     g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);
     f->img = image_from_bytes(bytes, BUILD_IMAGE, error);
-    return f->img && examine(f, s, error) ? g_steal_pointer(&f) : NULL;
+    g_autofree char *header = f->img ? platform_data_path("target/bystander.h", error) : NULL;
+    if (!header)
+        return NULL;
+    g_autofree char *target_folder = g_path_get_dirname(header);
+    image_add_header_folder(f->img, target_folder);
+    image_add_header_folder(f->img, s->folder);
+    return examine(f, s, error) ? g_steal_pointer(&f) : NULL;
 }
 
 void firmware_free(firmware *f)
