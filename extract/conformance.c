@@ -5,6 +5,12 @@
  * loop, a way is missing. Then no node counts, up to where all the ways meet again. */
 #include "extract/survey.h"
 
+/* How a walk left a block. With neither, it branched or stopped. */
+typedef struct {
+    uint32_t node;  /* It sighted this one, unless that is NODE_NONE. */
+    uint32_t block; /* It went on to this one, unless that is 0. */
+} block_end;
+
 typedef struct {
     survey *s;
     const outline *o;
@@ -14,11 +20,14 @@ typedef struct {
     uint32_t node;         /* Where it started; NODE_NONE outside an inlined copy. */
     const sighting *start; /* Or NULL. */
     GHashTable *next;      /* The nodes sighted next, plus 1. */
-    GHashTable *visited;   /* The addresses jumped to, plus 1. */
+    GHashTable *visited;   /* From each address jumped to, plus 1, to its index in `ends`. */
     GHashTable *positions; /* The anchors that it passed, by their position in the source. */
     GArray *queue;         /* Of pairs: an address, and whether a jump leads there. */
     GHashTable *entered;   /* Those among `passed` whose code it ran. */
     GArray *passed;        /* The nodes of the marks that its jumps passed by. */
+    GArray *forks;         /* Where its branches lead: indices into `ends`. */
+    GArray *ends;          /* Of block_end, for the start and then each entry of the queue. */
+    uint32_t met;          /* The node at which it stopped last. */
     bool reshaped;
 } walk;
 
@@ -62,6 +71,11 @@ static bool is_repeat(walk *w, const sighting *seen)
     return earlier && earlier != seen;
 }
 
+static bool is_plain_call(const outline_node *node)
+{
+    return (node->hides & (HIDES_CALL | HIDES_INLINED | HIDES_BRANCH)) == HIDES_CALL;
+}
+
 /* A node that is sighted next, but lies beyond `end`, may have been reached by skipping the first
  * tests of a loop's next turn. Blames what lies on the ways from `end` to it, short of a call. */
 static void blame_skipped(walk *w, uint32_t from, uint32_t end, GHashTable *targets)
@@ -86,9 +100,10 @@ static void blame_skipped(walk *w, uint32_t from, uint32_t end, GHashTable *targ
         const GArray *sources = o->nodes[ITEMS(nodes, uint32_t)[i]].sources;
         for (guint k = 0; k < sources->len; k++) {
             uint32_t before = ITEMS(sources, uint32_t)[k];
-            unsigned calls = o->nodes[before].hides & (HIDES_CALL | HIDES_INLINED | HIDES_BRANCH);
-            passes_end |= before == end && calls != HIDES_CALL;
-            if (before != end && calls != HIDES_CALL && put(seen, before))
+            if (is_plain_call(&o->nodes[before]))
+                continue;
+            passes_end |= before == end;
+            if (before != end && put(seen, before))
                 g_array_append_val(nodes, before);
         }
     }
@@ -179,6 +194,47 @@ static void follow_on(walk *w, uint32_t first, GHashTable *found)
     }
 }
 
+/* How many of the walk's branches lead straight to a node. */
+static guint count_edges(const walk *w, uint32_t node)
+{
+    const block_end *ends = ITEMS(w->ends, block_end);
+    guint count = 0;
+    for (guint i = 0; i < w->forks->len; i++) {
+        uint32_t at = ITEMS(w->forks, uint32_t)[i];
+        for (guint steps = 0; at != 0 && ends[at].block != 0 && steps < w->ends->len; steps++)
+            at = ends[at].block;
+        count += (at != 0 ? ends[at].node : NODE_END) == node;
+    }
+    return count;
+}
+
+/* Whether a way of a decision leads to a node through statements that may have no code. */
+static bool may_slip(const outline *o, uint32_t from, guint way, uint32_t to)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));
+    g_array_append_vals(nodes, &(uint32_t){outline_way(o, from, way)}, 1);
+    if (o->nodes[from].kind != NODE_TEST || way != 0) /* A whole loop may have no code. */
+        put(seen, from);
+    for (guint i = 0; i < nodes->len; i++) {
+        uint32_t at = ITEMS(nodes, uint32_t)[i];
+        if (at == to)
+            return true;
+        for (guint k = 0; k < outline_way_count(o, at) && !is_plain_call(&o->nodes[at]); k++)
+            if (put(seen, outline_way(o, at, k)))
+                g_array_append_vals(nodes, &(uint32_t){outline_way(o, at, k)}, 1);
+    }
+    return false;
+}
+
+/* The compiler may see that one way does nothing after some of a condition's branches, and send
+ * those where the other way leads. Then more branches lead there than the condition has. */
+static bool has_stray_edge(const walk *w, uint32_t from, guint way, uint32_t to)
+{
+    return outline_way_count(w->o, from) == 2 && w->forks->len > 2 &&
+           count_edges(w, to) > outline_edges(w->o, from, way) && may_slip(w->o, from, !way, to);
+}
+
 static bool conforms(walk *w, uint32_t from, bool first_turn)
 {
     g_autoptr(GHashTable) found = g_hash_table_new(NULL, NULL);
@@ -189,7 +245,7 @@ static bool conforms(walk *w, uint32_t from, bool first_turn)
     for (guint k = 0; k < ways; k++) {
         bool missed = false;
         uint32_t at = follow(w, from, k, &missed);
-        if (at == NODE_NONE)
+        if (at == NODE_NONE || (sighted > 1 && has_stray_edge(w, from, k, at)))
             return false;
         /* A case of which nothing is seen may have been merged with one that is. */
         if (missed && sighted > 1 && ways > 2 && outline_way(w->o, from, k) != at)
@@ -238,12 +294,19 @@ static void blame_returns(walk *w, uint32_t from)
     }
 }
 
-static void reach(walk *w, uint32_t address, bool by_jump)
+/* Returns the index in `ends` of the block there, or 0 if control leaves the function. */
+static uint32_t reach(walk *w, uint32_t address, bool by_jump)
 {
-    if (code_function_at(w->s->c, address) != w->s->host)
+    if (code_function_at(w->s->c, address) != w->s->host) {
         put(w->next, NODE_END);
-    else if (put(w->visited, address + by_jump))
+        return 0;
+    }
+    void *key = GUINT_TO_POINTER(address + by_jump + 1);
+    if (!g_hash_table_contains(w->visited, key)) {
         g_array_append_vals(w->queue, (uint32_t[]){address, by_jump}, 2);
+        g_hash_table_insert(w->visited, key, GUINT_TO_POINTER(w->queue->len / 2));
+    }
+    return GPOINTER_TO_UINT(g_hash_table_lookup(w->visited, key));
 }
 
 /* Marks that end one way have the address at which others join it, and a jump passes them by.
@@ -273,7 +336,9 @@ static uint32_t pass_join(walk *w, uint32_t first, uint32_t address)
     for (uint32_t i = first; i < best; i++) {
         g_array_append_val(w->passed, all[i].node);
         /* The jump runs its code after all, so it may have skipped what the source has between. */
-        if (distance(w, all[i].node) == NODE_NONE && sightings_begin(w->s, all[i].node, address))
+        if (distance(w, all[i].node) == NODE_NONE &&
+            (sightings_owner(w->s, address) == all[i].node ||
+             sightings_first_of(w->s, all[i].node, sightings_block(w->s, address)) != CODE_NONE))
             put(w->entered, all[i].node);
     }
     return best;
@@ -307,6 +372,19 @@ static bool is_backed(const survey *s, uint32_t index)
     return false;
 }
 
+/* The statements after it may branch on the same condition, and have been joined too. */
+static void blame_joined(survey *s, uint32_t node)
+{
+    survey_blame(s, node, FAULT_RESHAPED);
+    for (int i = 0; i < OUTLINE_MOST_NEIGHBOURS; i++) {
+        node = outline_neighbour(s->source, node, true);
+        if (node == NODE_NONE || is_plain_call(&s->source->nodes[node]))
+            return;
+        if (s->source->nodes[node].hides & (HIDES_BRANCH | HIDES_INLINED))
+            survey_blame(s, node, FAULT_RESHAPED);
+    }
+}
+
 /* Takes in a sighting. Returns whether the walk goes on past it. */
 static bool meet(walk *w, uint32_t index)
 {
@@ -326,7 +404,7 @@ static bool meet(walk *w, uint32_t index)
         return true;
     }
     bool leaves = seen->node == NODE_NONE || is_next_copy;
-    put(w->next, leaves ? NODE_END : seen->node);
+    put(w->next, w->met = leaves ? NODE_END : seen->node);
     const outline_node *node = leaves ? NULL : &w->o->nodes[seen->node];
     arrive(w, index, node && node->kind == NODE_TEST && w->node <= node->loop);
     if (node && seen == w->start && (node->kind != NODE_PLAIN || sightings_may_branch(s, seen)))
@@ -335,7 +413,7 @@ static bool meet(walk *w, uint32_t index)
     if (node && seen->row && s->optimised && w->node != NODE_NONE &&
         outline_way_count(w->o, w->node) > 1 && !is_backed(s, index) &&
         sightings_may_branch(s, seen))
-        survey_blame(s, seen->node, FAULT_RESHAPED);
+        blame_joined(s, seen->node);
     /* Code of a condition after its last branch: that part of it was turned into arithmetic. */
     if (node && s->optimised && w->node != NODE_NONE && w->o->nodes[w->node].kind == NODE_CHOICE)
         w->reshaped |=
@@ -343,29 +421,49 @@ static bool meet(walk *w, uint32_t index)
     return false;
 }
 
-static void walk_block(walk *w, uint32_t address, uint32_t index)
+/* A branch that was lifted out of a loop chooses between versions of it, and one of those may have
+ * been left out as empty. */
+static void blame_lifted(walk *w, const code_transfer *branch)
+{
+    const outline_node *nodes = w->o->nodes;
+    uint32_t owner = sightings_owner(w->s, branch->address);
+    if (owner == NODE_NONE || owner == w->node || nodes[owner].kind >= NODE_LOOP)
+        return;
+    for (uint32_t loop = nodes[owner].loop; loop != NODE_NONE; loop = nodes[loop].loop)
+        if (w->node == NODE_NONE || w->node <= loop || w->node == nodes[loop].test ||
+            nodes[w->node].first >= nodes[loop].loop_end)
+            survey_blame_loop(w->s, loop, FAULT_RESHAPED);
+}
+
+static block_end walk_block(walk *w, uint32_t address, uint32_t index)
 {
     const GArray *all = w->s->sightings;
     const code_transfer *t = sightings_transfer(w->s, address);
     for (; index < all->len && (!t || ITEMS(all, sighting)[index].address <= t->last); index++)
         if (!meet(w, index))
-            return;
+            return (block_end){w->met, 0};
     if (!t)
-        return;
+        return (block_end){NODE_NONE, 0};
     /* GCC may move a whole arm into an annulled delay slot, and leave its mark on the other. */
     isa_insn insn;
     w->reshaped |= w->s->optimised && t->conditional && t->last != t->address &&
                    code_instruction_at(w->s->c, t->address, &insn) && insn.annuls;
+    if (t->conditional && w->s->optimised && w->s->marked)
+        blame_lifted(w, t);
     bool calls = t->kind == TRANSFER_CALL || t->kind == TRANSFER_TRAP;
-    if (!calls && t->target != CODE_NONE)
-        reach(w, t->target, t->target != t->next);
-    else if (!calls && t->table_count == 0)
-        put(w->next, NODE_END);
+    uint32_t ways[2];
+    guint count = 0;
+    if (!calls && (t->target != CODE_NONE || t->table_count == 0))
+        ways[count++] = reach(w, t->target, t->target != t->next);
     for (uint32_t i = 0; i < t->table_count; i++)
         reach(w, t->table[i], true);
     if ((t->conditional || (calls && !t->by_table && code_call_returns(w->s->c, t))) &&
         code_function_at(w->s->c, t->next) == w->s->host)
-        reach(w, t->next, false);
+        ways[count++] = reach(w, t->next, false);
+    if (count == 2)
+        g_array_append_vals(w->forks, ways, 2);
+    return count == 1 ? (block_end){ways[0] ? NODE_NONE : NODE_END, ways[0]}
+                      : (block_end){NODE_NONE, 0};
 }
 
 static void walk_from(walk *w, uint32_t node, const sighting *start, bool first_turn)
@@ -381,6 +479,8 @@ static void walk_from(walk *w, uint32_t node, const sighting *start, bool first_
     g_hash_table_remove_all(w->entered);
     g_array_set_size(w->queue, 0);
     g_array_set_size(w->passed, 0);
+    g_array_set_size(w->forks, 0);
+    g_array_set_size(w->ends, 1);
     if (start && start->row)
         is_repeat(w, start);
     if (start)
@@ -391,7 +491,8 @@ static void walk_from(walk *w, uint32_t node, const sighting *start, bool first_
         uint32_t address = ITEMS(w->queue, uint32_t)[i];
         uint32_t index = COUNT_BELOW(all, s->sightings->len, address, address);
         bool joins = s->marked && ITEMS(w->queue, uint32_t)[i + 1];
-        walk_block(w, address, joins ? pass_join(w, index, address) : index);
+        block_end end = walk_block(w, address, joins ? pass_join(w, index, address) : index);
+        g_array_append_val(w->ends, end);
     }
     if (node == NODE_NONE) {
         g_hash_table_remove(w->next, GUINT_TO_POINTER(NODE_END + 1));
@@ -417,6 +518,8 @@ void conformance_check(survey *s)
     g_autoptr(GHashTable) visited = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) entered = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) forks = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) ends = g_array_new(false, true, sizeof(block_end));
     walk w = {s,
               s->source,
               waiting,
@@ -424,6 +527,8 @@ void conformance_check(survey *s)
               .visited = visited,
               .positions = positions,
               .queue = queue,
+              .forks = forks,
+              .ends = ends,
               .entered = entered,
               .passed = passed};
     walk_from(&w, s->inlined ? NODE_NONE : NODE_ENTRY, NULL, false);

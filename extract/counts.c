@@ -25,6 +25,23 @@ static counts *counts_of(resolver *r)
     return k;
 }
 
+/* Adds the entries that DWARF gives for inlined copies, if they run as often as their heads. */
+static bool add_entries(const instance *i, GArray *points)
+{
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(uint32_t));
+    for (guint n = 0; n < i->copies->len; n++)
+        g_array_append_val(entries, ((const debug_function *)i->copies->pdata[n])->address);
+    g_array_sort(entries, compare_words);
+    for (guint n = 1; n < entries->len; n++)
+        if (ITEMS(entries, uint32_t)[n] == ITEMS(entries, uint32_t)[n - 1])
+            return false;
+    uint64_t flow = flows_sum(i->survey.wary_flows, entries);
+    if (flow == 0 || flow != flows_sum(i->survey.wary_flows, i->survey.verdicts[NODE_ENTRY].points))
+        return false;
+    g_array_append_vals(points, entries->data, entries->len);
+    return true;
+}
+
 static fault gather(counts *k, source_function *f, uint32_t node, bool copies, GArray *addresses)
 {
     fault worst = callers_judge(k, f, 0);
@@ -34,7 +51,9 @@ static fault gather(counts *k, source_function *f, uint32_t node, bool copies, G
         if (copies && !s->inlined)
             continue;
         worst = MAX(worst, s->verdicts[node].fault);
-        g_array_append_vals(points, s->verdicts[node].points->data, s->verdicts[node].points->len);
+        if (!copies || !add_entries(f->instances->pdata[n], points))
+            g_array_append_vals(points, s->verdicts[node].points->data,
+                                s->verdicts[node].points->len);
     }
     g_array_sort(points, compare_words);
     for (guint i = 1; i < points->len; i++)

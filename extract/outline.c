@@ -488,6 +488,23 @@ uint32_t outline_neighbour(const outline *o, uint32_t node, bool forward)
                                                                                         : NODE_NONE;
 }
 
+guint outline_edges(const outline *o, uint32_t node, guint way)
+{
+    const tokens *t = o->text;
+    guint operators[2] = {0}; /* Those of || add to the first way, and those of && to the second. */
+    guint in_call = 0;
+    if (tokens_is(t, o->nodes[node].first, "switch"))
+        return G_MAXUINT;
+    for (guint i = o->nodes[node].first; i < o->nodes[node].end; i++) {
+        const char *text = t->at[i].text;
+        if (*text == '(' && !tokens_among(&t->at[i - 1], "if while ( & | ;"))
+            in_call = MAX(in_call, t->at[i].partner);
+        if ((*text == '|' || *text == '&') && text[1] == *text && i >= in_call)
+            operators[*text == '&']++;
+    }
+    return operators[!way] == 0 ? 1 + operators[way] : 1;
+}
+
 uint32_t outline_calls(const outline *o, guint first, guint end, const char *name)
 {
     return hidden_calls(o->macros, o->text, first, end, name);

@@ -94,16 +94,16 @@ uint32_t sightings_first_of(const survey *s, uint32_t node, code_range range)
     return CODE_NONE;
 }
 
-bool sightings_begin(const survey *s, uint32_t node, uint32_t address)
+uint32_t sightings_owner(const survey *s, uint32_t address)
 {
     const debug_tables *t = s->img->debug->entries;
-    if (sightings_first_of(s, node, sightings_block(s, address)) != CODE_NONE)
-        return true;
-    for (const dwarf_entry *e = debug_copy_at(s->img, s->c->functions[s->host].entry, address); e;
-         e = debug_enclosing(t, e, DW_TAG_inlined_subroutine))
-        if (outline_node_at(s->source, e->line, e->column) == node)
-            return true;
-    return false;
+    uint32_t node = sightings_node_at(s, address);
+    const source_line *row = node == NODE_NONE ? source_line_at(s->img, address) : NULL;
+    for (const dwarf_entry *e = row ? debug_copy_at(s->img, s->c->functions[s->host].entry, address)
+                                    : NULL;
+         e && node == NODE_NONE; e = debug_enclosing(t, e, DW_TAG_inlined_subroutine))
+        node = outline_node_at(s->source, e->line, e->column);
+    return node;
 }
 
 bool sightings_may_branch(const survey *s, const sighting *seen)

@@ -88,8 +88,8 @@ uint32_t sightings_node_at(const survey *s, uint32_t address);
 code_range sightings_block(const survey *s, uint32_t address);
 const code_transfer *sightings_transfer(const survey *s, uint32_t address);
 
-/* Whether the block that starts at an address runs code of a node, or of a call inlined there. */
-bool sightings_begin(const survey *s, uint32_t node, uint32_t address);
+/* As sightings_node_at, but with marks too the code of an inlined call belongs to its statement. */
+uint32_t sightings_owner(const survey *s, uint32_t address);
 
 /* Whether a node may branch within itself: by an operator, a macro or an inlined function. */
 bool sightings_may_branch(const survey *s, const sighting *seen);
