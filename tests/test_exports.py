@@ -161,7 +161,9 @@ def test_vcd(trace):
         wanted = [(2 * c, v % 2**32) for n, c, v in listed(trace, "write") if n == name]
         assert set(wanted) <= set(waves["variables", name])
         assert steps(waves["writes", name], 1) == [time for time, _ in wanted]
-    assert steps(waves["lines", f"main.c:{LINE}"], 1) == [2 * cycle for name, cycle, _ in listed(trace, "hit") if name == f"main.c:{LINE}"]
+    assert steps(waves["lines", f"main.c:{LINE}"], 1) == [
+        2 * cycle for name, cycle, _ in listed(trace, "hit") if name == f"main.c:{LINE}"
+    ]
     assert (
         {(2 * c, v) for _, c, v in listed(trace, "span")}
         >= {change for change in waves["spans", SPAN] if change[1] is not None}

@@ -65,9 +65,7 @@ def test_macros_that_are_read_cost_no_line(compiler, remedy):
     last = list(truth)[-3:-1]
     found = statements.observed_counts(source, last, COMPILERS[compiler], "-O2", "-Iapart")
     assert all(remedy in refusal and "line 12 " in refusal for refusal in found.values())
-    found = statements.observed_counts(
-        source, last, COMPILERS[compiler], "-O2", "-Iapart", remedy
-    )
+    found = statements.observed_counts(source, last, COMPILERS[compiler], "-O2", "-Iapart", remedy)
     assert found == {name: truth[name] for name in last}
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""A glob treats inlined copies as a function's own name does, and nothing passes for lack of them."""
+"""A glob treats inlined copies as a plain name does, and nothing passes for lack of them."""
 
 from pathlib import Path
 
@@ -55,7 +55,10 @@ def test_a_glob_refuses_copies_that_cannot_be_counted(elf, options):
     done = bystander("observe", elf, "-w", "odd_*", *options, "-o", "t.trace", status=1)
     assert "odd_drain.inlined is refused" in done.stderr
     rows = by_name(table("stats", "t.trace", status=1))
-    assert (rows["odd_drain.inlined"]["kind"], rows["odd_drain.inlined"]["calls"]) == ("refused", "")
+    assert (rows["odd_drain.inlined"]["kind"], rows["odd_drain.inlined"]["calls"]) == (
+        "refused",
+        "",
+    )
 
 
 @pytest.mark.parametrize(

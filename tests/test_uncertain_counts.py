@@ -179,6 +179,9 @@ def test_each_refusal_is_given_once_and_all_at_once(elf):
 
 def test_the_remedy_for_a_merged_line_works_and_spans_and_rules_need_it_too(tmp_path):
     elf = firmware.build(tmp_path, {"main.c": MERGED}, "-Os")
+    assert [calls(elf, f"main.c:{n}") for n in (5, 8)] == ["4", "5"], "as their neighbours"
+    source = MERGED.replace("other = x;", "other = 3;").replace("2 * other", "2")
+    elf = firmware.build(tmp_path, {"main.c": source}, "-Os")
     kept = next(
         n for n in (5, 8) if "branch" in bystander("points", elf, f"main.c:{n}", status=None).stderr
     )
@@ -197,7 +200,7 @@ def test_the_remedy_for_a_merged_line_works_and_spans_and_rules_need_it_too(tmp_
         message = bystander(command, elf, *options, status=2).stderr
         assert f"{line} is refused" in message and "-Og" in message
     assert calls(elf, "main.c:3") == "9"
-    elf = firmware.build(tmp_path, {"main.c": MERGED}, "-Og")
+    elf = firmware.build(tmp_path, {"main.c": source}, "-Og")
     assert [calls(elf, f"main.c:{n}") for n in (5, 8)] == ["4", "5"]
 
 
@@ -254,3 +257,23 @@ def test_lines_of_cxx(tmp_path):
     elf = firmware.build(tmp_path, {"main.cpp": CLASSES}, "-O0", "-fno-exceptions")
     assert [calls(elf, f"main.cpp:{n}") for n in (5, 9, 15, 17)] == ["5", "10", "1", "5"]
     assert "line 12" in bystander("observe", elf, "-w", "main.cpp:13", status=2).stderr
+
+
+# Each seed's program has a line that the optimiser lets control pass by, with no sign of that in
+# the marks: a loop's first test, an emptied version of a loop, or part of a condition.
+@pytest.mark.parametrize(
+    ("seed", "compiler", "level"),
+    [
+        (1079, "gcc", "-O2"),
+        (1114, "gcc", "-O1"),
+        (1179, "gcc-arm", "-Os"),
+        (2016, "gcc", "-O3"),
+        (2077, "gcc", "-Os"),
+        (2151, "gcc", "-O1"),
+        (2301, "gcc", "-O3"),
+        (2314, "clang", "-Os"),
+    ],
+)
+def test_lines_that_control_slips_past(seed, compiler, level):
+    source = statements.random_program(seed)
+    assert tally(source, statements.true_counts(source), compiler, level)["lines", True] > 10
