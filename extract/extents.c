@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     body *b;          /* Or NULL. */
     guint first, end; /* Its token, or with no column those of its line. None without a line. */
+    bool paired;      /* The access before or after it has the same position and direction. */
 } site;
 
 /* The operands that an access may be from. */
@@ -175,15 +176,15 @@ static site site_of(extents *x, const dwarf_entry *scope, uint32_t address)
     const source_line *row = source_line_at(x->img, address);
     body *b = row ? body_at(x, scope, row) : body_of(x, scope);
     if (!row || !b)
-        return (site){b && b->named ? b : NULL, NO_TOKEN, NO_TOKEN};
+        return (site){b && b->named ? b : NULL, NO_TOKEN, .end = NO_TOKEN};
     const tokens *t = &b->file->tokens;
     guint first = tokens_from(t, row->number, row->column);
     if (first < b->o->open && !b->named)
         return (site){0};
     if (row->column == 0)
-        return (site){b, first, tokens_from(t, row->number + 1, 0)};
+        return (site){b, first, .end = tokens_from(t, row->number + 1, 0)};
     b->misfit |= t->at[first].line != row->number || t->at[first].column != row->column;
-    return (site){b, first, first + 1};
+    return (site){b, first, .end = first + 1};
 }
 
 static void count(tally *sum, const operand *o)
@@ -282,8 +283,9 @@ static extent judge(extents *x, const code_function *f, unsigned flags, const ex
     bool optimised = !(flags & ROW_UNOPTIMISED);
     bool repeats = optimised && (s->b->uses.loops || a->scope ||
                                  s->b != body_of(x, debug_function_at(x->img, f->entry)->entry));
-    /* A barrier keeps apart two assignments, each of which may have become a store of one half. */
-    if (s->b->uses.has_asm && (sum.masked > 1 || (sum.varies && repeats && !(flags & ROW_MARKED))))
+    /* Of two assignments such as `wide |= 1`, each may have become a store of one half. Whatever
+     * kept the compiler from merging them has left a load between the two. */
+    if (!s->paired && (sum.masked > 1 || (sum.varies && repeats && !(flags & ROW_MARKED))))
         sum.bits = MIN(sum.bits, OPERAND_WIDEST_BITS / 2);
     return (extent){a->address, a->address, sum.bits, optimised ? 0 : sum.most_bits,
                     sum.count == 1 && !sum.opaque && !repeats};
@@ -301,6 +303,10 @@ void extents_read(extents *x, const code_function *f, const extents_access *acce
         if (sites[i].b && !sites[i].b->misfit)
             count_among(&(tally){0}, &sites[i], accesses[i].stores, false);
     }
+    for (guint i = 1; i < count; i++)
+        if (sites[i].b == sites[i - 1].b && sites[i].first == sites[i - 1].first &&
+            accesses[i].stores == accesses[i - 1].stores)
+            sites[i].paired = sites[i - 1].paired = true;
     for (guint i = 0; i < count; i++) {
         extent e = {accesses[i].address, CODE_NONE, .single = false};
         if (sites[i].b && !sites[i].b->misfit)

@@ -226,9 +226,10 @@ static void finish(reader *r, const term *t)
         name++;
     for (guint i = sign; o && i < MIN(r->count, sign + DEEPEST) && !is(r, i, ";"); i++) {
         masks |= is(r, i, "| & ^");
-        reuses |= text_at(r, i) == text_at(r, name);
+        bool is_self = !reuses && text_at(r, i) == text_at(r, name);
+        reuses |= is_self;
         o->masks = masks && reuses && !o->is_volatile;
-        o->varies |= is_name(r, i);
+        o->varies |= is_name(r, i) && !is_self && !is(r, i + 1, ". ->");
     }
 }
 
@@ -269,7 +270,6 @@ static void read_asm(reader *r)
             *text_at(r, i) == '"' && strpbrk(text_at(r, i), is(r, i + 1, "(") ? "mogAQ" : "([{");
     if (accesses)
         add_both(r, keyword, 0, true);
-    r->out.has_asm = true;
 }
 
 /* Notes a call, whose arguments are in hand. One of memcpy or its kin may become accesses. */

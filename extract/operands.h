@@ -16,7 +16,7 @@ typedef struct {
     bool is_volatile; /* Or it may be. */
     bool opaque;      /* An unknown name, or an asm: it may hide any number of others. */
     bool masks;       /* With bitwise operators, so that a compiler may store only a part. */
-    bool varies;      /* What it assigns is no plain number. */
+    bool varies;      /* What it assigns depends on more than its own value. */
     bool seen;        /* For the caller to set. */
 } operand;
 
@@ -24,7 +24,6 @@ typedef struct {
     GArray *all;        /* Of operand. */
     GPtrArray *callees; /* Their names. */
     bool loops;         /* Or it may. */
-    bool has_asm;
 } operands;
 
 /* Where a function stands, which tells what its names mean. */

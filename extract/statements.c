@@ -157,14 +157,17 @@ static const listing *listing_of(statements *s, uint32_t function)
     if (o != NULL)
         return o;
     const code_function *f = &s->code->functions[function];
-    const source_line *line = source_line_at(s->img, f->entry);
+    g_autoptr(GPtrArray) steps = steps_of(s, f);
+    /* Clang may begin a function with code that has no position. */
+    const source_line *line = NULL;
+    for (guint i = 0; i < steps->len && line == NULL; i++)
+        line = source_line_at(s->img, ((const machine_step *)steps->pdata[i])->address);
     o = g_new(listing, 1);
     *o = (listing){g_array_new(FALSE, FALSE, sizeof(block)),
                    g_array_new(FALSE, FALSE, sizeof(mover)), line != NULL,
                    line != NULL && g_regex_match_simple("\\.(s|sx|asm|inc)$", line->file,
                                                         G_REGEX_CASELESS | G_REGEX_RAW, 0)};
     g_hash_table_insert(s->listings, GUINT_TO_POINTER(function), o);
-    g_autoptr(GPtrArray) steps = steps_of(s, f);
     g_autoptr(GHashTable) targets = targets_of(s, steps);
     block *b = NULL;
     for (guint i = 0; i < steps->len; i++) {

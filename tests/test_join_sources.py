@@ -26,6 +26,7 @@ HEADER = r"""
 #define NESTED(p, a, b) PUT(p, 0, a), PUT(p, 1, b)
 #define SETTER(name) NOINLINE void name(volatile U *p) { p->lo = 2; p->hi = 3; }
 #define FIELDS(f) (f)->x = 2, (f)->y = 3
+#define MARK(p) do { *p |= 2; fence(); *p |= 2ULL << 32; } while (0)
 #define EACH(k) for (int k = 0; k < 2; k++)
 """
 HEAD = r"""
@@ -35,6 +36,7 @@ struct S { uint64_t wide; uint32_t n; uint64_t *to; };
 struct fields { uint64_t x : 32, y : 32; };
 void *memcpy(void *, const void *, __SIZE_TYPE__);
 static inline void put32(volatile uint32_t *p, uint32_t v) { *p = v; }
+static inline void fence(void) { __asm__ volatile("" : : : "memory"); }
 static inline void put64(volatile uint64_t *p, uint64_t v) { *p = v; }
 static inline uint64_t get64(const volatile uint64_t *p) { return *p; }
 NOINLINE void show(uint64_t a, uint32_t b) { __asm__ volatile("" : : "r"(a), "r"(b)); }
@@ -50,6 +52,7 @@ ORDINARY = [
     ("uint64_t", "v = x;", [X]),
     ("uint64_t", "v += x;", [START + X]),
     ("uint64_t", "*p = x;", [X]),
+    ("uint64_t", "for (uint32_t k = 0; k < one; k++) p[k] ^= x;", [START ^ X]),
     ("volatile uint64_t", "for (int k = 0; k < 3; k++) *p = x + k;", [X, X + 1, X + 2]),
     ("volatile uint64_t", "EACH(k) ++*p;", [START + 1, START + 2]),
     ("uint64_t", "for (uint32_t k = 0; k < one; k++) p[k] = x;", [X]),
@@ -88,6 +91,10 @@ HALVES = [
         "set_both(p);",
         "FIELDS((volatile struct fields *)p);",
     )
+]
+HALVES += [
+    ("uint64_t", code, [START | 2, START | 2 | 2 << 32])
+    for code in ("MARK(p);", "EACH(k) { *p |= 2ULL << 32 * k; fence(); }")
 ]
 READS = [
     ("volatile uint64_t", "sink = v + a;", [START]),
