@@ -385,6 +385,19 @@ static void blame_joined(survey *s, uint32_t node)
     }
 }
 
+/* The last mark of a loop's body may be copied with the loop's test, to before the first turn. */
+static void blame_copied_mark(walk *w, uint32_t index)
+{
+    const sighting *all = ITEMS(w->s->sightings, sighting);
+    uint32_t loop = w->o->nodes[all[index].node].loop;
+    if (loop == NODE_NONE || (w->node > loop && w->node != NODE_NONE) ||
+        all[index].node == w->o->nodes[loop].test)
+        return;
+    for (guint i = index + 1; i < w->s->sightings->len && all[i].address == all[index].address; i++)
+        if (all[i].node == w->o->nodes[loop].test)
+            survey_blame_loop(w->s, loop, FAULT_RESHAPED);
+}
+
 /* Takes in a sighting. Returns whether the walk goes on past it. */
 static bool meet(walk *w, uint32_t index)
 {
@@ -409,6 +422,8 @@ static bool meet(walk *w, uint32_t index)
     arrive(w, index, node && node->kind == NODE_TEST && w->node <= node->loop);
     if (node && seen == w->start && (node->kind != NODE_PLAIN || sightings_may_branch(s, seen)))
         survey_blame(s, seen->node, FAULT_RESHAPED);
+    if (node && s->marked)
+        blame_copied_mark(w, index);
     /* Its first branch may have been joined with the decision before it. */
     if (node && seen->row && s->optimised && w->node != NODE_NONE &&
         outline_way_count(w->o, w->node) > 1 && !is_backed(s, index) &&

@@ -162,3 +162,25 @@ def test_merged_calls_of_a_function_that_stores_only_to_its_frame():
     truth = statements.true_counts(source)
     for compiler in ("gcc", "clang", "gcc-arm", "gcc-sparc"):
         tally(source, truth, compiler, "-O2")
+
+
+def test_no_macro_hangs_or_crashes_the_reader():
+    """None of these was compiled: each stands under a condition that is false."""
+    doubling = "".join(f"#define D{n}(x) D{n + 1}(x) D{n + 1}(x)\n" for n in range(60))
+    chain = "".join(f"#define C{n} C{n + 1}\n" for n in range(5000))
+    broken = ["(", "(x", " ## ", "(x) x ##", "(x) ## x", " {", " }", " do", " : :", "(x) \\", " A"]
+    for body in ["(x) D0(x)", "(x) C0", *broken]:
+        dead = f'{doubling}{chain}#include "fw.c"\n#include\n#define\n#define A STEP\n'
+        source = f"""volatile int sink;
+            #define STEP(x) sink = x
+            void run(void) {{
+                sink = 1;
+                STEP(2);
+            }}
+            #ifdef NEVER
+            {dead}#define STEP{body}
+
+            #endif
+            """
+        found = statements.observed_counts(source, ["fw.c:4"], COMPILERS["gcc"], "-O2")
+        assert found == {"fw.c:4": 1}

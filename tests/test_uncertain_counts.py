@@ -260,7 +260,7 @@ def test_lines_of_cxx(tmp_path):
 
 
 # Each seed's program has a line that the optimiser lets control pass by, with no sign of that in
-# the marks: a loop's first test, an emptied version of a loop, or part of a condition.
+# the marks: a loop's first test, an emptied loop, part of a condition, or a mark that was copied.
 @pytest.mark.parametrize(
     ("seed", "compiler", "level"),
     [
@@ -272,6 +272,8 @@ def test_lines_of_cxx(tmp_path):
         (2151, "gcc", "-O1"),
         (2301, "gcc", "-O3"),
         (2314, "clang", "-Os"),
+        (3050, "gcc", "-Os"),
+        (3293, "gcc", "-O1"),
     ],
 )
 def test_lines_that_control_slips_past(seed, compiler, level):
