@@ -145,6 +145,12 @@ static void settle_range(balance *b, code_range range, bool *is_late)
             at += b->s->img->isa->align_bytes;
             continue;
         }
+        const source_line *row = b->s->copy ? NULL : source_line_at(b->s->img, at);
+        if (row && (row->number < outline_line(b->o, b->o->first) ||
+                    row->number > outline_line(b->o, b->o->close))) {
+            at = row->end;
+            continue;
+        }
         uint32_t n = sightings_node_at(b->s, at);
         if (n > NODE_ENTRY && n != NODE_NONE && !is_late[n]) {
             if (!insn.predicated)
@@ -160,6 +166,12 @@ static void settle_instructions(balance *b)
     const survey *s = b->s;
     const code_function *f = &s->c->functions[s->host];
     g_autofree bool *is_late = g_new0(bool, b->o->count);
+    bool is_needed = false;
+    for (uint32_t n = NODE_ENTRY; n < b->o->count; n++)
+        is_needed |= b->flow[n] != 0 && !is_counted(&s->verdicts[n]) &&
+                     b->o->nodes[n].first < b->o->nodes[n].end;
+    if (!is_needed)
+        return;
     if (!s->inlined || !s->copy) {
         for (uint32_t i = 0; i < f->range_count; i++)
             settle_range(b, f->ranges[i], is_late);

@@ -441,7 +441,9 @@ static bool meet(walk *w, uint32_t index)
 static void blame_lifted(walk *w, const code_transfer *branch)
 {
     const outline_node *nodes = w->o->nodes;
-    uint32_t owner = sightings_owner(w->s, branch->address);
+    /* Most of the branches that a walk from an inlined copy meets are its host's. */
+    bool is_near = !w->s->inlined || (w->node != NODE_NONE && nodes[w->node].kind >= NODE_LOOP);
+    uint32_t owner = (is_near ? sightings_owner : sightings_node_at)(w->s, branch->address);
     if (owner == NODE_NONE || owner == w->node || nodes[owner].kind >= NODE_LOOP)
         return;
     for (uint32_t loop = nodes[owner].loop; loop != NODE_NONE; loop = nodes[loop].loop)

@@ -8,18 +8,15 @@
 /* What a scan in the order of addresses knows of where stores go. */
 typedef struct {
     bool exposes_frame; /* Another register than the stack pointer has pointed into a frame. */
-    bool has_frame;     /* On Thumb, where much is not decoded. */
     uint32_t inside;    /* The registers that may do so now. */
 } bases;
 
 /* Returns whether the instruction stores outside the frames. */
 static bool follow(bases *b, const isa_insn *insn, uint8_t stack)
 {
-    bool derives = insn->op != OP_CONST && insn->op != OP_OTHER && insn->op != OP_COMPARE &&
-                   (b->inside | isa_mask(stack)) & (isa_mask(insn->rs1) | isa_mask(insn->rs2));
-    /* What was not decoded may have read the stack pointer. */
-    derives |= insn->op == OP_OTHER && insn->stores && b->has_frame;
-    b->has_frame |= insn->stack_bytes < 0;
+    bool derives = (b->inside | isa_mask(stack)) & (isa_mask(insn->rs1) | isa_mask(insn->rs2));
+    /* What was not decoded may have read any register. */
+    derives |= insn->op == OP_OTHER && insn->stores && b->exposes_frame;
     if (insn->op == OP_STORE)
         return !derives;
     uint32_t written = insn->writes & ~isa_mask(stack);
@@ -64,7 +61,6 @@ bool effects_are_seen(const survey *s)
     g_array_append_val(functions, s->host);
     bases b = {0};
     for (guint i = 0; i < functions->len; i++) {
-        b.has_frame = false;
         b.inside = b.exposes_frame ? UINT32_MAX : 0;
         const code_function *f = &s->c->functions[ITEMS(functions, uint32_t)[i]];
         for (uint32_t n = 0; n < f->range_count; n++)

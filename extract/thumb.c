@@ -298,6 +298,11 @@ static void decode_stack(uint32_t h, uint32_t l, isa_insn *insn)
     else if ((h >> 9 == 0x75 && reg(l, 11, 8) == SP) ||
              (h >> 4 == 0xf38 && (l & 0xfffe) == 0x8808)) /* Arithmetic, or msr to msp or psp. */
         insn->writes |= isa_mask(SP);
+    bool adds_to_stack = insn->size_bytes == 2
+                             ? (h & 0xf800) == 0xa800 || (h & 0xfc78) == 0x4468
+                             : on_stack && (h >> 9 == 0x75 || (h >> 11 == 0x1e && l >> 15 == 0));
+    if (adds_to_stack && insn->op == OP_OTHER && !insn->is_transfer)
+        insn->rs1 = SP; /* Its result is unknown, but may point into the frame. */
     if (insn->stack_bytes != 0)
         insn->writes |= isa_mask(SP);
 }
