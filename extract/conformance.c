@@ -14,7 +14,9 @@ typedef struct {
 typedef struct {
     survey *s;
     const outline *o;
-    GArray *waiting; /* The sightings that were reached, in order. */
+    GArray *waiting;      /* The sightings that were reached, in order. */
+    GHashTable *guarded;  /* The loops that control may pass by at their first test. */
+    GHashTable *forkless; /* The statements that may branch, of which some copy does not. */
 
     /* Of the walk in hand. */
     uint32_t node;         /* Where it started; NODE_NONE outside an inlined copy. */
@@ -522,8 +524,24 @@ static void walk_from(walk *w, uint32_t node, const sighting *start, bool first_
         blame_returns(w, node);
     else if (g_hash_table_size(w->next) > 0 && (!conforms(w, node, first_turn) || w->reshaped))
         blame_region(w, node);
+    const outline_node *from = &w->o->nodes[node];
+    if (first_turn && w->forks->len > 0 && may_slip(w->o, node, 0, outline_way(w->o, node, 1)))
+        put(w->guarded, from->loop);
+    if (w->forks->len == 0 && from->kind == NODE_PLAIN &&
+        from->hides & (HIDES_BRANCH | HIDES_INLINED))
+        put(w->forkless, node);
     if (g_hash_table_size(w->entered) > 0)
         blame_skipped(w, node, w->o->nodes[node].meeting, w->entered);
+}
+
+/* A branch that was lifted out of a loop may have no line, and then looks like the first test. */
+static void blame_unswitched(walk *w)
+{
+    for (uint32_t n = NODE_ENTRY; n < w->o->count && w->s->optimised; n++)
+        for (uint32_t loop = w->o->nodes[n].loop; loop != NODE_NONE && has(w->forkless, n);
+             loop = w->o->nodes[loop].loop)
+            if (has(w->guarded, loop))
+                survey_blame_loop(w->s, loop, FAULT_RESHAPED);
 }
 
 void conformance_check(survey *s)
@@ -537,9 +555,13 @@ void conformance_check(survey *s)
     g_autoptr(GHashTable) entered = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) forks = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) ends = g_array_new(false, true, sizeof(block_end));
+    g_autoptr(GHashTable) guarded = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) forkless = g_hash_table_new(NULL, NULL);
     walk w = {s,
               s->source,
               waiting,
+              guarded,
+              forkless,
               .next = next,
               .visited = visited,
               .positions = positions,
@@ -561,4 +583,5 @@ void conformance_check(survey *s)
             arrive(&w, spare, false);
         }
     }
+    blame_unswitched(&w);
 }

@@ -274,6 +274,7 @@ def test_lines_of_cxx(tmp_path):
         (2314, "clang", "-Os"),
         (3050, "gcc", "-Os"),
         (3293, "gcc", "-O1"),
+        (4111, "gcc-arm", "-O3"),
     ],
 )
 def test_lines_that_control_slips_past(seed, compiler, level):
