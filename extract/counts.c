@@ -71,8 +71,9 @@ static char *explain_doubt(const outline *o)
     const outline_node *hider = &o->nodes[o->hider];
     return g_strdup_printf(
         hider->hides & HIDES_UNKNOWN
-            ? "line %u may hide a jump or a loop, in a macro whose definition was not found; build "
-              "its file with -g3 (Clang: -fdebug-macro), which names each header, or with -O0, or "
+            ? "line %u may hide a jump or a loop, in a macro whose definition was not found, or "
+              "whose header has changed since the build; build its file with -g3 (Clang: "
+              "-fdebug-macro), which records each macro, or with -O0, or "
               "watch an address"
             : "a macro or a directive at line %u may hide a jump or a loop; build its file with "
               "-O0, or watch an address",
@@ -97,6 +98,11 @@ static char *explain(fault f, const source_file *file, bool copies)
     };
     if (f == FAULT_NONE)
         return NULL;
+    if (f == FAULT_NO_SOURCE && file->changed)
+        return g_strdup_printf("its count is checked against its source, and %s has changed since "
+                               "the build, by its check sum or its time; build again, or watch an "
+                               "address",
+                               file->path);
     if (f == FAULT_NO_SOURCE || f == FAULT_OTHER_SOURCE)
         return g_strdup_printf("its count is checked against its source, and %s %s; run in the "
                                "folder of the sources that were built, or watch an address",

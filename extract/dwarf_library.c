@@ -143,6 +143,13 @@ static void describe_unit(const library_attribute *attribute, void *data)
         library_address(attribute, &unit->base_address);
     } else if (attribute->code == DW_AT_dwo_name || attribute->code == DW_AT_GNU_dwo_name) {
         unit->is_skeleton = true;
+    } else if (attribute->code == DW_AT_macros || attribute->code == DW_AT_GNU_macros ||
+               attribute->code == DW_AT_macro_info) {
+        unit->macros_offset = section_offset(attribute);
+        unit->macros_section =
+            attribute->code == DW_AT_macro_info ? ".debug_macinfo" : ".debug_macro";
+    } else if (attribute->code == DW_AT_str_offsets_base) {
+        unit->texts_base = section_offset(attribute);
     } else if (attribute->code == DW_AT_stmt_list) {
         unit->lines_offset = section_offset(attribute);
         unit->has_lines = library_tag(unit->die) != DW_TAG_type_unit;

@@ -12,6 +12,8 @@ typedef struct {
     library_die *die;
     const char *name, *folder, *producer; /* Each may be NULL. */
     uint64_t base_address, lines_offset;
+    uint64_t macros_offset, texts_base;
+    const char *macros_section; /* Or NULL. */
     uint16_t version;
     bool has_lines; /* A line program that is its own. */
     bool is_partial, is_skeleton;

@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Runs DWARF's line programs. libdwarf 20210528 starts those of DWARF 5 at file 0, not 1, and its
  * rows do not show whether the program chose that file. */
+#include "extract/dwarf_cursor.h"
 #include "extract/dwarf_reader.h"
 
 #include <string.h>
 
-typedef struct {
-    const uint8_t *at, *end;
-    bool big_endian;
-    bool overrun;
-} cursor;
+#define MD5_BYTES 16
 
 typedef struct {
     uint64_t version;
@@ -19,44 +16,14 @@ typedef struct {
     uint64_t opcode_base;
     bool is_statement;
     const uint8_t *operand_counts; /* From opcode 1. */
+    unsigned offset_bytes;
+    cursor tables; /* Of folders and files. */
 } header;
 
 typedef struct {
     uint64_t address, line, column, file;
     bool is_statement;
 } registers;
-
-static cursor take(cursor *c, uint64_t size_bytes)
-{
-    if (size_bytes > (uint64_t)(c->end - c->at)) {
-        c->overrun = true;
-        size_bytes = (uint64_t)(c->end - c->at);
-    }
-    c->at += size_bytes;
-    return (cursor){c->at - size_bytes, c->at, c->big_endian, c->overrun};
-}
-
-static uint64_t read_fixed(cursor *c, uint64_t size_bytes)
-{
-    cursor field = take(c, size_bytes);
-    uint64_t value = 0;
-    while (field.at < field.end)
-        value = value << 8 | (c->big_endian ? *field.at++ : *--field.end);
-    return value;
-}
-
-static uint64_t read_leb(cursor *c, bool is_signed)
-{
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint64_t byte = read_fixed(c, 1);
-        value |= (byte & 0x7f) << shift;
-        if (!(byte & 0x80))
-            return is_signed && (byte & 0x40) && shift < 57 ? value | ~0ULL << (shift + 7) : value;
-    }
-    c->overrun = true;
-    return 0;
-}
 
 /* Leaves the cursor on the program alone. */
 static bool read_header(cursor *c, header *h)
@@ -74,6 +41,8 @@ static bool read_header(cursor *c, header *h)
     h->line_range = read_fixed(&fields, 1);
     h->opcode_base = read_fixed(&fields, 1);
     h->operand_counts = take(&fields, h->opcode_base - 1).at;
+    h->offset_bytes = offset_bytes;
+    h->tables = fields;
     return !fields.overrun && h->version >= 2 && h->version <= 5 && h->line_range > 0;
 }
 
@@ -133,6 +102,64 @@ void reader_read_files(dwarf_reader *r)
         uint32_t text = reader_text(r, NULL, paths[i]);
         memcpy(reader_add(&r->files, sizeof text), &text, sizeof text);
     }
+}
+
+static cursor take_form(cursor *c, const header *h, uint64_t form)
+{
+    if (form == DW_FORM_string)
+        return take_text(c);
+    if (form == DW_FORM_line_strp || form == DW_FORM_strp)
+        return take(c, h->offset_bytes);
+    if (form == DW_FORM_udata)
+        read_leb(c, false);
+    else if (form != DW_FORM_data16)
+        c->overrun = true; /* No compiler that gives sums uses it. */
+    return take(c, form == DW_FORM_data16 ? MD5_BYTES : 0);
+}
+
+static void add_sum(dwarf_reader *r, uint64_t file, cursor sum)
+{
+    static const uint8_t none[MD5_BYTES];
+    if (sum.end - sum.at != MD5_BYTES || memcmp(sum.at, none, MD5_BYTES) == 0)
+        return;
+    char digits[2 * MD5_BYTES + 1];
+    for (size_t i = 0; i < MD5_BYTES; i++)
+        snprintf(digits + 2 * i, 3, "%02x", sum.at[i]);
+    if (r->files.size_bytes == 0)
+        reader_read_files(r);
+    reader_add_source(r, (dwarf_entry){.tag = SOURCES_SUM,
+                                       .file = reader_file(r, file),
+                                       .name = reader_text(r, NULL, digits)});
+}
+
+/* Passes over the table of folders, or that of files. Each begins with the format of its rows. */
+static void read_sums(dwarf_reader *r, header *h)
+{
+    cursor *c = &h->tables;
+    uint64_t columns = read_fixed(c, 1);
+    const cursor format = *c;
+    for (uint64_t k = 0; k < 2 * columns; k++)
+        read_leb(c, false);
+    uint64_t count = read_leb(c, false);
+    for (uint64_t i = 0; i < count && columns > 0 && !c->overrun; i++) {
+        cursor column = format;
+        for (uint64_t k = 0; k < columns; k++) {
+            bool is_sum = read_leb(&column, false) == DW_LNCT_MD5;
+            cursor value = take_form(c, h, read_leb(&column, false));
+            if (is_sum && !c->overrun)
+                add_sum(r, i, value);
+        }
+    }
+}
+
+void reader_add_sums(dwarf_reader *r)
+{
+    header h = {0};
+    r->files.size_bytes = 0;
+    if (r->unit->has_lines)
+        find_program(r, &h);
+    for (int table = 0; table < 2 && h.version >= 5; table++)
+        read_sums(r, &h);
 }
 
 static bool run_program(dwarf_reader *reader)

@@ -65,6 +65,11 @@ static void read_units(dwarf_reader *r, const dwarf_request *request)
         return;
     }
     for (r->unit = units; r->unit < units + count; r->unit++) {
+        if (request->part == DWARF_SOURCES) {
+            reader_add_sums(r);
+            reader_add_macros(r);
+            continue;
+        }
         reader_read_files(r);
         if (request->part == DWARF_ENTRIES)
             reader_add_entries(r);
@@ -79,6 +84,7 @@ void reader_run(void *elf_file, size_t size_bytes, const dwarf_request *request,
     if (!sections_read(&sections, elf_file, size_bytes))
         return;
     dwarf_reader r = {.lib = library_open(&sections),
+                      .sections = &sections,
                       .lines = sections_find(&sections, ".debug_line"),
                       .big_endian = sections.big_endian};
     if (!r.lib)

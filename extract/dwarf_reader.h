@@ -17,11 +17,13 @@ typedef struct {
 
 typedef struct {
     library *lib;
+    const dwarf_sections *sections;
     const library_unit *unit;   /* The current one. */
     const dwarf_section *lines; /* .debug_line, or NULL. */
     bool big_endian;
     dwarf_buffer tables[TABLE_COUNT];
-    dwarf_buffer files; /* Of uint32_t: the texts of the current unit's files, by index. */
+    dwarf_buffer files;       /* Of uint32_t: the texts of the current unit's files, by index. */
+    dwarf_buffer macro_lists; /* Those that have been read. */
     size_t last_key;
     bool flat_records; /* The current unit declares nothing but members in its records. */
 } dwarf_reader;
@@ -46,6 +48,9 @@ void reader_add_requested(dwarf_reader *r, uint32_t key);
 void reader_add_members(dwarf_reader *r, uint32_t key);
 void reader_read_files(dwarf_reader *r);
 void reader_add_lines(dwarf_reader *r);
+void reader_add_sums(dwarf_reader *r);
+void reader_add_macros(dwarf_reader *r);
+void reader_add_source(dwarf_reader *r, dwarf_entry e);
 void reader_add_frames(dwarf_reader *r, const uint32_t *ranges, uint32_t word_count);
 
 /* Adds the places that an attribute describes to the entry's. */

@@ -79,9 +79,16 @@ typedef enum {
     DWARF_ENTRIES, /* Every entry of use but members, with its ranges or static places. */
     DWARF_MEMBERS, /* For each key asked: a record and its members, each with its type's key. */
     DWARF_LINES,
-    DWARF_PLACES, /* For each key asked: an entry with its places, or with its frame base. */
-    DWARF_FRAMES, /* For each pair of addresses asked: the places of the CFA between them. */
+    DWARF_PLACES,  /* For each key asked: an entry with its places, or with its frame base. */
+    DWARF_FRAMES,  /* For each pair of addresses asked: the places of the CFA between them. */
+    DWARF_SOURCES, /* Entries with the tags below. */
 } dwarf_part;
+
+enum {
+    SOURCES_SUM = 1, /* `name` is the MD5 sum of `file`, in hexadecimal. */
+    SOURCES_MACROS,  /* The unit `file` saw the definitions in `size_bytes` of texts from `name`. */
+    SOURCES_NO_MACROS, /* The unit `file` has recorded none, or not all. */
+};
 
 typedef struct {
     dwarf_part part;

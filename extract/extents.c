@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     guint count, masked;
     uint8_t bits, most_bits;
-    bool opaque, varies;
+    bool opaque, unknown, varies;
 } tally;
 
 struct extents {
@@ -193,6 +193,7 @@ static void count(tally *sum, const operand *o)
     sum->masked += o->masks;
     sum->varies |= o->masks && o->varies;
     sum->opaque |= o->opaque;
+    sum->unknown |= o->is_unknown;
     sum->bits = MIN(sum->bits, o->bits);
     sum->most_bits = MAX(sum->most_bits, o->most_bits);
 }
@@ -268,11 +269,11 @@ static void count_volatile(extents *x, tally *sum, const code_function *f, const
 static extent judge(extents *x, const code_function *f, unsigned flags, const extents_access *a,
                     const site *s)
 {
-    tally sum = {.bits = OPERAND_WIDEST_BITS};
+    tally sum = {.bits = OPERAND_OWN_BITS};
     if (s->first == NO_TOKEN) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
         count_volatile(x, &sum, f, s->b, a->stores, seen);
-        return (extent){a->address, a->address, .whole_bits = sum.bits};
+        return (extent){a->address, sum.unknown ? CODE_NONE : a->address, .whole_bits = sum.bits};
     }
     count_among(&sum, s, a->stores, false);
     /* GCC gives the position of a call to its arguments, and that of an operator to variables. */
@@ -287,8 +288,8 @@ static extent judge(extents *x, const code_function *f, unsigned flags, const ex
      * kept the compiler from merging them has left a load between the two. */
     if (!s->paired && (sum.masked > 1 || (sum.varies && repeats && !(flags & ROW_MARKED))))
         sum.bits = MIN(sum.bits, OPERAND_WIDEST_BITS / 2);
-    return (extent){a->address, a->address, sum.bits, optimised ? 0 : sum.most_bits,
-                    sum.count == 1 && !sum.opaque && !repeats};
+    return (extent){a->address, sum.unknown ? CODE_NONE : a->address, sum.bits,
+                    optimised ? 0 : sum.most_bits, sum.count == 1 && !sum.opaque && !repeats};
 }
 
 void extents_read(extents *x, const code_function *f, const extents_access *accesses, guint count,

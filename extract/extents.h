@@ -8,7 +8,7 @@
 
 typedef struct {
     uint32_t first, last; /* It holds for each load and store from one address to the other. */
-    uint8_t whole_bits;   /* None of them can cut a scalar of up to this width in two. */
+    uint8_t whole_bits;   /* The least of their operand.bits. */
     uint8_t most_bits;    /* In unoptimised code: none is larger. Else 0. */
     bool single;          /* There is just one, and the code has no second copy of it. */
 } extent;

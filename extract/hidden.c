@@ -383,6 +383,8 @@ static const summary *summary_of(hidden *m, const token *name)
                    !includes_declare(&m->files, name);
     sum->callees = sum->is_macro ? new_counts() : NULL;
     sum->hides = sum->is_macro && m->depth >= DEEPEST ? HIDES_ANYTHING : 0;
+    if (!m->files.complete && includes_hold_of(definitions) == INCLUDES_DEFAULT)
+        sum->hides |= HIDES_UNKNOWN;
     m->depth++;
     for (guint i = 0; i < definitions->len && m->depth <= DEEPEST; i++)
         add_definition(m, sum, &ITEMS(definitions, token)[i]);

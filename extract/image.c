@@ -356,7 +356,10 @@ image *image_load(const char *path, GError **error)
         return NULL;
     }
     g_autoptr(GBytes) bytes = g_bytes_new_take(data, size_bytes);
-    return image_from_bytes(bytes, path, error);
+    image *img = image_from_bytes(bytes, path, error);
+    if (img)
+        img->written = status.st_mtim;
+    return img;
 }
 
 void image_free(image *img)

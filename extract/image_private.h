@@ -43,6 +43,7 @@ typedef struct code_store code_store;
 struct image {
     char *name;
     GBytes *bytes;
+    struct timespec written; /* Of its file; zeros if that is not known. */
     const isa *isa;
     uint32_t entry;
     GArray *segments; /* Of image_segment. */

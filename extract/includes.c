@@ -3,14 +3,14 @@
 #include "extract/includes.h"
 
 #include "extract/outline.h"
+#include "extract/provenance.h"
 
-#include <glib/gstdio.h>
-
-#define LIMIT_BYTES (64 << 20)
+#define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
+#define MOST_CONDITION_BYTES 4096
 #define MOST_FILES 10000
 
 typedef struct {
-    char *text; /* NULL if it cannot be read. */
+    char *text; /* NULL if it cannot be read, or has changed. */
     char *folder;
     tokens tokens;
     GHashTable *defined;  /* From a token to a GArray of token. */
@@ -24,6 +24,8 @@ struct includes {
     GHashTable *headers; /* By canonical path. */
     GPtrArray *folders;  /* Made on first use. */
     GHashTable *sought;  /* From a name in an #include to a GPtrArray of header. */
+    GHashTable *records; /* From a text of provenance_macros to a header. */
+    provenance *origin;  /* Made on first use. */
 };
 
 static void free_header(void *data)
@@ -43,12 +45,15 @@ includes *includes_new(image *img)
     includes *k = g_new(includes, 1);
     *k = (includes){
         img, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_header), NULL,
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref)};
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref),
+        .records = g_hash_table_new_full(NULL, NULL, NULL, free_header)};
     return k;
 }
 
 void includes_free(includes *k)
 {
+    provenance_free(k->origin);
+    g_hash_table_unref(k->records);
     g_hash_table_unref(k->sought);
     g_clear_pointer(&k->folders, g_ptr_array_unref);
     g_hash_table_unref(k->headers);
@@ -60,28 +65,14 @@ image *includes_image(const includes *k)
     return k->img;
 }
 
-/* The path itself, or the longest end of it that exists; or NULL. */
-static const char *locate(const char *path, GFileTest kind)
+static provenance *provenance_of(includes *k)
 {
-    if (g_file_test(path, kind))
-        return path;
-    for (const char *end = strchr(path, '/'); end; end = strchr(end + 1, '/'))
-        if (g_file_test(end + 1, kind))
-            return end + 1;
-    return NULL;
+    return k->origin ? k->origin : (k->origin = provenance_new(k->img));
 }
 
-char *includes_read_text(const char *path)
+char *includes_read_text(includes *k, const char *path, bool *changed)
 {
-    GStatBuf facts;
-    char *text = NULL;
-    path = locate(path, G_FILE_TEST_IS_REGULAR);
-    if (!path || g_stat(path, &facts) != 0 || facts.st_size > LIMIT_BYTES ||
-        !g_file_get_contents(path, &text, NULL, NULL))
-        return NULL;
-    if (g_str_has_prefix(text, "\xef\xbb\xbf"))
-        memmove(text, text + 3, strlen(text + 3) + 1);
-    return text;
+    return provenance_read(provenance_of(k), path, changed);
 }
 
 /* What follows a directive's word; or an empty token, if it is another directive. */
@@ -95,15 +86,74 @@ static token operand_of(const token *directive, const char *word)
     return (token){at, .length = (size_t)(directive->text + directive->length - at)};
 }
 
-static void add_definition(header *h, token definition)
+static bool mentions(const char *text, const token *name)
 {
-    token name = {definition.text,
-                  .length = strspn(definition.text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_")};
+    for (size_t length = 0; *text; text += MAX(length, 1))
+        if ((length = strspn(text, NAME_CHARACTERS)) == name->length &&
+            memcmp(text, name->text, length) == 0)
+            return true;
+    return false;
+}
+
+/* `conditions` are those around it. It is marked `optional` if there are any, and `unsure` if they
+ * test its own name. */
+static void add_definition(header *h, token definition, const GString *conditions)
+{
+    token name = {definition.text, .length = strspn(definition.text, NAME_CHARACTERS)};
+    definition.optional = conditions->len > 0;
+    definition.unsure = conditions->len > MOST_CONDITION_BYTES || mentions(conditions->str, &name);
     GArray *all = g_hash_table_lookup(h->defined, &name);
     if (!all)
         g_hash_table_insert(h->defined, g_memdup2(&name, sizeof name),
                             all = g_array_new(false, false, sizeof(token)));
     g_array_append_val(all, definition);
+}
+
+/* Whether the first two directives test a name and define it as no more than a mark. */
+static bool has_guard(const GArray *directives)
+{
+    const token *all = ITEMS(directives, token);
+    token mark = directives->len > 1 ? operand_of(&all[1], "define") : (token){0};
+    if (mark.length == 0 || operand_of(&all[0], "if").length == 0)
+        return false;
+    g_autofree char *condition = g_strndup(all[0].text, all[0].length);
+    mark.length = strspn(mark.text, NAME_CHARACTERS);
+    const char *rest = mark.text + mark.length;
+    return mentions(condition, &mark) && strchr("\r\n/", rest[strspn(rest, " \t1")]) != NULL;
+}
+
+static void list_definitions(header *h)
+{
+    const GArray *directives = h->tokens.directives;
+    g_autoptr(GString) conditions = g_string_new(NULL);
+    g_autoptr(GArray) starts = g_array_new(false, false, sizeof(size_t));
+    for (guint i = has_guard(directives); i < directives->len; i++) {
+        const token *directive = &ITEMS(directives, token)[i];
+        token definition = operand_of(directive, "define");
+        bool opens = operand_of(directive, "if").text != NULL;
+        if (definition.length > 0)
+            add_definition(h, definition, conditions);
+        if (opens)
+            g_array_append_val(starts, conditions->len);
+        if (opens || operand_of(directive, "elif").text)
+            g_string_append_len(conditions, directive->text, (gssize)directive->length);
+        if (starts->len > 0 && operand_of(directive, "endif").text) {
+            g_string_truncate(conditions, ITEMS(starts, size_t)[starts->len - 1]);
+            g_array_set_size(starts, starts->len - 1);
+        }
+    }
+}
+
+/* Takes the text, which may be NULL. */
+static header *new_header(char *text)
+{
+    header *h = g_new0(header, 1);
+    h->text = text;
+    h->tokens = tokens_read(text ? text : "", false);
+    h->defined =
+        g_hash_table_new_full(tokens_hash, tokens_equal, g_free, (GDestroyNotify)g_array_unref);
+    list_definitions(h);
+    return h;
 }
 
 static header *header_at(includes *k, const char *name)
@@ -112,17 +162,8 @@ static header *header_at(includes *k, const char *name)
     header *h = g_hash_table_lookup(k->headers, path);
     if (h)
         return h;
-    h = g_new0(header, 1);
-    h->text = includes_read_text(path);
+    h = new_header(includes_read_text(k, path, NULL));
     h->folder = g_path_get_dirname(path);
-    h->tokens = tokens_read(h->text ? h->text : "", false);
-    h->defined =
-        g_hash_table_new_full(tokens_hash, tokens_equal, g_free, (GDestroyNotify)g_array_unref);
-    for (guint i = 0; i < h->tokens.directives->len; i++) {
-        token definition = operand_of(&ITEMS(h->tokens.directives, token)[i], "define");
-        if (definition.length > 0)
-            add_definition(h, definition);
-    }
     g_hash_table_insert(k->headers, g_steal_pointer(&path), h);
     return h;
 }
@@ -138,8 +179,9 @@ static void list_folders(includes *k)
         g_ptr_array_add(k->folders, g_strdup(k->img->header_folders->pdata[i]));
     for (size_t at = 0; t && at < t->text_bytes; at += strlen(t->texts + at) + 1) {
         char *folder = strchr(t->texts + at, '/') ? g_path_get_dirname(t->texts + at) : NULL;
-        const char *here =
-            folder && g_hash_table_add(seen, folder) ? locate(folder, G_FILE_TEST_IS_DIR) : NULL;
+        const char *here = folder && g_hash_table_add(seen, folder)
+                               ? provenance_locate(folder, G_FILE_TEST_IS_DIR)
+                               : NULL;
         if (here)
             g_ptr_array_add(k->folders, g_strdup(here));
     }
@@ -217,12 +259,30 @@ static void find_included(includes *k, header *h)
     }
 }
 
+/* Where the image has recorded the macros, the files are good only for what they declare. */
+static void add_records(includes *k, const GPtrArray *paths, include_set *set, GHashTable *seen)
+{
+    g_autoptr(GPtrArray) texts = provenance_macros(provenance_of(k), paths);
+    if (!texts)
+        return;
+    set->complete = true;
+    set->first_definer = set->files->len;
+    for (guint i = 0; i < texts->len; i++) {
+        header *h = g_hash_table_lookup(k->records, texts->pdata[i]);
+        if (!h)
+            g_hash_table_insert(k->records, texts->pdata[i],
+                                h = new_header(g_strdup(texts->pdata[i])));
+        if (g_hash_table_add(seen, h))
+            g_ptr_array_add(set->files, h);
+    }
+}
+
 include_set includes_follow(includes *k, const GPtrArray *paths)
 {
-    include_set set = {g_ptr_array_new(), true};
+    include_set set = {g_ptr_array_new(), true, 0};
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < paths->len; i++) {
-        const char *path = locate(paths->pdata[i], G_FILE_TEST_IS_REGULAR);
+        const char *path = provenance_locate(paths->pdata[i], G_FILE_TEST_IS_REGULAR);
         header *h = header_at(k, path ? path : paths->pdata[i]);
         if (g_hash_table_add(seen, h))
             g_ptr_array_add(set.files, h);
@@ -236,22 +296,35 @@ include_set includes_follow(includes *k, const GPtrArray *paths)
             if (g_hash_table_add(seen, h->included->pdata[n]))
                 g_ptr_array_add(set.files, h->included->pdata[n]);
     }
+    add_records(k, paths, &set, seen);
     return set;
 }
 
 void includes_definitions(const include_set *set, const token *name, GArray *found)
 {
-    for (guint i = 0; i < set->files->len; i++) {
+    for (guint i = set->first_definer; i < set->files->len; i++) {
         const GArray *all = g_hash_table_lookup(((header *)set->files->pdata[i])->defined, name);
         if (all)
             g_array_append_vals(found, all->data, all->len);
     }
 }
 
+includes_hold includes_hold_of(const GArray *definitions)
+{
+    includes_hold hold = INCLUDES_FIXED;
+    for (guint i = 0; i < definitions->len; i++) {
+        const token *d = &ITEMS(definitions, token)[i];
+        if (!d->optional)
+            return INCLUDES_FIXED;
+        hold = MAX(hold, d->unsure ? INCLUDES_DEFAULT : INCLUDES_CONDITIONAL);
+    }
+    return hold;
+}
+
 void includes_matching(const include_set *set, const char *glob, GArray *found)
 {
     g_autoptr(GPatternSpec) pattern = g_pattern_spec_new(glob);
-    for (guint i = 0; i < set->files->len; i++) {
+    for (guint i = set->first_definer; i < set->files->len; i++) {
         GHashTableIter each;
         const token *name = NULL;
         for (g_hash_table_iter_init(&each, ((header *)set->files->pdata[i])->defined);

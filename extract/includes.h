@@ -11,22 +11,32 @@ typedef struct includes includes;
 /* Some files, and all that they include under any condition. */
 typedef struct {
     GPtrArray *files;
-    bool complete; /* Each was found, or is a header of the language's own library. */
+    bool complete;       /* Each was found, or is a header of the language's own library. */
+    guint first_definer; /* The macros of the files before this one do not count. */
 } include_set;
+
+/* How firmly the definitions that were found hold a macro. */
+typedef enum {
+    INCLUDES_FIXED,
+    INCLUDES_CONDITIONAL, /* Each lies in an #if. */
+    INCLUDES_DEFAULT,     /* And one gives way to any earlier one, as from -D. */
+} includes_hold;
 
 includes *includes_new(image *img);
 void includes_free(includes *k);
 image *includes_image(const includes *k);
 
-/* Reads a file where it was compiled, or else by the longest end of that path that exists in the
- * current folder. The caller owns the result, which may be NULL. */
-char *includes_read_text(const char *path);
+/* As provenance_read. */
+char *includes_read_text(includes *k, const char *path, bool *changed);
 
 /* `k` owns the files, and the caller the array of them. */
 include_set includes_follow(includes *k, const GPtrArray *paths);
 
 /* Adds to `found`, which is of token, the text of each #define from its name on. */
 void includes_definitions(const include_set *set, const token *name, GArray *found);
+
+/* For the result of the above. */
+includes_hold includes_hold_of(const GArray *definitions);
 
 /* Adds to `found`, which is of token, the name of each macro that a glob matches. */
 void includes_matching(const include_set *set, const char *glob, GArray *found);

@@ -5,6 +5,9 @@
 #define DEEPEST 200
 #define DEEPEST_ALIAS 8
 #define MOST_STEPS (1U << 21) /* Words that the expansion of one function may handle. */
+/* Many headers give these a default, and all mean the same. */
+#define COMMON_MACROS                                                                              \
+    "MIN MAX min max ABS abs CLAMP BIT ARRAY_SIZE UNUSED likely unlikely NULL offsetof"
 
 typedef struct {
     const char *name;
@@ -128,6 +131,23 @@ static gboolean is_like(const void *one, const void *other)
     return a->body == b->body;
 }
 
+/* What -D, or a header that was not found, may have put in place of a macro; or NULL. A constant is
+ * taken to remain one, and a qualifier too. Anything else becomes a name that nothing explains. */
+static definition *stand_in(macros *m, const definition *d)
+{
+    bool is_constant = d->body == 0 && d->words->len > 0;
+    for (guint i = 0; i < d->words->len; i++)
+        is_constant &= !g_ascii_isalpha(*text_at(d->words, i)) && *text_at(d->words, i) != '_';
+    const char *first = text_at(d->words, 0);
+    if (tokens_among(&(token){d->name, .length = strlen(d->name)}, COMMON_MACROS))
+        return NULL;
+    if (d->body == 0 && tokens_among(&(token){first, .length = strlen(first)},
+                                     "volatile const static inline __attribute__"))
+        return NULL;
+    g_autofree char *text = g_strconcat(d->name, is_constant ? " 0 + 0" : " __overridden", NULL);
+    return read_definition(m, d->name, &(token){text, .length = strlen(text)});
+}
+
 /* The definitions of a name that differ; or NULL. */
 static const GPtrArray *definitions_of(macros *m, const char *name)
 {
@@ -145,6 +165,13 @@ static const GPtrArray *definitions_of(macros *m, const char *name)
         else
             g_ptr_array_add(all, d);
     }
+    definition *other =
+        includes_hold_of(found) >=
+                (m->chosen->headers.complete ? INCLUDES_DEFAULT : INCLUDES_CONDITIONAL)
+            ? stand_in(m, all->pdata[0])
+            : NULL;
+    if (other)
+        g_ptr_array_add(all, other);
     return all->len > 0 ? all : NULL;
 }
 

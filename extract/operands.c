@@ -89,6 +89,7 @@ static void add_both(reader *r, guint anchor, uint64_t bits, bool opaque)
         o->bits = (uint8_t)MIN(bits & -bits, OPERAND_WIDEST_BITS);
         o->most_bits = bits > 0 ? (uint8_t)MIN(bits, UINT8_MAX) : UINT8_MAX;
         o->opaque = o->is_volatile = opaque;
+        o->is_unknown = opaque && !is(r, anchor, ASM);
     }
 }
 
@@ -105,7 +106,10 @@ static operand *use(reader *r, const term *t, guint anchor, bool stores)
         o->anchors[2] = origin_of(r, t->start);
     }
     uint64_t grain = t->type.width_bits > 0 ? bits : bits & -bits;
-    o->bits = t->is_own ? OPERAND_WIDEST_BITS : (uint8_t)MIN(grain, OPERAND_WIDEST_BITS);
+    o->bits = t->is_own ? OPERAND_OWN_BITS : (uint8_t)MIN(grain, OPERAND_WIDEST_BITS);
+    if (o->bits == OPERAND_WIDEST_BITS && t->type.pointers == 0 &&
+        debug_is_record(t->type.part.type))
+        o->bits = OPERAND_RECORD_BITS;
     /* A bit-field may be moved with all of its storage unit. */
     o->most_bits = bits > 0 && t->type.width_bits == 0 ? (uint8_t)MIN(bits, UINT8_MAX) : UINT8_MAX;
     o->is_volatile = t->type.is_volatile || bits == 0;

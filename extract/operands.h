@@ -6,6 +6,8 @@
 #include "extract/shape.h"
 
 #define OPERAND_WIDEST_BITS 64U
+#define OPERAND_RECORD_BITS 96U /* Of a struct or a union whose size is a multiple of that. */
+#define OPERAND_OWN_BITS 128U   /* Of one that no cast or pointer can have laid across a scalar. */
 
 /* One read of an lvalue, or one assignment to it. Small variables are left out. */
 typedef struct {
@@ -15,6 +17,7 @@ typedef struct {
     bool stores;
     bool is_volatile; /* Or it may be. */
     bool opaque;      /* An unknown name, or an asm: it may hide any number of others. */
+    bool is_unknown;  /* The former. */
     bool masks;       /* With bitwise operators, so that a compiler may store only a part. */
     bool varies;      /* What it assigns depends on more than its own value. */
     bool seen;        /* For the caller to set. */

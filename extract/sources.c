@@ -118,7 +118,7 @@ bool sources_open(source_file *f)
     if (f->opened)
         return f->text != NULL;
     f->opened = true;
-    f->text = includes_read_text(f->path);
+    f->text = includes_read_text(f->includes, f->path, &f->changed);
     if (!f->text)
         return false;
     g_array_sort(f->rows, compare_words);

@@ -18,6 +18,7 @@ typedef struct {
     GPtrArray *codeless; /* The outlines without code, once its user has listed them. */
     GHashTable *callers; /* Made by sources_callers. */
     bool opened;
+    bool changed;    /* It has no text, because it is not the one that was compiled. */
     bool has_pragma; /* That changes GCC's optimisation. */
 } source_file;
 

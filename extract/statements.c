@@ -5,11 +5,13 @@
 #include "extract/statements.h"
 
 #include "extract/debug.h"
+#include "extract/operands.h"
 
 #include <string.h>
 
 #define WORD_BYTES 4U
 #define MOST_APART 16U /* Accesses between two parts of a word. */
+#define LONGEST_RUN_BYTES 4096U
 
 typedef struct {
     uint32_t first, end;
@@ -80,7 +82,8 @@ static gboolean equal_questions(const void *one, const void *other)
     const question *a = one;
     const question *b = other;
     return a->pair.first == b->pair.first && a->pair.second == b->pair.second &&
-           a->pair.width_bits == b->pair.width_bits && a->pair.shared == b->pair.shared &&
+           a->pair.width_bits == b->pair.width_bits && a->pair.lead_bytes == b->pair.lead_bytes &&
+           a->pair.shared == b->pair.shared && a->pair.turned == b->pair.turned &&
            a->pair.starting == b->pair.starting && a->of_repeat == b->of_repeat;
 }
 
@@ -349,18 +352,59 @@ static statements_relation relate_positions(const statements *s, const listing *
     return shared ? STATEMENTS_SAME : relate_straight(s, o, a, b);
 }
 
+/* How many bytes in a row the position of `b` moves in its block, from `edge` upwards or downwards.
+ */
+static uint32_t run_from(const listing *o, const mover *b, uint32_t edge, bool upwards)
+{
+    uint32_t run = 0;
+    for (uint32_t before = 1; run != before && run < LONGEST_RUN_BYTES;) {
+        before = run;
+        for (guint i = 0; i < o->accesses->len; i++) {
+            const mover *x = &g_array_index(o->accesses, mover, i);
+            uint32_t gap =
+                upwards ? x->step->offset - edge : edge - x->step->offset - x->step->access_bytes;
+            if (gap == run && x->block == b->block && x->step->stores == b->step->stores &&
+                same_position(x, b))
+                run += x->step->access_bytes;
+        }
+    }
+    return run;
+}
+
+/* Whether two lvalues of `bits` may each hold a part of the scalar. Then its parts come from two
+ * turns of a loop, or bytes beside it are moved too that do not make up whole lvalues. */
+static bool may_straddle(const listing *o, const mover *a, const mover *b, statements_pair pair,
+                         unsigned bits)
+{
+    uint32_t grain = MIN(bits, OPERAND_WIDEST_BITS) / 8;
+    if (bits >= OPERAND_OWN_BITS || grain == 0 || pair.shared)
+        return false;
+    if (a->block == b->block && pair.turned)
+        return true;
+    uint32_t size = (pair.width_bits + 7U) / 8;
+    uint32_t first = b->step->offset - pair.lead_bytes;
+    uint32_t below = run_from(o, b, first, false) % grain;
+    uint32_t above = run_from(o, b, first + size, true) % grain;
+    /* Of a struct, only the members need be moved. */
+    if (bits == OPERAND_RECORD_BITS)
+        return below + size > grain && (below + size + above) % grain == 0;
+    return MAX(below, above) + size > grain;
+}
+
 /* For accesses that look like one statement's. They are, if neither can be from an lvalue that is
  * narrower than the scalar, or if both are from the same run of the same lvalue. */
-static statements_relation ask_source(const statements *s, const mover *a, const mover *b,
-                                      uint8_t width_bits)
+static statements_relation ask_source(const statements *s, const listing *o, const mover *a,
+                                      const mover *b, statements_pair pair)
 {
     const extent *x = extents_at(s->extents, a->step->address);
     const extent *y = extents_at(s->extents, b->step->address);
     if (x == NULL || y == NULL)
         return STATEMENTS_NO_SOURCE;
-    if (MIN(x->whole_bits, y->whole_bits) >= width_bits)
+    unsigned bits = MIN(x->whole_bits, y->whole_bits);
+    if (bits >= pair.width_bits && !may_straddle(o, a, b, pair, bits))
         return STATEMENTS_SAME;
-    if (x->single && y->single && same_position(a, b) && (x->most_bits == 0 || a < b))
+    if (x->single && y->single && same_position(a, b) &&
+        (x->most_bits == 0 || (a < b && !pair.turned)))
         return STATEMENTS_SAME;
     /* Unoptimised, a transfer that is as large as its lvalue can be is all of that. */
     return x->most_bits > 0 && x->most_bits <= 8 * a->step->access_bytes ? STATEMENTS_OTHER
@@ -382,7 +426,7 @@ static statements_relation relate(statements *s, statements_pair pair)
     if (o->is_assembly || !o->has_lines)
         return pair.starting && (o->is_assembly || a == b) ? STATEMENTS_SAME : STATEMENTS_NO_LINES;
     statements_relation relation = relate_positions(s, o, a, b, pair.shared);
-    return relation == STATEMENTS_SAME ? ask_source(s, a, b, pair.width_bits) : relation;
+    return relation == STATEMENTS_SAME ? ask_source(s, o, a, b, pair) : relation;
 }
 
 static statements_relation answer(statements *s, question q,

@@ -33,7 +33,9 @@ void statements_free(statements *s);
 typedef struct {
     uint32_t first, second;
     uint8_t width_bits; /* Of the scalar. */
+    uint8_t lead_bytes; /* Of the scalar, below the second part. */
     bool shared;   /* One moved a neighbour's bits too, and so may bear the neighbour's position. */
+    bool turned;   /* Control jumped back between the two. */
     bool starting; /* `main` has not begun, so assembly is clearing or copying memory. */
 } statements_pair;
 

@@ -202,3 +202,32 @@ def test_assembly_is_refused_unless_it_starts_the_program(tmp_path, debug):
     done = bystander("observe", elf, "-w", "v", status=1)
     assert "in set" in done.stderr and "assembly or code without DWARF" in done.stderr
     assert [row["value"] for row in twin.events(elf, ["cleared"])] == ["0"]
+
+
+STRADDLES = [
+    "for (int k = 0; k < 2; k++) ((volatile loose *)p)[k] = x + k;",
+    "for (uint32_t k = 0; k < a; k++) ((volatile loose *)p)[k] = x + k;",
+    "for (uint32_t k = a; k-- > 0;) ((volatile loose *)p)[k] = x + k;",
+    "EACH(k) { uint64_t t = x + k; __builtin_memcpy(p + 2 * k, &t, 8); fence(); }",
+    "for (uint32_t k = a; k-- > 0;) { uint64_t t = x + k; __builtin_memcpy(p + 2 * k, &t, 8); }",
+    "WRITE_TWO((volatile loose *)p, x);",
+]
+
+
+@pytest.mark.parametrize(("compiler", "level"), BUILDS)
+def test_wide_lvalues_that_lie_across_a_scalar_are_never_joined(tmp_path, compiler, level):
+    text = (
+        HEAD + "typedef uint64_t loose __attribute__((aligned(4)));\n"
+        "#define WRITE_TWO(q, v) (q)[0] = v, (q)[1] = v + 1\n"
+    )
+    for n, code in enumerate(STRADDLES):
+        text += f"struct {{ uint32_t room[2]; uint64_t wide; uint32_t n; }} v{n} = {{{{1}}, 1}};\n"
+        text += f"uint32_t *volatile p{n} = &v{n}.room[1];\n"
+        text += f"NOINLINE void f{n}(uint32_t *p) {{\n{code}\n}}\n"
+    text += f"int main(void) {{ {''.join(f'f{n}(p{n});' for n in range(len(STRADDLES)))} return 0; }}\n"
+    files = {"moves.h": HEADER, "main.c": twin.PRELUDE + text}
+    flags = (level, "-fno-strict-aliasing", "-w")
+    elf = firmware.build(tmp_path, files, *flags, compiler=getattr(firmware, compiler))
+    seen = outcomes(elf, [("struct",)] * len(STRADDLES), "w")
+    for code, values in zip(STRADDLES, seen, strict=True):
+        assert values in (None, [7 << 32 | 1 if "k--" in code else 5, 7 << 32 | 5]), code

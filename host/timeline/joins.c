@@ -23,8 +23,9 @@ static const char *const DOUBTS[] = {
     [STATEMENTS_MAY_BE_PARTS] =
         UNSURE ", as a macro, an unrolled loop or a call's arguments may move parts there (move "
                "each in a statement of its own, compile with -O0, or " BY_ADDRESS,
-    [STATEMENTS_NO_SOURCE] = UNSURE ", and the source that tells was missing or had changed "
-                                    "(observe where the image was built, or " BY_ADDRESS,
+    [STATEMENTS_NO_SOURCE] = UNSURE ", and the source that tells was missing or had changed, or -D "
+                                    "may have set a macro there (build again with -g3, Clang also "
+                                    "-fdebug-macro, and observe where it was built, or " BY_ADDRESS,
     [STATEMENTS_NO_LINES] = UNSURE
     ", in assembly or code without DWARF (move it in C and compile with -g, or " BY_ADDRESS,
 };
@@ -332,9 +333,11 @@ static statements_relation relate(const joins *j, const chain *c, const joins_pa
         return STATEMENTS_SAME;
     if (p->origin.address == CODE_NONE || c->sum.origin.address == CODE_NONE)
         return STATEMENTS_UNSURE;
-    return statements_relate(
-        j->statements, (statements_pair){c->sum.origin.address, p->origin.address, width_of(j, p),
-                                         c->sum.shared || p->shared, j->main != CODE_NONE});
+    return statements_relate(j->statements,
+                             (statements_pair){c->sum.origin.address, p->origin.address,
+                                               width_of(j, p), (uint8_t)g_bit_nth_lsf(p->moved, -1),
+                                               c->sum.shared || p->shared, c->turns > 0,
+                                               j->main != CODE_NONE});
 }
 
 /* Another master or a handler may have written in between, so each part brings its own bytes. */
