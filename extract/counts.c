@@ -152,7 +152,8 @@ char *counts_of_line(resolver *r, const char *path, uint32_t line, GArray *addre
     if (is_assembly(path))
         return NULL;
     if (!sources_open(file))
-        return explain(is_sure(k, addresses, 1) ? FAULT_NONE : FAULT_NO_SOURCE, file, false);
+        return explain(!file->changed && is_sure(k, addresses, 1) ? FAULT_NONE : FAULT_NO_SOURCE,
+                       file, false);
     uint32_t earlier = 0;
     for (guint i = tokens_from(&file->tokens, line, 0); file->tokens.at[i].line == line; i++) {
         outline *o = sources_outline_at(file, i);
@@ -179,7 +180,9 @@ char *counts_of_copies(resolver *r, const debug_function *f, GArray *addresses)
     counts *k = counts_of(r);
     source_file *file = sources_file(k->files, f->file);
     if (!sources_open(file))
-        return explain(is_sure(k, addresses, G_MAXUINT) ? FAULT_NONE : FAULT_NO_SOURCE, file, true);
+        return explain(!file->changed && is_sure(k, addresses, G_MAXUINT) ? FAULT_NONE
+                                                                          : FAULT_NO_SOURCE,
+                       file, true);
     for (guint i = tokens_from(&file->tokens, f->line, 0); file->tokens.at[i].line == f->line;
          i++) {
         outline *o = sources_outline_at(file, i);

@@ -224,7 +224,9 @@ def test_wide_lvalues_that_lie_across_a_scalar_are_never_joined(tmp_path, compil
         text += f"struct {{ uint32_t room[2]; uint64_t wide; uint32_t n; }} v{n} = {{{{1}}, 1}};\n"
         text += f"uint32_t *volatile p{n} = &v{n}.room[1];\n"
         text += f"NOINLINE void f{n}(uint32_t *p) {{\n{code}\n}}\n"
-    text += f"int main(void) {{ {''.join(f'f{n}(p{n});' for n in range(len(STRADDLES)))} return 0; }}\n"
+    text += (
+        f"int main(void) {{ {''.join(f'f{n}(p{n});' for n in range(len(STRADDLES)))} return 0; }}\n"
+    )
     files = {"moves.h": HEADER, "main.c": twin.PRELUDE + text}
     flags = (level, "-fno-strict-aliasing", "-w")
     elf = firmware.build(tmp_path, files, *flags, compiler=getattr(firmware, compiler))

@@ -65,8 +65,9 @@ def test_a_header_edited_after_the_build_is_not_believed(tmp_path, compiler):
     assert "whose header has changed" in line_refusal(elf)
 
 
-def test_a_source_edited_in_place_is_not_believed(tmp_path):
-    elf = build(tmp_path, WHOLE + HALVES.replace("PUT", "TWO"))
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_a_source_edited_in_place_is_not_believed(tmp_path, level):
+    elf = build(tmp_path, WHOLE, "gcc", level)
     assert values(elf) == ONE
     save(tmp_path / "main.c", MAIN.replace("n = 2", "n = 3"), elf, 1)
     assert values(elf) is None

@@ -214,8 +214,11 @@ def test_a_source_that_is_gone_moved_or_edited(tmp_path, level):
     else:
         assert "cannot be read" in bystander("observe", elf, "-w", "main.c:5", status=2).stderr
     Path("main.c").write_text(MERGED)
+    assert "has changed" in bystander("observe", elf, "-w", "main.c:5", status=2).stderr
+    elf.touch()
     assert calls(elf, "main.c:5") == "4"
     Path("main.c").write_text("\n" + MERGED)
+    elf.touch()
     assert "does not fit" in bystander("observe", elf, "-w", "main.c:5", status=2).stderr
 
 
