@@ -113,6 +113,7 @@ static void note_dwarf(image *img, Elf *elf, Elf_Scn *scn, const GElf_Shdr *head
 {
     const char *name = section_name(elf, header);
     img->links_dwarf |= name && g_str_has_prefix(name, ".gnu_debug");
+    img->has_macros |= name && strstr(name, "debug_mac");
     if (!name || (strcmp(name, ".debug_info") != 0 && strcmp(name, ".zdebug_info") != 0))
         return;
     GElf_Chdr compression;

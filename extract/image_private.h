@@ -54,6 +54,7 @@ struct image {
     GStringChunk *strings;
     GPtrArray *header_folders; /* Of texts in `strings`. */
     bool has_dwarf;
+    bool has_macros;
     bool zstd_dwarf;
     bool links_dwarf; /* It names another file that holds debug information. */
 

@@ -37,11 +37,24 @@ static void add_sum(provenance *p, const char *path, char *sum)
     g_hash_table_insert(p->sums, key, other && strcmp(other, sum) != 0 ? (char *)"" : sum);
 }
 
+/* NULL where there can be nothing to read, which spares the reader's process. */
+static const debug_tables *read_tables(image *img)
+{
+    uint32_t count = 0;
+    const source_line *rows = source_lines(img, &count);
+    bool has_any = img->has_macros;
+    for (uint32_t i = 0; i < count && !has_any; i++)
+        has_any = rows[i].flags & ROW_CLANG;
+    g_rec_mutex_lock(&img->lock);
+    const debug_tables *t =
+        has_any ? debug_ask(img, &(dwarf_request){.part = DWARF_SOURCES}) : NULL;
+    g_rec_mutex_unlock(&img->lock);
+    return t;
+}
+
 provenance *provenance_new(image *img)
 {
-    g_rec_mutex_lock(&img->lock);
-    const debug_tables *t = debug_ask(img, &(dwarf_request){.part = DWARF_SOURCES});
-    g_rec_mutex_unlock(&img->lock);
+    const debug_tables *t = read_tables(img);
     provenance *p = g_new(provenance, 1);
     *p = (provenance){
         img, t, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
