@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support import BUILD, LONG, firmware, simulator, waves
-from support.tool import by_name, bystander, parse_csv, setting, table
+from support import BUILD, LONG, firmware, kernels, simulator, waves
+from support.tool import by_name, bystander, link_bytes, parse_csv, setting, table
 
 PROGRAM = """
 #include "soc.h"
@@ -68,6 +68,122 @@ def test_a_line_before_a_sleep_is_not_missed_on_the_bus(elf):
     asked = last_cycle(table("events", "whole"), "enter", "nap")
     assert verdicts("observe", elf) == ["pass", "fail"]
     assert verdicts("observe", elf, "--for", asked + 1000) == ["inconclusive", "fail"]
+
+
+@pytest.mark.parametrize("platform", ["reference", "vexriscv-min"])
+def test_a_line_that_may_have_run_is_unfinished_and_passes_no_rule(platform):
+    simulator.require(platform)
+    source = """volatile int x, z = 3;
+    __attribute__((noipa)) void other(void) {
+        x = 0;
+    }
+    __attribute__((noipa)) void fault(void) {
+        x = 1;
+        __asm__ volatile(".rept 200; addi zero, zero, 1; .endr");
+    }
+    int main(void) { other(); fault(); }"""
+    elf = firmware.build("fw", {"main.c": source}, "-O0", *SMALL, platform=platform)
+    run = ("observe", elf, "--platform", platform, "--tap", "bus")
+    bystander(*run, "-w", "main.c:6", "-o", "whole")
+    run = (*run, "--for", last_cycle(table("events", "whole"), "hit", "main.c:6") + 100)
+    rows = table(*run, "-w", "main.c:6", "main.c:6..other", "main.c:3", "fault")
+    counts = {row["name"]: (row["calls"], row["unfinished"]) for row in rows}
+    assert counts == {
+        "main.c:6": ("0", "1"),
+        "main.c:6..other": ("0", "1"),
+        "main.c:3": ("1", "0"),
+        "fault": ("1", "1"),
+    }
+    Path("r").write_text("a: never hit main.c:6\nb: enter fault -> hit main.c:3 within 50\n")
+    unrelated = "fail" if platform == "reference" else "inconclusive"
+    assert verdicts(*run) == ["inconclusive", unrelated]
+
+
+SLOW = """#include "soc.h"
+volatile long long big;
+volatile char flag;
+__attribute__((noipa)) void ask(void) {
+    flag = 1;
+    big = -1;
+}
+int main(void) { SOC_REG(SOC_WAIT_STATES) = 20; ask(); }
+"""
+
+
+@pytest.mark.parametrize("tap", ["bus", "retire"])
+@pytest.mark.parametrize("name", ["flag", "big"])
+def test_no_cut_fails_a_slow_write_or_times_half_of_one(name, tap):
+    run = ("observe", firmware.build("fw", {"main.c": SLOW}, "-O1", *SMALL), "--tap", tap)
+    span = f"ask..{name}@w"
+    cycles = table(*run, "-w", span, "-o", "whole")[0]["max"]
+    written = last_cycle(table("events", "whole"), "span", span)
+    Path("r").write_text(
+        f'a: enter ask -> write {name} within {cycles}..{cycles}\nb: elapsed("{span}") = {cycles}\n'
+    )
+    for more in (-10, 10, 18):
+        assert verdicts(*run, "--for", written + more) == ["inconclusive"] * 2
+        assert by_name(table("stats", "t"))[span]["min"] == ""
+    assert verdicts(*run, "--for", written + 100) == ["pass"] * 2
+
+
+def test_a_late_call_that_never_ends_leaves_no_margin():
+    source = """__attribute__((noipa)) void spin(volatile int n) { while (n--) {} }
+    int main(void) { spin(30); spin(-1); }"""
+    elf = firmware.build("fw", {"main.c": source}, "-O1", *SMALL)
+    Path("r").write_text("r: elapsed(spin) <= 10\n")
+    assert verdicts("observe", elf, "--for", 5000) == ["fail"]
+    (row,) = table("check", "r", "t", status=1)
+    assert (row["failures"], row["margin"]) == ("2", "")
+
+
+def damaged_copies(trace, count):
+    """Each lacks one frame."""
+    content, stream = trace.read_bytes(), link_bytes(trace)
+    for n in range(count):
+        place = content.index(stream) + len(stream) * (n + 1) // (count + 2)
+        Path("gap").write_bytes(content[:place] + b"?" + content[place + 2 :])
+        yield "gap"
+
+
+NESTED = """volatile int x;
+__attribute__((noipa)) void inner(void) { x = 1; }
+__attribute__((noipa)) void outer(void) {
+    volatile int count;
+    for (int i = 0; i < 20; i++) { inner(); count = i; }
+}
+int main(void) { for (int i = 0; i < 150; i++) { outer(); for (x = 200; x > 1; x--) {} } }
+"""
+
+
+@pytest.mark.parametrize(
+    ("event", "end"), [("exit outer", "outer@exit"), ("write outer::count", "outer::count@w")]
+)
+def test_a_call_that_was_open_across_a_gap_fails_no_rule(event, end):
+    elf = firmware.build("fw", {"main.c": NESTED}, "-O1", *SMALL)
+    span = f"inner..{end}"
+    most = by_name(table("observe", elf, "-w", span))[span]["max"]
+    Path("r").write_text(
+        f'a: enter inner -> {event} within {most}\nb: elapsed("{span}") <= {most}\n'
+        "c: elapsed(inner) <= 1\n"
+    )
+    assert verdicts("observe", elf) == ["pass", "pass", "fail"]
+    for gap in damaged_copies(Path("t"), 6):
+        rows = table("check", "r", gap, status=1)
+        assert [row["verdict"] for row in rows] == ["inconclusive", "inconclusive", "fail"]
+        assert int(by_name(table("stats", gap, status=1))[span]["max"]) <= int(most)
+
+
+def test_a_job_that_was_open_across_a_gap_fails_no_rule():
+    elf = kernels.periodic("fw", *SMALL, cycles=3_000_000 if LONG else 1_500_000)
+    Path("r").write_text(
+        "a: switch slow -> complete slow within 60000\n"
+        "b: switch middle -> complete middle within 20000\n"
+    )
+    assert "fail" not in verdicts("observe", elf, "-w", "work")
+    for gap in damaged_copies(Path("t"), 6):
+        assert [row["verdict"] for row in table("check", "r", gap, status=1)] == [
+            "inconclusive"
+        ] * 2
 
 
 LOOP = """volatile int x;
@@ -146,6 +262,21 @@ def test_a_hidden_sleep_is_not_given_to_the_handler(elf):
     assert [rows[name]["max"] for name in ("nap", "work")] == [
         true[name]["max"] for name in ("nap", "work")
     ]
+
+
+def test_no_command_gives_a_hidden_sleep_to_the_interrupt(elf):
+    core = EarlySleeper(elf)
+    bystander(*core.replay(), "-w", "tick", "work", "main.c:9", "-o", "whole", status=1)
+    entries = [e for e in table("events", "whole", status=1) if e["name"] in ("tick", "main.c:9")]
+    assert [e["cycle"] for e in entries] == ["", ""]
+    lines = bystander("export", "whole", "--to", "btf", status=1).stdout.splitlines()
+    times_ns = [int(line.split(",")[0]) for line in lines if ",tick,0," in line]
+    assert min(times_ns) >= 20 * core.awake
+    Path("r").write_text(
+        "a: hit main.c:9 -> enter work within 500\nb: interrupt -> enter work within 9000\n"
+    )
+    rows = table("check", "r", "whole", status=1)
+    assert [(row["verdict"], row["margin"]) for row in rows] == [("inconclusive", "")] * 2
 
 
 def test_the_chip_refuses_to_time_what_a_hidden_sleep_could_change(elf):

@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct {
     uint16_t vector;
-    bool continued;
+    bool continued, untimed;
     uint64_t start_cycle, own_cycles, preemptions;
 } handler;
 
@@ -188,7 +188,10 @@ static void end_interrupt(gatherer *g, const event *e)
     t->row.cycles += h.own_cycles;
     if (h.continued)
         return;
-    count_release(g, t, h.start_cycle);
+    if (h.untimed)
+        t->era = 0;
+    else
+        count_release(g, t, h.start_cycle);
     if (e->value != 0)
         count_job(t, h.own_cycles, e->cycle - h.start_cycle, h.preemptions);
     else
@@ -327,6 +330,7 @@ static bool gather(void *context, const event *events, size_t count)
             if (g->handlers->len > 0)
                 g_array_index(g->handlers, handler, g->handlers->len - 1).preemptions++;
             handler h = {.vector = e->task, .continued = e->continued, .start_cycle = e->cycle};
+            h.untimed = e->untimed;
             g_array_append_val(g->handlers, h);
         } else if (e->kind == EVENT_RESUME) {
             end_interrupt(g, e);
@@ -390,6 +394,8 @@ GArray *jobs_of(const recording *r, const taskset *set, timeline_summary *summar
     for (guint i = 0; i < setup->roster->entries->len; i++) {
         track *t = track_of(&g, i);
         t->row.exec_unknown = summary->execless_calls > 0;
+        if (t->row.exec_unknown)
+            g_array_set_size(t->row.worst, 0);
         g_array_append_val(rows, t->row);
         t->row = (jobs_row){0};
     }

@@ -10,7 +10,7 @@
 #define TIMED (EVENT_BIT(EVENT_EXIT) | EVENT_BIT(EVENT_UNFINISHED) | EVENT_BIT(EVENT_SPAN))
 #define UNTIMED                                                                                    \
     (EVENT_BIT(EVENT_SPAN_CUT) | EVENT_BIT(EVENT_HIT) | EVENT_BIT(EVENT_READ) |                    \
-     EVENT_BIT(EVENT_WRITE) | EVENT_BIT(EVENT_DEEPER))
+     EVENT_BIT(EVENT_WRITE) | EVENT_BIT(EVENT_DEEPER) | EVENT_BIT(EVENT_UNSURE))
 
 typedef struct {
     const GPtrArray *objects;
@@ -51,6 +51,8 @@ static G_GNUC_NO_INLINE bool count_untimed(const gatherer *g, stats_row *row, co
         row->hits++;
     } else if (e->kind == EVENT_DEEPER) {
         row->deepest = (uint32_t)e->value;
+    } else if (e->kind == EVENT_UNSURE) {
+        row->unsure += !e->untimed && e->untold_kinds != EVENT_BIT(EVENT_SPAN);
     } else if (event_is_timed(e)) {
         row->exec_unknown = true;
         return true;

@@ -31,6 +31,7 @@ static inline void stats_widen(stats_spread *s, uint64_t cycles)
 typedef struct {
     uint64_t finished; /* Calls or spans. */
     uint64_t unfinished;
+    uint64_t unsure; /* Entries, hits or starts that may have happened besides. */
     stats_spread elapsed;
     stats_spread exec;
     bool exec_unknown;     /* Of some call. Then `exec` and `self_cycles` mean nothing. */

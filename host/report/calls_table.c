@@ -126,7 +126,7 @@ bool calls_table_write_rows(const recording *r, const stats_row *rows, FILE *out
         table_text(t, o->name);
         table_unsigned_if(t, !row->accesses_unknown,
                           row->finished + row->unfinished + row->hits + row->reads + row->writes);
-        table_unsigned(t, row->unfinished);
+        table_unsigned(t, row->unfinished + row->unsure);
         if (row->finished > 0)
             put_times(t, o, row, interrupted, recording_origin_of(r)->clock_hz);
         else

@@ -58,7 +58,7 @@ static bool put_events(void *context, const event *events, size_t count)
     for (const event *e = events; e < events + count; e++) {
         if (e->kind == EVENT_UNFINISHED && !event_is_timed(e))
             continue;
-        table_unsigned(w->rows, e->cycle);
+        table_unsigned_if(w->rows, !event_is_waking(e), e->cycle);
         table_text(w->rows, KINDS[e->kind]);
         if (e->kind == EVENT_READ || e->kind == EVENT_WRITE)
             put_access(w, w->objects->pdata[e->object], e);

@@ -119,7 +119,8 @@ static void put_row(table *t, const timeline_setup *setup, const roster_entry *e
     g_autofree char *time = units_format_time(row->response.max_cycles, clock_hz);
     table_text(t, row->finished > 0 ? time : NULL);
     table_unsigned_if(t, row->finished > 0, row->preemptions);
-    table_unsigned_if(t, row->finished > 0 && blocking, row->blocking_max_cycles);
+    table_unsigned_if(t, row->finished > 0 && blocking && !row->exec_unknown,
+                      row->blocking_max_cycles);
     table_unsigned_if(t, row->deadline_cycles > 0, row->deadline_cycles);
     table_unsigned_if(t, row->deadline_cycles > 0 && jobs, row->misses);
     table_unsigned_if(t, row->finished > 0, row->worst_release_cycle);

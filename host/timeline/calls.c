@@ -2,11 +2,13 @@
 /* The call tracker. docs/architecture.md explains why its rules are exact. */
 #include "host/timeline/calls.h"
 
-#include "extract/sleep.h"
 #include "host/timeline/switching.h"
 #include "host/timeline/tracker.h"
+#include "host/timeline/waking.h"
 
 #define MOST_FRAMES_A_RECORD 2
+#define ARRIVALS (EVENT_BIT(EVENT_ENTER) | EVENT_BIT(EVENT_HIT) | EVENT_BIT(EVENT_SPAN))
+#define ACCESSES (EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE))
 
 G_STATIC_ASSERT(CODE_NONE == EVENT_NO_OBJECT);
 
@@ -28,10 +30,6 @@ static void take_indirect(calls *c, const record *r)
 #define LINES_ADVICE                                                                               \
     " was an interrupt or an exception: PicoRV32 flags both alike, so use --tap bus"
 #define QUIET_ADVICE ", or say quiet_faults = no in the platform file if that holds"
-#define WAKING_UNKNOWN "the tap did not show when the core woke from its sleep in"
-#define WAKING_ADVICE                                                                              \
-    ": use --tap bus, or say sleep_shows = yes in the platform file if the core retires wfi as "   \
-    "it wakes, or holds retire_busy_i high until then"
 
 /* Jobs and interrupts are timed though no watched call is open. */
 static bool times_traps(const calls *c)
@@ -60,14 +58,13 @@ static void enter_on_waking(calls *c, const record *r, uint32_t object)
     frames_open(&c->stack, FRAME_TAIL, FRAMES_NO_ADDRESS, object, r->cycle);
     c->stack.top->early = true;
     outlet_put(c->stack.out,
-               (event){.cycle = r->cycle, .early = true, .object = object, .kind = EVENT_ENTER});
+               (event){.cycle = r->cycle, .untimed = true, .object = object, .kind = EVENT_ENTER});
     tracker_count_refused(c, r, object != EVENT_NO_OBJECT, WAKING_UNKNOWN, WAKING_ADVICE);
 }
 
 static void take_trap(calls *c, const record *r)
 {
-    bool woke = c->sleeper != NULL && r->kind == RECORD_INTERRUPT &&
-                sleep_precedes(c->img, c->sleeper, r->from);
+    bool woke = waking_is_hidden(c->setup, r);
     if (woke)
         doubt_exec(c, r, WAKING_UNKNOWN, WAKING_ADVICE);
     if (r->value == RECORD_TRAP_EITHER ||
@@ -78,6 +75,7 @@ static void take_trap(calls *c, const record *r)
     if (interrupt)
         outlet_put_as_is(c->stack.out, (event){.cycle = r->cycle,
                                                .value = r->to,
+                                               .untimed = woke,
                                                .object = EVENT_NO_OBJECT,
                                                .task = cause,
                                                .kind = EVENT_INTERRUPT});
@@ -97,7 +95,7 @@ static void take_trap(calls *c, const record *r)
         tracker_push_tail(c, handler, r->cycle);
 }
 
-static G_GNUC_NO_INLINE void take_rare_jump(calls *c, const record *r, const site *here)
+static inline void follow_rare_jump(calls *c, const record *r, const site *here)
 {
     if (record_ends_trap(r)) {
         switching_take_trap_return(c, r, here);
@@ -145,6 +143,30 @@ static G_GNUC_NO_INLINE void take_rare_jump(calls *c, const record *r, const sit
     case SITE_LOCAL:
         break;
     }
+}
+
+/* What a jump may do, with no event, to the calls, traps and tasks that a gap has hidden. */
+static uint32_t missed_kinds(const calls *c, const record *r, const site *here)
+{
+    if (c->beneath != BENEATH_LOST)
+        return 0;
+    bool ends_trap = record_ends_trap(r) || here->kind == SITE_TRAP_RETURN;
+    if (ends_trap ? frames_trap(&c->stack) == NULL
+                  : here->may_switch && c->tasks != NULL && !tasks_sure(c->tasks))
+        return ~(uint32_t)ACCESSES;
+    bool may_return = here->kind == SITE_RETURN || here->kind == SITE_TABLE_RETURN ||
+                      here->kind == SITE_INDIRECT || here->kind == SITE_UNKNOWN;
+    return may_return && !ends_trap && frames_chain_start(c->stack.top)->kind == FRAME_BASE
+               ? EVENT_BIT(EVENT_EXIT)
+               : 0;
+}
+
+static G_GNUC_NO_INLINE void take_rare_jump(calls *c, const record *r, const site *here)
+{
+    uint32_t missed = missed_kinds(c, r, here);
+    follow_rare_jump(c, r, here);
+    if (missed != 0)
+        outlet_put_missed(c->stack.out, r->cycle, missed);
 }
 
 static inline void take_jump(calls *c, const record *r)
@@ -199,22 +221,19 @@ static void take_access(calls *c, const record *r)
 
 static void take_untold(calls *c, const record *r)
 {
-    enum {
-        ARRIVALS = EVENT_BIT(EVENT_ENTER) | EVENT_BIT(EVENT_HIT) | EVENT_BIT(EVENT_SPAN),
-        ACCESSES = EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE),
-        JOBS = EVENT_BIT(EVENT_RELEASE) | EVENT_BIT(EVENT_COMPLETE) | EVENT_BIT(EVENT_BLOCK) |
-               EVENT_BIT(EVENT_UNBLOCK),
-    };
     static const uint32_t kinds[] = {
         [RECORD_UNTOLD_TRAP] = ARRIVALS | EVENT_BIT(EVENT_INTERRUPT),
         [RECORD_UNTOLD_MOVE] = ~(uint32_t)ACCESSES,
         [RECORD_UNTOLD_ARRIVAL] = ARRIVALS,
-        [RECORD_UNTOLD_STEP] = EVENT_BIT(EVENT_ENTER) | EVENT_BIT(EVENT_SPAN),
-        [RECORD_UNTOLD_ACCESS] = ACCESSES | JOBS | EVENT_BIT(EVENT_SPAN),
+        [RECORD_UNTOLD_ACCESS] = ACCESSES | EVENT_JOBS | EVENT_BIT(EVENT_SPAN),
     };
-    if (r->size_bytes == RECORD_UNTOLD_STEP &&
-        (r->from == r->to ? c->owed != r->to : sites_find(&c->sites, r->to)->entry == CODE_NONE))
+    if (r->size_bytes == RECORD_UNTOLD_STEP) {
+        const site *there = sites_find(&c->sites, r->to);
+        event entry = {.cycle = r->cycle, .object = there->entry, .kind = EVENT_ENTER};
+        if (there->entry != CODE_NONE && (r->from == r->to ? c->owed == r->to : there->falls_in))
+            outlet_put(c->stack.out, event_unsure(entry));
         return;
+    }
     outlet_put(c->stack.out, (event){.cycle = r->cycle,
                                      .value = r->value < UINT32_MAX ? r->cycle - r->value : 0,
                                      .untold_kinds = kinds[r->size_bytes],
@@ -396,7 +415,7 @@ calls *calls_new(const timeline_setup *setup, outlet *out, timeline_summary *sum
     c->summary = summary;
     c->unmarked = setup->filter->core.unmarked;
     c->quiet_faults = setup->filter->core.quiet_faults;
-    c->sleeper = setup->filter->core.hides_sleep ? setup->code : NULL;
+    c->setup = setup;
     sites_init(&c->sites, setup);
     frames_init(&c->stack, setup->objects->len, out);
     c->position = image_entry(setup->img);

@@ -37,14 +37,24 @@ typedef enum {
     /* After cycle `value`, and up to the next EVENT_LOST or EVENT_END, events of `untold_kinds` may
      * be missing: the tap had not yet shown them. */
     EVENT_UNTOLD,
+    /* An event of `object` and of `untold_kinds` may have happened here, and the trace cannot tell.
+     * Of a span, EVENT_SPAN_CUT stands for a start. With `untimed`, such an event does follow. */
+    EVENT_UNSURE,
+    /* What began in or before a gap may have ended here: an event of `untold_kinds` may be missing.
+     */
+    EVENT_MISSED,
     EVENT_LOST, /* `value` records are missing here; 0 if the number is unknown. */
     EVENT_END,  /* The trace ends. Always the last event. */
 } event_kind;
 
 #define EVENT_BIT(kind) (1U << (kind))
 #define EVENT_FLOW (EVENT_BIT(EVENT_JUMP) | EVENT_BIT(EVENT_PREEMPT) | EVENT_BIT(EVENT_EXCEPTION))
+#define EVENT_JOBS                                                                                 \
+    (EVENT_BIT(EVENT_RELEASE) | EVENT_BIT(EVENT_COMPLETE) | EVENT_BIT(EVENT_BLOCK) |               \
+     EVENT_BIT(EVENT_UNBLOCK))
 /* The others come only when asked for by name. */
-#define EVENT_ALL (UINT32_MAX & ~(EVENT_FLOW | EVENT_BIT(EVENT_TIME) | EVENT_BIT(EVENT_UNTOLD)))
+#define EVENT_DOUBTS (EVENT_BIT(EVENT_UNTOLD) | EVENT_BIT(EVENT_UNSURE) | EVENT_BIT(EVENT_MISSED))
+#define EVENT_ALL (UINT32_MAX & ~(EVENT_FLOW | EVENT_BIT(EVENT_TIME) | EVENT_DOUBTS))
 
 /* Events come in order of cycle. Of calls that end together, the callee's exit comes first. */
 typedef struct {
@@ -55,15 +65,15 @@ typedef struct {
             uint64_t exec_cycles; /* Of an exit or a completion. */
             uint64_t self_cycles; /* Of an exit. */
         };
-        struct {              /* Of an access. */
-            uint32_t field;   /* An index into the object's fields. */
-            uint32_t element; /* Which of that field's scalars, if it is in an array. */
-            uint8_t master;   /* 0 is the CPU. */
-            bool unknown;     /* Some of the bits were never seen, so `value` means nothing. */
+        struct {                   /* Of an access, but for the last two. */
+            uint32_t field;        /* An index into the object's fields. */
+            uint32_t element;      /* Which of that field's scalars, if it is in an array. */
+            uint8_t master;        /* 0 is the CPU. */
+            bool unknown;          /* Some of the bits were never seen, so `value` means nothing. */
+            bool untimed;          /* See event_is_untimed. */
+            uint32_t untold_kinds; /* The EVENT_BIT of each. */
         };
-        bool continued;        /* Of an interrupt: a switch cut it short, and this is the rest. */
-        bool early;            /* Of an entry: it may have come after this cycle. */
-        uint32_t untold_kinds; /* The EVENT_BIT of each. */
+        bool continued; /* Of an interrupt: a switch cut it short, and this is the rest. */
     };
     uint32_t object; /* An index into the watched objects, or EVENT_NO_OBJECT. */
     /* An index into the roster (roster.h): the task that holds the CPU, or that was interrupted.
@@ -80,6 +90,27 @@ static inline bool event_is_timed(const event *e)
 {
     return e->kind == EVENT_EXIT || e->kind == EVENT_SPAN ||
            (e->kind == EVENT_UNFINISHED && e->value != 0);
+}
+
+/* Whether a trap that ended a hidden sleep (waking.h) caused it, so that its cycle is not known. */
+static inline bool event_is_waking(const event *e)
+{
+    return (e->kind == EVENT_ENTER || e->kind == EVENT_INTERRUPT || e->kind == EVENT_HIT) &&
+           e->untimed;
+}
+
+/* The same; or it is an access whose last part may be missing, and then belongs later. */
+static inline bool event_is_untimed(const event *e)
+{
+    return event_is_waking(e) || ((e->kind == EVENT_READ || e->kind == EVENT_WRITE) && e->untimed);
+}
+
+/* The EVENT_UNSURE that stands for an event, or that comes before it if it is untimed. */
+static inline event event_unsure(event e)
+{
+    e.untold_kinds = EVENT_BIT(e.kind);
+    e.kind = EVENT_UNSURE;
+    return e;
 }
 
 /* Takes the next events. Returning false says that it wants no more. */

@@ -5,7 +5,9 @@
 #include "host/timeline/joins.h"
 
 #include "extract/statements.h"
+#include "host/timeline/spans.h"
 #include "host/timeline/trail.h"
+#include "host/timeline/values.h"
 
 #define BURST_TRANSFERS 96U /* How long another master may pause within a burst. */
 #define POSTED_TRANSFERS 4U /* How late a store can follow its retirement. */
@@ -114,8 +116,7 @@ bool joins_plan(const timeline_setup *setup, const char *who, needs *n, GError *
 {
     if (plan_sees_code(n->target))
         need_copies(setup->code, who, n);
-    uint32_t address = setup->wait_states_address;
-    return address == 0 || needs_data(n, who, address, address, FILTER_WRITE, error);
+    return values_plan_waits(setup, who, n, error);
 }
 
 bool joins_want_trail(const timeline_setup *setup)
@@ -127,8 +128,10 @@ bool joins_want_trail(const timeline_setup *setup)
 GArray *joins_read_sources(const timeline_setup *setup)
 {
     bool joins_any = false;
-    for (guint i = 0; i < setup->objects->len; i++) {
-        const object *o = setup->objects->pdata[i];
+    timeline_setup wider;
+    g_autoptr(GPtrArray) objects = spans_add_ends(setup, &wider);
+    for (guint i = 0; i < objects->len; i++) {
+        const object *o = objects->pdata[i];
         for (uint32_t k = 0; k < o->field_count; k++)
             joins_any = joins_any || o->fields[k].size_bytes > 1;
     }
@@ -286,6 +289,19 @@ static void close_chain(joins *j, guint index, bool open)
         c->sum.known = c->sum.moved;
     *c->last = (outcome){with_value(j, &c->sum), true, !is_counted_already(j, &c->sum, doubted)};
     g_ptr_array_remove_index(j->chains, index);
+}
+
+static bool has_expired(const chain *c, uint64_t cycle)
+{
+    return c->expiry != 0 && cycle > c->expiry;
+}
+
+/* The records break off, so the chain's last part may be missing. */
+static void cut_chain(joins *j, guint index, uint64_t cycle)
+{
+    chain *c = j->chains->pdata[index];
+    c->sum.access.untimed = !has_expired(c, cycle);
+    close_chain(j, index, c->sum.access.untimed);
 }
 
 static guint find_chain(const joins *j, const joins_part *p, bool late)
@@ -523,19 +539,15 @@ void joins_lose_step(joins *j)
     }
 }
 
-static bool has_expired(const chain *c, uint64_t cycle)
-{
-    return c->expiry != 0 && cycle > c->expiry;
-}
-
 void joins_take(joins *j, const record *r)
 {
     for (guint i = j->chains->len; i-- > 0;) {
         chain *c = j->chains->pdata[i];
-        bool expired = has_expired(c, r->cycle);
         c->overtaken |= r->kind == RECORD_WRITE && r->to == j->site->setup->dma_start;
-        if (expired || r->kind == RECORD_LOST)
-            close_chain(j, i, !expired);
+        if (r->kind == RECORD_LOST)
+            cut_chain(j, i, r->cycle);
+        else if (has_expired(c, r->cycle))
+            close_chain(j, i, false);
     }
     if (r->kind == RECORD_LOST) {
         j->copying = false;
@@ -557,6 +569,8 @@ static void release(joins *j)
             if (!o->kept)
                 continue;
             e = o->access;
+            if (e.untimed)
+                outlet_put_as_is(j->site->next, event_unsure(e));
         }
         outlet_put_as_is(j->site->next, e);
     }
@@ -588,7 +602,7 @@ void joins_pass(joins *j, const event *events, size_t count)
     }
     g_array_append_vals(j->waiting, events, (guint)count);
     while (last->kind == EVENT_END && j->chains->len > 0)
-        close_chain(j, 0, !has_expired(j->chains->pdata[0], last->cycle));
+        cut_chain(j, 0, last->cycle);
     release(j);
     if (j->waiting->len - j->released > MOST_WAITING_EVENTS)
         give_up(j);

@@ -3,6 +3,7 @@
 #include "host/timeline/kernel.h"
 
 #include "host/timeline/description.h"
+#include "host/timeline/values.h"
 
 #define POINTER_BYTES 4U
 #define MAX_MEMBER_BYTES 256U
@@ -130,7 +131,8 @@ static bool plan(const timeline_setup *setup, needs *n, GError **error)
         return true;
     needs_traps(n, k->name);
     bool met =
-        needs_data(n, k->name, k->current, k->current + POINTER_BYTES - 1, FILTER_WRITE, error);
+        needs_data(n, k->name, k->current, k->current + POINTER_BYTES - 1, FILTER_WRITE, error) &&
+        values_plan_waits(setup, k->name, n, error);
     for (guint i = 0; i < k->places->len && met; i++) {
         const kernel_place *p = &g_array_index(k->places, kernel_place, i);
         if (p->kind == KERNEL_TASK)

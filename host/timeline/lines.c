@@ -3,6 +3,8 @@
  * what is left to drop is the second arrival, after a trap that was taken there. */
 #include "host/timeline/lines.h"
 
+#include "host/timeline/waking.h"
+
 typedef struct {
     GArray *objects;      /* Of uint32_t. */
     uint32_t interrupted; /* Arrivals that were counted, and will be resumed. */
@@ -36,6 +38,31 @@ static inline spot *spot_at(const lines *l, uint32_t address)
     return number != 0 ? &l->spots[number - 1] : NULL;
 }
 
+static void refuse_time(const lines *l, const record *r)
+{
+    timeline_summary *summary = l->site->summary;
+    summary->execless_calls++;
+    if (summary->refused_calls++ == 0)
+        g_snprintf(summary->refusal, sizeof summary->refusal,
+                   "at cycle %" G_GUINT64_FORMAT ", " WAKING_UNKNOWN " 0x%08x" WAKING_ADVICE,
+                   r->cycle, r->from);
+}
+
+/* For an arrival that may not have happened, or whose cycle is not known. */
+static G_GNUC_NO_INLINE void put_unsure(const lines *l, const record *r, const spot *s)
+{
+    event hit = {.cycle = r->cycle, .value = r->to, .kind = EVENT_HIT};
+    hit.untimed = r->kind != RECORD_UNTOLD;
+    if (hit.untimed)
+        refuse_time(l, r);
+    for (guint i = 0; i < s->objects->len; i++) {
+        hit.object = g_array_index(s->objects, uint32_t, i);
+        outlet_put(l->site->out, event_unsure(hit));
+        if (hit.untimed)
+            outlet_put(l->site->out, hit);
+    }
+}
+
 static void arrive(lines *l, const record *r, bool by_jump)
 {
     spot *s = spot_at(l, r->to);
@@ -47,6 +74,11 @@ static void arrive(lines *l, const record *r, bool by_jump)
             *waiting -= *waiting > 0;
             return;
         }
+    }
+    if (G_UNLIKELY(r->kind == RECORD_UNTOLD ||
+                   (r->kind == RECORD_INTERRUPT && waking_is_hidden(l->site->setup, r)))) {
+        put_unsure(l, r, s);
+        return;
     }
     outlet *out = l->site->out;
     for (guint i = 0; i < s->objects->len; i++) {
@@ -97,13 +129,8 @@ static void take(void *state, const record *r)
             s->interrupted = s->raised = 0;
         l->trap_unseen = true;
     } else if (r->kind == RECORD_UNTOLD) {
-        if (r->size_bytes == RECORD_UNTOLD_STEP && spot_at(l, r->to) != NULL)
-            outlet_put(l->site->out,
-                       (event){.cycle = r->cycle,
-                               .value = r->cycle,
-                               .untold_kinds = EVENT_BIT(EVENT_HIT) | EVENT_BIT(EVENT_SPAN),
-                               .object = EVENT_NO_OBJECT,
-                               .kind = EVENT_UNTOLD});
+        if (r->size_bytes == RECORD_UNTOLD_STEP)
+            arrive(l, r, r->from == r->to);
     } else if (r->kind == RECORD_STEP) {
         if (!l->on_bus)
             l->resuming = is_resume(l, r); /* A return to the very next instruction is a step. */

@@ -61,3 +61,11 @@ static inline void outlet_put(outlet *o, event e)
     e.task = o->task;
     outlet_put_as_is(o, e);
 }
+
+static inline void outlet_put_missed(outlet *o, uint64_t cycle, uint32_t kinds)
+{
+    outlet_put(o, (event){.cycle = cycle,
+                          .untold_kinds = kinds,
+                          .object = EVENT_NO_OBJECT,
+                          .kind = EVENT_MISSED});
+}

@@ -41,7 +41,7 @@ void parking_put(parking *p, uint16_t task, const parked *state)
     parking_drop(p, task, state->cycle);
     for (const frame *fr = state->stack.top; fr > state->stack.bottom; fr--)
         if (fr->kind == FRAME_INTERRUPT)
-            frames_put_resume(state->stack.out, fr, state->cycle, true);
+            frames_put_resume(state->stack.out, fr, state->cycle, !fr->early);
     if (task >= p->places->len)
         g_array_set_size(p->places, task + 1U);
     g_array_index(p->places, parked, task) = *state;

@@ -9,6 +9,7 @@ typedef struct {
     uint32_t span;
     uint32_t kinds; /* Of EVENT_BIT. */
     bool opens;
+    bool is_local; /* After a gap, the calls that were open give no events of their locals. */
 } role;
 
 /* The cycles of a span's starts since its last end. */
@@ -23,6 +24,7 @@ typedef struct {
     uint32_t shown_count; /* Of those that are no mere end. */
     GArray **roles;       /* By object, or NULL. Of each span, the end comes before the start. */
     starts *open;         /* By object. */
+    bool after_gap;
 } spans;
 
 /* A function can have only one object, so an end shares it. So do ends that are the same event,
@@ -82,7 +84,8 @@ static uint32_t add_roles(spans *s, uint32_t span, const GPtrArray *ends, bool o
         GArray **list = &s->roles[index_of(s->site->setup->objects, ends->pdata[i])];
         if (*list == NULL)
             *list = g_array_new(FALSE, FALSE, sizeof(role));
-        role r = {span, kinds_of(ends->pdata[i]), opens};
+        role r = {span, kinds_of(ends->pdata[i]), opens,
+                  ((const object *)ends->pdata[i])->kind == OBJECT_LOCAL};
         g_array_append_val(*list, r);
         kinds |= r.kinds;
     }
@@ -99,10 +102,15 @@ static void *create(stage_site *site)
             continue;
         if (s == NULL) {
             s = g_new(spans, 1);
-            *s = (spans){site, objects->len, objects->len - site->setup->end_count,
-                         g_new0(GArray *, objects->len), g_new0(starts, objects->len)};
+            *s = (spans){site,
+                         objects->len,
+                         objects->len - site->setup->end_count,
+                         g_new0(GArray *, objects->len),
+                         g_new0(starts, objects->len),
+                         false};
         }
-        site->events |= EVENT_BIT(EVENT_LOST) | EVENT_BIT(EVENT_UNFINISHED);
+        site->events |= EVENT_BIT(EVENT_LOST) | EVENT_BIT(EVENT_UNFINISHED) |
+                        EVENT_BIT(EVENT_UNSURE) | EVENT_BIT(EVENT_MISSED);
         site->events |= add_roles(s, i, o->to, false);
         site->events |= add_roles(s, i, o->from, true);
     }
@@ -146,9 +154,21 @@ static void open_span(const spans *s, const event *e, uint32_t span)
     open->cycles[open->count++] = e->cycle;
 }
 
+/* An end that may not have happened is a span's start, or end, that may not have. */
+static void doubt_roles(const spans *s, const event *e, const GArray *roles)
+{
+    for (guint i = 0; i < roles->len && !e->untimed; i++) {
+        const role *r = &g_array_index(roles, role, i);
+        event span = {.cycle = e->cycle, .object = r->span, .task = e->task};
+        span.kind = r->opens ? EVENT_SPAN_CUT : EVENT_SPAN;
+        if ((r->kinds & e->untold_kinds) != 0 && (r->opens || s->open[r->span].count > 0))
+            outlet_put_as_is(s->site->next, event_unsure(span));
+    }
+}
+
 static void play_roles(const spans *s, const event *e, const GArray *roles)
 {
-    bool early = e->kind == EVENT_ENTER && e->early;
+    bool early = event_is_untimed(e);
     for (guint i = 0; i < roles->len; i++) {
         const role *r = &g_array_index(roles, role, i);
         if (e->kind == EVENT_UNFINISHED && r->kinds == EVENT_BIT(EVENT_EXIT) && !r->opens)
@@ -156,7 +176,8 @@ static void play_roles(const spans *s, const event *e, const GArray *roles)
         else if ((r->kinds & EVENT_BIT(e->kind)) == 0)
             continue;
         else if (!r->opens)
-            close_span(s, e, r->span, early ? EVENT_SPAN_CUT : EVENT_SPAN);
+            close_span(s, e, r->span,
+                       early || (r->is_local && s->after_gap) ? EVENT_SPAN_CUT : EVENT_SPAN);
         else if (early)
             put(s, e, r->span, EVENT_SPAN_CUT, 0, false);
         else
@@ -164,10 +185,24 @@ static void play_roles(const spans *s, const event *e, const GArray *roles)
     }
 }
 
+static G_GNUC_NO_INLINE void miss_ends(const spans *s, const event *e)
+{
+    for (uint32_t i = 0; i < s->count; i++) {
+        for (guint k = 0; s->roles[i] != NULL && k < s->roles[i]->len; k++) {
+            const role *r = &g_array_index(s->roles[i], role, k);
+            if (!r->opens && (r->kinds & e->untold_kinds) != 0)
+                close_span(s, e, r->span, EVENT_SPAN_CUT);
+        }
+    }
+}
+
 static void pass(void *state, const event *events, size_t count)
 {
-    const spans *s = state;
+    spans *s = state;
     for (const event *e = events; e < events + count; e++) {
+        s->after_gap |= e->kind == EVENT_LOST;
+        if (e->kind == EVENT_MISSED)
+            miss_ends(s, e);
         if (e->kind == EVENT_LOST || e->kind == EVENT_END)
             for (uint32_t i = 0; i < s->shown_count; i++)
                 close_span(s, e, i, EVENT_SPAN_CUT);
@@ -177,7 +212,7 @@ static void pass(void *state, const event *events, size_t count)
         if (e->object < s->shown_count || e->object >= s->count)
             outlet_put_as_is(s->site->next, *e);
         if (e->object < s->count && s->roles[e->object] != NULL)
-            play_roles(s, e, s->roles[e->object]);
+            (e->kind == EVENT_UNSURE ? doubt_roles : play_roles)(s, e, s->roles[e->object]);
     }
 }
 

@@ -8,6 +8,7 @@
 #include "host/timeline/lines.h"
 #include "host/timeline/spans.h"
 #include "host/timeline/values.h"
+#include "host/timeline/waking.h"
 
 /* In the order in which records and events reach them. */
 const stage *const stages[] = {
@@ -17,6 +18,7 @@ const stage *const stages[] = {
     &values_stage, /* Reads and writes. */
     &depth_stage,  /* The depth of the stack. */
     &spans_stage,  /* Pairs of the events above. */
+    &waking_stage, /* Only moves events. */
     NULL,
 };
 

@@ -21,7 +21,8 @@ typedef struct {
     job_state job;
     bool covered;
     bool has_run;
-    bool locking; /* Its next wait is for a mutex. */
+    bool followed; /* A job of it has begun since the last gap. */
+    bool locking;  /* Its next wait is for a mutex. */
     uint64_t release_cycle;
     uint64_t own_cycles; /* Until it last lost the CPU. */
     uint64_t own_cycles_at_release;
@@ -107,12 +108,21 @@ static void put(const tasks *t, const task *who, event e)
         outlet_put_as_is(t->stack->out, e);
 }
 
+/* For where a job that a gap has hidden may begin, wait or end. */
+static void miss_job(const tasks *t, const task *who, uint64_t cycle)
+{
+    if (t->lost &&
+        (who == NULL || (!who->followed && has_jobs(t, who)) || who->index == ROSTER_NONE))
+        outlet_put_missed(t->stack->out, cycle, EVENT_JOBS);
+}
+
 static void release(tasks *t, task *who, uint64_t cycle)
 {
     enrol(t, who, false);
     if (has_jobs(t, who))
         task_memory_read_priority(&t->memory, who->address, roster_at(t->roster, who->index));
     who->job = JOB_READY;
+    who->followed = true;
     who->release_cycle = cycle;
     who->own_cycles_at_release = own_cycles(t, who, cycle);
     put(t, who, (event){.cycle = cycle, .kind = EVENT_RELEASE});
@@ -165,6 +175,7 @@ static void take_state(tasks *t, task *who, uint64_t cycle)
 {
     const kernel *k = t->kernel;
     uint64_t bits = 0;
+    miss_job(t, who, cycle);
     if (!task_memory_read(&t->memory, who->address, k->state, &bits) ||
         kernel_test_holds(&k->unsettled, (uint32_t)bits))
         return;
@@ -284,6 +295,7 @@ tasks_choice tasks_chosen(tasks *t)
 void tasks_leave(tasks *t, uint64_t cycle)
 {
     task *who = t->running;
+    miss_job(t, who, cycle);
     if (who == NULL)
         return;
     if (who->job == JOB_LEAVING)
@@ -323,7 +335,7 @@ void tasks_lose(tasks *t, uint64_t cycle)
     for (guint i = 0; i < t->all->len; i++) {
         task *who = t->all->pdata[i];
         who->job = JOB_UNKNOWN;
-        who->has_run = who->locking = false;
+        who->has_run = who->locking = who->followed = false;
     }
     t->running = t->chosen = NULL;
     t->lost = true;

@@ -9,8 +9,6 @@
 #include "host/timeline/spans.h"
 #include "host/trace/wire.h"
 
-#define LINE_WORDS 4U /* A transfer may wait for a cache to fill a line. */
-
 struct timeline {
     timeline_setup setup;
     GPtrArray *objects; /* Those of `setup`. */
@@ -41,7 +39,7 @@ timeline *timeline_new(const timeline_setup *setup, uint32_t wanted, event_sink 
     if ((wanted & EVENT_BIT(EVENT_TIME)) != 0)
         wire_tell_time(t->decoder);
     if ((wanted & EVENT_BIT(EVENT_UNTOLD)) != 0)
-        wire_tell_untold(t->decoder, 1 + LINE_WORDS * (1 + (uint64_t)setup->wait_states));
+        wire_tell_untold(t->decoder, setup->wait_states, setup->wait_states_address);
     t->settle = settle_new(setup, &t->summary);
     t->passes = t->settle == NULL ? passes_new(setup->filter) : NULL;
     t->calls = calls_new(setup, &t->out, &t->summary);

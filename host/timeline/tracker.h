@@ -28,13 +28,13 @@ struct calls {
     image *img;
     timeline_summary *summary;
     sites sites;
+    const timeline_setup *setup;
     frames stack;
     beneath beneath;
     bool started;
-    bool unmarked;       /* Only its resumption shows just where a trap was taken. */
-    bool quiet_faults;   /* As in filter_core. */
-    const code *sleeper; /* The code, if the tap hides its sleep; else NULL. */
-    uint32_t position;   /* Where the last record led, or CODE_NONE after a gap. */
+    bool unmarked;     /* Only its resumption shows just where a trap was taken. */
+    bool quiet_faults; /* As in filter_core. */
+    uint32_t position; /* Where the last record led, or CODE_NONE after a gap. */
     uint32_t owed; /* An entry that was run on to and resumed at, but has not run; or CODE_NONE. */
     uint32_t *suspended; /* By object: traps taken at its entry, to be resumed on another stack. */
     GArray *marks;       /* Of jump_mark, by depth. */

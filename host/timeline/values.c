@@ -100,9 +100,15 @@ static bool check_reads(const object *o, const plan_target *target, GError **err
     return true;
 }
 
+bool values_plan_waits(const timeline_setup *setup, const char *who, needs *n, GError **error)
+{
+    uint32_t address = setup->wait_states_address;
+    return address == 0 || needs_data(n, who, address, address, FILTER_WRITE, error);
+}
+
 static bool plan(const timeline_setup *setup, needs *n, GError **error)
 {
-    const char *joined = NULL;
+    const char *joined = NULL, *watched = NULL;
     bool reads = false;
     for (guint i = 0; i < setup->objects->len; i++) {
         const object *o = setup->objects->pdata[i];
@@ -113,6 +119,7 @@ static bool plan(const timeline_setup *setup, needs *n, GError **error)
             return false;
         if (o->kind != OBJECT_VARIABLE)
             continue;
+        watched = o->name;
         /* A read of a part needs the rest, so writes are followed in any case. */
         uint32_t flags = (o->access & OBJECT_READS) != 0 ? FILTER_READ : 0;
         if ((o->access & OBJECT_WRITES) != 0 || !values_is_raw(o))
@@ -131,7 +138,10 @@ static bool plan(const timeline_setup *setup, needs *n, GError **error)
     if (joined != NULL && n->flow && n->target->ranges > 0 && joins_want_trail(setup) &&
         !trail_plan(joined, reads, n, error))
         return false;
-    return joined == NULL || joins_plan(setup, joined, n, error);
+    if (joined != NULL)
+        return joins_plan(setup, joined, n, error);
+    return watched == NULL || n->target->hides_writes ||
+           values_plan_waits(setup, watched, n, error);
 }
 
 /* Where a byte of the object lies: nearly always in the piece at hand. */

@@ -13,6 +13,7 @@ enum {
      * records or cycles have followed it. One that comes later still is counted as lost. */
     WAIT_RECORDS = 1024,
     WAIT_CYCLES = 1 << 16,
+    LINE_WORDS = 4, /* A transfer may wait for a cache to fill a line. */
     /* A gap takes three records. Each of a frame's may become one, and two more may surround it. */
     BUFFER_RECORDS = WAIT_RECORDS + BATCH_RECORDS + 3 * (WIRE_FRAME_RECORDS + 2) + 1,
 };
@@ -21,13 +22,14 @@ struct wire_decoder {
     address_map pass_points;
     wire_hints *hints;
     bool retires, pc_only;
-    bool two_taps;
+    bool has_accesses, two_taps;
     bool upper_halves;
     bool prompt; /* Silence means that nothing happened. */
     bool tells_time;
     uint64_t told_cycle; /* The start of the epoch that the last RECORD_TIME was for. */
     bool tells_untold;
-    uint64_t transfer_cycles;
+    uint32_t most_wait_states; /* So far. */
+    uint32_t wait_states_address;
     /* Up to these, the code and the accesses are known. Only add_one_by_one keeps them current. */
     uint64_t code_cycle, access_cycle;
     bool ends_in_silence;
@@ -63,7 +65,8 @@ wire_decoder *wire_decoder_new(const filter *f)
         flags |= g_array_index(f->ranges, filter_range, i).flags;
     d->retires = f->tap == FILTER_TAP_RETIRE;
     d->pc_only = d->retires && f->core.unmarked;
-    d->two_taps = d->retires && (flags & (FILTER_READ | FILTER_WRITE)) != 0;
+    d->has_accesses = (flags & (FILTER_READ | FILTER_WRITE)) != 0;
+    d->two_taps = d->retires && d->has_accesses;
     /* With only valid and PC, a jump to an instruction that sleeps shows when the core wakes. */
     d->prompt = !d->pc_only && !f->core.hides_sleep;
     return d;
@@ -88,10 +91,11 @@ void wire_tell_time(wire_decoder *d)
     d->tells_time = d->prompt;
 }
 
-void wire_tell_untold(wire_decoder *d, uint64_t transfer_cycles)
+void wire_tell_untold(wire_decoder *d, uint32_t wait_states, uint32_t wait_states_address)
 {
     d->tells_untold = true;
-    d->transfer_cycles = transfer_cycles;
+    d->most_wait_states = wait_states;
+    d->wait_states_address = d->has_accesses ? wait_states_address : 0;
 }
 
 static void settle(wire_decoder *d, size_t count)
@@ -133,7 +137,8 @@ static void add_all_untold(wire_decoder *d, uint64_t cycle)
         return;
     if (d->retires)
         add_untold(d, d->pc_only ? RECORD_UNTOLD_MOVE : RECORD_UNTOLD_TRAP, d->code_cycle);
-    uint64_t ended_cycle = cycle - MIN(cycle, d->transfer_cycles);
+    uint64_t transfer_cycles = 1 + LINE_WORDS * (1 + (uint64_t)d->most_wait_states);
+    uint64_t ended_cycle = cycle - MIN(cycle, transfer_cycles);
     add_untold(d, RECORD_UNTOLD_ACCESS,
                MAX(ended_cycle, d->two_taps ? d->access_cycle : d->last_cycle));
 }
@@ -247,6 +252,14 @@ static void add_time(wire_decoder *d, uint64_t epoch_cycle)
     settle(d, insert(d, (record){.kind = RECORD_TIME, .cycle = cycle}) + 1);
 }
 
+static void note_wait_states(wire_decoder *d, const record *first, size_t count)
+{
+    uint32_t address = d->wait_states_address;
+    for (const record *r = first; address != 0 && r < first + count; r++)
+        if (G_UNLIKELY(r->to == address) && r->kind == RECORD_WRITE)
+            d->most_wait_states = MAX(d->most_wait_states, r->value);
+}
+
 /* Takes the frame whose records were read into the free part of the buffer. */
 static void add_frame(wire_decoder *d, const wire_frame *frame)
 {
@@ -261,6 +274,7 @@ static void add_frame(wire_decoder *d, const wire_frame *frame)
     }
     d->next_sequence = (uint16_t)(frame->sequence + 1);
     d->ended = last != NULL && last->kind == RECORD_END;
+    note_wait_states(d, fresh, frame->count);
 
     bool gap = d->damaged || !in_sequence;
     d->damaged = false;

@@ -249,7 +249,7 @@ static void test_the_end_tells_of_a_silence(void)
             stimulus_idle(s, silences[i]);
         g_autoptr(GByteArray) bytes = capture_bytes(&usual, s, first_cycle);
         g_autoptr(wire_decoder) d = wire_decoder_new(s->filter);
-        wire_tell_untold(d, 0);
+        wire_tell_untold(d, 0, 0);
         const record *r = NULL;
         size_t count = 0;
         wire_decode(d, bytes->data, bytes->len, true, &r, &count);

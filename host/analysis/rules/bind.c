@@ -246,6 +246,8 @@ static bool bind_name(const binder *b, const rule_name *name, const GPtrArray *o
         g_array_append_val(out->sources, source);
         out->is_span = wanted->kind == OBJECT_SPAN;
         out->is_local |= wanted->kind == OBJECT_LOCAL;
+        for (guint k = 0; out->is_span && k < wanted->to->len; k++)
+            out->is_local |= ((const object *)wanted->to->pdata[k])->kind == OBJECT_LOCAL;
     }
     if (name->kind == RULE_NAME_VALUE)
         bind_value(b, found->pdata[0], objects, out);

@@ -19,8 +19,7 @@
 #define TRAP_EVENTS (EVENT_BIT(EVENT_INTERRUPT) | EVENT_BIT(EVENT_RESUME))
 #define ACCESS_EVENTS (EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE))
 #define BORDER_EVENTS (EVENT_BIT(EVENT_LOST) | EVENT_BIT(EVENT_END))
-#define RARE_EVENTS                                                                                \
-    (ROSTER_EVENTS | BORDER_EVENTS | EVENT_BIT(EVENT_TIME) | EVENT_BIT(EVENT_UNTOLD))
+#define RARE_EVENTS (ROSTER_EVENTS | BORDER_EVENTS | EVENT_BIT(EVENT_TIME) | EVENT_DOUBTS)
 #define LOST_EVENTS "events were lost"
 
 /* What a monitor asks to be told. */
@@ -170,7 +169,7 @@ checker *checker_new_bound(const rule_set *set, GArray *bindings, const roster *
                    .monitors = g_new(monitor, set->rules->len),
                    .monitor_count = set->rules->len,
                    .pending = g_array_new(FALSE, FALSE, sizeof(pending)),
-                   .wanted = BORDER_EVENTS | EVENT_BIT(EVENT_UNTOLD),
+                   .wanted = BORDER_EVENTS | EVENT_DOUBTS,
                    .rare = RARE_EVENTS,
                    .now.enlisted = g_ptr_array_new()};
     for (size_t i = 0; i < c->monitor_count; i++)
@@ -276,7 +275,8 @@ static void break_off(checker *c, const event *e)
             moments_abandon(m, reason);
         else
             durations_abandon(m, reason);
-        m->blind_cycle = LOGIC_NEVER;
+        /* The calls that were open give no more events of their locals. */
+        m->blind_cycle = m->names_locals && m->form != RULE_RANGE ? e->cycle : LOGIC_NEVER;
     }
     c->now.interrupts.count = 0;
     c->now.task = ROSTER_NONE;
@@ -290,11 +290,41 @@ static void foresee(checker *c, const event *e)
             c->doomed |= h->m->result.rule->name != NULL && e->value > h->m->window.high_cycles;
 }
 
-static G_GNUC_NO_INLINE void take_rare(checker *c, const event *e)
+/* To the rules that name such events, it is one more gap. */
+static void miss(const checker *c, const event *e)
 {
+    for (monitor *m = c->monitors; m < c->monitors + c->monitor_count; m++) {
+        if (c->rare == UINT32_MAX || !monitor_has_formulas(m) || (m->kinds & e->untold_kinds) == 0)
+            continue;
+        monitor_advance(m, e->cycle);
+        monitor_doubt(m, LOST_EVENTS);
+        moments_abandon(m, LOST_EVENTS);
+        moments_resume(m, e->cycle);
+    }
+}
+
+static void take_doubt(const checker *c, const event *e)
+{
+    if (e->kind == EVENT_MISSED) {
+        miss(c, e);
+        return;
+    }
     if (e->kind == EVENT_UNTOLD) {
         for (monitor *m = c->monitors; m < c->monitors + c->monitor_count; m++)
-            monitor_blind(m, e->value, e->untold_kinds);
+            if (monitor_relies_on(m, e->untold_kinds))
+                monitor_blind(m, e->value);
+        return;
+    }
+    int kind = __builtin_ctz(e->untold_kinds);
+    if (e->object < c->route_counts[kind])
+        for (const hook *h = c->routes[kind][e->object]; h != NULL; h = h->next)
+            (monitor_has_formulas(h->m) ? moments_take_unsure : durations_take_unsure)(h, e);
+}
+
+static G_GNUC_NO_INLINE void take_rare(checker *c, const event *e)
+{
+    if ((EVENT_BIT(e->kind) & EVENT_DOUBTS) != 0) {
+        take_doubt(c, e);
         return;
     }
     uint32_t bit = EVENT_BIT(e->kind) & c->wanted;

@@ -125,6 +125,7 @@ static bool end(monitor *m, uint16_t task)
 static inline void judge(monitor *m, const event *e, uint64_t cycles, bool finished)
 {
     if (G_UNLIKELY(cycles > m->window.high_cycles)) {
+        m->unmeasured |= !finished;
         fail_late(m, e->cycle - (cycles - m->window.high_cycles - 1), e->cycle - cycles);
         return;
     }
@@ -150,7 +151,9 @@ static G_GNUC_NO_INLINE void take(hook *h, const event *e)
         if (!end(m, e->task))
             judge(m, e, cycles, true);
     } else if (e->kind == EVENT_UNFINISHED || e->kind == EVENT_ABANDON) {
-        if (!end(m, e->task))
+        if (end(m, e->task))
+            m->unmeasured = true;
+        else
             judge(m, e, 0, false);
     } else if (e->kind == EVENT_SPAN || (e->kind == EVENT_RESUME && e->value != 0)) {
         monitor_measure(m, e->value);
@@ -209,10 +212,21 @@ hook_taker *durations_taker(event_kind kind)
     return kind == EVENT_ENTER ? take_entry : kind == EVENT_EXIT ? take_exit : take;
 }
 
+void durations_take_unsure(const hook *h, const event *e)
+{
+    monitor_advance(h->m, e->cycle);
+    if (e->untold_kinds == EVENT_BIT(EVENT_SPAN))
+        monitor_blind(h->m, e->cycle);
+    else
+        monitor_doubt(h->m, MONITOR_UNTOLD);
+}
+
 void durations_abandon(monitor *m, const char *reason)
 {
     while (m->lane_count > 0) {
-        if (!end(m, m->lanes[0].task)) {
+        if (end(m, m->lanes[0].task)) {
+            m->unmeasured = true;
+        } else {
             m->triggers++;
             monitor_doubt(m, reason);
         }

@@ -412,6 +412,32 @@ void moments_advance(monitor *m, uint64_t cycle)
     }
 }
 
+/* Whether the event, had it happened, could only have met a deadline. */
+static bool only_answers(const hook *h, const event *e)
+{
+    const monitor *m = h->m;
+    if (h->take != take_beat || m->window.low_cycles == 0)
+        return h->take == take_answer || h->take == take_beat;
+    return m->blind_cycle == LOGIC_NEVER && m->open.count > 0 &&
+           e->cycle - ring_at(&m->open, 0)->first >= m->window.low_cycles;
+}
+
+void moments_take_unsure(const hook *h, const event *e)
+{
+    monitor *m = h->m;
+    bool named = false;
+    for (size_t i = 0; i < h->count; i++)
+        named |= concerns(&h->touches[i], e);
+    if (!named)
+        return;
+    advance(m, e->cycle);
+    if (e->untimed || !only_answers(h, e))
+        monitor_doubt(m, MONITOR_UNTOLD);
+    if (e->untimed || h->take != take_request)
+        monitor_blind(m, e->cycle);
+    m->unmeasured |= e->untimed && (m->form == RULE_RESPONSE || m->form == RULE_PERIOD);
+}
+
 void moments_abandon(monitor *m, const char *reason)
 {
     drop_requests(m, m->form == RULE_RESPONSE && m->open.count > 0 ? reason : NULL);

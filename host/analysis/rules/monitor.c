@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define UNTOLD "the trace breaks off before the tap could show whether it held"
-
 void monitor_init(monitor *m, const rule *r, const binding *bindings, situation *now)
 {
     *m = (monitor){.due_cycle = LOGIC_NEVER,
@@ -62,7 +60,7 @@ void monitor_fail(monitor *m, uint64_t cycle, uint64_t number, const char *forma
 {
     /* A timeout comes before the events of its cycle, and a formula is judged among them. */
     if (cycle + monitor_has_formulas(m) > m->blind_cycle) {
-        monitor_doubt(m, UNTOLD);
+        monitor_doubt(m, MONITOR_UNTOLD);
         return;
     }
     for (monitor *q = m->quotas; q != NULL; q = q->next_quota)
@@ -95,20 +93,24 @@ void monitor_retract(monitor *m, const char *reason)
     g_free(m->result.reason);
     m->result = (verdict){.rule = m->result.rule};
     m->doubt = reason;
+    m->unmeasured = true;
 }
 
-void monitor_blind(monitor *m, uint64_t cycle, uint32_t kinds)
+bool monitor_relies_on(const monitor *m, uint32_t kinds)
 {
     uint32_t averting = m->kinds;
     if (!monitor_has_formulas(m))
         averting &= ~(EVENT_BIT(EVENT_ENTER) | EVENT_BIT(EVENT_RELEASE));
     if (m->form == RULE_EXEC)
         averting |= EVENT_BIT(EVENT_INTERRUPT);
-    if ((averting & kinds) == 0)
-        return;
+    return (averting & kinds) != 0;
+}
+
+void monitor_blind(monitor *m, uint64_t cycle)
+{
     monitor_advance(m, cycle);
     if (m->result.failures > 0 && m->result.cycle > cycle)
-        monitor_retract(m, UNTOLD);
+        monitor_retract(m, MONITOR_UNTOLD);
     m->blind_cycle = MIN(m->blind_cycle, cycle);
 }
 
@@ -130,6 +132,6 @@ void monitor_conclude(monitor *m)
     v->margin = timed ? (long double)m->margin_cycles : m->margin_value;
     /* A request that timed out was never measured, so no margin is known to be the worst. */
     bool awaited = m->form == RULE_RESPONSE || m->form == RULE_PERIOD;
-    v->has_margin =
-        isfinite(v->margin) && m->triggers > 0 && (v->failures == 0 || (!awaited && v->margin < 0));
+    v->has_margin = !m->unmeasured && isfinite(v->margin) && m->triggers > 0 &&
+                    (v->failures == 0 || (!awaited && v->margin < 0));
 }

@@ -9,6 +9,8 @@
 #include "host/analysis/rules/verdict.h"
 #include "host/timeline/roster.h"
 
+#define MONITOR_UNTOLD "the trace breaks off before the tap could show whether it held"
+
 /* What the CPU is doing. */
 typedef struct {
     uint16_t task;
@@ -58,6 +60,7 @@ struct monitor {
     monitor *quotas, *next_quota; /* A list of those that count this one's failures. */
     const char *doubt;            /* Why it cannot pass, or NULL. */
     bool after_gap;
+    bool unmeasured;      /* Some trigger may lie further out than the margin says. */
     uint64_t blind_cycle; /* Events that it needs may be missing from here on; or LOGIC_NEVER. */
     uint32_t kinds;       /* The EVENT_BIT of each kind that it takes. */
     bool names_locals;
@@ -96,8 +99,11 @@ void monitor_doubt(monitor *m, const char *reason);
 /* Takes back its failures, and those of its quotas: its events cannot be trusted. */
 void monitor_retract(monitor *m, const char *reason);
 
-/* Makes it blind after this cycle, if events of these kinds could avert a failure. */
-void monitor_blind(monitor *m, uint64_t cycle, uint32_t kinds);
+/* Fails nothing after this cycle, until the next gap or the end. */
+void monitor_blind(monitor *m, uint64_t cycle);
+
+/* Whether events of these kinds could avert a failure. */
+bool monitor_relies_on(const monitor *m, uint32_t kinds);
 
 /* Gives the verdict its kind and figures, and likewise its quotas' verdicts. */
 void monitor_conclude(monitor *m);
@@ -128,12 +134,16 @@ void moments_step(monitor *m, uint64_t cycle, moment_kind kind);
 /* Each `taker` picks the shortest code that serves a hook. */
 hook_taker *moments_taker(const hook *h, event_kind kind);
 
+/* Each `take_unsure` takes an EVENT_UNSURE in place of the hook's event. */
+void moments_take_unsure(const hook *h, const event *e);
+
 /* Gives up the open requests, and waits. */
 void moments_abandon(monitor *m, const char *reason);
 void moments_resume(monitor *m, uint64_t cycle);
 
 void durations_advance(monitor *m, uint64_t cycle);
 hook_taker *durations_taker(event_kind kind);
+void durations_take_unsure(const hook *h, const event *e);
 
 /* Pauses and restarts the lanes, by `now`. */
 void durations_reschedule(monitor *m, uint64_t cycle);

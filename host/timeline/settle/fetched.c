@@ -128,6 +128,34 @@ void fetched_end(fetched *f)
     }
 }
 
+static bool is_written(const ledger *l, const record *step)
+{
+    for (guint i = l->records->len; i-- > 0;) {
+        const record *r = &g_array_index(l->records, record, i);
+        if (r->cycle < step->cycle)
+            break;
+        if (r->kind == RECORD_STEP && r->to == step->to)
+            return true;
+    }
+    return false;
+}
+
+void fetched_list_untold(const fetched *f, GArray *records)
+{
+    const stretch *s = &f->current;
+    guint count = s->fetches != NULL ? s->fetches->len : 0;
+    for (guint i = f->begun ? 0 : 1; i <= count; i++) {
+        fetch word = i == 0 ? s->first : g_array_index(s->fetches, fetch, i - 1);
+        for (uint32_t at = word.word; at < word.word + 4; at += 2) {
+            record r = {.cycle = word.cycle, .from = i == 0 ? at : at - 2, .to = at};
+            r.kind = RECORD_UNTOLD;
+            r.size_bytes = RECORD_UNTOLD_STEP;
+            if ((stretch_flags_at(f, word.word) & FILTER_PASS) != 0 && !is_written(f->ledger, &r))
+                g_array_append_val(records, r);
+        }
+    }
+}
+
 void fetched_abandon(fetched *f, bool gap)
 {
     while (f->levels->len > 1)

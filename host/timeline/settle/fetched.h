@@ -16,6 +16,10 @@ void fetched_take(fetched *f, const record *r);
 /* Takes the end of the capture: the stretch that it cuts off may hold a call that left no break. */
 void fetched_end(fetched *f);
 
+/* Adds to `records` a RECORD_UNTOLD for each arrival that the last stretch may hold, and that has
+ * not been written. */
+void fetched_list_untold(const fetched *f, GArray *records);
+
 /* Writes all that is sure, the open traps included, and starts afresh. With `gap`, records are
  * missing here. */
 void fetched_abandon(fetched *f, bool gap);

@@ -70,16 +70,23 @@ static void abandon(settle *s, bool gap)
     s->ledger.blind = true;
 }
 
+static int by_cycle(const void *a, const void *b)
+{
+    uint64_t x = ((const record *)a)->cycle;
+    uint64_t y = ((const record *)b)->cycle;
+    return (x > y) - (x < y);
+}
+
 /* No jump will show whether the points that were fetched last ran. */
 static void give_up_fetches(settle *s)
 {
     record r = {.kind = RECORD_UNTOLD, .size_bytes = RECORD_UNTOLD_ARRIVAL};
     r.cycle = fetched_horizon(s->fetched);
-    guint place = s->others->len;
-    while (place > 0 && g_array_index(s->others, record, place - 1).cycle > r.cycle)
-        place--;
-    if (r.cycle != UINT64_MAX)
-        g_array_insert_val(s->others, place, r);
+    if (r.cycle == UINT64_MAX)
+        return;
+    g_array_append_val(s->others, r);
+    fetched_list_untold(s->fetched, s->others);
+    g_array_sort(s->others, by_cycle); /* The sort is stable. */
 }
 
 /* Moves out the records that nothing can come before any more. */
