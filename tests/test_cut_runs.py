@@ -272,6 +272,13 @@ def test_no_command_gives_a_hidden_sleep_to_the_interrupt(elf):
     lines = bystander("export", "whole", "--to", "btf", status=1).stdout.splitlines()
     times_ns = [int(line.split(",")[0]) for line in lines if ",tick,0," in line]
     assert min(times_ns) >= 20 * core.awake
+    tick = by_name(table("stats", "whole", "--tasks", status=1))["tick"]
+    assert [tick[key] for key in ("jobs", "unfinished", "cycles", "response_max")] == [
+        "1",
+        "1",
+        "",
+        "",
+    ]
     Path("r").write_text(
         "a: hit main.c:9 -> enter work within 500\nb: interrupt -> enter work within 9000\n"
     )

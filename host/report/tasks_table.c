@@ -193,7 +193,8 @@ bool tasks_table_write_rows(const recording *r, const GArray *rows, uint64_t run
             const roster_entry *entry = roster_at(setup->roster, i);
             const jobs_row *row = &g_array_index(rows, jobs_row, i);
             /* A vector whose interrupts all showed a cause has nothing of its own. */
-            if ((entry->kind == ROSTER_INTERRUPT) != interrupts || (interrupts && row->cycles == 0))
+            if ((entry->kind == ROSTER_INTERRUPT) != interrupts ||
+                (interrupts && row->cycles == 0 && row->unfinished == 0))
                 continue;
             put_row(t, setup, entry, row, run_cycles, recording_origin_of(r)->clock_hz);
             *misses += row->misses;
