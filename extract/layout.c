@@ -33,8 +33,9 @@ static bool find_root(image *img, const char *root, type_part *part, GError **er
     if (colon)
         *colon = '\0';
     const char *path = NULL;
-    g_autoptr(GPtrArray) found =
-        variables_of(&r, &(query){root, colon ? text : NULL, colon ? colon + 1 : text, 0}, &path);
+    g_autoptr(GPtrArray) found = variables_of(
+        &r, &(query){.text = root, .file = colon ? text : NULL, .name = colon ? colon + 1 : text},
+        &path);
     const variable *v = found->len == 1 ? found->pdata[0] : NULL;
     if (!v || !v->entry || v->is_local)
         return image_fail(img, error, "'%s' %s", root,

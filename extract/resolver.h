@@ -23,6 +23,7 @@ typedef struct {
     const char *file; /* Or NULL. */
     const char *name;
     unsigned access; /* 0 unless it was given. */
+    bool calls_only; /* Inlined copies are left out. */
 } query;
 
 typedef enum {

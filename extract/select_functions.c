@@ -324,7 +324,7 @@ match select_functions(resolver *r, const query *q, name_form form, GPtrArray *f
                        GError **error)
 {
     g_autofree char *stem = stem_of(q);
-    const query plain = {q->text, q->file, stem, 0};
+    const query plain = {.text = q->text, .file = q->file, .name = stem};
     bool copies_only = strcmp(stem, q->name) != 0;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     match_names(r, &plain, form, names);
@@ -344,7 +344,7 @@ match select_functions(resolver *r, const query *q, name_form form, GPtrArray *f
              name->function != ((function_name *)names->pdata[i + 1])->function &&
              same_source(r, name, names->pdata[i + 1])))
             continue;
-        object *copies = inlined_object(r, name);
+        object *copies = q->calls_only ? NULL : inlined_object(r, name);
         if (copies)
             g_ptr_array_add(found, copies);
     }

@@ -238,7 +238,8 @@ match select_variables(resolver *r, const query *q, GPtrArray *found, GError **e
     for (uint32_t i = 0; i < variables->len; i++) {
         const variable *v = variables->pdata[i];
         g_autofree char *shown = variables->len > 1 ? variables_shown(r, v) : NULL;
-        query one = {shown ? shown : q->text, q->file, q->name, q->access};
+        query one = *q;
+        one.text = shown ? shown : q->text;
         object *o = variable_object(r, &one, v, path, error);
         if (!o)
             return MATCH_FAILED;
@@ -277,8 +278,8 @@ match select_variables_by_glob(resolver *r, const query *q, GPtrArray *found, GE
             const variable *v = variables->pdata[k];
             if (v->address == CODE_NONE || (scoped && fnmatch(q->name, v->name, 0) != 0))
                 continue;
-            object *o =
-                variable_object(r, &(query){v->name, NULL, v->name, q->access}, v, "", error);
+            object *o = variable_object(
+                r, &(query){.text = v->name, .name = v->name, .access = q->access}, v, "", error);
             if (!o)
                 return MATCH_FAILED;
             g_ptr_array_add(found, o);

@@ -42,9 +42,11 @@ static bool parse(resolver *r, const char *selector, char *text, query *q, GErro
         for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
             if (g_ascii_strcasecmp(at + 1, suffixes[i].name) == 0)
                 q->access = suffixes[i].access;
-        if (!q->access)
+        q->calls_only = g_ascii_strcasecmp(at + 1, "calls") == 0;
+        if (!q->access && !q->calls_only)
             return image_fail(r->img, error,
-                              "'%s': after @ write r, w or rw, or in a span also exit", selector);
+                              "'%s': after @ write r, w or rw, or calls, or in a span exit",
+                              selector);
         *at = '\0';
         g_strchomp(text);
     }
@@ -193,15 +195,16 @@ static bool select_one(resolver *r, const char *selector, bool in_span, GPtrArra
         ok = select_address(r, &q, found, error);
     else
         ok = select_named(r, &q, found, error);
-    for (uint32_t i = 0; ok && exits && i < found->len; i++) {
+    for (uint32_t i = 0; ok && (exits || q.calls_only) && i < found->len; i++) {
         object *o = found->pdata[i];
-        if (!in_span)
+        if (exits && !in_span)
             return image_fail(r->img, error, "'%s': @exit is for the ends of a span", selector);
         if (o->kind != OBJECT_FUNCTION)
-            return image_fail(
-                r->img, error, "'%s': %s is never called, so it has no exit%s", selector, o->name,
-                o->kind == OBJECT_INLINED ? "; mark it __attribute__((noinline))" : "");
-        o->access = OBJECT_EXITS;
+            return image_fail(r->img, error, "'%s': %s is never called, so it has no %s%s",
+                              selector, o->name, exits ? "exit" : "calls",
+                              o->kind == OBJECT_INLINED ? "; mark it __attribute__((noinline))"
+                                                        : "");
+        o->access = exits ? OBJECT_EXITS : 0;
     }
     return ok;
 }

@@ -49,6 +49,16 @@ def test_a_glob_counts_the_copies(elf):
     assert calls("observe", elf, "-w", "aux_*.inlined") == {"aux_gone": "3"}
 
 
+def test_calls_alone_can_be_asked_for(elf):
+    assert calls("observe", elf, "-w", "dsp_*@calls") == {"dsp_both": "3", "dsp_only": "0"}
+    assert list(calls("observe", elf, "-w", "odd_drain@CALLS")) == ["odd_drain"]
+    assert calls("observe", elf, "--flow") == calls("observe", elf, "-w", "*@calls")
+    assert "has no calls" in bystander("points", elf, "aux_gone@calls", status=2).stderr
+    Path("r.rules").write_text('r: exec("dsp_both@calls") < 1000\n')
+    bystander("observe", elf, "--rules", "r.rules", "-o", "t.trace")
+    assert table("check", "r.rules", "t.trace")[0]["triggers"] == "3"
+
+
 @pytest.mark.parametrize("options", [(), ("--rules", "r.rules")])
 def test_a_glob_refuses_copies_that_cannot_be_counted(elf, options):
     Path("r.rules").write_text("r: exec(aux_called) < 1000\n")

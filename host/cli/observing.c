@@ -147,7 +147,7 @@ static bool choose_watch(const cli *c, options *o, const image *img, GError **er
 static GPtrArray *resolve(const cli *c, options *o, const rule_set *rules, const platform *p,
                           image *img, GError **error)
 {
-    static const char *const everything[] = {"*", NULL};
+    static const char *const everything[] = {"*@calls", NULL};
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     if (o->watch != NULL || (o->flow && o->points == NULL))
         g_strv_builder_addv(builder,

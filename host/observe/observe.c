@@ -78,6 +78,8 @@ timeline_refused observe_drop_refused(const platform *p, image *img, const char 
         g_string_append_printf(reason, "; %s is refused, because %s", o->name, o->caveat);
         g_ptr_array_remove_index(objects, i);
     }
+    if (reason->len > 0)
+        g_string_append(reason, "; to leave inlined copies out, end the selector with @calls");
     filter_core core = core_of(p);
     g_auto(GStrv) hidden =
         selectors != NULL && p->tap == FILTER_TAP_BUS && core.unmarked && !p->code_cache
