@@ -2,11 +2,13 @@
 """The kinds of fault that fuzzing has found, each through the command that a user types."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from support import BUILD, kernels
 from support.kept import release
 from support.tool import bystander
 
@@ -38,3 +40,13 @@ def test_a_member_of_another_type_is_refused_by_name(file):
         path.write_text(f"{json.dumps(document)}\n{rest}")
         done = bystander("compare", release() / "results", "results", status=2)
         assert f"'{key}'" in done.stderr and "damaged" in done.stderr and done.stdout == ""
+
+
+def test_a_kernel_is_planned_for_a_core_that_fetches_far_ahead():
+    text = (BUILD / "lib/bystander/platforms/vexriscv-min.platform").read_text()
+    text = re.sub(r"(?m)^(jump_)?prefetch_words.*", r"\1prefetch_words = 30", text)
+    Path("far.platform").write_text(text)
+    elf = kernels.periodic(Path())
+    Path("w.vcd").write_text("")
+    command = ("replay", "w.vcd", elf, "-w", "*@calls", "--platform", "far.platform")
+    assert "GLib" not in bystander(*command, status=2).stderr

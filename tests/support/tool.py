@@ -28,9 +28,10 @@ def execute(*command, status=0, env=None, **options):
     return done
 
 
-def bystander(*arguments, **options):
-    """Runs the product; see `execute`."""
-    return execute(BYSTANDER, *arguments, **options)
+def bystander(*arguments, env=None, **options):
+    """Runs the product; see `execute`. A misuse of GLib, which would only be logged, ends it."""
+    env = {"G_DEBUG": "fatal-criticals", **(env or {})}
+    return execute(BYSTANDER, *arguments, env=env, **options)
 
 
 def parse_csv(text):

@@ -105,7 +105,8 @@ static bool holds_task(const walk *w, const code_transfer *t, uint32_t word)
     const code_function *f = reach_function_entered_at(w->land->reach, word);
     return reach_may_switch(w->land->reach, t) &&
            ((f != NULL && f->address_taken) ||
-            g_hash_table_contains(w->goal->parked, GUINT_TO_POINTER(word)));
+            (w->goal->parked != NULL &&
+             g_hash_table_contains(w->goal->parked, GUINT_TO_POINTER(word))));
 }
 
 /* Whether the rest of the stretch can have run from `address`, on another stack. */

@@ -39,7 +39,7 @@ typedef struct {
     uint32_t target;    /* The word that the break led to, or WALK_ANYWHERE. Unused with `stop`. */
     walk_span stop;     /* If a trap ended the stretch: where it may have been taken. */
     walk_span resume;   /* Where a return from a trap is expected to lead. */
-    GHashTable *parked; /* The words at which other tasks have left. */
+    GHashTable *parked; /* The words at which other tasks have left; NULL for none. */
     const open_call *calls; /* The followed calls that are known to be open, the latest last. */
     size_t call_count;
 } walk_goal;
