@@ -344,6 +344,24 @@ def test_damaged_files_never_crash(case):
         assert done.returncode in (0, 2) and "CRITICAL" not in done.stderr, (seed, done.stderr)
 
 
+@pytest.mark.parametrize("section", [".debug_macro", ".debug_line"])
+@pytest.mark.parametrize(("compiler", "macros"), [(RV, "-g3"), (CLANG, "-fdebug-macro")])
+def test_damaged_macros_and_check_sums_never_crash(compiler, macros, section):
+    elf = link(compiler, LINES, "-O2", "-gdwarf-5", macros)
+    execute(OBJCOPY, f"--dump-section={section}=part", elf, "copy")
+    whole, part = Path(elf).read_bytes(), Path("part").read_bytes()
+    start = whole.index(part)
+    for seed in seeds(10, 500):
+        rng, data = random.Random(seed), bytearray(whole)
+        for _ in range(rng.randint(1, 4)):
+            data[start + rng.randrange(min(len(part), rng.choice([64, 1 << 20])))] = rng.randrange(
+                256
+            )
+        Path("damaged").write_bytes(data)
+        done = bystander("points", "damaged", "fw.c:9", status=None)
+        assert done.returncode in (0, 2), (seed, done.stderr)
+
+
 @pytest.mark.parametrize(
     "flags",
     [

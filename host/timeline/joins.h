@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "extract/extents.h"
 #include "extract/machine.h"
 #include "host/timeline/stage.h"
 
@@ -30,17 +29,6 @@ typedef struct {
 #define JOINS_BREAKS (RECORD_BIT(RECORD_JUMP) | RECORD_TRAPS)
 
 typedef struct joins joins;
-
-/* Asks for what shows the parts of memcpy and its kin, and of other masters. */
-G_GNUC_WARN_UNUSED_RESULT bool joins_plan(const timeline_setup *setup, const char *who, needs *n,
-                                          GError **error);
-
-/* Whether the parts of a word can be told to their statement only if accesses are traced. */
-bool joins_want_trail(const timeline_setup *setup);
-
-/* Of extent: what the trace must keep of the sources, which may change or be gone by the time that
- * it is read. NULL if it needs nothing. The caller owns the result. */
-GArray *joins_read_sources(const timeline_setup *setup);
 
 /* `m` is NULL unless accesses are traced to their instructions. Borrows both. */
 joins *joins_new(const stage_site *site, machine *m);

@@ -5,7 +5,7 @@
 #include "host/error.h"
 #include "host/platform/platform.h"
 #include "host/timeline/description.h"
-#include "host/timeline/joins.h"
+#include "host/timeline/join_needs.h"
 #include "host/timeline/kernel.h"
 
 #define CHUNK_BYTES ((size_t)1 << 16)
@@ -130,7 +130,7 @@ recording *recording_create(const recording_place *place, const recording_origin
     if (setup->dma_start != 0)
         json_object_set_new(description, "dma_start", json_integer(setup->dma_start));
     r->setup.filter = f;
-    r->setup.extents = r->extents = joins_read_sources(&r->setup);
+    r->setup.extents = r->extents = join_needs_sources(&r->setup);
     if (r->extents != NULL)
         json_object_set_new(description, "extents", of_extents(r->extents));
     r->file = trace_file_create(place->path, place->replace, description,

@@ -26,7 +26,7 @@ typedef struct {
     uint32_t wait_states; /* Of memory at first: the parts of a burst are that much apart. */
     uint32_t wait_states_address; /* Where firmware changes them, or 0. */
     uint32_t dma_start;           /* A write there starts each job of another master; or 0. */
-    const GArray *extents;        /* From joins_read_sources; a recording has its own. */
+    const GArray *extents;        /* From join_needs_sources; a recording has its own. */
     uint32_t end_count;     /* Within the timeline: so many last objects are only ends of spans. */
     const kernel *kernel;   /* NULL if none is followed. */
     uint32_t claim_address; /* Its reads give interrupts their cause; or 0. */

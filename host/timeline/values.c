@@ -3,6 +3,7 @@
 #include "host/timeline/values.h"
 
 #include "host/error.h"
+#include "host/timeline/join_needs.h"
 #include "host/timeline/shadow.h"
 #include "host/timeline/trail.h"
 
@@ -135,11 +136,11 @@ static bool plan(const timeline_setup *setup, needs *n, GError **error)
             joined = o->name;
         reads = reads || (has_bytes_to_join(o) && (o->access & OBJECT_READS) != 0);
     }
-    if (joined != NULL && n->flow && n->target->ranges > 0 && joins_want_trail(setup) &&
+    if (joined != NULL && n->flow && n->target->ranges > 0 && join_needs_trail(setup) &&
         !trail_plan(joined, reads, n, error))
         return false;
     if (joined != NULL)
-        return joins_plan(setup, joined, n, error);
+        return join_needs_plan(setup, joined, n, error);
     return watched == NULL || n->target->hides_writes ||
            values_plan_waits(setup, watched, n, error);
 }

@@ -3,7 +3,7 @@
 
 import re
 import shutil
-from contextlib import suppress
+from contextlib import chdir, suppress
 
 import pytest
 
@@ -103,9 +103,22 @@ CLAIMS = [
 TRACE_OF_TASKS, TRACE_OF_FLOW = 1, 2
 
 
+MACROS = """#include "soc.h"
+#if defined(A) && A > 1
+#define SET(v, ...) do { (v) = __VA_ARGS__; } while (0)
+#else
+#define SET(v, x) ({ if (!(x)) return; v##_low = #x[0]; })
+#endif
+#define total SET(total, 1), total
+#line 1
+"""
+
+
 def make_traces(folder):
     """Returns the images. Each trace's number is the first byte of the inputs that go with it."""
-    plain = firmware.build(folder / "plain", {"main.c": PROGRAM}, "-O1", arch="rv32im")
+    # Its source is then found from the working folder, where a harness replaces it.
+    moved = f"-fdebug-prefix-map={folder}=/no-such-folder"
+    plain = firmware.build(folder / "plain", {"main.c": PROGRAM}, "-O1", moved, arch="rv32im")
     tasks = kernels.periodic(folder / "tasks", lock=1, cycles=90_000)
     runs = [
         (plain, "-w", *CODE, *DATA, *MORE),
@@ -266,7 +279,9 @@ def make_seeds(folder, images):
         "results": seeded([""], ways=range(4))
         + seeded(contents(folder / "results", "0000005.samples.csv"), (1,), (1,)),
         "baseline": seeded([(folder / "baseline.json").read_bytes()], ways=(0, 1)),
-        "source": seeded([PROGRAM, *contents(ROOT / "tests/elf_cases", "c*.in")], ways=range(5)),
+        "source": seeded(
+            [PROGRAM, MACROS + PROGRAM, *contents(ROOT / "tests/elf_cases", "c*.in")], ways=range(5)
+        ),
         "image": seeded(small_images(folder)),
     }
 
@@ -281,10 +296,12 @@ def prepare(folder, *, foreign=True):
     (folder / "tasks.rules").write_text(TASK_RULES)
     (folder / "values.rules").write_text(VALUE_RULES)
     make_results(folder)
-    images = make_traces(folder)
-    if foreign:
-        add_foreign_traces(folder)
-    for parser, inputs in make_seeds(folder, images).items():
+    with chdir(folder):
+        images = make_traces(folder)
+        if foreign:
+            add_foreign_traces(folder)
+        seeds = make_seeds(folder, images)
+    for parser, inputs in seeds.items():
         (folder / "seeds" / parser).mkdir(parents=True)
         for number, content in enumerate(inputs):
             (folder / "seeds" / parser / f"{number:03}").write_bytes(content)

@@ -19,7 +19,8 @@ SOURCES = {
     "samples": "host/analysis/wcet/sample_file.c",
     "schedule": "host/analysis/cheddar.c",
     "baseline": "host/report/compare/baseline.c",
-    "source": "extract/tokens.c extract/sources.c host/analysis/wcet/source_loops.c",
+    "source": "extract/tokens.c extract/sources.c extract/macros.c extract/includes.c"
+    " extract/hidden.c extract/operands.c host/analysis/wcet/source_loops.c",
 }
 EDGES = [str(2**bits + step) for bits in (16, 31, 32, 52, 53, 63, 64) for step in (-1, 0)]
 EDGES += ["-9223372036854775808", "0xffffffff", "0xfffffffe", "1e308", "1e-320", "nan", "inf", "-1"]
