@@ -101,10 +101,10 @@ def test_a_default_may_have_been_overridden(tmp_path, header):
 def test_a_header_that_is_not_found_may_hold_the_definition(tmp_path):
     (tmp_path / "far/away").mkdir(parents=True)
     (tmp_path / "far/away/board.h").write_text(HALVES)
-    flags = f"-DBOARD -I{tmp_path}/far/away"
-    elf = build(tmp_path, f"#ifdef BOARD\n#include <board.h>\n#else\n{WHOLE}#endif\n", "gcc", flags)
+    flags = ("gcc", "-DBOARD", f"-I{tmp_path}/far/away")
+    elf = build(tmp_path, f"#ifdef BOARD\n#include <board.h>\n#else\n{WHOLE}#endif\n", *flags)
     assert values(elf) is None
-    elf = build(tmp_path, "#include <board.h>\n" + DEFAULT, "gcc", flags)
+    elf = build(tmp_path, "#include <board.h>\n" + DEFAULT, *flags)
     assert values(elf) is None
     assert "was not found" in line_refusal(elf)
 

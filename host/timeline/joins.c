@@ -9,7 +9,6 @@
 #include "host/timeline/values.h"
 
 #define BURST_TRANSFERS 96U /* How long another master may pause within a burst. */
-#define POSTED_TRANSFERS 4U /* How late a store can follow its retirement. */
 #define NEAR_BYTES 32U      /* The pipeline, and the fetches ahead of it. */
 #define MOST_TURNS 16U      /* Of loops, between two parts of a statement. */
 #define MOST_WAITING_EVENTS (1U << 18)
@@ -332,7 +331,7 @@ static void extend(joins *j, chain *c, const joins_part *part)
 static bool is_late(const joins *j, const joins_part *p)
 {
     return j->trap.cycle != 0 && p->access.master == 0 &&
-           p->access.cycle - j->trap.cycle <= POSTED_TRANSFERS * (1 + j->wait_states);
+           p->access.cycle - j->trap.cycle <= TIMELINE_POSTED_TRANSFERS * (1 + j->wait_states);
 }
 
 void joins_add(joins *j, const joins_part *part)
@@ -436,7 +435,7 @@ static bool survives(joins *j, chain *c, const code_transfer *t, const record *j
             return false;
         /* Untraced, the return can show before the last store. */
         if (!j->copying && j->statements == NULL && c->expiry == 0)
-            c->expiry = jump->cycle + POSTED_TRANSFERS * (1 + j->wait_states);
+            c->expiry = jump->cycle + TIMELINE_POSTED_TRANSFERS * (1 + j->wait_states);
         return j->copying || j->statements == NULL;
     }
     if (ends_trap(t, jump))

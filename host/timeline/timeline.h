@@ -35,6 +35,7 @@ typedef struct {
 } timeline_setup;
 
 #define TIMELINE_USUAL_WAIT_STATES 10 /* For a platform that does not say. */
+#define TIMELINE_POSTED_TRANSFERS 4U  /* How late a store can follow its retirement. */
 #define TIMELINE_REASON_BYTES 512
 
 /* How much of the run the events account for. timeline_add_pass must know each member. */

@@ -6,8 +6,6 @@
 
 #include "extract/sleep.h"
 
-#define POSTED_TRANSFERS 4U /* How late a store can follow its retirement. */
-
 typedef struct {
     const stage_site *site;
     GArray *held; /* Of event: those of one trap. */
@@ -32,7 +30,8 @@ static void *create(stage_site *site)
 
 static bool may_come_asleep(const waking *w, const event *e, uint64_t sleep_cycle)
 {
-    uint64_t posted_cycles = POSTED_TRANSFERS * (1 + (uint64_t)w->site->setup->wait_states);
+    uint64_t posted_cycles =
+        TIMELINE_POSTED_TRANSFERS * (1 + (uint64_t)w->site->setup->wait_states);
     bool posted = e->cycle - sleep_cycle <= posted_cycles;
     if (e->kind == EVENT_READ || e->kind == EVENT_WRITE)
         return posted || e->master != 0;
