@@ -59,6 +59,17 @@ def test_calls_alone_can_be_asked_for(elf):
     assert table("check", "r.rules", "t.trace")[0]["triggers"] == "3"
 
 
+def test_copies_that_do_not_fit_name_the_remedy():
+    source = "volatile int s;\nvoid put(int x) { s = x; }\n"
+    for n in range(110):
+        source += f"void f{n}(void) {{\n" + "".join(f"put({n}{k} + 1);\n" for k in range(8)) * 2
+        source += "}\n"
+    source = source.replace("put(0", "put(") + "int main(void) { f1(); }"
+    elf = firmware.build("many", {"main.c": source}, "-O2", "-Wl,--no-gc-sections")
+    assert "@calls" in bystander("observe", elf, "-w", "put", status=2).stderr
+    assert calls("observe", elf, "-w", "put@calls") == {"put": "0"}
+
+
 @pytest.mark.parametrize("options", [(), ("--rules", "r.rules")])
 def test_a_glob_refuses_copies_that_cannot_be_counted(elf, options):
     Path("r.rules").write_text("r: exec(aux_called) < 1000\n")

@@ -300,6 +300,9 @@ filter *plan_filter(const timeline_setup *setup, const plan_target *target, bool
         else if (fits)
             return finish(&d, exits);
     }
+    bool copies = false;
+    for (guint i = 0; i < objects->len; i++)
+        copies |= ((const object *)objects->pdata[i])->kind == OBJECT_INLINED;
     if (g_hash_table_size(points) <= target->points)
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "the watched data does not fit in the observer's %u points, and it has no "
@@ -308,7 +311,8 @@ filter *plan_filter(const timeline_setup *setup, const plan_target *target, bool
     else
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
                     "these selectors need %u points even with a flow trace, and the observer has "
-                    "%u: watch fewer at a time",
-                    g_hash_table_size(points), target->points);
+                    "%u: watch fewer at a time%s",
+                    g_hash_table_size(points), target->points,
+                    copies ? ", or leave inlined copies out with @calls, as in '*@calls'" : "");
     return NULL;
 }
