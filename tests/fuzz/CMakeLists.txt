@@ -12,6 +12,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(fuzz ${sources} "$<FILTER:$<TARGET_OBJECTS:bystander>,EXCLUDE,/main\\.c\\.o$>")
 add_dependencies(fuzz bystander)
+target_include_directories(fuzz SYSTEM PRIVATE ${LIBDWARF_HEADERS})
 target_link_libraries(fuzz PRIVATE ${LIBFUZZER} bystander_host stdc++)
 target_compile_definitions(fuzz PRIVATE FUZZ_CHECKOUT="${PROJECT_SOURCE_DIR}")
 # Beside the product, it finds the same data folder.
