@@ -570,5 +570,5 @@ def test_rtl_gives_monitors_to_a_users_soc(tmp_path):
     bystander(*options, "--bus", "ahb-lite", "-o", "out")
     (path,) = tmp_path.glob("out/*.v")
     assert "chip_monitor" in path.read_text()
-    execute("yosys", "-q", "-p", f"read_verilog {path}")
+    execute("yosys", "-q", "-p", f"read_verilog {path.name}", cwd=path.parent)
     assert "ahb-lite" in bystander(*options, "--bus", "wishbone", "-o", "other", status=2).stderr

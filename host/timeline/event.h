@@ -60,20 +60,21 @@ typedef enum {
 typedef struct {
     uint64_t cycle;
     uint64_t value; /* Of an access: as value_decode gives it (extract/value.h). */
+    /* Each member fills all of it, since an initialiser need clear only the one that it names. */
     union {
         struct {
             uint64_t exec_cycles; /* Of an exit or a completion. */
             uint64_t self_cycles; /* Of an exit. */
         };
-        struct {                   /* Of an access, but for the last two. */
-            uint32_t field;        /* An index into the object's fields. */
-            uint32_t element;      /* Which of that field's scalars, if it is in an array. */
-            uint8_t master;        /* 0 is the CPU. */
-            bool unknown;          /* Some of the bits were never seen, so `value` means nothing. */
-            bool untimed;          /* See event_is_untimed. */
+        struct {              /* Of an access, but for the last three. */
+            uint32_t field;   /* An index into the object's fields. */
+            uint32_t element; /* Which of that field's scalars, if it is in an array. */
+            uint8_t master;   /* 0 is the CPU. */
+            bool unknown;     /* Some of the bits were never seen, so `value` means nothing. */
+            bool untimed;     /* See event_is_untimed. */
+            bool continued;   /* Of an interrupt: a switch cut it short, and this is the rest. */
             uint32_t untold_kinds; /* The EVENT_BIT of each. */
         };
-        bool continued; /* Of an interrupt: a switch cut it short, and this is the rest. */
     };
     uint32_t object; /* An index into the watched objects, or EVENT_NO_OBJECT. */
     /* An index into the roster (roster.h): the task that holds the CPU, or that was interrupted.
@@ -83,6 +84,9 @@ typedef struct {
     uint8_t kind;   /* An event_kind. */
     bool outermost; /* Of an exit: no other call of this object is open. */
 } event;
+
+_Static_assert(offsetof(event, untold_kinds) + sizeof(uint32_t) == offsetof(event, object),
+               "a member of the union is short");
 
 /* Whether `value` is the elapsed time of a call or a span. A call that returned, but whose exec is
  * not known, is an EVENT_UNFINISHED that has one. */
