@@ -12,7 +12,8 @@ typedef struct {
     uint32_t repeats;    /* How often it may use one argument. */
     GHashTable *callees; /* From a token to a count. */
     bool is_macro, is_done;
-    bool is_bare; /* It is, or begins with, a name that nothing explains. */
+    /* A macro that begins with a name which nothing explains; or a name that the image lacks. */
+    bool is_bare;
     bool is_variable, has_symbol;
 } summary;
 
@@ -231,7 +232,8 @@ static void take_name(scan *s, guint i)
     bool expands = used->is_macro && used != s->own;
     if (expands)
         take_macro(s, i, used);
-    if (used->is_bare && used != s->own && !is_qualified(t, i))
+    if (used->is_bare && used != s->own && !is_qualified(t, i) &&
+        (used->is_macro || !includes_declare(&s->m->files, name)))
         take_unexplained(s, i);
     if (s->sum->callees && !expands && (is_called || !used->is_variable))
         count_up(s->sum->callees, name, s->repeated.times);
@@ -379,8 +381,7 @@ static const summary *summary_of(hidden *m, const token *name)
     sum->is_variable = e && (e->tag == DW_TAG_variable || e->tag == DW_TAG_formal_parameter);
     sum->has_symbol = image_symbol(m->img, text, &found, NULL);
     sum->is_macro = definitions->len > 0;
-    sum->is_bare = !sum->is_macro && !e && !sum->has_symbol && !is_builtin(text) &&
-                   !includes_declare(&m->files, name);
+    sum->is_bare = !sum->is_macro && !e && !sum->has_symbol && !is_builtin(text);
     sum->callees = sum->is_macro ? new_counts() : NULL;
     sum->hides = sum->is_macro && m->depth >= DEEPEST ? HIDES_ANYTHING : 0;
     if (!m->files.complete && includes_hold_of(definitions) == INCLUDES_DEFAULT)

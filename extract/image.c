@@ -376,6 +376,7 @@ void image_free(image *img)
     g_array_unref(img->zeroed);
     g_hash_table_unref(img->thread_locals);
     g_hash_table_unref(img->shown_symbols);
+    g_clear_pointer(&img->named_symbols, g_hash_table_unref);
     g_hash_table_unref(img->frame_sizes);
     g_array_unref(img->segments);
     g_bytes_unref(img->bytes);
@@ -425,14 +426,25 @@ bool image_check_code(const image *img, GError **error)
                       "program");
 }
 
+static GHashTable *index_symbols(const image *img)
+{
+    GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (uint32_t i = 0; i < img->symbols->len; i++) {
+        symbol *s = &ITEMS(img->symbols, symbol)[i];
+        const symbol *best = g_hash_table_lookup(by_name, s->name);
+        if (!best || s->binding < best->binding)
+            g_hash_table_insert(by_name, (char *)s->name, s);
+    }
+    return by_name;
+}
+
 bool image_symbol(const image *img, const char *name, uint32_t *address, uint32_t *size_bytes)
 {
-    const symbol *best = NULL;
-    for (uint32_t i = 0; i < img->symbols->len; i++) {
-        const symbol *s = &ITEMS(img->symbols, symbol)[i];
-        if (strcmp(s->name, name) == 0 && (!best || s->binding < best->binding))
-            best = s;
-    }
+    image *cache = (image *)img;
+    g_autoptr(GRecMutexLocker) locker G_GNUC_UNUSED = g_rec_mutex_locker_new(&cache->lock);
+    if (!img->named_symbols)
+        cache->named_symbols = index_symbols(img);
+    const symbol *best = g_hash_table_lookup(img->named_symbols, name);
     if (!best)
         return false;
     *address = best->address;

@@ -63,6 +63,7 @@ struct image {
     code_store *code;
     debug_info *debug;
     GHashTable *shown_symbols; /* From a symbol to its name in the source. */
+    GHashTable *named_symbols; /* From a name to its most visible symbol. */
     GHashTable *frame_sizes;   /* From a function's index to a GArray of its sizes. */
 };
 

@@ -12,7 +12,7 @@
 typedef struct {
     char *text; /* NULL if it cannot be read, or has changed. */
     char *folder;
-    tokens tokens;
+    tokens tokens;        /* Only directives, until `declared` is made. */
     GHashTable *defined;  /* From a token to a GArray of token. */
     GHashTable *declared; /* Of token; made on first use. */
     GPtrArray *included;  /* Of header; made on first use. */
@@ -149,7 +149,7 @@ static header *new_header(char *text)
 {
     header *h = g_new0(header, 1);
     h->text = text;
-    h->tokens = tokens_read(text ? text : "", false);
+    h->tokens = tokens_read_directives(text ? text : "");
     h->defined =
         g_hash_table_new_full(tokens_hash, tokens_equal, g_free, (GDestroyNotify)g_array_unref);
     list_definitions(h);
@@ -338,6 +338,8 @@ void includes_matching(const include_set *set, const char *glob, GArray *found)
 
 static void list_declared(header *h)
 {
+    tokens_clear(&h->tokens);
+    h->tokens = tokens_read(h->text ? h->text : "", false);
     g_autoptr(GArray) functions = outline_list(&h->tokens);
     h->declared = g_hash_table_new(tokens_hash, tokens_equal);
     for (guint i = 0, n = 0; i < h->tokens.last; i++) {

@@ -70,6 +70,7 @@ typedef struct {
     guint depth;
     bool once;
     guint unsure_at, unsure_else_at; /* A token that is yet to come; or G_MAXUINT. */
+    const char *directives_end;      /* If not NULL: where to stop, keeping no other token. */
 } conditionals;
 
 static int count_open(const GArray *list, guint first, guint end)
@@ -179,10 +180,10 @@ static GArray *tokenize(const char *p, bool pragmas, conditionals open, GArray *
     g_autoptr(GArray) arms = g_array_new(FALSE, FALSE, sizeof(arm));
     open.arms = arms;
     open.unsure_at = open.unsure_else_at = G_MAXUINT;
-    GArray *list = g_array_new(FALSE, TRUE, sizeof(token));
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(token));
     bool in_operator = false; /* Between _Pragma and its closing parenthesis. */
     const char *margin = p;
-    for (uint32_t line = 1; *p;) {
+    for (uint32_t line = 1; *p && (open.directives_end == NULL || p < open.directives_end);) {
         const char *end = lexeme_end(p);
         token t = {.text = p, .length = (size_t)(end - p), .line = line};
         t.column = (uint32_t)(p - margin) + 1;
@@ -196,7 +197,8 @@ static GArray *tokenize(const char *p, bool pragmas, conditionals open, GArray *
             if (*p == '"' && pragmas)
                 add_pragma(list, p + 1, end - 1, line);
             in_operator = *p != ')';
-        } else if (!g_ascii_isspace(*p) && !(*p == '/' && t.length > 1)) {
+        } else if (open.directives_end == NULL && !g_ascii_isspace(*p) &&
+                   !(*p == '/' && t.length > 1)) {
             t.unsure = list->len == open.unsure_at ||
                        (list->len == open.unsure_else_at && tokens_among(&t, "else"));
             g_array_append_val(list, t);
@@ -206,8 +208,7 @@ static GArray *tokenize(const char *p, bool pragmas, conditionals open, GArray *
             margin = *p == '\n' ? p + 1 : margin;
         }
     }
-    g_array_set_size(list, list->len + 1);
-    return list;
+    return g_array_append_vals(list, &(token){0}, 1);
 }
 
 static void pair_brackets(tokens *t)
@@ -216,10 +217,11 @@ static void pair_brackets(tokens *t)
     guint depth = 0;
     for (guint i = 0; i <= t->last; i++) {
         t->at[i].partner = i;
-        if (tokens_is(t, i, "(") || tokens_is(t, i, "{")) {
+        char c = t->at[i].length == 1 ? *t->at[i].text : '\0';
+        if (c == '(' || c == '{') {
             t->at[i].partner = t->last;
             open[depth++] = i;
-        } else if (depth > 0 && tokens_is(t, i, tokens_is(t, open[depth - 1], "(") ? ")" : "}")) {
+        } else if (depth > 0 && c == (*t->at[open[depth - 1]].text == '(' ? ')' : '}')) {
             t->at[open[--depth]].partner = i;
             t->at[i].opener = open[depth];
         }
@@ -239,6 +241,13 @@ static tokens tokens_of(const char *text, bool pragmas, conditionals open)
 tokens tokens_read(const char *text, bool pragmas)
 {
     return tokens_of(text, pragmas, (conditionals){0});
+}
+
+tokens tokens_read_directives(const char *text)
+{
+    /* Nothing after the last of them matters. */
+    const char *last = strrchr(text, '#');
+    return tokens_of(text, false, (conditionals){.directives_end = last != NULL ? last + 1 : text});
 }
 
 tokens tokens_read_compiled(const char *text, bool once, tokens_has_code has_code,

@@ -29,6 +29,9 @@ typedef struct {
 /* The tokens point into `text`. With `pragmas`, each loopbound pragma is one too. */
 tokens tokens_read(const char *text, bool pragmas);
 
+/* Gives the directives, and no other token. */
+tokens tokens_read_directives(const char *text);
+
 /* Whether the image has code from any of the lines from `first` up to `end`. */
 typedef bool (*tokens_has_code)(const void *context, uint32_t first, uint32_t end);
 

@@ -15,7 +15,7 @@ int main(void) { printf("%d\\n", fib(12)); }
 
 def measure(folder):
     elf = firmware.build(folder, {"main.c": SOURCE}, "-O1")
-    for selector in ("fib", "*"):
+    for selector in ("fib", "*@calls"):
         wall, cpu = zip(*(cost("observe", elf, "-w", selector) for _ in range(11)), strict=True)
         yield Figure(f"observe -w '{selector}', by the clock", median(wall), "s", at_most=0.2)
         yield Figure(f"observe -w '{selector}', CPU time", median(cpu), "s")

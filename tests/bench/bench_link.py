@@ -46,7 +46,9 @@ def measure(folder):
     for name, elf in images.items():
         for tap in TAPS:
             trace = folder / f"{name}-{tap}.trace"
-            rows = table("observe", elf, "-w", "*", "--tap", tap, "--for", "20ms", "-o", trace)
+            rows = table(
+                "observe", elf, "-w", "*@calls", "--tap", tap, "--for", "20ms", "-o", trace
+            )
             events = sum(2 * int(row["calls"]) - int(row["unfinished"]) for row in rows)
             size = len(link_bytes(trace)) / events
             what = f"{name}, {tap} tap, {events} events"

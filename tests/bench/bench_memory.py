@@ -21,7 +21,7 @@ def measure(folder):
     elf, peaks = workload(folder, "recursion"), {}
     for cycles in (SHORT_CYCLES, LONG_CYCLES):
         trace = folder / f"{cycles}.trace"
-        observe = ("observe", elf, "-w", "*", "--for", cycles, "-o", trace)
+        observe = ("observe", elf, "-w", "*@calls", "--for", cycles, "-o", trace)
         for arguments in (observe, ("stats", trace), ("events", trace, "--format", "csv")):
             peaks.setdefault(arguments[0], []).append(peak_mib(folder, *arguments))
     yield Figure("the long trace", trace.stat().st_size / 2**20, "MiB")

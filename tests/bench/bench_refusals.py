@@ -18,7 +18,7 @@ def measure(folder):
         source = {"main.c": PRELUDE + WORKLOADS["printf"]}
         elf = firmware.build(folder / arch, source, *WHOLE_LIBRARY, arch=arch, platform=platform)
         target = ("--platform", platform, "--for", "200000", "--format", "csv")
-        done = bystander("observe", elf, "-w", "*", *target, status=None)
+        done = bystander("observe", elf, "-w", "*@calls", *target, status=None)
         rows = parse_csv(done.stdout)
         refused, count = sum(row["kind"] == "refused" for row in rows), len(rows)
         what = f"{platform}, {arch}: of picolibc's {count}"

@@ -15,7 +15,7 @@ from support.simulator import SIMULATORS
 from support.tool import BYSTANDER, execute, table
 
 ROUNDS = {"recursion": 10, "qsort": 20, "printf": 300}  # Each takes about 5 M cycles.
-WAYS = {"main": ("-w", "main"), "all functions": ("-w", "*")}
+WAYS = {"main": ("-w", "main"), "all functions": ("-w", "*@calls")}
 SLEEP_CYCLES = 5_000_000
 
 # Start-up that needs no CSR, since the lean PicoRV32 has none. RAM starts as zeros.

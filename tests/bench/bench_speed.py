@@ -6,8 +6,8 @@ from support.measure import WORKLOADS, Figure, cost, workload
 CYCLES = 5_000_000
 WAYS = {
     "main": ("-w", "main"),
-    "all functions": ("-w", "*"),
-    "all functions, retire tap": ("-w", "*", "--tap", "retire"),
+    "all functions": ("-w", "*@calls"),
+    "all functions, retire tap": ("-w", "*@calls", "--tap", "retire"),
 }
 
 

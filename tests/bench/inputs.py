@@ -30,7 +30,7 @@ def nothing(_folder, _n):
 
 def calls(folder, n):
     """cycles of printf"""
-    observe(folder, workload(folder, "printf"), "-w", "*", "--for", n)
+    observe(folder, workload(folder, "printf"), "-w", "*@calls", "--for", n)
     (folder / "a.rules").write_text("a: elapsed(strtod) <= 1s\nb: period(enter snprintf) <= 1s\n")
 
 
