@@ -317,6 +317,7 @@ image *image_from_bytes(GBytes *bytes, const char *name, GError **error)
     img->zeroed = g_array_new(false, false, sizeof(image_section));
     img->header_folders = g_ptr_array_new();
     img->thread_locals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    img->named_symbols = g_new0(GHashTable *, 1);
     img->debug = debug_new();
     img->shown_symbols = g_hash_table_new(NULL, NULL);
     img->frame_sizes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
@@ -376,7 +377,8 @@ void image_free(image *img)
     g_array_unref(img->zeroed);
     g_hash_table_unref(img->thread_locals);
     g_hash_table_unref(img->shown_symbols);
-    g_clear_pointer(&img->named_symbols, g_hash_table_unref);
+    g_clear_pointer(img->named_symbols, g_hash_table_unref);
+    g_free((void *)img->named_symbols);
     g_hash_table_unref(img->frame_sizes);
     g_array_unref(img->segments);
     g_bytes_unref(img->bytes);
@@ -440,11 +442,9 @@ static GHashTable *index_symbols(const image *img)
 
 bool image_symbol(const image *img, const char *name, uint32_t *address, uint32_t *size_bytes)
 {
-    image *cache = (image *)img;
-    g_autoptr(GRecMutexLocker) locker G_GNUC_UNUSED = g_rec_mutex_locker_new(&cache->lock);
-    if (!img->named_symbols)
-        cache->named_symbols = index_symbols(img);
-    const symbol *best = g_hash_table_lookup(img->named_symbols, name);
+    if (g_once_init_enter(img->named_symbols))
+        g_once_init_leave(img->named_symbols, index_symbols(img));
+    const symbol *best = g_hash_table_lookup(*img->named_symbols, name);
     if (!best)
         return false;
     *address = best->address;

@@ -56,14 +56,14 @@ struct image {
     bool has_dwarf;
     bool has_macros;
     bool zstd_dwarf;
-    bool links_dwarf; /* It names another file that holds debug information. */
+    bool links_dwarf;           /* It names another file that holds debug information. */
+    GHashTable **named_symbols; /* From a name to its most visible symbol; set on first use. */
 
     /* Made on first use, under the lock. */
     GRecMutex lock;
     code_store *code;
     debug_info *debug;
     GHashTable *shown_symbols; /* From a symbol to its name in the source. */
-    GHashTable *named_symbols; /* From a name to its most visible symbol. */
     GHashTable *frame_sizes;   /* From a function's index to a GArray of its sizes. */
 };
 

@@ -1,23 +1,14 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* What SPARCv8's instructions do to the integer registers. */
 #include "extract/machine_private.h"
+#include "extract/sparc.h"
 
 enum {
-    O7 = 15,
     MULSCC = 0x24,
     READ_Y = 0x28,
     WRITE_Y = 0x30,
-    JMPL = 0x38,
-    RETT = 0x39,
-    SAVE = 0x3c,
-    RESTORE = 0x3d,
     CASA = 0x3c,
 };
-
-static uint32_t word_at(const uint8_t *b)
-{
-    return (uint32_t)b[0] << 24 | (uint32_t)b[1] << 16 | (uint32_t)b[2] << 8 | b[3];
-}
 
 static uint32_t register_at(uint32_t word, unsigned low)
 {

@@ -4,6 +4,8 @@
 
 #include "extract/code.h"
 
+#define SLEEP_RISCV_WFI 0x10500073U
+
 /* Whether one of them ends just before this address. */
 bool sleep_precedes(const image *img, const code *c, uint32_t address);
 

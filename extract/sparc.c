@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Decodes SPARCv8. */
+#include "extract/sparc.h"
+
 #include "extract/isa.h"
 
 enum {
     SP = 14,
-    O7 = 15,
     FP = 30,
     I7 = 31
 };
@@ -16,23 +17,12 @@ enum {
     SUBCC = 0x14,
     SLL = 0x25,
     SRL = 0x26,
-    JMPL = 0x38
-};
-enum {
-    RETT = 0x39,
-    TICC = 0x3a,
-    SAVE = 0x3c,
-    RESTORE = 0x3d
+    TICC = 0x3a
 };
 enum {
     NEVER = 0,
     ALWAYS = 8
 };
-
-static uint32_t word_at(const uint8_t *b)
-{
-    return (uint32_t)b[0] << 24 | (uint32_t)b[1] << 16 | (uint32_t)b[2] << 8 | b[3];
-}
 
 static uint8_t reg(uint32_t word, unsigned low)
 {
