@@ -10,7 +10,7 @@
 #include <glib/gstdio.h>
 
 #define LOOP_SOURCE "target/bystander_loop.c"
-#define DEFAULT_FLAGS "-O2", "-g"
+#define DEFAULT_FLAGS "-O2", "-g3" /* Lines and wide values need the macros as compiled. */
 
 enum {
     ID_DIGITS = 16
@@ -136,6 +136,9 @@ static GStrvBuilder *start_command(const builder *r)
     g_strv_builder_add(words, r->target->compiler);
     g_strv_builder_addv(words, (const char **)r->target->flags);
     g_strv_builder_add_many(words, DEFAULT_FLAGS, "-ffunction-sections", NULL);
+    g_autofree char *compiler = g_path_get_basename(r->target->compiler);
+    if (strstr(compiler, "clang"))
+        g_strv_builder_add(words, "-fdebug-macro");
     /* No folder of this machine gets into the image. Later maps take precedence. GCC 12 hands
      * only the debug maps to the assembler. */
     static const char *const maps[] = {"macro", "debug"};
