@@ -52,6 +52,7 @@ typedef struct {
     filter_tap tap;       /* The default, until platform_choose_tap. */
     bool retire_pc_only;  /* The retire tap sees only valid and PC. */
     bool no_quiet_faults; /* The file says quiet_faults = no. */
+    bool no_dma_chains;   /* The file says dma_chains = no. */
     bool sleep_shows;     /* The retire tap sees when a sleep ends. */
     bool sized_reads;     /* The bus shows which bytes of a word a load wants. */
     bool marks_jumps;

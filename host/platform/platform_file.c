@@ -112,6 +112,15 @@ static bool read_fixed_timing(platform *p, const char *text, GError **error)
     return true;
 }
 
+/* For a switch that is on if absent. */
+static bool read_denial(const char *text, bool *denied, GError **error)
+{
+    bool on = true;
+    bool valid = values_switch(text, &on, error);
+    *denied = !on;
+    return valid;
+}
+
 static bool read_key(const parser *r, platform_key key, const char *text, GError **error)
 {
     platform *p = r->p;
@@ -139,12 +148,10 @@ static bool read_key(const parser *r, platform_key key, const char *text, GError
         return read_start_up(r, text, error);
     case KEY_RETIRE_PORT:
         return read_retire_port(p, text, error);
-    case KEY_QUIET_FAULTS: {
-        bool quiet = true;
-        bool valid = values_switch(text, &quiet, error);
-        p->no_quiet_faults = !quiet;
-        return valid;
-    }
+    case KEY_QUIET_FAULTS:
+        return read_denial(text, &p->no_quiet_faults, error);
+    case KEY_DMA_CHAINS:
+        return read_denial(text, &p->no_dma_chains, error);
     case KEY_SLEEP_SHOWS:
         return values_switch(text, &p->sleep_shows, error);
     case KEY_SIZED_READS:

@@ -99,6 +99,8 @@ char *platform_to_text(const platform *p)
         g_string_append_printf(out, "claim = 0x%08x\n", p->claim_address);
     if (p->dma_start != 0)
         g_string_append_printf(out, "dma_start = 0x%08x\n", p->dma_start);
+    if (p->no_dma_chains)
+        g_string_append(out, "dma_chains = no\n");
     if (p->port)
         g_string_append_printf(out, "baud = %u\nloader = %s\n", p->baud,
                                p->has_loader ? "yes" : "no");
