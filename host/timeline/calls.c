@@ -62,7 +62,7 @@ static void enter_on_waking(calls *c, const record *r, uint32_t object)
     tracker_count_refused(c, r, object != EVENT_NO_OBJECT, WAKING_UNKNOWN, WAKING_ADVICE);
 }
 
-static void take_trap(calls *c, const record *r)
+static G_GNUC_NO_INLINE void take_trap(calls *c, const record *r)
 {
     bool woke = waking_is_hidden(c->setup, r);
     if (woke)
@@ -93,6 +93,7 @@ static void take_trap(calls *c, const record *r)
         enter_on_waking(c, r, handler);
     else
         tracker_push_tail(c, handler, r->cycle);
+    c->position = r->to;
 }
 
 static inline void follow_rare_jump(calls *c, const record *r, const site *here)
@@ -169,15 +170,16 @@ static G_GNUC_NO_INLINE void take_rare_jump(calls *c, const record *r, const sit
         outlet_put_missed(c->stack.out, r->cycle, missed);
 }
 
-static inline void take_jump(calls *c, const record *r)
+G_ALWAYS_INLINE static inline void take_jump(calls *c, const record *r, const site *here)
 {
-    const site *here = sites_find(&c->sites, r->from);
     if (here->kind == SITE_CALL && here->target == r->to) {
         frames_push(&c->stack, FRAME_CALL, here->next, here->object, r->cycle);
     } else if (here->kind == SITE_RETURN && c->stack.top->back == r->to && !here->may_switch) {
         frames_finish_chain(&c->stack, r->cycle);
         if (G_UNLIKELY(c->sites.returns_into_entries))
             tracker_run_on(c, r);
+    } else if (here->kind == SITE_TRAP_RETURN && c->beneath != BENEATH_LOST) {
+        switching_take_trap_return(c, r, here);
     } else if (here->kind != SITE_LOCAL) {
         take_rare_jump(c, r, here);
     }
@@ -206,7 +208,7 @@ static void take_doubt(calls *c, const record *r)
                    r->cycle, r->to);
 }
 
-static void take_access(calls *c, const record *r)
+static inline void take_access(calls *c, const record *r)
 {
     if (r->kind == RECORD_READ) {
         frame *interrupt = r->to == c->claim_address ? frames_interrupt(&c->stack) : NULL;
@@ -262,13 +264,8 @@ static G_GNUC_NO_INLINE void take_rare(calls *c, const record *r)
             tracker_run_on(c, r);
         else
             take_rare_jump(c, r, here);
-    } else if (r->kind == RECORD_INTERRUPT || r->kind == RECORD_EXCEPTION) {
-        take_trap(c, r);
     } else if (r->kind == RECORD_DOUBT) {
         take_doubt(c, r);
-        return;
-    } else if (r->kind == RECORD_WRITE || r->kind == RECORD_READ) {
-        take_access(c, r);
         return;
     } else if (r->kind == RECORD_TIME) {
         outlet_put(c->stack.out,
@@ -352,24 +349,81 @@ static G_GNUC_NO_INLINE const record *take_plain_jumps(calls *c, const record *f
     return r;
 }
 
-static inline void take_any(calls *c, const record *r)
+static inline void make_room(calls *c, const record *r)
 {
-    if (G_UNLIKELY(c->stack.last - c->stack.top < MOST_FRAMES_A_RECORD) && !frames_grow(&c->stack))
+    if (G_UNLIKELY(c->stack.top + MOST_FRAMES_A_RECORD > c->stack.last) && !frames_grow(&c->stack))
         tracker_refuse(c, r, "calls and tail calls were nested more than a million deep in", "");
-    if (G_LIKELY(r->kind == RECORD_JUMP)) {
-        take_jump(c, r);
-        if (G_UNLIKELY(c->tasks != NULL))
-            take_kernel_jump(c, r);
-        c->position = r->to;
-    } else {
-        take_rare(c, r);
-    }
 }
 
-static inline void tell(calls_listener listener, const record *r)
+/* Whether take_rare would find nothing in a step. */
+static inline bool is_idle_step(const calls *c, const sites *s, const record *r)
 {
-    if ((*listener.records & RECORD_BIT(r->kind)) != 0)
-        listener.take(listener.context, r);
+    if (r->from == r->to)
+        return c->owed == CODE_NONE;
+    site_kind kind = sites_find(s, r->from)->kind;
+    return (kind == SITE_LOCAL || kind == SITE_UNKNOWN) &&
+           (!s->has_entries || sites_find(s, r->to)->entry == CODE_NONE);
+}
+
+/* Fewer jumps do not repay setting out. */
+static inline bool begins_plain_jumps(const record *r, const record *end)
+{
+    return end - r > 2 && r[2].kind == RECORD_JUMP && r[1].kind == RECORD_JUMP;
+}
+
+/* Tells the listener of the records before `r`. */
+G_ALWAYS_INLINE static inline void tell(const calls_listener *listener, const record **untold,
+                                        const record *r)
+{
+    if (listener != NULL && *untold < r)
+        listener->take(listener->context, *untold, r);
+    *untold = r;
+}
+
+/* Records that mean nothing to the tracker only lengthen the listener's run. */
+G_ALWAYS_INLINE static inline void take_all(calls *c, const record *r, const record *end,
+                                            const calls_listener *listener)
+{
+    const bool kernel_jumps = c->tasks != NULL && tasks_heed_jumps(c->tasks);
+    const bool plain = !kernel_jumps && !c->sites.returns_into_entries;
+    const bool accesses = c->tasks != NULL || c->claim_address != 0;
+    const sites s = c->sites;
+    const record *untold = r;
+    for (; r < end; r++) {
+        if (G_LIKELY(r->kind == RECORD_JUMP)) {
+            const site *here = sites_find(&s, r->from);
+            if (here->kind != SITE_LOCAL || kernel_jumps) {
+                tell(listener, &untold, r);
+                if (here->kind == SITE_CALL && plain && begins_plain_jumps(r, end) &&
+                    (listener == NULL || (*listener->records & RECORD_BIT(RECORD_JUMP)) == 0))
+                    untold = take_plain_jumps(c, r, end);
+                if (untold > r) {
+                    r = untold - 1;
+                    continue;
+                }
+                make_room(c, r);
+                take_jump(c, r, here);
+                if (G_UNLIKELY(kernel_jumps))
+                    take_kernel_jump(c, r);
+            }
+            c->position = r->to;
+        } else if (r->kind == RECORD_STEP && is_idle_step(c, &s, r)) {
+            c->position = r->to;
+        } else if (r->kind == RECORD_WRITE || r->kind == RECORD_READ) {
+            if (accesses) {
+                tell(listener, &untold, r);
+                take_access(c, r);
+            }
+        } else {
+            tell(listener, &untold, r);
+            make_room(c, r);
+            if (r->kind == RECORD_INTERRUPT || r->kind == RECORD_EXCEPTION)
+                take_trap(c, r);
+            else
+                take_rare(c, r);
+        }
+    }
+    tell(listener, &untold, end);
 }
 
 void calls_take(calls *c, const record *records, size_t count, calls_listener listener)
@@ -381,29 +435,19 @@ void calls_take(calls *c, const record *records, size_t count, calls_listener li
     if (!c->started && records->kind == RECORD_LOST)
         c->summary->skipped_records = records->value;
     c->started = true;
-    const bool has_kernel = c->tasks != NULL;
-    const bool plain = !has_kernel && !c->sites.returns_into_entries;
-    const uint32_t ignored = has_kernel || c->claim_address != 0 ? 0 : RECORD_ACCESSES;
-    if (from_reset)
-        tell(listener, records);
-    for (const record *r = records + from_reset, *end = records + count; r < end; r++) {
-        /* A single jump does not repay setting out. */
-        if (r->kind == RECORD_JUMP && plain && r + 1 < end && r[1].kind == RECORD_JUMP &&
-            (*listener.records & RECORD_BIT(RECORD_JUMP)) == 0) {
-            r = take_plain_jumps(c, r, end);
-            if (r == end)
-                break;
-        }
-        if ((ignored & RECORD_BIT(r->kind)) == 0)
-            take_any(c, r);
-        tell(listener, r);
+    if (listener.take == NULL) {
+        take_all(c, records + from_reset, records + count, NULL);
+        return;
     }
+    if (from_reset)
+        listener.take(listener.context, records, records + 1);
+    take_all(c, records + from_reset, records + count, &listener);
 }
 
 void calls_end(calls *c, uint64_t cycle)
 {
     tracker_end_stack(c, cycle);
-    parking_drop_all(c->parking, cycle);
+    parking_drop_all(&c->parking, cycle);
     if (c->tasks != NULL)
         tasks_end(c->tasks, cycle);
 }
@@ -427,7 +471,6 @@ calls *calls_new(const timeline_setup *setup, outlet *out, timeline_summary *sum
     c->causes = causes_new(setup, all);
     c->claim_address = setup->claim_address;
     c->tasks = setup->kernel != NULL ? tasks_new(setup, all, &c->stack) : NULL;
-    c->parking = parking_new();
     tracker_push_tail(c, sites_find(&c->sites, c->position)->entry, setup->first_cycle);
     return c;
 }
@@ -436,7 +479,7 @@ void calls_free(calls *c)
 {
     if (c == NULL)
         return;
-    parking_free(c->parking);
+    parking_clear(&c->parking);
     tasks_free(c->tasks);
     causes_free(c->causes);
     roster_free(c->own_roster);

@@ -16,10 +16,11 @@ typedef struct calls calls;
 calls *calls_new(const timeline_setup *setup, outlet *out, timeline_summary *summary);
 void calls_free(calls *c);
 
-/* Who is told of records, each just after the tracker has taken it. */
+/* Who is told of records. They come in runs, after the tracker has taken the first of the run. It
+ * makes no event for the others, so events stay in order. */
 typedef struct {
-    const uint32_t *records; /* The RECORD_BIT of each kind to tell of. `take` may change it. */
-    void (*take)(void *context, const record *r);
+    const uint32_t *records; /* The RECORD_BIT of each kind that matters. `take` may change it. */
+    void (*take)(void *context, const record *first, const record *end); /* Or NULL. */
     void *context;
 } calls_listener;
 

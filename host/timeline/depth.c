@@ -97,7 +97,7 @@ static void *create(stage_site *site)
     return NULL;
 }
 
-static void take(void *state, const record *r)
+static inline void take_one(void *state, const record *r)
 {
     depth *d = state;
     if (r->to < d->bottom || r->to >= d->deepest)
@@ -106,6 +106,11 @@ static void take(void *state, const record *r)
     outlet_put(
         d->site->out,
         (event){.cycle = r->cycle, .value = r->to, .object = d->object, .kind = EVENT_DEEPER});
+}
+
+static void take(void *state, const record *first, const record *end)
+{
+    stage_take_each(((depth *)state)->site, state, first, end, take_one);
 }
 
 const stage depth_stage = {.plan = plan, .create = create, .take = take, .destroy = g_free};

@@ -10,7 +10,7 @@ static void *create(stage_site *site)
     return site;
 }
 
-static void take(void *state, const record *r)
+static inline void take_one(void *state, const record *r)
 {
     const stage_site *site = state;
     event_kind kind = r->kind == RECORD_JUMP   ? EVENT_JUMP
@@ -21,6 +21,11 @@ static void take(void *state, const record *r)
                                   .object = EVENT_NO_OBJECT,
                                   .kind = (uint8_t)kind,
                                   .outermost = record_ends_trap(r)});
+}
+
+static void take(void *state, const record *first, const record *end)
+{
+    stage_take_each(state, state, first, end, take_one);
 }
 
 const stage flow_stage = {.create = create, .take = take};

@@ -50,27 +50,3 @@ uint64_t frames_doubt_exec(frames *f)
     }
     return count;
 }
-
-frame *frames_trap(const frames *f)
-{
-    for (frame *fr = f->top; fr > f->bottom; fr--)
-        if (frames_is_trap(fr))
-            return fr;
-    return NULL;
-}
-
-frame *frames_interrupt(const frames *f)
-{
-    for (frame *fr = f->top; fr > f->bottom; fr--)
-        if (fr->kind == FRAME_INTERRUPT)
-            return fr;
-    return NULL;
-}
-
-uint64_t frames_own_clock(const frames *f, uint64_t cycle)
-{
-    for (const frame *fr = f->bottom; fr <= f->top; fr++)
-        if (fr->kind == FRAME_INTERRUPT)
-            return fr->start_cycle - fr->stolen_cycles;
-    return cycle - f->stolen_cycles;
-}

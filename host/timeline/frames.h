@@ -34,6 +34,7 @@ typedef struct {
     frame *last;            /* The highest that there is room for. */
     uint32_t *open;         /* By object: how many of its calls are on the stack. */
     uint64_t stolen_cycles; /* Spent in interrupts that have ended, nested ones counted once. */
+    uint32_t interrupts;    /* How many of the frames are theirs. */
     outlet *out;
 } frames;
 
@@ -51,13 +52,6 @@ void frames_unwind(frames *f, const frame *keep, uint64_t cycle);
  * ones that is. */
 uint64_t frames_doubt_exec(frames *f);
 
-/* The innermost open trap, or interrupt; NULL if there is none. */
-frame *frames_trap(const frames *f);
-frame *frames_interrupt(const frames *f);
-
-/* A clock that runs only while this stack has the CPU, outside interrupts. */
-uint64_t frames_own_clock(const frames *f, uint64_t cycle);
-
 /* The lowest frame of the tail chain that `top` belongs to. */
 static inline frame *frames_chain_start(frame *top)
 {
@@ -66,9 +60,52 @@ static inline frame *frames_chain_start(frame *top)
     return top;
 }
 
+/* What a trap's return needs to know of it. */
+typedef struct {
+    uint32_t resume;
+    uint8_t kind; /* A frame_kind; FRAME_BASE stands for no trap. */
+    bool arrived;
+} frames_ended;
+
+static inline frames_ended frames_ended_of(const frame *trap)
+{
+    return (frames_ended){trap->resume, trap->kind, trap->arrived};
+}
+
 static inline bool frames_is_trap(const frame *fr)
 {
     return fr->kind == FRAME_INTERRUPT || fr->kind == FRAME_EXCEPTION;
+}
+
+/* The innermost open trap, or NULL. */
+static inline frame *frames_trap(const frames *f)
+{
+    for (frame *fr = f->top; fr > f->bottom; fr--)
+        if (frames_is_trap(fr))
+            return fr;
+    return NULL;
+}
+
+/* The innermost open interrupt, or NULL. */
+static inline frame *frames_interrupt(const frames *f)
+{
+    if (f->interrupts == 0)
+        return NULL;
+    frame *fr = f->top;
+    while (fr->kind != FRAME_INTERRUPT)
+        fr--;
+    return fr;
+}
+
+/* A clock that runs only while this stack has the CPU, outside interrupts. */
+static inline uint64_t frames_own_clock(const frames *f, uint64_t cycle)
+{
+    if (f->interrupts == 0)
+        return cycle - f->stolen_cycles;
+    const frame *fr = f->bottom;
+    while (fr->kind != FRAME_INTERRUPT)
+        fr++;
+    return fr->start_cycle - fr->stolen_cycles;
 }
 
 typedef struct {
@@ -116,6 +153,8 @@ static inline void frames_open(frames *f, frame_kind kind, uint32_t back, uint32
                         .kind = (uint8_t)kind};
     if (object != EVENT_NO_OBJECT)
         f->open[object]++;
+    if (kind == FRAME_INTERRUPT)
+        f->interrupts++;
 }
 
 /* Takes off the top frame, which is no interrupt's, and makes no event. Returns its times, if it
@@ -159,6 +198,7 @@ G_ALWAYS_INLINE static inline void frames_pop(frames *f, uint64_t cycle, bool fi
     finished = finished && !fr->early;
     if (G_UNLIKELY(fr->kind == FRAME_INTERRUPT)) {
         f->top--;
+        f->interrupts--;
         f->stolen_cycles = fr->stolen_cycles + (cycle - fr->start_cycle);
         frames_put_resume(f->out, fr, cycle, finished);
         return;

@@ -5,18 +5,23 @@
 
 #include "host/timeline/waking.h"
 
+#define ALWAYS_TAKEN                                                                               \
+    (RECORD_BIT(RECORD_STEP) | RECORD_TRAPS | RECORD_BIT(RECORD_LOST) | RECORD_BIT(RECORD_UNTOLD))
+
 typedef struct {
-    GArray *objects;      /* Of uint32_t. */
+    uint32_t *objects;
+    uint32_t object_count;
     uint32_t interrupted; /* Arrivals that were counted, and will be resumed. */
     uint32_t raised;      /* The same for exceptions, whose handler may skip the instruction. */
 } spot;
 
 typedef struct {
-    const stage_site *site;
+    stage_site *site;
     spot *spots;
     uint32_t spot_count;
     address_map spot_numbers; /* From 1. */
     address_map trap_returns;
+    uint64_t waiting; /* The sum of both counts of every spot. */
     bool on_bus;
     bool trap_unseen; /* A gap may hide the trap that the next return from one ends. */
     bool resuming;    /* The last jump returned from a trap, to the instruction it was taken at. */
@@ -55,12 +60,26 @@ static G_GNUC_NO_INLINE void put_unsure(const lines *l, const record *r, const s
     hit.untimed = r->kind != RECORD_UNTOLD;
     if (hit.untimed)
         refuse_time(l, r);
-    for (guint i = 0; i < s->objects->len; i++) {
-        hit.object = g_array_index(s->objects, uint32_t, i);
+    for (guint i = 0; i < s->object_count; i++) {
+        hit.object = s->objects[i];
         outlet_put(l->site->out, event_unsure(hit));
         if (hit.untimed)
             outlet_put(l->site->out, hit);
     }
+}
+
+static inline void put_hits(const lines *l, const record *r, const spot *s)
+{
+    outlet *out = l->site->out;
+    const uint32_t *object = s->objects, *end = object + s->object_count;
+    do {
+        out->batch[out->count] = (event){.cycle = r->cycle,
+                                         .value = r->to,
+                                         .object = *object,
+                                         .task = out->task,
+                                         .kind = EVENT_HIT};
+        outlet_send(out);
+    } while (++object < end);
 }
 
 static void arrive(lines *l, const record *r, bool by_jump)
@@ -70,25 +89,18 @@ static void arrive(lines *l, const record *r, bool by_jump)
         return;
     if (by_jump && l->resuming) {
         uint32_t *waiting = s->interrupted > 0 ? &s->interrupted : &s->raised;
-        if (*waiting > 0 || l->trap_unseen) {
-            *waiting -= *waiting > 0;
+        if (*waiting > 0) {
+            --*waiting;
+            l->waiting--;
             return;
         }
+        if (l->trap_unseen)
+            return;
     }
-    if (G_UNLIKELY(r->kind == RECORD_UNTOLD ||
-                   (r->kind == RECORD_INTERRUPT && waking_is_hidden(l->site->setup, r)))) {
+    if (r->kind == RECORD_UNTOLD || waking_is_hidden(l->site->setup, r))
         put_unsure(l, r, s);
-        return;
-    }
-    outlet *out = l->site->out;
-    for (guint i = 0; i < s->objects->len; i++) {
-        out->batch[out->count] = (event){.cycle = r->cycle,
-                                         .value = r->to,
-                                         .object = g_array_index(s->objects, uint32_t, i),
-                                         .task = out->task,
-                                         .kind = EVENT_HIT};
-        outlet_send(out);
-    }
+    else
+        put_hits(l, r, s);
 }
 
 /* For a return from a trap. */
@@ -99,6 +111,7 @@ static G_GNUC_NO_INLINE bool skips_nothing(lines *l, const record *jump)
         spot *skipped = spot_at(l, jump->to - bytes);
         if (skipped != NULL && skipped->raised > 0) {
             skipped->raised--;
+            l->waiting--;
             return false;
         }
     }
@@ -114,19 +127,33 @@ static inline bool is_resume(lines *l, const record *jump)
 static void take_trap(lines *l, const record *r)
 {
     spot *s = spot_at(l, r->from);
-    if (s != NULL && r->kind == RECORD_EXCEPTION)
-        s->raised++;
-    else if (s != NULL && !l->on_bus && r->size_bytes != RECORD_ORIGIN_GUESSED)
-        s->interrupted++;
+    bool raised = r->kind == RECORD_EXCEPTION;
+    if (s != NULL && (raised || (!l->on_bus && r->size_bytes != RECORD_ORIGIN_GUESSED))) {
+        ++*(raised ? &s->raised : &s->interrupted);
+        l->waiting++;
+    }
     l->trap_unseen = l->resuming = false;
 }
 
-static void take(void *state, const record *r)
+/* If so, every arrival counts, and it does not matter which jumps return from traps. */
+static inline bool awaits_nothing(const lines *l)
 {
-    lines *l = state;
+    return l->waiting == 0 && !l->trap_unseen;
+}
+
+/* On the bus, each arrival is a step. */
+static void choose_records(const lines *l)
+{
+    l->site->records =
+        ALWAYS_TAKEN | (l->on_bus && awaits_nothing(l) ? 0 : RECORD_BIT(RECORD_JUMP));
+}
+
+static G_GNUC_NO_INLINE void take_in_full(lines *l, const record *r)
+{
     if (r->kind == RECORD_LOST) {
         for (spot *s = l->spots; s < l->spots + l->spot_count; s++)
             s->interrupted = s->raised = 0;
+        l->waiting = 0;
         l->trap_unseen = true;
     } else if (r->kind == RECORD_UNTOLD) {
         if (r->size_bytes == RECORD_UNTOLD_STEP)
@@ -143,13 +170,33 @@ static void take(void *state, const record *r)
         if (!l->on_bus)
             arrive(l, r, true);
     }
+    choose_records(l);
+}
+
+G_STATIC_ASSERT(RECORD_JUMP == 0 && RECORD_STEP == 1);
+
+static inline void take_one(void *state, const record *r)
+{
+    lines *l = state;
+    if (G_UNLIKELY(r->kind > RECORD_STEP || !awaits_nothing(l))) {
+        take_in_full(l, r);
+        return;
+    }
+    const spot *s = spot_at(l, r->to);
+    if (s != NULL)
+        put_hits(l, r, s);
+}
+
+static void take(void *state, const record *first, const record *end)
+{
+    stage_take_each(((lines *)state)->site, state, first, end, take_one);
 }
 
 static void destroy(void *state)
 {
     lines *l = state;
     for (uint32_t i = 0; i < l->spot_count; i++)
-        g_array_unref(l->spots[i].objects);
+        g_free(l->spots[i].objects);
     g_free(l->spots);
     g_free(l->spot_numbers.slots);
     g_free(l->trap_returns.slots);
@@ -185,15 +232,14 @@ static void *create(stage_site *site)
     for (guint i = 0; i < objects->len; i++) {
         const object *o = objects->pdata[i];
         for (uint32_t k = 0; k < o->address_count; k++) {
-            if (spot_at(l, o->addresses[k]) == NULL) {
-                l->spots[l->spot_count++].objects = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-                address_map_set(&l->spot_numbers, o->addresses[k], l->spot_count);
-            }
-            g_array_append_val(spot_at(l, o->addresses[k])->objects, i);
+            if (spot_at(l, o->addresses[k]) == NULL)
+                address_map_set(&l->spot_numbers, o->addresses[k], ++l->spot_count);
+            spot *s = spot_at(l, o->addresses[k]);
+            s->objects = g_renew(uint32_t, s->objects, s->object_count + 1);
+            s->objects[s->object_count++] = i;
         }
     }
-    site->records = RECORD_BIT(RECORD_JUMP) | RECORD_BIT(RECORD_STEP) | RECORD_TRAPS |
-                    RECORD_BIT(RECORD_LOST) | RECORD_BIT(RECORD_UNTOLD);
+    choose_records(l);
     return l;
 }
 

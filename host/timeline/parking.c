@@ -2,63 +2,36 @@
 /* The call stacks of the tasks that do not have the CPU. */
 #include "host/timeline/parking.h"
 
-struct parking {
-    GArray *places; /* Of parked, by task; a free one has no marks. */
-};
-
-static parked *place_of(const parking *p, uint16_t task)
+static void clear_place(parked *place)
 {
-    parked *place = task < p->places->len ? &g_array_index(p->places, parked, task) : NULL;
-    return place != NULL && place->marks != NULL ? place : NULL;
-}
-
-static void clear_place(void *element)
-{
-    parked *place = element;
     if (place->marks != NULL)
         frames_clear(&place->stack);
     g_clear_pointer(&place->marks, g_array_unref);
 }
 
-parking *parking_new(void)
+void parking_clear(parking *p)
 {
-    parking *p = g_new(parking, 1);
-    p->places = g_array_new(FALSE, TRUE, sizeof(parked));
-    g_array_set_clear_func(p->places, clear_place);
-    return p;
+    for (size_t task = 0; task < p->count; task++)
+        clear_place(&p->places[task]);
+    g_free(p->places);
 }
 
-void parking_free(parking *p)
+void parking_make_room(parking *p, uint16_t task, uint64_t cycle)
 {
-    if (p == NULL)
+    parking_drop(p, task, cycle);
+    if (task < p->count)
         return;
-    g_array_unref(p->places);
-    g_free(p);
+    size_t count = MIN(2 * (size_t)task, UINT16_MAX) + 1;
+    p->places = g_renew(parked, p->places, count);
+    while (p->count < count)
+        p->places[p->count++] = (parked){0};
 }
 
-void parking_put(parking *p, uint16_t task, const parked *state)
+void parking_suspend(const frames *stack, uint64_t cycle)
 {
-    parking_drop(p, task, state->cycle);
-    for (const frame *fr = state->stack.top; fr > state->stack.bottom; fr--)
+    for (const frame *fr = stack->top; fr > stack->bottom; fr--)
         if (fr->kind == FRAME_INTERRUPT)
-            frames_put_resume(state->stack.out, fr, state->cycle, !fr->early);
-    if (task >= p->places->len)
-        g_array_set_size(p->places, task + 1U);
-    g_array_index(p->places, parked, task) = *state;
-}
-
-const parked *parking_find(const parking *p, uint16_t task)
-{
-    return place_of(p, task);
-}
-
-parked parking_take(parking *p, uint16_t task, uint64_t cycle)
-{
-    parked *place = place_of(p, task);
-    parked state = *place;
-    place->marks = NULL;
-    state.stack.stolen_cycles += cycle - state.cycle;
-    return state;
+            frames_put_resume(stack->out, fr, cycle, !fr->early);
 }
 
 void parking_continue(frames *stack, uint64_t cycle)
@@ -78,7 +51,7 @@ void parking_continue(frames *stack, uint64_t cycle)
 
 void parking_drop(parking *p, uint16_t task, uint64_t cycle)
 {
-    parked *place = place_of(p, task);
+    parked *place = parking_find(p, task);
     if (place == NULL)
         return;
     for (const frame *fr = place->stack.top; fr > place->stack.bottom; fr--)
@@ -92,6 +65,6 @@ void parking_drop(parking *p, uint16_t task, uint64_t cycle)
 
 void parking_drop_all(parking *p, uint64_t cycle)
 {
-    for (guint task = 0; task < p->places->len; task++)
+    for (size_t task = 0; task < p->count; task++)
         parking_drop(p, (uint16_t)task, cycle);
 }

@@ -8,27 +8,39 @@
 typedef struct {
     frames stack;
     unsigned beneath;
-    GArray *marks;
-    bool by_trap; /* It left as `trap` ended; otherwise in a call, and it resumes by a return. */
-    frame trap;
-    uint64_t cycle; /* When it left. */
+    GArray *marks;     /* NULL in a free place. */
+    frames_ended trap; /* It left as this ended; or else in a call, and it resumes by a return. */
+    uint64_t cycle;    /* When it left. */
 } parked;
 
-typedef struct parking parking;
+/* It starts as zeros. */
+typedef struct {
+    parked *places; /* By task. */
+    size_t count;
+} parking;
 
-parking *parking_new(void);
-void parking_free(parking *p);
-
-/* Takes over a task's stack and marks. An interrupt that is open on it ends for now. */
-void parking_put(parking *p, uint16_t task, const parked *state);
+void parking_clear(parking *p);
 
 /* NULL if it is not there. */
-const parked *parking_find(const parking *p, uint16_t task);
+static inline parked *parking_find(const parking *p, uint16_t task)
+{
+    return task < p->count && p->places[task].marks != NULL ? &p->places[task] : NULL;
+}
 
-/* Hands it back, with the time between counted as stolen. */
-parked parking_take(parking *p, uint16_t task, uint64_t cycle);
+/* Makes the task's place, or frees it. */
+void parking_make_room(parking *p, uint16_t task, uint64_t cycle);
 
-/* Goes on with the interrupts that are open on a stack that was handed back. */
+/* The task's place, to be filled in. */
+static inline parked *parking_claim(parking *p, uint16_t task, uint64_t cycle)
+{
+    if (G_UNLIKELY(task >= p->count || p->places[task].marks != NULL))
+        parking_make_room(p, task, cycle);
+    return &p->places[task];
+}
+
+/* The interrupts that are open on a stack end for now as it is parked, and go on when it is back.
+ */
+void parking_suspend(const frames *stack, uint64_t cycle);
 void parking_continue(frames *stack, uint64_t cycle);
 
 /* Leaves its calls unfinished, if it is there. */

@@ -2,14 +2,12 @@
 /* Settles which fetched FILTER_PASS points ran. */
 #include "host/timeline/passes.h"
 
-#define NOTHING_OPEN SIZE_MAX
-
 struct passes {
     address_map addresses;
-    record *queue;
-    size_t count, room;
-    size_t first_open; /* The first step in the queue that is not sure yet, or NOTHING_OPEN. */
-    size_t delivered;  /* This many at the front went to the caller last time. */
+    record *queue, *end;
+    size_t room;
+    record *first_open; /* The first step in the queue that is not sure yet, or NULL. */
+    uint32_t highest;   /* No open step leads further. */
 };
 
 passes *passes_new(const filter *f)
@@ -20,7 +18,8 @@ passes *passes_new(const filter *f)
     if (addresses.slots == NULL)
         return NULL;
     passes *p = g_new(passes, 1);
-    *p = (passes){addresses, g_new(record, 1), .first_open = NOTHING_OPEN};
+    record *queue = g_new(record, 1);
+    *p = (passes){.addresses = addresses, .queue = queue, .end = queue};
     return p;
 }
 
@@ -33,52 +32,60 @@ void passes_free(passes *p)
     g_free(p);
 }
 
-static inline void open_step(passes *p, uint64_t cycle, uint32_t from, uint32_t address)
+static inline void open_step(passes *p, const record *r, uint32_t from)
 {
-    if (address_map_get(&p->addresses, address) == 0)
+    uint32_t to = r->to;
+    if (address_map_get(&p->addresses, to) == 0)
         return;
-    p->first_open = MIN(p->first_open, p->count);
-    p->queue[p->count++] =
-        (record){.cycle = cycle, .from = from, .to = address, .kind = RECORD_STEP};
+    p->highest = p->first_open != NULL ? MAX(p->highest, to) : to;
+    p->first_open = p->first_open != NULL ? p->first_open : p->end;
+    *p->end++ = (record){.cycle = r->cycle, .from = from, .to = to, .kind = RECORD_STEP};
 }
 
-/* Keeps the open steps below `end`, where the instructions that ran stop. */
-static inline void close_steps(passes *p, uint64_t end)
+/* Keeps the open steps below `stop`, where the instructions that ran stop. */
+static inline void close_steps(passes *p, uint64_t stop)
 {
-    if (p->first_open == NOTHING_OPEN)
-        return;
-    size_t kept = p->first_open;
-    for (size_t i = kept; i < p->count; i++)
-        if (p->queue[i].kind != RECORD_STEP || p->queue[i].to < end)
-            p->queue[kept++] = p->queue[i];
-    p->count = kept;
-    p->first_open = NOTHING_OPEN;
+    if (p->first_open != NULL && p->highest >= stop) {
+        record *kept = p->first_open;
+        for (const record *r = kept; r < p->end; r++)
+            if (r->kind != RECORD_STEP || r->to < stop)
+                *kept++ = *r;
+        p->end = kept;
+    }
+    p->first_open = NULL;
 }
 
 /* No jump will show whether the open steps ran. */
 static inline void give_up_steps(passes *p)
 {
-    for (size_t i = p->first_open; i < p->count; i++) {
-        if (p->queue[i].kind == RECORD_STEP) {
-            p->queue[i].kind = RECORD_UNTOLD;
-            p->queue[i].size_bytes = RECORD_UNTOLD_STEP;
+    for (record *r = p->first_open; r != NULL && r < p->end; r++) {
+        if (r->kind == RECORD_STEP) {
+            r->kind = RECORD_UNTOLD;
+            r->size_bytes = RECORD_UNTOLD_STEP;
         }
     }
-    p->first_open = NOTHING_OPEN;
+    p->first_open = NULL;
 }
 
 /* Drops what was delivered, and makes room for a step after each of so many records. */
 static void make_room(passes *p, size_t count)
 {
-    p->count -= p->delivered;
-    if (p->delivered > 0)
-        memmove(p->queue, p->queue + p->delivered, p->count * sizeof(record));
-    if (p->first_open != NOTHING_OPEN)
-        p->first_open -= p->delivered;
-    if (p->count + 2 * count > p->room) {
-        p->room = 2 * (p->count + count);
+    size_t open = p->first_open != NULL ? (size_t)(p->end - p->first_open) : 0;
+    if (open > 0 && p->first_open > p->queue)
+        memmove(p->queue, p->first_open, open * sizeof(record));
+    if (open + 2 * count > p->room) {
+        p->room = 2 * (open + count);
         p->queue = g_renew(record, p->queue, p->room);
     }
+    p->first_open = open > 0 ? p->queue : NULL;
+    p->end = p->queue + open;
+}
+
+static inline void take_break(passes *p, const record *r, uint64_t stop)
+{
+    close_steps(p, stop);
+    *p->end++ = *r;
+    open_step(p, r, r->to);
 }
 
 const record *passes_settle(passes *state, const record *records, size_t count,
@@ -87,19 +94,19 @@ const record *passes_settle(passes *state, const record *records, size_t count,
     make_room(state, count);
     passes p = *state; /* A copy stays in registers. */
     for (const record *r = records; r < records + count; r++) {
-        if (r->kind == RECORD_JUMP || r->kind == RECORD_EXCEPTION || r->kind == RECORD_INTERRUPT) {
-            close_steps(&p, (uint64_t)r->from + (r->kind != RECORD_INTERRUPT));
-            p.queue[p.count++] = *r;
-            open_step(&p, r->cycle, r->to, r->to);
+        if (G_LIKELY(r->kind == RECORD_JUMP)) {
+            take_break(&p, r, (uint64_t)r->from + 1);
         } else if (r->kind == RECORD_FETCH) {
-            open_step(&p, r->cycle, r->to - 2, r->to);
+            open_step(&p, r, r->to - 2);
+        } else if (r->kind == RECORD_EXCEPTION || r->kind == RECORD_INTERRUPT) {
+            take_break(&p, r, (uint64_t)r->from + (r->kind == RECORD_EXCEPTION));
         } else {
             if (r->kind == RECORD_LOST || r->kind == RECORD_END)
                 give_up_steps(&p);
-            p.queue[p.count++] = *r;
+            *p.end++ = *r;
         }
     }
-    *settled_count = p.delivered = MIN(p.first_open, p.count);
+    *settled_count = (size_t)((p.first_open != NULL ? p.first_open : p.end) - p.queue);
     *state = p;
     return p.queue;
 }

@@ -2,15 +2,8 @@
 /* The target's memory, in pages that are made when first used. */
 #include "host/timeline/shadow.h"
 
-#define PAGE_WORDS 64U
-#define PAGE_BYTES (PAGE_WORDS * SHADOW_WORD_BYTES)
-
-struct shadow {
-    const image *img; /* NULL once it is no guide any more. */
-    GHashTable *pages;
-    shadow_word *last_page;
-    uint32_t last_number;
-};
+#define PAGE_BYTES SHADOW_PAGE_BYTES
+#define PAGE_WORDS (PAGE_BYTES / SHADOW_WORD_BYTES)
 
 shadow *shadow_new(const image *img)
 {
@@ -42,23 +35,21 @@ static shadow_word *new_page(const image *img, uint32_t first)
     return page;
 }
 
-shadow_word *shadow_at(shadow *s, uint32_t address)
+void shadow_recall(shadow *s, uint32_t address)
 {
     uint32_t number = address / PAGE_BYTES;
-    if (s->last_page == NULL || s->last_number != number) {
-        s->last_number = number;
-        s->last_page = g_hash_table_lookup(s->pages, GUINT_TO_POINTER(number));
+    shadow_word *page = g_hash_table_lookup(s->pages, GUINT_TO_POINTER(number));
+    if (page == NULL) {
+        page = new_page(s->img, number * PAGE_BYTES);
+        g_hash_table_insert(s->pages, GUINT_TO_POINTER(number), page);
     }
-    if (s->last_page == NULL) {
-        s->last_page = new_page(s->img, number * PAGE_BYTES);
-        g_hash_table_insert(s->pages, GUINT_TO_POINTER(number), s->last_page);
-    }
-    return &s->last_page[address % PAGE_BYTES / SHADOW_WORD_BYTES];
+    s->recent[number % SHADOW_RECENT_PAGES].last = address | (PAGE_BYTES - 1);
+    s->recent[number % SHADOW_RECENT_PAGES].words = page;
 }
 
 void shadow_forget(shadow *s)
 {
     g_hash_table_remove_all(s->pages);
-    s->last_page = NULL;
+    memset(s->recent, 0, sizeof s->recent);
     s->img = NULL;
 }

@@ -14,14 +14,42 @@ typedef struct {
     bool known[SHADOW_WORD_BYTES];
 } shadow_word;
 
-typedef struct shadow shadow;
+#define SHADOW_PAGE_BYTES 256U
+#define SHADOW_RECENT_PAGES 64U
+
+typedef struct {
+    struct {
+        uint32_t last; /* The page's last address; 0 if there is no page. */
+        shadow_word *words;
+    } recent[SHADOW_RECENT_PAGES]; /* By the low bits of their numbers. */
+    GHashTable *pages;
+    const image *img; /* NULL once it is no guide any more. */
+} shadow;
 
 /* Starts from the image, which it borrows. */
 shadow *shadow_new(const image *img);
 void shadow_free(shadow *s);
 
+/* Puts the page of an address among the recent ones. */
+void shadow_recall(shadow *s, uint32_t address);
+
 /* The aligned word that holds an address, valid until shadow_forget. */
-shadow_word *shadow_at(shadow *s, uint32_t address);
+static inline shadow_word *shadow_at(shadow *s, uint32_t address)
+{
+    uint32_t i = address / SHADOW_PAGE_BYTES % SHADOW_RECENT_PAGES;
+    if (G_UNLIKELY(s->recent[i].last != (address | (SHADOW_PAGE_BYTES - 1))))
+        shadow_recall(s, address);
+    return &s->recent[i].words[address % SHADOW_PAGE_BYTES / SHADOW_WORD_BYTES];
+}
+
+/* Fails unless all of the word is known. */
+static inline bool shadow_load(const shadow_word *word, bool big_endian, uint32_t *value)
+{
+    uint32_t bytes = 0;
+    memcpy(&bytes, word->bytes, sizeof bytes);
+    *value = big_endian ? GUINT32_FROM_BE(bytes) : GUINT32_FROM_LE(bytes);
+    return memcmp(word->known, (const bool[]){true, true, true, true}, sizeof word->known) == 0;
+}
 
 /* Puts what an access moved into the word that holds its address. */
 static inline void shadow_store(shadow_word *word, const record *r, bool big_endian)

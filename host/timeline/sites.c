@@ -94,8 +94,16 @@ void sites_init(sites *s, const timeline_setup *setup)
         site *slot = claim(s, c->functions[f].entry);
         slot->entry = s->reach->object[f];
         slot->falls_in = c->functions[f].falls_in_from != CODE_NONE;
+        s->has_entries = true;
     }
     add_transfers(s, c, setup->filter);
+    /* With no call to follow, only traps and other stacks matter. Where the records are settled,
+     * any return may turn out to end a trap. */
+    if (s->has_entries || setup->filter->core.unmarked)
+        return;
+    for (site *slot = s->slots; slot < s->slots + slot_count; slot++)
+        if (slot->kind != SITE_TRAP_RETURN && !slot->may_switch)
+            slot->kind = SITE_LOCAL;
 }
 
 void sites_clear(sites *s)

@@ -28,9 +28,10 @@ typedef struct {
     uint8_t kind;     /* A site_kind. */
     bool may_switch;  /* See reach_may_switch. */
     bool conditional;
-    bool falls_in;    /* The instruction before can run on into `entry`. */
-    bool return_site; /* A followed call returns to `address`. */
-    bool table_site;  /* A followed call of a switch helper has its table at `address`. */
+    bool falls_in;      /* The instruction before can run on into `entry`. */
+    bool return_site;   /* A followed call returns to `address`. */
+    bool table_site;    /* A followed call of a switch helper has its table at `address`. */
+    uint8_t padding[6]; /* To a power of two. */
 } site;
 
 #define SITES_FREE UINT32_MAX
@@ -39,6 +40,7 @@ typedef struct {
     site *slots;
     uint32_t mask;
     reach *reach;
+    bool has_entries;          /* Some function is watched. */
     bool all_seen;             /* The filter shows each followed call and its return. */
     bool returns_into_entries; /* Some followed call returns to a watched entry. */
 } sites;

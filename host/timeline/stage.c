@@ -47,15 +47,19 @@ static bool pass_on(void *context, const event *events, size_t count)
     return !r->next.closed;
 }
 
-static void take_in_turn(void *context, const record *r)
+static void take_in_turn(void *context, const record *first, const record *end)
 {
     stage_set *set = context;
-    set->records = 0;
-    for (size_t i = set->count; i-- > 0;) {
-        running *s = set->running[i];
-        if ((s->site.records & RECORD_BIT(r->kind)) != 0)
-            s->stage->take(s->state, r);
-        set->records |= s->site.records;
+    for (const record *r = first; r < end; r++) {
+        if ((set->records & RECORD_BIT(r->kind)) == 0)
+            continue;
+        set->records = 0;
+        for (size_t i = set->count; i-- > 0;) {
+            running *s = set->running[i];
+            if ((s->site.records & RECORD_BIT(r->kind)) != 0)
+                s->stage->take(s->state, r, r + 1);
+            set->records |= s->site.records;
+        }
     }
 }
 

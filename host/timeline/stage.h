@@ -25,13 +25,24 @@ typedef struct {
     bool (*plan)(const timeline_setup *setup, needs *n, GError **error);
     /* Returns its state, or NULL if it has nothing to do in this play, and then costs nothing. */
     void *(*create)(stage_site *site);
-    /* Takes a settled record, just after the call tracker has. */
-    void (*take)(void *state, const record *r);
+    /* Takes a run of settled records, just after the call tracker has; see stage_take_each. */
+    void (*take)(void *state, const record *first, const record *end);
     /* Takes the events that it needs and those wanted after it, up to EVENT_END, and puts them in
      * `next`: it may add, drop and hold back events. */
     void (*pass)(void *state, const event *events, size_t count);
     void (*destroy)(void *state);
 } stage;
+
+/* The body of a `take`: it hands on the records of the kinds that the stage asks for. */
+G_ALWAYS_INLINE static inline void stage_take_each(const stage_site *site, void *state,
+                                                   const record *r, const record *end,
+                                                   void (*take)(void *, const record *))
+{
+    do {
+        if ((site->records >> r->kind & 1) != 0)
+            take(state, r);
+    } while (++r < end);
+}
 
 /* Ends with NULL. */
 extern const stage *const stages[];

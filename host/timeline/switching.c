@@ -14,84 +14,114 @@ void switching_forget_tasks(calls *c, uint64_t cycle)
 {
     if (c->tasks == NULL)
         return;
-    parking_drop_all(c->parking, cycle);
+    parking_drop_all(&c->parking, cycle);
     tasks_lose(c->tasks, cycle);
     c->beneath = BENEATH_LOST;
 }
 
-static bool resumes(const frame *trap, uint32_t address)
+static inline bool resumes(frames_ended trap, uint32_t address)
 {
-    return address - trap->resume <=
-           (trap->kind == FRAME_EXCEPTION ? LONGEST_INSTRUCTION_BYTES : 0);
+    return address - trap.resume <= (trap.kind == FRAME_EXCEPTION ? LONGEST_INSTRUCTION_BYTES : 0);
 }
 
 /* On an unmarked core, a trap in which tasks changed shows only roughly where it was taken. */
-static void place_trap(const calls *c, frame *trap, uint32_t resumption)
+static uint32_t place_trap(const calls *c, frames_ended trap, uint32_t resumption)
 {
-    if (!c->unmarked || resumes(trap, resumption) || sites_find(&c->sites, resumption)->falls_in)
-        return;
-    if (resumption - trap->resume + PIPELINE_BYTES <= 2 * PIPELINE_BYTES ||
-        reach_function_at(c->sites.reach, resumption) ==
-            reach_function_at(c->sites.reach, trap->resume))
-        trap->resume = resumption;
+    if (resumes(trap, resumption) || sites_find(&c->sites, resumption)->falls_in)
+        return trap.resume;
+    bool near = resumption - trap.resume + PIPELINE_BYTES <= 2 * PIPELINE_BYTES ||
+                reach_function_at(c->sites.reach, resumption) ==
+                    reach_function_at(c->sites.reach, trap.resume);
+    return near ? resumption : trap.resume;
+}
+
+static G_GNUC_NO_INLINE void resume_elsewhere(calls *c, const record *r, frames_ended trap)
+{
+    /* The code need not show it. Later switches can be between tasks at one address. */
+    sites_find(&c->sites, r->from)->may_switch = true;
+    tracker_remember_suspended(c, trap);
+    tracker_refuse(c, r, "the trap that ended in", " may have resumed another task");
+    tracker_start_or_resume(c, r, true);
 }
 
 /* Control is back on the stack that `trap` was taken on, unless there is `doubt`. */
-static void resume(calls *c, const record *r, const frame *trap, bool doubt)
+static inline void resume(calls *c, const record *r, frames_ended trap, bool doubt)
 {
-    if (doubt || !resumes(trap, r->to)) {
-        /* The code need not show it. Later switches can be between tasks at one address. */
-        sites_find(&c->sites, r->from)->may_switch = true;
-        tracker_remember_suspended(c, trap);
-        tracker_refuse(c, r, "the trap that ended in", " may have resumed another task");
-        tracker_start_or_resume(c, r, true);
-    } else if (r->to != trap->resume) {
+    if (G_UNLIKELY(doubt || !resumes(trap, r->to)))
+        resume_elsewhere(c, r, trap);
+    else if (r->to != trap.resume)
         tracker_run_on(c, r);
-    } else if (!trap->arrived) {
+    else if (!trap.arrived)
         c->owed = r->to;
+}
+
+static inline void park(calls *c, frames_ended trap, uint64_t cycle)
+{
+    uint16_t task = c->stack.out->task;
+    parked *place = parking_claim(&c->parking, task, cycle);
+    place->stack = c->stack;
+    place->beneath = c->beneath;
+    place->marks = c->marks;
+    place->trap = trap;
+    place->cycle = cycle;
+    if (c->stack.interrupts > 0)
+        parking_suspend(&c->stack, cycle);
+    if (G_UNLIKELY(!tasks_sure(c->tasks)))
+        parking_drop(&c->parking, task, cycle);
+}
+
+static inline void take_cpu(calls *c, uint64_t cycle)
+{
+    c->owed = CODE_NONE;
+    c->switch_cycle = cycle;
+    tasks_arrive(c->tasks, cycle);
+}
+
+/* For a task of whose stack nothing is known. */
+static G_GNUC_NO_INLINE void start_task(calls *c, const record *r)
+{
+    bool after_gap = c->summary->gaps + c->summary->unseen_switches > 0;
+    frames_init(&c->stack, c->object_count, c->stack.out);
+    c->marks = g_array_new(FALSE, FALSE, sizeof(jump_mark));
+    c->beneath = after_gap ? BENEATH_LOST : BENEATH_UNFOLLOWED;
+    take_cpu(c, r->cycle);
+    tracker_start_or_resume(c, r, after_gap);
+}
+
+/* Its time away counts as stolen. */
+static inline void continue_task(calls *c, const record *r, parked *place)
+{
+    frames_ended trap = place->trap;
+    c->stack = place->stack;
+    c->stack.stolen_cycles += r->cycle - place->cycle;
+    c->beneath = (beneath)place->beneath;
+    c->marks = g_steal_pointer(&place->marks);
+    take_cpu(c, r->cycle);
+    if (c->stack.interrupts > 0)
+        parking_continue(&c->stack, r->cycle);
+    if (trap.kind != FRAME_BASE) {
+        if (c->unmarked)
+            trap.resume = place_trap(c, trap, r->to);
+        resume(c, r, trap, false);
+    } else if (c->stack.top->back == r->to) {
+        frames_finish_chain(&c->stack, r->cycle);
+    } else {
+        tracker_take_other_return(c, r);
     }
 }
 
-/* Gives the CPU to the kernel's choice, as `trap` ends or, if that is NULL, within a call. */
-static void switch_task(calls *c, const record *r, const frame *trap)
+/* Gives the CPU to the kernel's choice, as `trap` ends or, if that is none, within a call. */
+static void switch_task(calls *c, const record *r, frames_ended trap)
 {
-    outlet *out = c->stack.out;
-    parked state = {c->stack, c->beneath, c->marks, trap != NULL, trap ? *trap : (frame){0},
-                    r->cycle};
-    bool after_gap = c->summary->gaps + c->summary->unseen_switches > 0;
-    parking_put(c->parking, out->task, &state);
-    if (!tasks_sure(c->tasks))
-        parking_drop(c->parking, out->task, r->cycle);
+    park(c, trap, r->cycle);
+    tasks_choice next = tasks_leave(c->tasks, r->cycle);
+    if (G_UNLIKELY(next.fresh))
+        parking_drop(&c->parking, next.index, r->cycle);
+    parked *place = parking_find(&c->parking, next.index);
+    if (G_LIKELY(place != NULL))
+        continue_task(c, r, place);
     else
-        tasks_leave(c->tasks, r->cycle);
-    tasks_choice next = tasks_chosen(c->tasks);
-    if (next.fresh)
-        parking_drop(c->parking, next.index, r->cycle);
-    bool known = parking_find(c->parking, next.index) != NULL;
-    if (known) {
-        state = parking_take(c->parking, next.index, r->cycle);
-    } else {
-        frames_init(&state.stack, c->object_count, out);
-        state.marks = g_array_new(FALSE, FALSE, sizeof(jump_mark));
-        state.beneath = after_gap ? BENEATH_LOST : BENEATH_UNFOLLOWED;
-    }
-    c->stack = state.stack;
-    c->beneath = (beneath)state.beneath;
-    c->marks = state.marks;
-    c->owed = CODE_NONE;
-    c->switch_cycle = r->cycle;
-    tasks_arrive(c->tasks, r->cycle);
-    parking_continue(&c->stack, r->cycle);
-    if (known && state.by_trap)
-        place_trap(c, &state.trap, r->to);
-    if (!known)
-        tracker_start_or_resume(c, r, after_gap);
-    else if (state.by_trap)
-        resume(c, r, &state.trap, false);
-    else if (c->stack.top->back == r->to)
-        frames_finish_chain(&c->stack, r->cycle);
-    else
-        tracker_take_other_return(c, r);
+        start_task(c, r);
 }
 
 static bool mark_holds(const calls *c, const jump_mark *m)
@@ -128,7 +158,7 @@ void switching_take_jump(calls *c, const record *r)
         return;
     }
     if (c->tasks != NULL && tasks_pending(c->tasks)) {
-        switch_task(c, r, NULL);
+        switch_task(c, r, (frames_ended){0});
         return;
     }
     if (count > 1)
@@ -139,10 +169,10 @@ void switching_take_jump(calls *c, const record *r)
 }
 
 /* Start-up code and kernels use a return from a trap as a jump. */
-static void return_from_no_trap(calls *c, const record *r, const site *here)
+static G_GNUC_NO_INLINE void return_from_no_trap(calls *c, const record *r, const site *here)
 {
     if (c->tasks != NULL && tasks_pending(c->tasks)) {
-        switch_task(c, r, NULL);
+        switch_task(c, r, (frames_ended){0});
         return;
     }
     if (c->beneath == BENEATH_LOST) {
@@ -171,18 +201,19 @@ static bool may_hold_another_task(const calls *c, uint32_t address)
 
 /* Whether the trap that just ended gave the CPU to the kernel's choice. Where its address would
  * suit either task, it did if the choice was made in it, or if it was raised to that end. */
-static bool switches(calls *c, const record *r, const frame *trap, const site *here)
+static bool switches(calls *c, const record *r, frames_ended trap, uint64_t start_cycle,
+                     const site *here)
 {
     if (c->tasks == NULL || !tasks_pending(c->tasks))
         return false;
     if (!resumes(trap, r->to))
         return true;
-    if (tasks_chosen_since(c->tasks, trap->start_cycle))
-        return frames_interrupt(&c->stack) == NULL;
+    if (tasks_chosen_since(c->tasks, start_cycle))
+        return c->stack.interrupts == 0;
     if (!here->may_switch || frames_trap(&c->stack) != NULL)
         return false;
-    const parked *other = parking_find(c->parking, tasks_chosen(c->tasks).index);
-    return other != NULL && other->by_trap && resumes(&other->trap, r->to);
+    const parked *other = parking_find(&c->parking, tasks_chosen(c->tasks).index);
+    return other != NULL && other->trap.kind != FRAME_BASE && resumes(other->trap, r->to);
 }
 
 void switching_take_trap_return(calls *c, const record *r, const site *here)
@@ -192,15 +223,18 @@ void switching_take_trap_return(calls *c, const record *r, const site *here)
         return_from_no_trap(c, r, here);
         return;
     }
-    frame trap = *top;
+    frames_ended trap = frames_ended_of(top);
+    uint64_t start_cycle = top->start_cycle;
     while (top < c->stack.top && top[1].kind == FRAME_TAIL)
         top++;
-    frames_unwind(&c->stack, top, r->cycle);
+    if (top < c->stack.top)
+        frames_unwind(&c->stack, top, r->cycle);
     frames_finish_chain(&c->stack, r->cycle);
-    if (trap.start_cycle <= c->switch_cycle && knows_task(c) && !tasks_pending(c->tasks))
-        place_trap(c, &trap, r->to); /* It was away, by a switch within the handler. */
-    if (switches(c, r, &trap, here))
-        switch_task(c, r, &trap);
+    /* It may have been away, by a switch within the handler. */
+    if (c->unmarked && start_cycle <= c->switch_cycle && knows_task(c) && !tasks_pending(c->tasks))
+        trap.resume = place_trap(c, trap, r->to);
+    if (switches(c, r, trap, start_cycle, here))
+        switch_task(c, r, trap);
     else
-        resume(c, r, &trap, here->may_switch && !knows_task(c) && may_hold_another_task(c, r->to));
+        resume(c, r, trap, here->may_switch && !knows_task(c) && may_hold_another_task(c, r->to));
 }

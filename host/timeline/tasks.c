@@ -2,8 +2,6 @@
 /* Follows a kernel's tasks and their jobs by its writes. */
 #include "host/timeline/tasks.h"
 
-#include "host/timeline/task_memory.h"
-
 #define POINTER_BYTES 4U
 #define UNKNOWN_NAME "(unknown)"
 
@@ -15,9 +13,10 @@ typedef enum {
     JOB_UNKNOWN, /* After a gap, until the task is seen to wait. */
 } job_state;
 
-typedef struct {
+typedef struct task {
     uint32_t address;
-    uint16_t index; /* In the roster; ROSTER_NONE until it is first ready or runs. */
+    uint16_t index;      /* In the roster; ROSTER_NONE until it is first ready or runs. */
+    roster_entry *entry; /* NULL unless it has jobs. */
     job_state job;
     bool covered;
     bool has_run;
@@ -28,41 +27,35 @@ typedef struct {
     uint64_t own_cycles_at_release;
 } task;
 
-struct tasks {
-    const kernel *kernel;
-    task_memory memory;
-    roster *roster;
-    frames *stack;
-    GPtrArray *all;
-    GHashTable *by_address;
-    GArray *code;  /* Of kernel_place: those that are code. */
-    task *running; /* NULL before the first switch, and after a gap. */
-    task *chosen;
-    uint64_t chosen_cycle;
-    bool chosen_in_trap;
-    uint64_t clock_at_arrival;
-    bool started; /* Jobs begin only once the scheduler has. */
-    bool lost;
-};
-
-static task *find(const tasks *t, uint32_t address)
+static inline task *find(const tasks *t, uint32_t address)
 {
-    return g_hash_table_lookup(t->by_address, GUINT_TO_POINTER(address));
+    uint32_t number = address_map_get(&t->numbers, address);
+    return number != 0 ? t->all->pdata[number - 1] : NULL;
 }
 
-static task *find_or_add(tasks *t, uint32_t address)
+static G_GNUC_NO_INLINE task *add(tasks *t, uint32_t address)
+{
+    task *who = g_new(task, 1);
+    *who = (task){.address = address,
+                  .index = ROSTER_NONE,
+                  .job = t->lost ? JOB_UNKNOWN : JOB_NONE,
+                  .covered = task_memory_covers(&t->memory, address)};
+    g_ptr_array_add(t->all, who);
+    guint count = t->all->len;
+    bool full = (count & (count - 1)) == 0;
+    if (full) {
+        g_free(t->numbers.slots);
+        t->numbers = address_map_new(count);
+    }
+    for (guint i = full ? 0 : count - 1; i < count; i++)
+        address_map_set(&t->numbers, ((const task *)t->all->pdata[i])->address, i + 1);
+    return who;
+}
+
+static inline task *find_or_add(tasks *t, uint32_t address)
 {
     task *found = find(t, address);
-    if (found != NULL)
-        return found;
-    found = g_new(task, 1);
-    *found = (task){.address = address,
-                    .index = ROSTER_NONE,
-                    .job = t->lost ? JOB_UNKNOWN : JOB_NONE,
-                    .covered = task_memory_covers(&t->memory, address)};
-    g_ptr_array_add(t->all, found);
-    g_hash_table_insert(t->by_address, GUINT_TO_POINTER(address), found);
-    return found;
+    return G_LIKELY(found != NULL) ? found : add(t, address);
 }
 
 static uint16_t unknown_index(tasks *t)
@@ -71,10 +64,8 @@ static uint16_t unknown_index(tasks *t)
     return index != ROSTER_NONE ? index : ROSTER_MAIN;
 }
 
-static void enrol(tasks *t, task *who, bool is_main)
+static G_GNUC_NO_INLINE void enrol_new(tasks *t, task *who, bool is_main)
 {
-    if (who->index != ROSTER_NONE)
-        return;
     g_autofree char *name = task_memory_name(&t->memory, who->address);
     roster_kind kind = task_memory_is_idle(&t->memory, name) ? ROSTER_IDLE : ROSTER_TASK;
     who->index = is_main ? roster_adopt_main(t->roster, name, kind, who->address)
@@ -85,69 +76,79 @@ static void enrol(tasks *t, task *who, bool is_main)
     }
     roster_entry *entry = roster_at(t->roster, who->index);
     entry->has_jobs = kind == ROSTER_TASK && who->covered && t->kernel->state.size_bytes > 0;
+    who->entry = entry->has_jobs ? entry : NULL;
     if (who->covered)
         task_memory_read_priority(&t->memory, who->address, entry);
 }
 
-static bool has_jobs(const tasks *t, const task *who)
+static inline void enrol(tasks *t, task *who, bool is_main)
 {
-    return who->index != ROSTER_NONE && roster_at(t->roster, who->index)->has_jobs;
+    if (G_UNLIKELY(who->index == ROSTER_NONE))
+        enrol_new(t, who, is_main);
 }
 
-static uint64_t own_cycles(const tasks *t, const task *who, uint64_t cycle)
+static inline uint64_t own_cycles(const tasks *t, const task *who, uint64_t cycle)
 {
     return who->own_cycles +
            (who == t->running ? frames_own_clock(t->stack, cycle) - t->clock_at_arrival : 0);
 }
 
-static void put(const tasks *t, const task *who, event e)
+G_ALWAYS_INLINE static inline void put_event(outlet *out, event_kind kind, uint16_t index,
+                                             uint64_t cycle, uint64_t value, uint64_t exec_cycles)
 {
-    e.object = EVENT_NO_OBJECT;
-    e.task = who->index;
-    if (t->started && has_jobs(t, who))
-        outlet_put_as_is(t->stack->out, e);
+    event *e = outlet_claim(out, kind);
+    if (e == NULL)
+        return;
+    *e = (event){.cycle = cycle,
+                 .value = value,
+                 .exec_cycles = exec_cycles,
+                 .object = EVENT_NO_OBJECT,
+                 .task = index,
+                 .kind = (uint8_t)kind};
+    outlet_send(out);
+}
+
+G_ALWAYS_INLINE static inline void put(const tasks *t, const task *who, event_kind kind,
+                                       uint64_t cycle, uint64_t value, uint64_t exec_cycles)
+{
+    if (t->started && who->entry != NULL)
+        put_event(t->stack->out, kind, who->index, cycle, value, exec_cycles);
 }
 
 /* For where a job that a gap has hidden may begin, wait or end. */
-static void miss_job(const tasks *t, const task *who, uint64_t cycle)
+static inline void miss_job(const tasks *t, const task *who, uint64_t cycle)
 {
-    if (t->lost &&
-        (who == NULL || (!who->followed && has_jobs(t, who)) || who->index == ROSTER_NONE))
+    if (G_UNLIKELY(t->lost) &&
+        (who == NULL || (!who->followed && who->entry != NULL) || who->index == ROSTER_NONE))
         outlet_put_missed(t->stack->out, cycle, EVENT_JOBS);
 }
 
-static void release(tasks *t, task *who, uint64_t cycle)
+static inline void release(tasks *t, task *who, uint64_t cycle)
 {
     enrol(t, who, false);
-    if (has_jobs(t, who))
-        task_memory_read_priority(&t->memory, who->address, roster_at(t->roster, who->index));
+    if (who->entry != NULL)
+        task_memory_read_priority(&t->memory, who->address, who->entry);
     who->job = JOB_READY;
     who->followed = true;
     who->release_cycle = cycle;
     who->own_cycles_at_release = own_cycles(t, who, cycle);
-    put(t, who, (event){.cycle = cycle, .kind = EVENT_RELEASE});
+    put(t, who, EVENT_RELEASE, cycle, 0, 0);
 }
 
-static void end_job(tasks *t, task *who, event_kind how, uint64_t cycle)
+G_ALWAYS_INLINE static inline void end_job(tasks *t, task *who, event_kind how, uint64_t cycle)
 {
     if (who->job != JOB_NONE && who->job != JOB_UNKNOWN)
-        put(t, who,
-            (event){.cycle = cycle,
-                    .value = cycle - who->release_cycle,
-                    .exec_cycles = own_cycles(t, who, cycle) - who->own_cycles_at_release,
-                    .kind = (uint8_t)how});
+        put(t, who, how, cycle, cycle - who->release_cycle,
+            own_cycles(t, who, cycle) - who->own_cycles_at_release);
     who->job = JOB_NONE;
 }
 
 static void make_ready(tasks *t, task *who, uint64_t cycle)
 {
     if (who->job == JOB_BLOCKED) {
-        bool by_task = t->running != NULL && frames_interrupt(t->stack) == NULL;
+        bool by_task = t->running != NULL && t->stack->interrupts == 0;
         who->job = JOB_READY;
-        put(t, who,
-            (event){.cycle = cycle,
-                    .value = by_task ? t->running->index : ROSTER_NONE,
-                    .kind = EVENT_UNBLOCK});
+        put(t, who, EVENT_UNBLOCK, cycle, by_task ? t->running->index : ROSTER_NONE, 0);
     } else if (who->job == JOB_NONE || who->job == JOB_LEAVING) {
         end_job(t, who, EVENT_COMPLETE, cycle);
         if (t->started)
@@ -163,7 +164,7 @@ static void make_wait(tasks *t, task *who, bool for_mutex, uint64_t cycle)
         who->job = JOB_NONE;
     } else if (who->job == JOB_READY && for_mutex) {
         who->job = JOB_BLOCKED;
-        put(t, who, (event){.cycle = cycle, .kind = EVENT_BLOCK});
+        put(t, who, EVENT_BLOCK, cycle, 0, 0);
     } else if (who->job == JOB_READY && who == t->running) {
         who->job = JOB_LEAVING;
     } else if (who->job == JOB_READY) {
@@ -186,7 +187,7 @@ static void take_state(tasks *t, task *who, uint64_t cycle)
 }
 
 /* The structure may have held another task before. */
-static void take_creation(tasks *t, uint32_t address, uint64_t cycle)
+static G_GNUC_NO_INLINE void take_creation(tasks *t, uint32_t address, uint64_t cycle)
 {
     task *who = find_or_add(t, address);
     if (who == t->running)
@@ -195,10 +196,8 @@ static void take_creation(tasks *t, uint32_t address, uint64_t cycle)
     *who = (task){.address = address, .index = ROSTER_NONE, .covered = who->covered};
 }
 
-static void start(tasks *t, uint64_t cycle)
+static G_GNUC_NO_INLINE void start(tasks *t, uint64_t cycle)
 {
-    if (t->started)
-        return;
     t->started = true;
     for (guint i = 0; i < t->all->len; i++) {
         task *who = t->all->pdata[i];
@@ -271,47 +270,31 @@ bool tasks_take_jump(tasks *t, const record *r)
     return false;
 }
 
-bool tasks_sure(const tasks *t)
-{
-    return t->running != NULL || !t->lost;
-}
-
-bool tasks_pending(const tasks *t)
-{
-    return t->chosen != NULL && t->chosen != t->running;
-}
-
-bool tasks_chosen_since(const tasks *t, uint64_t cycle)
-{
-    return t->chosen_cycle >= cycle;
-}
-
 tasks_choice tasks_chosen(tasks *t)
 {
     enrol(t, t->chosen, false);
     return (tasks_choice){t->chosen->index, !t->chosen->has_run};
 }
 
-void tasks_leave(tasks *t, uint64_t cycle)
+tasks_choice tasks_leave(tasks *t, uint64_t cycle)
 {
     task *who = t->running;
-    miss_job(t, who, cycle);
-    if (who == NULL)
-        return;
-    if (who->job == JOB_LEAVING)
-        end_job(t, who, EVENT_COMPLETE, cycle);
-    who->own_cycles = own_cycles(t, who, cycle);
+    if (who != NULL) {
+        miss_job(t, who, cycle);
+        if (who->job == JOB_LEAVING)
+            end_job(t, who, EVENT_COMPLETE, cycle);
+        who->own_cycles = own_cycles(t, who, cycle);
+    }
+    return tasks_chosen(t);
 }
 
-static void hand_over(tasks *t, uint16_t index, uint64_t cycle)
+static inline void hand_over(tasks *t, uint16_t index, uint64_t cycle)
 {
     outlet *out = t->stack->out;
     uint16_t old = out->task;
     out->task = index;
     if (index != old)
-        outlet_put(
-            out,
-            (event){.cycle = cycle, .value = old, .object = EVENT_NO_OBJECT, .kind = EVENT_SWITCH});
+        put_event(out, EVENT_SWITCH, index, cycle, old, 0);
 }
 
 void tasks_arrive(tasks *t, uint64_t cycle)
@@ -319,7 +302,8 @@ void tasks_arrive(tasks *t, uint64_t cycle)
     t->running = t->chosen;
     t->running->has_run = true;
     t->clock_at_arrival = frames_own_clock(t->stack, cycle);
-    start(t, cycle);
+    if (G_UNLIKELY(!t->started))
+        start(t, cycle);
     hand_over(t, t->running->index, cycle);
 }
 
@@ -352,7 +336,7 @@ tasks *tasks_new(const timeline_setup *setup, roster *all, frames *stack)
                  .roster = all,
                  .stack = stack,
                  .all = g_ptr_array_new_with_free_func(g_free),
-                 .by_address = g_hash_table_new(NULL, NULL),
+                 .numbers = address_map_new(1),
                  .code = g_array_new(FALSE, FALSE, sizeof(kernel_place))};
     for (guint i = 0; i < k->places->len; i++) {
         const kernel_place *p = &g_array_index(k->places, kernel_place, i);
@@ -369,7 +353,7 @@ void tasks_free(tasks *t)
     if (t == NULL)
         return;
     shadow_free(t->memory.shadow);
-    g_hash_table_unref(t->by_address);
+    g_free(t->numbers.slots);
     g_ptr_array_unref(t->all);
     g_array_unref(t->code);
     g_free(t);

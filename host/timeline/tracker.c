@@ -8,10 +8,10 @@ void tracker_end_stack(calls *c, uint64_t cycle)
     g_array_set_size(c->marks, 0);
 }
 
-void tracker_remember_suspended(calls *c, const frame *trap)
+void tracker_remember_suspended(calls *c, frames_ended trap)
 {
-    uint32_t object = sites_find(&c->sites, trap->resume)->entry;
-    if (trap->arrived && object != CODE_NONE)
+    uint32_t object = sites_find(&c->sites, trap.resume)->entry;
+    if (trap.arrived && object != CODE_NONE)
         c->suspended[object]++;
 }
 
@@ -35,7 +35,7 @@ void tracker_refuse(calls *c, const record *r, const char *before, const char *a
             fr->object != EVENT_NO_OBJECT &&
             (c->beneath != BENEATH_NOTHING || fr != c->stack.bottom + 1 || fr->kind != FRAME_TAIL);
         if (frames_is_trap(fr))
-            tracker_remember_suspended(c, fr);
+            tracker_remember_suspended(c, frames_ended_of(fr));
     }
     tracker_count_refused(c, r, count, before, after);
     tracker_end_stack(c, r->cycle);
@@ -60,13 +60,6 @@ void tracker_enter_from(calls *c, const record *r, uint32_t origin, uint32_t obj
         tracker_push_tail(c, object, r->cycle);
     else
         tracker_refuse_entry(c, r, object);
-}
-
-void tracker_run_on(calls *c, const record *r)
-{
-    const site *there = sites_find(&c->sites, r->to);
-    if (there->entry != CODE_NONE)
-        tracker_enter_from(c, r, r->to - 2, there->entry);
 }
 
 void tracker_start_or_resume(calls *c, const record *r, bool from_trap)

@@ -43,7 +43,7 @@ struct calls {
     causes *causes;
     uint32_t claim_address;
     tasks *tasks; /* NULL without a kernel. */
-    parking *parking;
+    parking parking;
     uint64_t switch_cycle; /* When the running task got the CPU. */
 };
 
@@ -57,7 +57,7 @@ static inline void tracker_push_tail(calls *c, uint32_t object, uint64_t cycle)
 void tracker_end_stack(calls *c, uint64_t cycle);
 
 /* Notes a trap that will be resumed on another stack. */
-void tracker_remember_suspended(calls *c, const frame *trap);
+void tracker_remember_suspended(calls *c, frames_ended trap);
 
 /* Counts refused calls, and keeps the reason if it is the first; see tracker_refuse. */
 void tracker_count_refused(calls *c, const record *r, uint64_t count, const char *before,
@@ -73,7 +73,12 @@ void tracker_refuse_entry(calls *c, const record *r, uint32_t object);
 void tracker_enter_from(calls *c, const record *r, uint32_t origin, uint32_t object);
 
 /* Control reached `to` from the instruction before it. */
-void tracker_run_on(calls *c, const record *r);
+static inline void tracker_run_on(calls *c, const record *r)
+{
+    const site *there = sites_find(&c->sites, r->to);
+    if (there->entry != CODE_NONE)
+        tracker_enter_from(c, r, r->to - 2, there->entry);
+}
 
 /* Control reached `to` on a stack of which nothing is known. */
 void tracker_start_or_resume(calls *c, const record *r, bool from_trap);

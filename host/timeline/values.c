@@ -311,7 +311,7 @@ static G_GNUC_NO_INLINE void take_in_full(values *v, const record *r)
     v->idle = v->trail == NULL && joins_is_idle(v->joins);
 }
 
-static void take(void *state, const record *r)
+static inline void take_one(void *state, const record *r)
 {
     values *v = state;
     if (v->idle && r->kind == RECORD_JUMP) {
@@ -335,6 +335,11 @@ static void take(void *state, const record *r)
     e->master = r->master;
     e->task = out->task;
     outlet_send(out);
+}
+
+static void take(void *state, const record *first, const record *end)
+{
+    stage_take_each(((values *)state)->site, state, first, end, take_one);
 }
 
 static int by_first(const void *a, const void *b)

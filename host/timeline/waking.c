@@ -4,18 +4,10 @@
  */
 #include "host/timeline/waking.h"
 
-#include "extract/sleep.h"
-
 typedef struct {
     const stage_site *site;
     GArray *held; /* Of event: those of one trap. */
 } waking;
-
-bool waking_is_hidden(const timeline_setup *setup, const record *r)
-{
-    return setup->filter->core.hides_sleep && r->kind == RECORD_INTERRUPT &&
-           sleep_precedes(setup->img, setup->code, r->from);
-}
 
 static void *create(stage_site *site)
 {

@@ -2,6 +2,7 @@
 /* Traps that end a sleep which the retire tap cannot see. */
 #pragma once
 
+#include "extract/sleep.h"
 #include "host/timeline/stage.h"
 
 #define WAKING_UNKNOWN "the tap did not show when the core woke from its sleep in"
@@ -10,6 +11,10 @@
     "it wakes, or holds retire_busy_i high until then"
 
 /* Whether the record is such a trap. It bears the cycle in which the sleep began. */
-bool waking_is_hidden(const timeline_setup *setup, const record *r);
+static inline bool waking_is_hidden(const timeline_setup *setup, const record *r)
+{
+    return r->kind == RECORD_INTERRUPT && setup->filter->core.hides_sleep &&
+           sleep_precedes(setup->img, setup->code, r->from);
+}
 
 extern const stage waking_stage;
