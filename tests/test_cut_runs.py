@@ -126,6 +126,41 @@ def test_no_cut_fails_a_slow_write_or_times_half_of_one(name, tap):
     assert verdicts(*run, "--for", written + 100) == ["pass"] * 2
 
 
+@pytest.mark.parametrize("tap", ["bus", "retire"])
+def test_a_cut_in_a_stall_of_any_length_leaves_only_that_access_open(tap):
+    """The slave holds the write for far longer than the platform's wait states."""
+    source = """volatile int flag, other;
+    __attribute__((noipa)) void ask(void) { flag = 1; other = 1; }
+    int main(void) { ask(); }"""
+    elf = firmware.build("fw", {"main.c": source}, "-O1", *SMALL)
+    bystander("observe", elf, "--tap", tap, "-w", "ask", "flag", "-o", "whole")
+    events = table("events", "whole")
+    asked, written = last_cycle(events, "enter", "ask"), last_cycle(events, "write", "flag")
+    simulator.run(elf, log="log")
+    log = simulator.read_log("log")
+    stall = log[written + 1].copy()
+    stall["hready"] = stall["valid"] = 0
+    log = np.insert(log, written + 1, [stall] * 300)
+    Path("own.platform").write_text(
+        f"isa = rv32imc\nclock = 50MHz\ntaps = {tap}\nmarks_jumps = yes\nquiet_faults = no\n"
+        "retire_port = pc\n[setting wait_states]\nrange = 0..1\ndefault = 0\n"
+    )
+
+    def cut(cycles, rule):
+        part = log[:cycles]
+        Path("w.vcd").write_text(waves.dump(waves.ahb(part) | waves.retire(part)))
+        Path("r").write_text(f"r: {rule}\n")
+        return verdicts("replay", "w.vcd", elf, "--platform", "own.platform")[0]
+
+    met = f"enter ask -> write flag within {written - asked}"
+    assert [cut(written + more, met) for more in (1, 250, 301)] == ["inconclusive"] * 3
+    assert "before the tap could show" in bystander("check", "r", "t", status=1).stdout
+    assert cut(written + 302, met) == "pass"
+    assert cut(written + 250, f"enter ask -> write flag within {written - asked - 2}") == "fail"
+    if tap == "bus":
+        assert cut(written + 250, "enter ask -> write other within 100") == "fail"
+
+
 def test_a_late_call_that_never_ends_leaves_no_margin():
     source = """__attribute__((noipa)) void spin(volatile int n) { while (n--) {} }
     int main(void) { spin(30); spin(-1); }"""

@@ -39,7 +39,7 @@ timeline *timeline_new(const timeline_setup *setup, uint32_t wanted, event_sink 
     if ((wanted & EVENT_BIT(EVENT_TIME)) != 0)
         wire_tell_time(t->decoder);
     if ((wanted & EVENT_BIT(EVENT_UNTOLD)) != 0)
-        wire_tell_untold(t->decoder, setup->wait_states, setup->wait_states_address);
+        wire_tell_untold(t->decoder);
     t->settle = settle_new(setup, &t->summary);
     t->passes = t->settle == NULL ? passes_new(setup->filter) : NULL;
     t->calls = calls_new(setup, &t->out, &t->summary);

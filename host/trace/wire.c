@@ -13,7 +13,6 @@ enum {
      * records or cycles have followed it. One that comes later still is counted as lost. */
     WAIT_RECORDS = 1024,
     WAIT_CYCLES = 1 << 16,
-    LINE_WORDS = 4, /* A transfer may wait for a cache to fill a line. */
     /* A gap takes three records. Each of a frame's may become one, and two more may surround it. */
     BUFFER_RECORDS = WAIT_RECORDS + BATCH_RECORDS + 3 * (WIRE_FRAME_RECORDS + 2) + 1,
 };
@@ -22,17 +21,15 @@ struct wire_decoder {
     address_map pass_points;
     wire_hints *hints;
     bool retires, pc_only;
-    bool has_accesses, two_taps;
+    bool two_taps;
     bool upper_halves;
     bool prompt; /* Silence means that nothing happened. */
     bool tells_time;
     uint64_t told_cycle; /* The start of the epoch that the last RECORD_TIME was for. */
     bool tells_untold;
-    uint32_t most_wait_states; /* So far. */
-    uint32_t wait_states_address;
     /* Up to these, the code and the accesses are known. Only add_one_by_one keeps them current. */
     uint64_t code_cycle, access_cycle;
-    bool ends_in_silence;
+    bool ends_in_silence, ends_in_access;
 
     uint64_t first_cycle;
     uint16_t next_sequence;
@@ -65,8 +62,7 @@ wire_decoder *wire_decoder_new(const filter *f)
         flags |= g_array_index(f->ranges, filter_range, i).flags;
     d->retires = f->tap == FILTER_TAP_RETIRE;
     d->pc_only = d->retires && f->core.unmarked;
-    d->has_accesses = (flags & (FILTER_READ | FILTER_WRITE)) != 0;
-    d->two_taps = d->retires && d->has_accesses;
+    d->two_taps = d->retires && (flags & (FILTER_READ | FILTER_WRITE)) != 0;
     /* With only valid and PC, a jump to an instruction that sleeps shows when the core wakes. */
     d->prompt = !d->pc_only && !f->core.hides_sleep;
     return d;
@@ -91,11 +87,9 @@ void wire_tell_time(wire_decoder *d)
     d->tells_time = d->prompt;
 }
 
-void wire_tell_untold(wire_decoder *d, uint32_t wait_states, uint32_t wait_states_address)
+void wire_tell_untold(wire_decoder *d)
 {
     d->tells_untold = true;
-    d->most_wait_states = wait_states;
-    d->wait_states_address = d->has_accesses ? wait_states_address : 0;
 }
 
 static void settle(wire_decoder *d, size_t count)
@@ -130,17 +124,15 @@ static void add_untold(wire_decoder *d, record_untold what, uint64_t known_cycle
     insert(d, r);
 }
 
-/* The records break off at `cycle`. */
-static void add_all_untold(wire_decoder *d, uint64_t cycle)
+/* The records break off here. */
+static void add_all_untold(wire_decoder *d, bool may_miss_access)
 {
     if (!d->tells_untold)
         return;
     if (d->retires)
         add_untold(d, d->pc_only ? RECORD_UNTOLD_MOVE : RECORD_UNTOLD_TRAP, d->code_cycle);
-    uint64_t transfer_cycles = 1 + LINE_WORDS * (1 + (uint64_t)d->most_wait_states);
-    uint64_t ended_cycle = cycle - MIN(cycle, transfer_cycles);
-    add_untold(d, RECORD_UNTOLD_ACCESS,
-               MAX(ended_cycle, d->two_taps ? d->access_cycle : d->last_cycle));
+    if (may_miss_access)
+        add_untold(d, RECORD_UNTOLD_ACCESS, d->access_cycle);
 }
 
 /* Nothing is moved across a gap, which bears the cycle of the record before it. */
@@ -148,7 +140,7 @@ static void add_gap(wire_decoder *d, uint32_t lost)
 {
     uint64_t cycle = MAX(d->last_cycle, d->first_cycle);
     if (d->two_taps && d->last_cycle != 0)
-        add_all_untold(d, cycle);
+        add_all_untold(d, true);
     d->code_cycle = d->access_cycle = cycle;
     d->records[d->count++] = (record){.kind = RECORD_LOST, .cycle = cycle, .value = lost};
     settle(d, d->count);
@@ -215,7 +207,7 @@ static void prepare_end(wire_decoder *d, uint64_t end_cycle)
     if (!d->ends_in_silence)
         d->code_cycle = MAX(end_cycle, 1) - 1;
     d->code_cycle = MIN(d->code_cycle, end_cycle);
-    add_all_untold(d, end_cycle);
+    add_all_untold(d, d->ends_in_access);
 }
 
 static void add_one_by_one(wire_decoder *d, size_t count)
@@ -228,6 +220,9 @@ static void add_one_by_one(wire_decoder *d, size_t count)
         } else if (is_silence(d, r)) {
             d->code_cycle = r->cycle;
             d->ends_in_silence = true;
+        } else if (r->kind == RECORD_UNTOLD) {
+            d->access_cycle = r->cycle;
+            d->ends_in_access = true;
         } else if (d->two_taps) {
             add_in_order(d, r);
         } else if (r->cycle < d->last_cycle) {
@@ -252,14 +247,6 @@ static void add_time(wire_decoder *d, uint64_t epoch_cycle)
     settle(d, insert(d, (record){.kind = RECORD_TIME, .cycle = cycle}) + 1);
 }
 
-static void note_wait_states(wire_decoder *d, const record *first, size_t count)
-{
-    uint32_t address = d->wait_states_address;
-    for (const record *r = first; address != 0 && r < first + count; r++)
-        if (G_UNLIKELY(r->to == address) && r->kind == RECORD_WRITE)
-            d->most_wait_states = MAX(d->most_wait_states, r->value);
-}
-
 /* Takes the frame whose records were read into the free part of the buffer. */
 static void add_frame(wire_decoder *d, const wire_frame *frame)
 {
@@ -274,14 +261,13 @@ static void add_frame(wire_decoder *d, const wire_frame *frame)
     }
     d->next_sequence = (uint16_t)(frame->sequence + 1);
     d->ended = last != NULL && last->kind == RECORD_END;
-    note_wait_states(d, fresh, frame->count);
 
     bool gap = d->damaged || !in_sequence;
     d->damaged = false;
     bool tells =
         d->tells_time && frame->epoch_cycle > d->told_cycle && !frame->has_loss && !d->ended;
     bool in_order = !frame->steps_back && (last == NULL || first_cycle >= d->last_cycle);
-    bool ending = d->ended || (last != NULL && is_silence(d, last));
+    bool ending = d->ended || frame->has_open || (last != NULL && is_silence(d, last));
     if (gap || tells || ending || !in_order || frame->has_loss || d->two_taps || d->upper_halves) {
         memcpy(d->frame_records, fresh, frame->count * sizeof *fresh);
         if (gap)

@@ -18,10 +18,8 @@ void wire_begin_at(wire_decoder *d, uint64_t first_cycle);
 /* Adds a RECORD_TIME for each epoch, if the tap can vouch for it. */
 void wire_tell_time(wire_decoder *d);
 
-/* Adds a RECORD_UNTOLD before the end and the gaps, for what the taps had yet to show. How late an
- * access can show follows from the wait states, and from what is written to their address, unless
- * that is 0. */
-void wire_tell_untold(wire_decoder *d, uint32_t wait_states, uint32_t wait_states_address);
+/* Adds a RECORD_UNTOLD before the end and the gaps, for what the taps had yet to show. */
+void wire_tell_untold(wire_decoder *d);
 
 /* Decodes some whole frames from the front of `bytes`, and returns how many bytes it is done with:
  * 0 means that it needs more. `*records` is the decoder's own buffer, valid until the next call.

@@ -206,6 +206,9 @@ INLINE bool read_record(reader *r, unsigned head, record *out, wire_frame *frame
         frame->has_loss = true;
     } else if (head == WIRE_HEAD_END) {
         *out = (record){.kind = RECORD_END};
+    } else if (head == WIRE_HEAD_OPEN) {
+        *out = (record){.kind = RECORD_UNTOLD};
+        frame->has_open = true;
     } else {
         return false;
     }

@@ -30,6 +30,7 @@ typedef struct {
     uint64_t epoch_cycle; /* The first of its epoch. */
     uint16_t sequence;
     bool has_loss;
+    bool has_open;   /* A RECORD_UNTOLD, at the start of an access that the stop cut short. */
     bool steps_back; /* A record is earlier than the one before it. */
 } wire_frame;
 

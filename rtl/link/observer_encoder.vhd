@@ -176,7 +176,7 @@ begin
       head    <= octet(HEAD_WHOLE) or ("000000" & kind(1 downto 0));
       value   := "1111";
       address := "1111";
-    elsif is_access(kind) then
+    elsif is_access(kind) and not is_open(kind) then
       master := to_logic(detail_i(5 downto 2) /= "0000");
       head   <= octet(HEAD_ACCESS) or
                 ("000" & kind(0) & master & to_logic(not access_paged) & shape);
@@ -191,7 +191,7 @@ begin
       value   := "1111";
       address := "0000";
     else
-      head    <= octet(HEAD_END);
+      head    <= octet(HEAD_OPEN) when is_open(kind) else octet(HEAD_END);
       value   := "0000";
       address := "0000";
     end if;

@@ -54,7 +54,7 @@ architecture rtl of chip_sieve is
   signal loaded  : std_ulogic := '0';
 
   signal is_end    : std_ulogic;
-  signal silence   : std_ulogic; -- The retire tap's last word, which is not counted as a record.
+  signal parting   : std_ulogic; -- A tap's last word, which is not counted as a record.
   signal closing   : std_ulogic;
   signal too_soon  : std_ulogic;
   signal absorbing : std_ulogic;
@@ -91,12 +91,12 @@ begin
 
   keep      <= unsigned(mode(mode'high downto SIEVE_KEEP));
   is_end    <= to_logic(kind_i = KIND_END);
-  silence   <= retires and to_logic(kind_i = KIND_FETCH);
-  closing   <= is_end or silence;
+  parting   <= to_logic((retires = '1' and kind_i = KIND_FETCH) or is_open(kind_i));
+  closing   <= is_end or parting;
   too_soon  <= mode(SIEVE_WAIT) and not opened and
                not (seen(0) and to_logic(unsigned(cycle_i) >= first_cycle));
   absorbing <= valid_i and not is_end and
-               (mode(SIEVE_MUTE) or too_soon or (to_logic(keep /= 0) and not silence));
+               (mode(SIEVE_MUTE) or too_soon or (to_logic(keep /= 0) and not parting));
   storing   <= absorbing and not (mode(SIEVE_MUTE) or too_soon) and to_logic(kind_i /= KIND_TICK);
   replaying <= to_logic(oldest /= newest);
   counting  <= to_logic(skipped /= 0);
@@ -124,7 +124,7 @@ begin
     variable skips : boolean;
   begin
     if rising_edge(link_clk_i) then
-      skips  := absorbing = '1' and too_soon = '1' and kind_i /= KIND_TICK and silence = '0';
+      skips  := absorbing = '1' and too_soon = '1' and kind_i /= KIND_TICK and parting = '0';
       opened <= opened or (valid_i and not too_soon);
       loaded <= valid_i and closing and not (valid and ready_i);
       if storing = '1' then

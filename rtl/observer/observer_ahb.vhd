@@ -128,6 +128,7 @@ begin
   bus_tap : entity work.ahb_tap
     generic map (
       BIG_ENDIAN   => BIG_ENDIAN,
+      WITH_OPEN    => not SEPARATE_FETCH,
       MARKED_JUMPS => MARKED_JUMPS
     )
     port map (

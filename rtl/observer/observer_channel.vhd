@@ -123,7 +123,7 @@ begin
           wanted := flow_i or leaving or passed or point_flags(FLAG_PASS) or
                     (flags(FLAG_TO) and not origin_flags(FLAG_DIRECT));
         elsif is_access(kind_2) then
-          wanted := flags(FLAG_WRITE) when kind_2 = KIND_WRITE else flags(FLAG_READ);
+          wanted := flags(FLAG_WRITE) when kind_2(0) = KIND_WRITE(0) else flags(FLAG_READ);
         else
           wanted := to_logic(kind_2 /= KIND_ORIGIN);
         end if;

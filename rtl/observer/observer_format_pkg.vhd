@@ -80,6 +80,7 @@ package observer_format_pkg is
   constant HEAD_LOST : natural := 220;
   constant HEAD_END : natural := 221;
   constant HEAD_CLOSE : natural := 222;
+  constant HEAD_OPEN : natural := 223;
   constant HEAD_ACCESS : natural := 224;
   constant SOURCE_NEAR : natural := 0;
   constant SOURCE_PAGE : natural := 1;

@@ -37,7 +37,7 @@ architecture rtl of observer_timer is
   signal running     : std_ulogic                        := '0';
   signal live        : std_ulogic;
   signal was_live    : std_ulogic_vector(3 downto 1)     := (others => '0');
-  signal stopped     : std_ulogic_vector(4 downto 1)     := (others => '0');
+  signal stopped     : std_ulogic_vector(5 downto 1)     := (others => '0');
   signal first_low   : word_t;
   signal first_high  : word_t;
   signal first_cycle : cycle_t;
@@ -90,7 +90,7 @@ begin
     if rising_edge(clk_i) then
       running  <= run;
       was_live <= was_live(2 downto 1) & live;
-      stopped  <= stopped(3 downto 1) & not live;
+      stopped  <= stopped(4 downto 1) & not live;
       tick_o   <= wraps;
       if was_live(3) = '1' then
         offset <= offset + 1;
@@ -112,6 +112,6 @@ begin
   running_o  <= running;
   live_o     <= live;
   cycle_o    <= std_ulogic_vector(resize(epoch & offset, cycle_t'length));
-  finished_o <= stopped(4);
+  finished_o <= stopped(5); -- A tap may give a step in the second cycle that is not live.
 
 end architecture rtl;

@@ -2,6 +2,9 @@
 -- Turns AHB transfers into steps. Each leaves when its data phase ends, and bears the cycle in
 -- which its address was accepted. Only master 0 fetches code. The first fetch is a jump.
 -- A transfer that is answered with RETRY or SPLIT counts only when it is repeated.
+--
+-- With WITH_OPEN, an access that has not ended at the stop leaves as KIND_OPEN. It does so a cycle
+-- later, to follow the last step of the retire tap.
 
 library ieee;
   use ieee.std_logic_1164.all;
@@ -11,6 +14,7 @@ library ieee;
 entity ahb_tap is
   generic (
     BIG_ENDIAN   : boolean := false;
+    WITH_OPEN    : boolean := false;
     MARKED_JUMPS : boolean := true -- If not, any break in the fetch addresses is a jump.
   );
   port (
@@ -42,11 +46,14 @@ architecture rtl of ahb_tap is
   signal fetched    : halfwords_t := (others => '0'); -- The last halfword.
   signal onward     : std_ulogic := '1'; -- It need not be fetched again.
   signal data       : word_t;
+  signal cut        : std_ulogic;
   signal done       : std_ulogic;
 
 begin
 
-  done <= s2m_i.hready or not live_i;
+  cut  <= to_logic(WITH_OPEN and is_access(kind) and not is_open(kind)) and not live_i;
+  done <= s2m_i.hready when live_i = '1' else
+          not cut;
 
   accept : process (clk_i) is
     variable is_fetch : boolean;
@@ -58,6 +65,10 @@ begin
         kind    <= KIND_NONE;
         address <= m2s_i.haddr;
         detail  <= master_i & m2s_i.hsize(1 downto 0);
+      end if;
+
+      if cut = '1' then
+        kind <= kind or KIND_OPEN;
       end if;
 
       if s2m_i.hready = '1' and live_i = '1' then
@@ -106,6 +117,7 @@ begin
 
   -- A jump happened even if its fetch fails or the capture ends first. An access did not.
   valid_o   <= done and not retry_i when is_code(kind) else
+               '1' when WITH_OPEN and is_open(kind) else
                to_logic(is_access(kind)) and live_i and s2m_i.hready and
                not (s2m_i.hresp or retry_i);
   kind_o    <= kind;

@@ -28,6 +28,7 @@ package step_pkg is
   constant KIND_NONE      : kind_t := "0000";
   constant KIND_READ      : kind_t := "0100";
   constant KIND_WRITE     : kind_t := "0101";
+  constant KIND_OPEN      : kind_t := "0110"; -- Or'ed into an access that the stop cut short.
   constant KIND_STEP      : kind_t := "1000"; -- Reached with no break.
   constant KIND_FETCH     : kind_t := "1001"; -- Fetched with no break. It may never run.
   constant KIND_INTERRUPT : kind_t := "1010";
@@ -53,6 +54,8 @@ package step_pkg is
   function is_code (kind : kind_t) return boolean;
 
   function is_access (kind : kind_t) return boolean;
+
+  function is_open (kind : kind_t) return boolean;
 
   function to_logic (condition : boolean) return std_ulogic;
 
@@ -88,6 +91,11 @@ package body step_pkg is
   begin
     return kind(3 downto 2) = "01";
   end function is_access;
+
+  function is_open (kind : kind_t) return boolean is
+  begin
+    return kind(3 downto 1) = KIND_OPEN(3 downto 1);
+  end function is_open;
 
   function to_logic (condition : boolean) return std_ulogic is
   begin

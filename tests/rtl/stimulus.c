@@ -229,6 +229,14 @@ static void add_cycle(stimulus *s, unsigned flags, uint32_t address, uint32_t la
     s->cycle++;
 }
 
+bool stimulus_is_open(const stimulus *s)
+{
+    const record *r = &s->transfer;
+    uint32_t flag = r->kind == RECORD_WRITE ? FILTER_WRITE : FILTER_READ;
+    return r->kind != NO_RECORD &&
+           (flags_of(s, r->to & ~3U, r->to, r->to + r->size_bytes - 1) & flag) != 0;
+}
+
 /* Offers an address until the transfer before it ends. Returns the cycle that accepts it. */
 static uint64_t offer(stimulus *s, unsigned flags, uint32_t address, bool busy)
 {
@@ -241,11 +249,9 @@ static uint64_t offer(stimulus *s, unsigned flags, uint32_t address, bool busy)
 
     uint32_t lanes = g_rand_int(s->random);
     add_cycle(s, flags | error | BUS_READY, address, lanes, busy);
-    if (last->kind != NO_RECORD && error == 0) {
-        uint32_t flag = last->kind == RECORD_WRITE ? FILTER_WRITE : FILTER_READ;
+    if (stimulus_is_open(s) && error == 0) {
         last->value = lanes >> (8 * (last->to % 4)) & UINT32_MAX >> (32 - 8 * last->size_bytes);
-        if ((flags_of(s, last->to & ~3U, last->to, last->to + last->size_bytes - 1) & flag) != 0)
-            g_array_append_val(s->expected, *last);
+        g_array_append_val(s->expected, *last);
     }
     last->kind = NO_RECORD;
     s->transfer_fails = false;

@@ -14,13 +14,13 @@ typedef struct {
     GString *script;
     GArray *expected;       /* Of record, in the order in which they happen on each tap. */
     uint64_t retired_cycle; /* The last with a retirement, or in which the core was busy. */
+    record transfer;        /* In its data phase. */
 
     /* The rest is private. */
     uint32_t pc, origin, follower, callers[8];
     unsigned depth, straight;
     bool passed, started;
     record_kind arrival;
-    record transfer; /* In its data phase. */
     bool transfer_fails;
 } stimulus;
 
@@ -40,6 +40,9 @@ void stimulus_jump(stimulus *s, uint32_t from, uint32_t to);
 
 /* Exactly so many idle cycles; at least 2. */
 void stimulus_idle(stimulus *s, unsigned cycles);
+
+/* Whether a watched access is in its data phase. `transfer` is that one. */
+bool stimulus_is_open(const stimulus *s);
 
 /* Expects RECORD_END now, and sorts `expected` as the decoder must. */
 void stimulus_finish(stimulus *s);

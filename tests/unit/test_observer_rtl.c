@@ -237,6 +237,20 @@ static stimulus *busy_stimulus(uint32_t seed, filter_tap tap, uint64_t first_cyc
     return s;
 }
 
+/* The cycle after which the stream may lack such records, or UINT64_MAX. */
+static uint64_t untold_since(const stimulus *s, const GByteArray *bytes, record_untold what)
+{
+    g_autoptr(wire_decoder) d = wire_decoder_new(s->filter);
+    wire_tell_untold(d);
+    const record *all = NULL;
+    size_t count = 0;
+    wire_decode(d, bytes->data, bytes->len, true, &all, &count);
+    for (const record *r = all; r < all + count; r++)
+        if (r->kind == RECORD_UNTOLD && r->size_bytes == what)
+            return r->cycle - r->value;
+    return UINT64_MAX;
+}
+
 /* The silence is of no cycles, of some, and reaches back into the epoch before. */
 static void test_the_end_tells_of_a_silence(void)
 {
@@ -248,17 +262,25 @@ static void test_the_end_tells_of_a_silence(void)
         if (silences[i] > 0)
             stimulus_idle(s, silences[i]);
         g_autoptr(GByteArray) bytes = capture_bytes(&usual, s, first_cycle);
-        g_autoptr(wire_decoder) d = wire_decoder_new(s->filter);
-        wire_tell_untold(d, 0, 0);
-        const record *r = NULL;
-        size_t count = 0;
-        wire_decode(d, bytes->data, bytes->len, true, &r, &count);
-        while (count > 0 && (r->kind != RECORD_UNTOLD || r->size_bytes != RECORD_UNTOLD_TRAP)) {
-            r++;
-            count--;
-        }
-        g_assert_cmpuint(count, >, 0);
-        g_assert_cmpuint(r->cycle - r->value, ==, s->retired_cycle);
+        g_assert_cmpuint(untold_since(s, bytes, RECORD_UNTOLD_TRAP), ==, s->retired_cycle);
+    }
+}
+
+static void test_the_end_tells_of_an_open_access(void)
+{
+    uint64_t first_cycle = (1U << WIRE_EPOCH_BITS) - 60;
+    for (uint32_t i = 0; i < 6; i++) {
+        filter_tap tap = i % 2 == 0 ? FILTER_TAP_BUS : FILTER_TAP_RETIRE;
+        bool open = i < 4;
+        g_autoptr(stimulus) s = busy_stimulus(i, tap, first_cycle, ALL_FLAGS);
+        stimulus_wander(s, 50);
+        while (stimulus_is_open(s) != open)
+            stimulus_wander(s, 1);
+        g_autoptr(GByteArray) bytes = capture_bytes(&usual, s, first_cycle);
+        g_assert_cmpuint(untold_since(s, bytes, RECORD_UNTOLD_ACCESS), ==,
+                         open ? s->transfer.cycle : UINT64_MAX);
+        stimulus_finish(s);
+        assert_promised(s, bytes);
     }
 }
 
@@ -324,6 +346,8 @@ static void test_overflow(const void *data)
         g_string_append_printf(s->script, "p %u\n", phase % 2);
         stimulus_wander(s, phase == 0 ? 200 : 900);
     }
+    while (stimulus_is_open(s)) /* Its record would be counted, and is not decoded. */
+        stimulus_wander(s, 1);
     stimulus_finish(s);
     g_autoptr(GByteArray) bytes = capture_bytes(&b, s, first_cycle);
     g_autoptr(GArray) records = decode(s->filter, bytes);
@@ -436,6 +460,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, &scenes[i], test_scene);
     }
     g_test_add_func("/observer/silent-end", test_the_end_tells_of_a_silence);
+    g_test_add_func("/observer/open-end", test_the_end_tells_of_an_open_access);
     g_test_add_func("/observer/link-timing", test_link_timing_changes_no_byte);
     g_test_add_func("/observer/delta-lengths", test_every_delta_length);
     g_test_add_func("/observer/frame-ends-by-cycle", test_frame_ends_by_cycle);
