@@ -262,17 +262,18 @@ class EarlySleeper:
         simulator.run(elf, log="log")
         self.elf, self.log = elf, simulator.read_log("log")
         retired = np.flatnonzero(self.log["valid"])
-        longest = np.argmax(np.diff(retired))
-        self.asleep, self.awake = retired[longest] + 1, retired[longest + 1]
-        for column in ("valid", "pc_rdata"):
-            self.log[column][self.asleep] = self.log[column][self.awake]
-        self.log["valid"][self.awake] = 0
+        for sleep in np.flatnonzero(np.diff(retired) > 100):
+            self.asleep, self.awake = retired[sleep] + 1, retired[sleep + 1]
+            for column in ("valid", "pc_rdata"):
+                self.log[column][self.asleep] = self.log[column][self.awake]
+            self.log["valid"][self.awake] = 0
         Path("own.platform").write_text(
             "isa = rv32imc\nclock = 50MHz\ntaps = retire\nretire_port = pc\nquiet_faults = no\n"
         )
 
     def replay(self, cycles=None):
-        Path("w.vcd").write_text(waves.dump(waves.retire(self.log[:cycles])))
+        part = self.log[:cycles]
+        Path("w.vcd").write_text(waves.dump(waves.retire(part) | waves.ahb(part)))
         return ("replay", "w.vcd", self.elf, "--platform", "own.platform")
 
 
@@ -319,6 +320,25 @@ def test_no_command_gives_a_hidden_sleep_to_the_interrupt(elf):
     )
     rows = table("check", "r", "whole", status=1)
     assert [(row["verdict"], row["margin"]) for row in rows] == [("inconclusive", "")] * 2
+
+
+def test_tasks_that_a_hidden_sleep_precedes_keep_their_true_times_or_none():
+    elf = kernels.periodic("fw", *SMALL, cycles=45_000)
+    bystander(*EarlySleeper(elf).replay(), "-w", "work", "-o", "early", status=1)
+    bystander("observe", elf, "--tap", "retire", "-w", "work", "-o", "true")
+    rows, true = table("stats", "early", "--tasks", status=1), table("stats", "true", "--tasks")
+    for row, truth in zip(rows, true, strict=True):
+        assert row["cycles"] == row["exec_max"] == ""
+        if row["kind"] == "task":
+            assert row["response_max"] == truth["response_max"] != ""
+            assert all(cell in ("", truth[key]) for key, cell in row.items())
+        elif row["kind"] == "interrupt":
+            assert row["jobs"] == truth["jobs"] and row["unfinished"] == "1"
+            assert int(row["response_max"]) <= int(truth["response_max"])
+    assert "unfin." in bystander("stats", "early", "--tasks", status=1).stdout
+    bystander("report", "early", "-o", "r.html", "--parts", "parts", status=1)
+    assert parse_csv(next(Path("parts").glob("jobs-*.csv")).read_text()) == rows
+    assert "when the core woke" in Path("r.html").read_text()
 
 
 def test_the_chip_refuses_to_time_what_a_hidden_sleep_could_change(elf):

@@ -12,7 +12,7 @@ static const table_column COLUMNS[] = {
     {.name = "cycles", .flags = TABLE_DATA_ONLY},
     {.name = "cpu_percent", .title = "cpu%"},
     {.name = "jobs"},
-    {.name = "unfinished", .flags = TABLE_DATA_ONLY},
+    {.name = "unfinished", .flags = TABLE_UNLESS_ZERO, .title = "unfin."},
     {.name = "period_min", .flags = TABLE_DATA_ONLY},
     {.name = "period_mean", .flags = TABLE_DATA_ONLY},
     {.name = "period_max", .flags = TABLE_DATA_ONLY},
