@@ -13,7 +13,6 @@ typedef struct {
 
 typedef struct {
     address_slot *slots; /* To be freed with g_free. */
-    unsigned shift;
     uint32_t mask;
 } address_map;
 
@@ -21,13 +20,13 @@ typedef struct {
 static inline address_map address_map_new(size_t count)
 {
     unsigned bits = g_bit_storage(count) + 4;
-    return (address_map){g_new0(address_slot, (size_t)1 << bits), 32 - bits, (1U << bits) - 1};
+    return (address_map){g_new0(address_slot, (size_t)1 << bits), (1U << bits) - 1};
 }
 
 static inline address_slot *address_map_slot(const address_map *map, uint32_t address)
 {
-    uint32_t i = (address * 0x9e3779b1U) >> map->shift;
-    while (map->slots[i].value != 0 && map->slots[i].address != address)
+    size_t i = (address * UINT64_C(0x9e3779b97f4a7c15)) >> 32 & map->mask;
+    while (map->slots[i].value != 0 && G_UNLIKELY(map->slots[i].address != address))
         i = (i + 1) & map->mask;
     return &map->slots[i];
 }

@@ -62,6 +62,24 @@ static void enter_on_waking(calls *c, const record *r, uint32_t object)
     tracker_count_refused(c, r, object != EVENT_NO_OBJECT, WAKING_UNKNOWN, WAKING_ADVICE);
 }
 
+static inline frame *open_trap(calls *c, const record *r, frame_kind kind, bool arrived)
+{
+    frames_open(&c->stack, kind, FRAMES_NO_ADDRESS, EVENT_NO_OBJECT, r->cycle);
+    frame *trap = c->stack.top;
+    trap->arrived = arrived;
+    trap->resume = r->from;
+    c->owed = CODE_NONE;
+    c->position = r->to;
+    return trap;
+}
+
+G_ALWAYS_INLINE static inline void take_exception(calls *c, const record *r)
+{
+    open_trap(c, r, FRAME_EXCEPTION, true);
+    tracker_push_tail(c, sites_find(&c->sites, r->to)->entry, r->cycle);
+}
+
+/* For an interrupt, or a trap that may be one. */
 static G_GNUC_NO_INLINE void take_trap(calls *c, const record *r)
 {
     bool woke = waking_is_hidden(c->setup, r);
@@ -71,29 +89,25 @@ static G_GNUC_NO_INLINE void take_trap(calls *c, const record *r)
         (c->quiet_faults && !c->unmarked && r->kind == RECORD_INTERRUPT))
         doubt_exec(c, r, CAUSE_UNKNOWN, cause_advice(c));
     bool interrupt = record_is_interrupt(r);
-    uint16_t cause = interrupt ? causes_of_code(c->causes, r->to) : ROSTER_NONE;
-    if (interrupt)
+    /* An interrupt can come between running on to an entry and the fetch that shows it. */
+    bool arrived = r->kind == RECORD_EXCEPTION || !sites_find(&c->sites, r->from)->falls_in ||
+                   (c->position == r->from && c->owed != r->from) || c->position == CODE_NONE;
+    frame *trap = open_trap(c, r, interrupt ? FRAME_INTERRUPT : FRAME_EXCEPTION, arrived);
+    trap->early = woke;
+    if (interrupt) {
+        trap->cause = causes_of_code(c->causes, r->to);
         outlet_put_as_is(c->stack.out, (event){.cycle = r->cycle,
                                                .value = r->to,
                                                .untimed = woke,
                                                .object = EVENT_NO_OBJECT,
-                                               .task = cause,
+                                               .task = trap->cause,
                                                .kind = EVENT_INTERRUPT});
-    frame *trap = frames_push(&c->stack, interrupt ? FRAME_INTERRUPT : FRAME_EXCEPTION,
-                              FRAMES_NO_ADDRESS, EVENT_NO_OBJECT, r->cycle);
-    trap->resume = r->from;
-    trap->cause = cause;
-    /* An interrupt can come between running on to an entry and the fetch that shows it. */
-    trap->arrived = r->kind == RECORD_EXCEPTION || !sites_find(&c->sites, r->from)->falls_in ||
-                    (c->position == r->from && c->owed != r->from) || c->position == CODE_NONE;
-    c->owed = CODE_NONE;
-    trap->early = woke;
+    }
     uint32_t handler = sites_find(&c->sites, r->to)->entry;
     if (woke && handler != CODE_NONE)
         enter_on_waking(c, r, handler);
     else
         tracker_push_tail(c, handler, r->cycle);
-    c->position = r->to;
 }
 
 static inline void follow_rare_jump(calls *c, const record *r, const site *here)
@@ -162,6 +176,18 @@ static uint32_t missed_kinds(const calls *c, const record *r, const site *here)
                : 0;
 }
 
+static G_GNUC_NO_INLINE void grow_stack(calls *c, const record *r)
+{
+    if (!frames_grow(&c->stack))
+        tracker_refuse(c, r, "calls and tail calls were nested more than a million deep in", "");
+}
+
+static inline void make_room(calls *c, const record *r)
+{
+    if (G_UNLIKELY(c->stack.top + MOST_FRAMES_A_RECORD > c->stack.last))
+        grow_stack(c, r);
+}
+
 static G_GNUC_NO_INLINE void take_rare_jump(calls *c, const record *r, const site *here)
 {
     uint32_t missed = missed_kinds(c, r, here);
@@ -170,18 +196,34 @@ static G_GNUC_NO_INLINE void take_rare_jump(calls *c, const record *r, const sit
         outlet_put_missed(c->stack.out, r->cycle, missed);
 }
 
-G_ALWAYS_INLINE static inline void take_jump(calls *c, const record *r, const site *here)
+static G_GNUC_NO_INLINE void take_other_jump(calls *c, const record *r, const site *here)
 {
-    if (here->kind == SITE_CALL && here->target == r->to) {
-        frames_push(&c->stack, FRAME_CALL, here->next, here->object, r->cycle);
-    } else if (here->kind == SITE_RETURN && c->stack.top->back == r->to && !here->may_switch) {
+    make_room(c, r);
+    if (here->kind == SITE_RETURN && c->stack.top->back == r->to && !here->may_switch) {
         frames_finish_chain(&c->stack, r->cycle);
-        if (G_UNLIKELY(c->sites.returns_into_entries))
+        if (c->sites.returns_into_entries)
             tracker_run_on(c, r);
-    } else if (here->kind == SITE_TRAP_RETURN && c->beneath != BENEATH_LOST) {
-        switching_take_trap_return(c, r, here);
     } else if (here->kind != SITE_LOCAL) {
         take_rare_jump(c, r, here);
+    }
+}
+
+G_ALWAYS_INLINE static inline void take_jump(calls *c, const record *r, const site *here)
+{
+    if (here->kind == SITE_CALL && G_LIKELY(here->target == r->to)) {
+        make_room(c, r);
+        frames_push(&c->stack, FRAME_CALL, here->next, here->object, r->cycle);
+    } else if (here->kind == SITE_RETURN && frames_ends_plainly(&c->stack, r->to) &&
+               G_LIKELY(!here->may_switch && !c->sites.returns_into_entries)) {
+        uint32_t object = c->stack.top->object;
+        frames_times times = frames_close(&c->stack, r->cycle, c->stack.out->first_end);
+        if (object != EVENT_NO_OBJECT)
+            frames_put_call(c->stack.out, EVENT_EXIT, object, r->cycle, times);
+    } else if (here->kind == SITE_TRAP_RETURN && G_LIKELY(c->beneath != BENEATH_LOST)) {
+        make_room(c, r);
+        switching_take_trap_return(c, r, here);
+    } else {
+        take_other_jump(c, r, here);
     }
 }
 
@@ -208,17 +250,18 @@ static void take_doubt(calls *c, const record *r)
                    r->cycle, r->to);
 }
 
-static inline void take_access(calls *c, const record *r)
+static G_GNUC_NO_INLINE void take_claim(calls *c, const record *r)
 {
-    if (r->kind == RECORD_READ) {
-        frame *interrupt = r->to == c->claim_address ? frames_interrupt(&c->stack) : NULL;
-        if (interrupt != NULL && c->claim_address != 0 && r->value != 0 && r->master == 0)
-            interrupt->cause = causes_of_claim(c->causes, r->value);
-    } else if (c->tasks != NULL && !tasks_take_write(c->tasks, r)) {
-        c->summary->unseen_switches++;
-        tracker_end_stack(c, r->cycle);
-        switching_forget_tasks(c, r->cycle);
-    }
+    frame *interrupt = frames_interrupt(&c->stack);
+    if (interrupt != NULL && c->claim_address != 0 && r->value != 0 && r->master == 0)
+        interrupt->cause = causes_of_claim(c->causes, r->value);
+}
+
+static G_GNUC_NO_INLINE void take_unseen_switch(calls *c, const record *r)
+{
+    c->summary->unseen_switches++;
+    tracker_end_stack(c, r->cycle);
+    switching_forget_tasks(c, r->cycle);
 }
 
 static void take_untold(calls *c, const record *r)
@@ -317,8 +360,7 @@ G_ALWAYS_INLINE static inline const record *take_plain(calls *c, const record *r
             }
         } else if (here->kind == SITE_RETURN) {
             uint32_t object = f.top->object;
-            if (f.top->back != r->to || f.top->kind != FRAME_CALL || f.top->exec_unknown ||
-                here->may_switch)
+            if (!frames_ends_plainly(&f, r->to) || here->may_switch)
                 break;
             frames_times times = frames_close(&f, r->cycle, out->first_end);
             if (exits && object != EVENT_NO_OBJECT) {
@@ -347,12 +389,6 @@ static G_GNUC_NO_INLINE const record *take_plain_jumps(calls *c, const record *f
     if (r > first)
         c->position = r[-1].to;
     return r;
-}
-
-static inline void make_room(calls *c, const record *r)
-{
-    if (G_UNLIKELY(c->stack.top + MOST_FRAMES_A_RECORD > c->stack.last) && !frames_grow(&c->stack))
-        tracker_refuse(c, r, "calls and tail calls were nested more than a million deep in", "");
 }
 
 /* Whether take_rare would find nothing in a step. */
@@ -384,9 +420,9 @@ G_ALWAYS_INLINE static inline void tell(const calls_listener *listener, const re
 G_ALWAYS_INLINE static inline void take_all(calls *c, const record *r, const record *end,
                                             const calls_listener *listener)
 {
-    const bool kernel_jumps = c->tasks != NULL && tasks_heed_jumps(c->tasks);
+    tasks *const kernel = c->tasks;
+    const bool kernel_jumps = kernel != NULL && tasks_heed_jumps(kernel);
     const bool plain = !kernel_jumps && !c->sites.returns_into_entries;
-    const bool accesses = c->tasks != NULL || c->claim_address != 0;
     const sites s = c->sites;
     const record *untold = r;
     for (; r < end; r++) {
@@ -401,23 +437,28 @@ G_ALWAYS_INLINE static inline void take_all(calls *c, const record *r, const rec
                     r = untold - 1;
                     continue;
                 }
-                make_room(c, r);
                 take_jump(c, r, here);
                 if (G_UNLIKELY(kernel_jumps))
                     take_kernel_jump(c, r);
             }
             c->position = r->to;
+        } else if (r->kind == RECORD_WRITE) {
+            if (kernel != NULL) {
+                tell(listener, &untold, r);
+                if (G_UNLIKELY(!tasks_take_write(kernel, r)))
+                    take_unseen_switch(c, r);
+            }
         } else if (r->kind == RECORD_STEP && is_idle_step(c, &s, r)) {
             c->position = r->to;
-        } else if (r->kind == RECORD_WRITE || r->kind == RECORD_READ) {
-            if (accesses) {
-                tell(listener, &untold, r);
-                take_access(c, r);
-            }
+        } else if (r->kind == RECORD_READ) {
+            if (G_UNLIKELY(r->to == c->claim_address))
+                take_claim(c, r);
         } else {
             tell(listener, &untold, r);
             make_room(c, r);
-            if (r->kind == RECORD_INTERRUPT || r->kind == RECORD_EXCEPTION)
+            if (G_LIKELY(r->kind == RECORD_EXCEPTION && r->value != RECORD_TRAP_EITHER))
+                take_exception(c, r);
+            else if (r->kind == RECORD_INTERRUPT || r->kind == RECORD_EXCEPTION)
                 take_trap(c, r);
             else
                 take_rare(c, r);
@@ -442,6 +483,12 @@ void calls_take(calls *c, const record *records, size_t count, calls_listener li
     if (from_reset)
         listener.take(listener.context, records, records + 1);
     take_all(c, records + from_reset, records + count, &listener);
+}
+
+const address_map *calls_origins(const calls *c)
+{
+    bool few = c->sites.origins.slots != NULL && (c->tasks == NULL || !tasks_heed_jumps(c->tasks));
+    return few ? &c->sites.origins : NULL;
 }
 
 void calls_end(calls *c, uint64_t cycle)

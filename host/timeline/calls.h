@@ -16,6 +16,10 @@ typedef struct calls calls;
 calls *calls_new(const timeline_setup *setup, outlet *out, timeline_summary *summary);
 void calls_free(calls *c);
 
+/* The addresses whose jumps it needs, among them every return from a trap; NULL if it may need any.
+ */
+const address_map *calls_origins(const calls *c);
+
 /* Who is told of records. They come in runs, after the tracker has taken the first of the run. It
  * makes no event for the others, so events stay in order. */
 typedef struct {

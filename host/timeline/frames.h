@@ -157,18 +157,27 @@ static inline void frames_open(frames *f, frame_kind kind, uint32_t back, uint32
         f->interrupts++;
 }
 
+/* Takes off the top frame, which is no interrupt's and has no object. */
+static inline void frames_close_unwatched(frames *f)
+{
+    f->top--;
+    f->top->callee_cycles += f->top[1].callee_cycles;
+}
+
 /* Takes off the top frame, which is no interrupt's, and makes no event. Returns its times, if it
  * has an object. `first_end` is the outlet's. */
 G_ALWAYS_INLINE static inline frames_times frames_close(frames *f, uint64_t cycle,
                                                         uint32_t first_end)
 {
+    uint32_t object = f->top->object;
+    if (object == EVENT_NO_OBJECT) {
+        frames_close_unwatched(f);
+        return (frames_times){0};
+    }
     const frame *fr = f->top--;
     uint64_t elapsed = cycle - fr->start_cycle, callees = fr->callee_cycles;
     uint64_t exec = elapsed - (f->stolen_cycles - fr->stolen_cycles);
-    uint32_t object = fr->object;
     f->top->callee_cycles += object < first_end ? exec : callees;
-    if (object == EVENT_NO_OBJECT)
-        return (frames_times){0};
     return (frames_times){elapsed, exec, exec - callees, --f->open[object] == 0};
 }
 
@@ -211,6 +220,12 @@ G_ALWAYS_INLINE static inline void frames_pop(frames *f, uint64_t cycle, bool fi
     else
         frames_put_call(f->out, EVENT_UNFINISHED, fr->object, cycle,
                         (frames_times){finished ? times.elapsed_cycles : 0, 0, 0, times.outermost});
+}
+
+/* Whether a return to `address` just ends the top frame, which frames_close can then take off. */
+static inline bool frames_ends_plainly(const frames *f, uint32_t address)
+{
+    return f->top->back == address && f->top->kind == FRAME_CALL && !f->top->exec_unknown;
 }
 
 /* Finishes the top tail chain, and the frame that it began with unless that is a base. */

@@ -9,7 +9,7 @@
     (RECORD_BIT(RECORD_STEP) | RECORD_TRAPS | RECORD_BIT(RECORD_LOST) | RECORD_BIT(RECORD_UNTOLD))
 
 typedef struct {
-    uint32_t *objects;
+    uint32_t *objects; /* Up to EVENT_NO_OBJECT. */
     uint32_t object_count;
     uint32_t interrupted; /* Arrivals that were counted, and will be resumed. */
     uint32_t raised;      /* The same for exceptions, whose handler may skip the instruction. */
@@ -68,18 +68,12 @@ static G_GNUC_NO_INLINE void put_unsure(const lines *l, const record *r, const s
     }
 }
 
-static inline void put_hits(const lines *l, const record *r, const spot *s)
+static inline void put_hits(outlet *out, const record *r, const spot *s)
 {
-    outlet *out = l->site->out;
-    const uint32_t *object = s->objects, *end = object + s->object_count;
+    const uint32_t *object = s->objects;
     do {
-        out->batch[out->count] = (event){.cycle = r->cycle,
-                                         .value = r->to,
-                                         .object = *object,
-                                         .task = out->task,
-                                         .kind = EVENT_HIT};
-        outlet_send(out);
-    } while (++object < end);
+        outlet_put_brief(out, EVENT_HIT, *object, out->task, r->cycle, r->to);
+    } while (G_UNLIKELY(*++object != EVENT_NO_OBJECT));
 }
 
 static void arrive(lines *l, const record *r, bool by_jump)
@@ -100,7 +94,7 @@ static void arrive(lines *l, const record *r, bool by_jump)
     if (r->kind == RECORD_UNTOLD || waking_is_hidden(l->site->setup, r))
         put_unsure(l, r, s);
     else
-        put_hits(l, r, s);
+        put_hits(l->site->out, r, s);
 }
 
 /* For a return from a trap. */
@@ -173,23 +167,22 @@ static G_GNUC_NO_INLINE void take_in_full(lines *l, const record *r)
     choose_records(l);
 }
 
-G_STATIC_ASSERT(RECORD_JUMP == 0 && RECORD_STEP == 1);
-
-static inline void take_one(void *state, const record *r)
+static void take(void *state, const record *r, const record *end)
 {
     lines *l = state;
-    if (G_UNLIKELY(r->kind > RECORD_STEP || !awaits_nothing(l))) {
-        take_in_full(l, r);
-        return;
+    const lines fixed = *l; /* A copy stays in registers. */
+    outlet *out = l->site->out;
+    const uint32_t arrivals = RECORD_BIT(RECORD_STEP) | (l->on_bus ? 0 : RECORD_BIT(RECORD_JUMP));
+    for (uint32_t sure = awaits_nothing(l) ? arrivals : 0; r < end; r++) {
+        if ((sure >> r->kind & 1) != 0) {
+            const spot *s = spot_at(&fixed, r->to);
+            if (s != NULL)
+                put_hits(out, r, s);
+        } else if ((l->site->records >> r->kind & 1) != 0) {
+            take_in_full(l, r);
+            sure = awaits_nothing(l) ? arrivals : 0;
+        }
     }
-    const spot *s = spot_at(l, r->to);
-    if (s != NULL)
-        put_hits(l, r, s);
-}
-
-static void take(void *state, const record *first, const record *end)
-{
-    stage_take_each(((lines *)state)->site, state, first, end, take_one);
 }
 
 static void destroy(void *state)
@@ -235,8 +228,9 @@ static void *create(stage_site *site)
             if (spot_at(l, o->addresses[k]) == NULL)
                 address_map_set(&l->spot_numbers, o->addresses[k], ++l->spot_count);
             spot *s = spot_at(l, o->addresses[k]);
-            s->objects = g_renew(uint32_t, s->objects, s->object_count + 1);
+            s->objects = g_renew(uint32_t, s->objects, s->object_count + 2);
             s->objects[s->object_count++] = i;
+            s->objects[s->object_count] = EVENT_NO_OBJECT;
         }
     }
     choose_records(l);

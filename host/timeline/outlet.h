@@ -19,12 +19,7 @@ typedef struct {
     event batch[OUTLET_BATCH_EVENTS];
 } outlet;
 
-static inline void outlet_flush(outlet *o)
-{
-    if (o->count > 0 && !o->closed)
-        o->closed = !o->sink(o->context, o->batch, o->count);
-    o->count = 0;
-}
+void outlet_flush(outlet *o);
 
 /* Hands on events that are all wanted, with no copy. */
 static inline void outlet_forward(outlet *o, const event *events, size_t count)
@@ -44,6 +39,23 @@ static inline void outlet_send(outlet *o)
 {
     if (G_UNLIKELY(++o->count == OUTLET_BATCH_EVENTS))
         outlet_flush(o);
+}
+
+/* Fills in the next event, which has no more than these, and sends it. Its kind must be wanted. */
+G_ALWAYS_INLINE static inline void outlet_put_brief(outlet *o, event_kind kind, uint32_t object,
+                                                    uint16_t task, uint64_t cycle, uint64_t value)
+{
+    size_t count = o->count;
+    event *e = &o->batch[count];
+    e->cycle = cycle;
+    e->value = value;
+    e->exec_cycles = e->self_cycles = 0;
+    e->object = object;
+    e->task = task;
+    e->kind = (uint8_t)kind;
+    e->outermost = false;
+    o->count = count;
+    outlet_send(o);
 }
 
 /* For an event that names its own task. */

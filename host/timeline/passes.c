@@ -4,13 +4,15 @@
 
 struct passes {
     address_map addresses;
+    const address_map *origins;
+    bool keeps_next;
     record *queue, *end;
     size_t room;
     record *first_open; /* The first step in the queue that is not sure yet, or NULL. */
-    uint32_t highest;   /* No open step leads further. */
+    uint32_t highest;   /* No open step leads further; 0 if there is none. */
 };
 
-passes *passes_new(const filter *f)
+passes *passes_new(const filter *f, const address_map *origins)
 {
     if (f->tap != FILTER_TAP_BUS)
         return NULL;
@@ -19,7 +21,11 @@ passes *passes_new(const filter *f)
         return NULL;
     passes *p = g_new(passes, 1);
     record *queue = g_new(record, 1);
-    *p = (passes){.addresses = addresses, .queue = queue, .end = queue};
+    *p = (passes){.addresses = addresses,
+                  .origins = origins,
+                  .keeps_next = true,
+                  .queue = queue,
+                  .end = queue};
     return p;
 }
 
@@ -37,7 +43,7 @@ static inline void open_step(passes *p, const record *r, uint32_t from)
     uint32_t to = r->to;
     if (address_map_get(&p->addresses, to) == 0)
         return;
-    p->highest = p->first_open != NULL ? MAX(p->highest, to) : to;
+    p->highest = MAX(p->highest, to);
     p->first_open = p->first_open != NULL ? p->first_open : p->end;
     *p->end++ = (record){.cycle = r->cycle, .from = from, .to = to, .kind = RECORD_STEP};
 }
@@ -45,7 +51,7 @@ static inline void open_step(passes *p, const record *r, uint32_t from)
 /* Keeps the open steps below `stop`, where the instructions that ran stop. */
 static inline void close_steps(passes *p, uint64_t stop)
 {
-    if (p->first_open != NULL && p->highest >= stop) {
+    if (p->highest >= stop && p->first_open != NULL) {
         record *kept = p->first_open;
         for (const record *r = kept; r < p->end; r++)
             if (r->kind != RECORD_STEP || r->to < stop)
@@ -53,6 +59,7 @@ static inline void close_steps(passes *p, uint64_t stop)
         p->end = kept;
     }
     p->first_open = NULL;
+    p->highest = 0;
 }
 
 /* No jump will show whether the open steps ran. */
@@ -65,6 +72,7 @@ static inline void give_up_steps(passes *p)
         }
     }
     p->first_open = NULL;
+    p->highest = 0;
 }
 
 /* Drops what was delivered, and makes room for a step after each of so many records. */
@@ -81,32 +89,52 @@ static void make_room(passes *p, size_t count)
     p->end = p->queue + open;
 }
 
-static inline void take_break(passes *p, const record *r, uint64_t stop)
+static G_GNUC_NO_INLINE void take_rare(passes *p, const record *r)
 {
-    close_steps(p, stop);
+    bool trap = r->kind == RECORD_EXCEPTION || r->kind == RECORD_INTERRUPT;
+    if (trap)
+        close_steps(p, (uint64_t)r->from + (r->kind == RECORD_EXCEPTION));
+    else if (r->kind == RECORD_LOST || r->kind == RECORD_END)
+        give_up_steps(p);
     *p->end++ = *r;
-    open_step(p, r, r->to);
+    if (trap)
+        open_step(p, r, r->to);
 }
 
-const record *passes_settle(passes *state, const record *records, size_t count,
-                            size_t *settled_count)
+/* Takes the leading jumps and fetches, and returns the first record that it left. */
+G_ALWAYS_INLINE static inline const record *take_code(passes *state, const record *r,
+                                                      const record *end, bool drops)
 {
-    make_room(state, count);
-    passes p = *state; /* A copy stays in registers. */
-    for (const record *r = records; r < records + count; r++) {
-        if (G_LIKELY(r->kind == RECORD_JUMP)) {
-            take_break(&p, r, (uint64_t)r->from + 1);
+    passes p = *state; /* Copies stay in registers. */
+    const address_map origins = drops ? *p.origins : (address_map){0};
+    for (; r < end; r++) {
+        if (r->kind == RECORD_JUMP) {
+            close_steps(&p, (uint64_t)r->from + 1);
+            bool heeded = !drops || address_map_get(&origins, r->from) != 0;
+            if (!drops || G_UNLIKELY(heeded || p.keeps_next)) {
+                *p.end++ = *r;
+                p.keeps_next = heeded;
+            }
+            open_step(&p, r, r->to);
         } else if (r->kind == RECORD_FETCH) {
             open_step(&p, r, r->to - 2);
-        } else if (r->kind == RECORD_EXCEPTION || r->kind == RECORD_INTERRUPT) {
-            take_break(&p, r, (uint64_t)r->from + (r->kind == RECORD_EXCEPTION));
         } else {
-            if (r->kind == RECORD_LOST || r->kind == RECORD_END)
-                give_up_steps(&p);
-            *p.end++ = *r;
+            break;
         }
     }
-    *settled_count = (size_t)((p.first_open != NULL ? p.first_open : p.end) - p.queue);
     *state = p;
-    return p.queue;
+    return r;
+}
+
+const record *passes_settle(passes *p, const record *records, size_t count, size_t *settled_count)
+{
+    make_room(p, count);
+    for (const record *r = records, *end = records + count; r < end; r++) {
+        r = p->origins != NULL ? take_code(p, r, end, true) : take_code(p, r, end, false);
+        if (r == end)
+            break;
+        take_rare(p, r);
+    }
+    *settled_count = (size_t)((p->first_open != NULL ? p->first_open : p->end) - p->queue);
+    return p->queue;
 }

@@ -8,8 +8,11 @@
 
 typedef struct passes passes;
 
-/* Returns NULL if the filter's records need no settling. Borrows the filter. */
-passes *passes_new(const filter *f);
+/* Returns NULL if the filter's records need no settling. Borrows the filter.
+ *
+ * Most jumps are reported only to settle a fetch. Unless `origins` is NULL, it drops all jumps but
+ * the first, those that leave one of its addresses, and the one after each of those. */
+passes *passes_new(const filter *f, const address_map *origins);
 void passes_free(passes *p);
 
 /* Returns the records that are now settled, in order and valid until the next call. Among them is

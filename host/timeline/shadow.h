@@ -42,15 +42,6 @@ static inline shadow_word *shadow_at(shadow *s, uint32_t address)
     return &s->recent[i].words[address % SHADOW_PAGE_BYTES / SHADOW_WORD_BYTES];
 }
 
-/* Fails unless all of the word is known. */
-static inline bool shadow_load(const shadow_word *word, bool big_endian, uint32_t *value)
-{
-    uint32_t bytes = 0;
-    memcpy(&bytes, word->bytes, sizeof bytes);
-    *value = big_endian ? GUINT32_FROM_BE(bytes) : GUINT32_FROM_LE(bytes);
-    return memcmp(word->known, (const bool[]){true, true, true, true}, sizeof word->known) == 0;
-}
-
 /* Puts what an access moved into the word that holds its address. */
 static inline void shadow_store(shadow_word *word, const record *r, bool big_endian)
 {

@@ -2,6 +2,8 @@
 /* What each address means to the call tracker. */
 #include "host/timeline/sites.h"
 
+#define LEAST_SLOTS 2048U /* Few collide in a small image. */
+
 static site *claim(sites *s, uint32_t address)
 {
     site *slot = sites_find(s, address);
@@ -73,11 +75,27 @@ static void add_transfers(sites *s, const code *c, const filter *f)
     }
 }
 
+/* With no call to follow, only the ends of traps and changes of stack matter. */
+static void keep_only_switches(sites *s)
+{
+    size_t count = 0;
+    for (site *slot = s->slots; slot <= s->slots + s->mask; slot++) {
+        if (slot->kind == SITE_TRAP_RETURN || slot->may_switch)
+            count++;
+        else
+            slot->kind = SITE_LOCAL;
+    }
+    s->origins = address_map_new(count);
+    for (const site *slot = s->slots; slot <= s->slots + s->mask; slot++)
+        if (slot->kind != SITE_LOCAL)
+            address_map_set(&s->origins, slot->address, 1);
+}
+
 void sites_init(sites *s, const timeline_setup *setup)
 {
     const code *c = setup->code;
     size_t most = 2 * (size_t)c->transfer_count + c->function_count + 1;
-    size_t slot_count = (size_t)2 << g_bit_storage(most);
+    size_t slot_count = MAX((size_t)2 << g_bit_storage(most), LEAST_SLOTS);
     *s = (sites){.slots = g_new(site, slot_count),
                  .mask = (uint32_t)(slot_count - 1),
                  .reach = reach_new(c, setup->objects, setup->filter->flow),
@@ -97,17 +115,14 @@ void sites_init(sites *s, const timeline_setup *setup)
         s->has_entries = true;
     }
     add_transfers(s, c, setup->filter);
-    /* With no call to follow, only traps and other stacks matter. Where the records are settled,
-     * any return may turn out to end a trap. */
-    if (s->has_entries || setup->filter->core.unmarked)
-        return;
-    for (site *slot = s->slots; slot < s->slots + slot_count; slot++)
-        if (slot->kind != SITE_TRAP_RETURN && !slot->may_switch)
-            slot->kind = SITE_LOCAL;
+    /* Where the records are settled, any return may turn out to end a trap. */
+    if (!s->has_entries && !setup->filter->core.unmarked)
+        keep_only_switches(s);
 }
 
 void sites_clear(sites *s)
 {
     g_free(s->slots);
+    g_free(s->origins.slots);
     reach_free(s->reach);
 }

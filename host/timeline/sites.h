@@ -40,6 +40,7 @@ typedef struct {
     site *slots;
     uint32_t mask;
     reach *reach;
+    address_map origins;       /* If no call is followed: the few sites that are not SITE_LOCAL. */
     bool has_entries;          /* Some function is watched. */
     bool all_seen;             /* The filter shows each followed call and its return. */
     bool returns_into_entries; /* Some followed call returns to a watched entry. */
@@ -52,8 +53,11 @@ void sites_clear(sites *s);
 static inline site *sites_find(const sites *s, uint32_t address)
 {
     /* Neighbouring code stays in neighbouring slots, and so in the cache. */
-    uint32_t i = ((address >> 1) + (address >> 16) * 0x9e3779b1U) & s->mask;
-    for (uint32_t step = 1; s->slots[i].address != address && s->slots[i].address != SITES_FREE;)
+    uint32_t i = (address >> 1) & s->mask;
+    site *slot = &s->slots[i];
+    for (uint32_t step = 1; slot->address != address && G_UNLIKELY(slot->address != SITES_FREE);) {
         i = (i + step++) & s->mask;
-    return &s->slots[i];
+        slot = &s->slots[i];
+    }
+    return slot;
 }

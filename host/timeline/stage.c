@@ -104,6 +104,11 @@ void stage_set_free(stage_set *set)
     g_free(set);
 }
 
+bool stage_set_takes_jumps(const stage_set *set)
+{
+    return (*set->listener.records & RECORD_BIT(RECORD_JUMP)) != 0;
+}
+
 void stage_set_take(stage_set *set, calls *c, const record *records, size_t count)
 {
     calls_take(c, records, count, set->listener);

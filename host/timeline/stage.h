@@ -15,7 +15,8 @@ typedef struct {
     timeline_summary *summary;
     outlet *out;  /* For `take`: shared with the call tracker, so events stay in order. */
     outlet *next; /* For `pass`. Its `wanted` says what the later stages and the sink want. */
-    /* `create` sets these two. */
+    /* `create` sets these two. A stage that asks for jumps only later may get no more than the
+     * returns from traps, and the jump after each. */
     uint32_t records; /* The RECORD_BIT of each kind that `take` is to get; `take` may change it. */
     uint32_t events;  /* The EVENT_BIT of each kind that `pass` needs; 0 leaves `pass` out. */
 } stage_site;
@@ -52,6 +53,8 @@ typedef struct stage_set stage_set;
 /* `out` leads to the sink, and is changed to lead there through the stages. Borrows all three. */
 stage_set *stage_set_new(const timeline_setup *setup, outlet *out, timeline_summary *summary);
 void stage_set_free(stage_set *set);
+
+bool stage_set_takes_jumps(const stage_set *set);
 
 /* Gives settled records to the call tracker and the stages. */
 void stage_set_take(stage_set *set, calls *c, const record *records, size_t count);

@@ -55,7 +55,7 @@ static inline void resume(calls *c, const record *r, frames_ended trap, bool dou
         c->owed = r->to;
 }
 
-static inline void park(calls *c, frames_ended trap, uint64_t cycle)
+G_ALWAYS_INLINE static inline void park(calls *c, frames_ended trap, uint64_t cycle)
 {
     uint16_t task = c->stack.out->task;
     parked *place = parking_claim(&c->parking, task, cycle);
@@ -70,7 +70,7 @@ static inline void park(calls *c, frames_ended trap, uint64_t cycle)
         parking_drop(&c->parking, task, cycle);
 }
 
-static inline void take_cpu(calls *c, uint64_t cycle)
+G_ALWAYS_INLINE static inline void take_cpu(calls *c, uint64_t cycle)
 {
     c->owed = CODE_NONE;
     c->switch_cycle = cycle;
@@ -89,7 +89,7 @@ static G_GNUC_NO_INLINE void start_task(calls *c, const record *r)
 }
 
 /* Its time away counts as stolen. */
-static inline void continue_task(calls *c, const record *r, parked *place)
+G_ALWAYS_INLINE static inline void continue_task(calls *c, const record *r, parked *place)
 {
     frames_ended trap = place->trap;
     c->stack = place->stack;
@@ -111,10 +111,11 @@ static inline void continue_task(calls *c, const record *r, parked *place)
 }
 
 /* Gives the CPU to the kernel's choice, as `trap` ends or, if that is none, within a call. */
-static void switch_task(calls *c, const record *r, frames_ended trap)
+G_ALWAYS_INLINE static inline void switch_task(calls *c, const record *r, frames_ended trap)
 {
     park(c, trap, r->cycle);
-    tasks_choice next = tasks_leave(c->tasks, r->cycle);
+    tasks_leave(c->tasks, r->cycle);
+    tasks_choice next = tasks_chosen(c->tasks);
     if (G_UNLIKELY(next.fresh))
         parking_drop(&c->parking, next.index, r->cycle);
     parked *place = parking_find(&c->parking, next.index);
@@ -122,6 +123,11 @@ static void switch_task(calls *c, const record *r, frames_ended trap)
         continue_task(c, r, place);
     else
         start_task(c, r);
+}
+
+static G_GNUC_NO_INLINE void switch_in_call(calls *c, const record *r)
+{
+    switch_task(c, r, (frames_ended){.kind = FRAME_BASE});
 }
 
 static bool mark_holds(const calls *c, const jump_mark *m)
@@ -158,7 +164,7 @@ void switching_take_jump(calls *c, const record *r)
         return;
     }
     if (c->tasks != NULL && tasks_pending(c->tasks)) {
-        switch_task(c, r, (frames_ended){0});
+        switch_in_call(c, r);
         return;
     }
     if (count > 1)
@@ -172,7 +178,7 @@ void switching_take_jump(calls *c, const record *r)
 static G_GNUC_NO_INLINE void return_from_no_trap(calls *c, const record *r, const site *here)
 {
     if (c->tasks != NULL && tasks_pending(c->tasks)) {
-        switch_task(c, r, (frames_ended){0});
+        switch_in_call(c, r);
         return;
     }
     if (c->beneath == BENEATH_LOST) {
@@ -216,6 +222,17 @@ static bool switches(calls *c, const record *r, frames_ended trap, uint64_t star
     return other != NULL && other->trap.kind != FRAME_BASE && resumes(other->trap, r->to);
 }
 
+/* The handler and its tail calls end with the trap; calls that they left open do not. */
+static G_GNUC_NO_INLINE void end_handler(calls *c, const frame *trap, uint64_t cycle)
+{
+    const frame *last = trap;
+    while (last < c->stack.top && last[1].kind == FRAME_TAIL)
+        last++;
+    frames_unwind(&c->stack, last, cycle);
+    while (c->stack.top > trap)
+        frames_pop(&c->stack, cycle, true);
+}
+
 void switching_take_trap_return(calls *c, const record *r, const site *here)
 {
     frame *top = frames_trap(&c->stack);
@@ -225,11 +242,12 @@ void switching_take_trap_return(calls *c, const record *r, const site *here)
     }
     frames_ended trap = frames_ended_of(top);
     uint64_t start_cycle = top->start_cycle;
-    while (top < c->stack.top && top[1].kind == FRAME_TAIL)
-        top++;
     if (top < c->stack.top)
-        frames_unwind(&c->stack, top, r->cycle);
-    frames_finish_chain(&c->stack, r->cycle);
+        end_handler(c, top, r->cycle);
+    if (trap.kind == FRAME_EXCEPTION)
+        frames_close_unwatched(&c->stack);
+    else
+        frames_pop(&c->stack, r->cycle, true);
     /* It may have been away, by a switch within the handler. */
     if (c->unmarked && start_cycle <= c->switch_cycle && knows_task(c) && !tasks_pending(c->tasks))
         trap.resume = place_trap(c, trap, r->to);

@@ -4,7 +4,7 @@
 
 #define MAX_NAME_BYTES 64U
 
-bool task_memory_read_bytes(task_memory *m, uint32_t task, kernel_member member, uint64_t *value)
+bool task_memory_read(task_memory *m, uint32_t task, kernel_member member, uint64_t *value)
 {
     uint64_t bits = 0;
     for (uint32_t i = 0; i < member.size_bytes; i++) {
@@ -90,9 +90,7 @@ void task_memory_read_priority(task_memory *m, uint32_t task, roster_entry *entr
     if (!task_memory_read(m, task, k->priority, &bits))
         return;
     uint64_t sign = k->priority_signed ? 1ULL << (8 * k->priority.size_bytes - 1) : 0;
-    int64_t value = (int64_t)((bits ^ sign) - sign);
-    if (k->priority_shift > 0)
-        value /= (int64_t)1 << k->priority_shift;
+    int64_t value = (int64_t)((bits ^ sign) - sign) / ((int64_t)1 << k->priority_shift);
     entry->has_priority = true;
     entry->priority = (int32_t)CLAMP(value, -INT32_MAX, INT32_MAX);
     entry->urgency = k->low_is_urgent ? -entry->priority : entry->priority;

@@ -13,19 +13,7 @@ typedef struct {
 } task_memory;
 
 /* Reads a member of at most eight bytes. Fails if any of them is not known. */
-bool task_memory_read_bytes(task_memory *m, uint32_t task, kernel_member member, uint64_t *value);
-
-/* The same, and quicker for a word. */
-static inline bool task_memory_read(task_memory *m, uint32_t task, kernel_member member,
-                                    uint64_t *value)
-{
-    uint32_t address = task + member.offset_bytes, word = 0;
-    if (member.size_bytes != SHADOW_WORD_BYTES || address % SHADOW_WORD_BYTES != 0)
-        return task_memory_read_bytes(m, task, member, value);
-    bool known = shadow_load(shadow_at(m->shadow, address), m->big_endian, &word);
-    *value = word;
-    return known;
-}
+bool task_memory_read(task_memory *m, uint32_t task, kernel_member member, uint64_t *value);
 
 /* Whether the writes to a task structure at this address are seen. */
 bool task_memory_covers(const task_memory *m, uint32_t task);

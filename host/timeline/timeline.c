@@ -41,8 +41,9 @@ timeline *timeline_new(const timeline_setup *setup, uint32_t wanted, event_sink 
     if ((wanted & EVENT_BIT(EVENT_UNTOLD)) != 0)
         wire_tell_untold(t->decoder);
     t->settle = settle_new(setup, &t->summary);
-    t->passes = t->settle == NULL ? passes_new(setup->filter) : NULL;
     t->calls = calls_new(setup, &t->out, &t->summary);
+    const address_map *origins = stage_set_takes_jumps(t->stages) ? NULL : calls_origins(t->calls);
+    t->passes = t->settle == NULL ? passes_new(setup->filter, origins) : NULL;
     return t;
 }
 
