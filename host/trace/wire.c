@@ -17,8 +17,13 @@ enum {
     BUFFER_RECORDS = WAIT_RECORDS + BATCH_RECORDS + 3 * (WIRE_FRAME_RECORDS + 2) + 1,
 };
 
+typedef enum {
+    LOWER_IDLE = 1,
+    LOWER_PASS, /* It is a pass point too. */
+} lower_half;
+
 struct wire_decoder {
-    address_map pass_points;
+    address_map lower_halves; /* To a lower_half: the words whose upper half is a pass point. */
     wire_hints *hints;
     bool retires, pc_only;
     bool two_taps;
@@ -49,14 +54,19 @@ struct wire_decoder {
 wire_decoder *wire_decoder_new(const filter *f)
 {
     wire_decoder *d = g_new0(wire_decoder, 1);
-    d->pass_points = filter_pass_points(f);
+    d->lower_halves = address_map_new(f->points->len);
     d->hints = wire_hints_new(f);
 
     uint32_t flags = 0;
     for (size_t i = 0; i < f->points->len; i++) {
         const filter_point *point = &g_array_index(f->points, filter_point, i);
         flags |= point->flags;
-        d->upper_halves |= wire_points_upper_half(f, point);
+        if (wire_points_upper_half(f, point)) {
+            uint32_t word = point->address - 2;
+            bool passes = (filter_flags_at(f, word) & FILTER_PASS) != 0;
+            address_map_set(&d->lower_halves, word, passes ? LOWER_PASS : LOWER_IDLE);
+            d->upper_halves = true;
+        }
     }
     for (size_t i = 0; i < f->ranges->len; i++)
         flags |= g_array_index(f->ranges, filter_range, i).flags;
@@ -73,7 +83,7 @@ void wire_decoder_free(wire_decoder *d)
     if (d == NULL)
         return;
     wire_hints_free(d->hints);
-    g_free(d->pass_points.slots);
+    g_free(d->lower_halves.slots);
     g_free(d);
 }
 
@@ -179,21 +189,22 @@ static void add_in_order(wire_decoder *d, const record *r)
         settle(d, d->settled + 1);
 }
 
-static inline bool is_pass_point(const wire_decoder *d, uint32_t address)
-{
-    return address_map_get(&d->pass_points, address) != 0;
-}
-
 /* Fetching a word also fetches its upper half, which the observer cannot look up as well. */
-static void add_with_upper_half(wire_decoder *d, const record *r)
+static void add_with_upper_halves(wire_decoder *d, const record *r, const record *end)
 {
-    bool upper =
-        r->kind != RECORD_END && !is_access(r) && r->to % 4 == 0 && is_pass_point(d, r->to + 2);
-    if (!upper || r->kind != RECORD_FETCH || is_pass_point(d, r->to))
-        d->records[d->count++] = *r;
-    if (upper)
-        d->records[d->count++] =
-            (record){.kind = RECORD_FETCH, .cycle = r->cycle, .from = r->to, .to = r->to + 2};
+    const address_map lower_halves = d->lower_halves;
+    record *out = d->records + d->count;
+    for (; r < end; r++) {
+        uint32_t lower = address_map_get(&lower_halves, r->to);
+        if (lower == 0 || r->kind == RECORD_END || is_access(r)) {
+            *out++ = *r;
+            continue;
+        }
+        if (r->kind != RECORD_FETCH || lower == LOWER_PASS)
+            *out++ = *r;
+        *out++ = (record){.kind = RECORD_FETCH, .cycle = r->cycle, .from = r->to, .to = r->to + 2};
+    }
+    d->count = (size_t)(out - d->records);
 }
 
 /* The retire tap fetches nothing: with this it tells when its last silence began. */
@@ -230,7 +241,7 @@ static void add_one_by_one(wire_decoder *d, size_t count)
         } else {
             d->last_cycle = r->cycle;
             if (d->upper_halves)
-                add_with_upper_half(d, r);
+                add_with_upper_halves(d, r, r + 1);
             else
                 d->records[d->count++] = *r;
         }
@@ -247,10 +258,16 @@ static void add_time(wire_decoder *d, uint64_t epoch_cycle)
     settle(d, insert(d, (record){.kind = RECORD_TIME, .cycle = cycle}) + 1);
 }
 
-/* Takes the frame whose records were read into the free part of the buffer. */
+/* Where to read a frame: into the free part of the buffer, if its records are likely to stay. */
+static record *frame_place(wire_decoder *d)
+{
+    return d->two_taps || d->upper_halves ? d->frame_records : d->records + d->count;
+}
+
+/* Takes the frame whose records were read there. */
 static void add_frame(wire_decoder *d, const wire_frame *frame)
 {
-    const record *fresh = d->records + d->count;
+    const record *fresh = frame_place(d);
     const record *last = frame->count > 0 ? &fresh[frame->count - 1] : NULL;
     bool in_sequence = frame->sequence == d->next_sequence;
     /* A frame from the past is a repeat, or another capture's. */
@@ -268,15 +285,19 @@ static void add_frame(wire_decoder *d, const wire_frame *frame)
         d->tells_time && frame->epoch_cycle > d->told_cycle && !frame->has_loss && !d->ended;
     bool in_order = !frame->steps_back && (last == NULL || first_cycle >= d->last_cycle);
     bool ending = d->ended || frame->has_open || (last != NULL && is_silence(d, last));
-    if (gap || tells || ending || !in_order || frame->has_loss || d->two_taps || d->upper_halves) {
-        memcpy(d->frame_records, fresh, frame->count * sizeof *fresh);
+    if (gap || tells || ending || !in_order || frame->has_loss || d->two_taps) {
+        if (fresh != d->frame_records)
+            memcpy(d->frame_records, fresh, frame->count * sizeof *fresh);
         if (gap)
             add_gap(d, 0);
         if (tells)
             add_time(d, frame->epoch_cycle);
         add_one_by_one(d, frame->count);
     } else if (last != NULL) {
-        d->count += frame->count;
+        if (d->upper_halves)
+            add_with_upper_halves(d, fresh, last + 1);
+        else
+            d->count += frame->count;
         d->last_cycle = last->cycle;
     }
 }
@@ -296,7 +317,7 @@ static size_t read_frames(wire_decoder *d, const uint8_t *bytes, size_t size_byt
         const uint8_t *start = used < tail_start ? bytes + used : d->tail + (used - tail_start);
 
         wire_frame frame;
-        bool sound = wire_frame_read(d->hints, start, d->records + d->count, &frame);
+        bool sound = wire_frame_read(d->hints, start, frame_place(d), &frame);
         if (frame.size_bytes > left && !at_end)
             break;
         if (sound && frame.size_bytes <= left) {

@@ -12,16 +12,23 @@
 #define INLINE static inline __attribute__((always_inline))
 
 enum {
-    HINT_USED = 1,
-    HINT_DIRECT = 2,
     CHECK_BYTES = 4,
+    /* The commonest access: the CPU writes a word, in the page of the last. */
+    HEAD_WORD_WRITE = WIRE_HEAD_ACCESS | 1U << WIRE_ACCESS_WRITE | 3U << WIRE_ACCESS_SHAPE,
 };
+
+typedef enum {
+    HINT_FREE,
+    HINT_JUMP,         /* To `target`. */
+    HINT_CALL,         /* Of `target`. */
+    HINT_POINTER_CALL, /* Of no named target. */
+} hint_kind;
 
 typedef struct {
     uint32_t address;
     uint32_t target;
-    uint16_t flags;
-    uint16_t call_bytes; /* 0 if it is no call. */
+    uint32_t back; /* Of a call: its return site, within its page. */
+    uint32_t kind; /* A hint_kind. */
 } hint;
 
 /* Open addressing by the address's own low bits: a jump's target waits on this lookup, and the
@@ -31,12 +38,15 @@ struct wire_hints {
     hint slots[];
 };
 
-INLINE uint32_t find_hint(const wire_hints *hints, uint32_t address)
+INLINE const hint *find_hint(const hint *slots, uint32_t mask, uint32_t address)
 {
-    uint32_t index = (address >> 1) & hints->mask;
-    while (G_UNLIKELY(hints->slots[index].address != address && hints->slots[index].flags != 0))
-        index = (index + 1) & hints->mask;
-    return index;
+    uint32_t index = (address >> 1) & mask;
+    const hint *slot = &slots[index];
+    while (slot->address != address && G_UNLIKELY(slot->kind != HINT_FREE)) {
+        index = (index + 1) & mask;
+        slot = &slots[index];
+    }
+    return slot;
 }
 
 wire_hints *wire_hints_new(const filter *f)
@@ -47,13 +57,14 @@ wire_hints *wire_hints_new(const filter *f)
     for (size_t i = 0; i < f->points->len; i++) {
         const filter_point *point = &g_array_index(f->points, filter_point, i);
         uint32_t origin = wire_points_origin(f, i);
-        if (origin == 0)
+        bool named = (point->flags & FILTER_DIRECT) != 0, calls = origin > WIRE_ORIGIN_JUMP;
+        if (origin == 0 || !(named || calls))
             continue;
-        hints->slots[find_hint(hints, point->address)] = (hint){
+        hints->slots[find_hint(hints->slots, hints->mask, point->address) - hints->slots] = (hint){
             .address = point->address,
             .target = point->target,
-            .flags = (point->flags & FILTER_DIRECT) != 0 ? HINT_USED | HINT_DIRECT : HINT_USED,
-            .call_bytes = (uint16_t)(2 * (origin - WIRE_ORIGIN_JUMP)),
+            .back = (point->address + 2 * (origin - WIRE_ORIGIN_JUMP)) & PAGE_MASK,
+            .kind = calls ? (named ? HINT_CALL : HINT_POINTER_CALL) : HINT_JUMP,
         };
     }
     return hints;
@@ -67,7 +78,8 @@ void wire_hints_free(wire_hints *hints)
 /* What the frame has said so far. */
 typedef struct {
     const uint8_t *next;
-    const wire_hints *hints;
+    const hint *hints;
+    uint32_t hint_mask;
     uint32_t *stack;
     uint32_t target;
     uint32_t access;
@@ -76,6 +88,7 @@ typedef struct {
 } reader;
 
 G_STATIC_ASSERT(WIRE_STACK_BITS == 8);
+G_STATIC_ASSERT(WIRE_HEAD_JUMP == (WIRE_TARGET_NEAR + 1) << WIRE_DISTANCE_BITS);
 
 INLINE uint32_t take(reader *r, unsigned size_bytes)
 {
@@ -104,46 +117,54 @@ INLINE uint32_t take_near(reader *r, uint32_t first)
 INLINE uint32_t take_delta(reader *r)
 {
     uint32_t delta = take(r, 1);
-    if (G_UNLIKELY(delta >= 0x80)) {
-        delta = (delta & 0x7F) | take(r, 1) << 7;
-        if (delta >= 0x4000)
-            delta = (delta & 0x3FFF) | take(r, 1) << 14;
+    if (delta >= 0x80) {
+        delta += (take(r, 1) << 7) - 0x80;
+        if (G_UNLIKELY(delta >= 0x4000))
+            delta += (take(r, 1) << 14) - 0x4000;
     }
     return delta;
 }
 
+/* The target of a jump that is no return. */
+INLINE bool take_target(reader *r, unsigned form, uint32_t from)
+{
+    const hint *known = find_hint(r->hints, r->hint_mask, from);
+    uint32_t kind = known->kind;
+    if (form == WIRE_TARGET_NEAR)
+        r->target = take_near(r, from - (2U << WIRE_TARGET_BACK_BITS));
+    else if (form != WIRE_TARGET_DIRECT)
+        r->target = form == WIRE_TARGET_PAGE ? take_paged(r, from) : take_far(r);
+    else if (G_LIKELY(kind == HINT_CALL || kind == HINT_JUMP))
+        r->target = known->target;
+    else if (kind == HINT_POINTER_CALL)
+        r->target = (from & ~PAGE_MASK) | r->callee;
+    else
+        return false;
+    if (kind >= HINT_CALL) {
+        r->stack[++r->depth] = known->back;
+        if (G_UNLIKELY(kind == HINT_POINTER_CALL))
+            r->callee = r->target & PAGE_MASK;
+    }
+    return true;
+}
+
 INLINE bool read_jump(reader *r, unsigned form, uint32_t from, record *out)
 {
-    uint32_t to = 0;
     uint8_t kind = RECORD_JUMP;
     if (form == WIRE_TARGET_RETURN) {
-        if (r->depth == 0)
+        if (G_UNLIKELY(r->depth == 0))
             return false;
-        to = (from & ~PAGE_MASK) | r->stack[r->depth--];
+        r->target = (from & ~PAGE_MASK) | r->stack[r->depth--];
     } else if (form <= WIRE_TARGET_FAR) {
-        const hint *known = &r->hints->slots[find_hint(r->hints, from)];
-        bool named = (known->flags & HINT_DIRECT) != 0;
-        if (form == WIRE_TARGET_DIRECT) {
-            if (!named && known->call_bytes == 0)
-                return false;
-            to = named ? known->target : (from & ~PAGE_MASK) | r->callee;
-        } else if (form == WIRE_TARGET_NEAR) {
-            to = take_near(r, from - (2U << WIRE_TARGET_BACK_BITS));
-        } else {
-            to = form == WIRE_TARGET_PAGE ? take_paged(r, from) : take_far(r);
-        }
-        if (known->call_bytes != 0) {
-            r->stack[++r->depth] = (from + known->call_bytes) & PAGE_MASK;
-            r->callee = named ? r->callee : to & PAGE_MASK;
-        }
-    } else if (form <= WIRE_TARGET_FETCH) {
-        to = take_near(r, from - (2U << WIRE_TARGET_BACK_BITS));
+        if (G_UNLIKELY(!take_target(r, form, from)))
+            return false;
+    } else if (G_LIKELY(form <= WIRE_TARGET_FETCH)) {
+        r->target = take_near(r, from - (2U << WIRE_TARGET_BACK_BITS));
         kind = form == WIRE_TARGET_STEP ? RECORD_STEP : RECORD_FETCH;
     } else {
         return false;
     }
-    r->target = to;
-    *out = (record){.kind = kind, .from = from, .to = to};
+    *out = (record){.kind = kind, .from = from, .to = r->target};
     return true;
 }
 
@@ -185,18 +206,25 @@ INLINE void read_access(reader *r, unsigned head, record *out)
     *out = access;
 }
 
-/* Reads all of a record but its head, which is not WIRE_HEAD_CLOSE, and its time. */
+/* Reads all of a record but its head and its time. It fails for WIRE_HEAD_CLOSE. Where a branch
+ * gives a form as a constant, the compiler leaves only that form's code. */
 INLINE bool read_record(reader *r, unsigned head, record *out, wire_frame *frame)
 {
     if (G_LIKELY(head < WIRE_HEAD_JUMP)) {
         uint32_t back = 1U << WIRE_DISTANCE_BACK_BITS;
         uint32_t distance = ((head + back) & ((1U << WIRE_DISTANCE_BITS) - 1)) - back;
-        return read_jump(r, head >> WIRE_DISTANCE_BITS, r->target + 2 * distance, out);
+        uint32_t from = r->target + 2 * distance;
+        if (head >= WIRE_TARGET_NEAR << WIRE_DISTANCE_BITS)
+            return read_jump(r, WIRE_TARGET_NEAR, from, out);
+        if (head >= WIRE_TARGET_RETURN << WIRE_DISTANCE_BITS)
+            return read_jump(r, WIRE_TARGET_RETURN, from, out);
+        return read_jump(r, WIRE_TARGET_DIRECT, from, out);
     }
-    if (head < WIRE_HEAD_WHOLE)
+    if (head == HEAD_WORD_WRITE) {
+        read_access(r, HEAD_WORD_WRITE, out);
+    } else if (head < WIRE_HEAD_WHOLE) {
         return read_jump(r, head & 7, take_origin(r, (head >> 3) & 3), out);
-
-    if (head >= WIRE_HEAD_ACCESS) {
+    } else if (head >= WIRE_HEAD_ACCESS) {
         read_access(r, head, out);
     } else if (head < WIRE_HEAD_LOST) {
         read_whole(r, head - WIRE_HEAD_WHOLE, out);
@@ -219,7 +247,7 @@ bool wire_frame_read(const wire_hints *hints, const uint8_t *bytes, record *reco
                      wire_frame *frame)
 {
     uint32_t stack[1U << WIRE_STACK_BITS];
-    reader r = {.next = bytes, .hints = hints, .stack = stack};
+    reader r = {.next = bytes, .hints = hints->slots, .hint_mask = hints->mask, .stack = stack};
     *frame = (wire_frame){0};
     if (take(&r, 1) != WIRE_SYNC_0 || take(&r, 1) != WIRE_SYNC_1) {
         frame->size_bytes = (size_t)(r.next - bytes);
@@ -230,18 +258,18 @@ bool wire_frame_read(const wire_hints *hints, const uint8_t *bytes, record *reco
     epoch = (epoch | (uint64_t)take(&r, 2) << 32) << WIRE_EPOCH_BITS;
 
     record *out = records;
-    uint32_t offset = 0;
+    uint64_t cycle = epoch;
     unsigned head = take(&r, 1);
-    while (head != WIRE_HEAD_CLOSE && out < records + WIRE_FRAME_RECORDS &&
-           read_record(&r, head, out, frame)) {
-        offset += take_delta(&r);
-        out->cycle = epoch | (offset & OFFSET_MASK);
-        out++;
+    while (G_LIKELY(out < records + WIRE_FRAME_RECORDS) && read_record(&r, head, out, frame)) {
+        cycle += take_delta(&r);
+        out++->cycle = cycle;
         head = take(&r, 1);
     }
 
     frame->epoch_cycle = epoch;
-    frame->steps_back = offset > OFFSET_MASK;
+    frame->steps_back = cycle - epoch > OFFSET_MASK;
+    for (record *at = records; frame->steps_back && at < out; at++)
+        at->cycle = epoch | (at->cycle & OFFSET_MASK);
     frame->count = (size_t)(out - records);
     frame->size_bytes = (size_t)(r.next - bytes);
     if (head != WIRE_HEAD_CLOSE)
