@@ -241,7 +241,19 @@ static void close_interrupt(checker *c, const event *e)
                 c->unsure = t->atom->source->name;
 }
 
-static void change_situation(checker *c, const event *e)
+static G_GNUC_NO_INLINE void reschedule(const checker *c, uint64_t cycle)
+{
+    for (guint i = c->now.enlisted->len; i-- > 0;) {
+        monitor *m = c->now.enlisted->pdata[i];
+        monitor_advance(m, cycle);
+        durations_reschedule(m, cycle);
+        m->enlisted = m->lane_count > 0;
+        if (!m->enlisted)
+            g_ptr_array_remove_index_fast(c->now.enlisted, i);
+    }
+}
+
+static inline void change_situation(checker *c, const event *e)
 {
     c->now.closed_cycles = 0;
     c->now.continued = e->kind == EVENT_INTERRUPT && e->continued;
@@ -251,14 +263,16 @@ static void change_situation(checker *c, const event *e)
         ring_push(&c->now.interrupts, e->cycle, e->continued ? ROSTER_NONE : e->task);
     else if (c->now.interrupts.count > 0)
         close_interrupt(c, e);
-    for (guint i = c->now.enlisted->len; i-- > 0;) {
-        monitor *m = c->now.enlisted->pdata[i];
-        monitor_advance(m, e->cycle);
-        durations_reschedule(m, e->cycle);
-        m->enlisted = m->lane_count > 0;
-        if (!m->enlisted)
-            g_ptr_array_remove_index_fast(c->now.enlisted, i);
-    }
+    if (c->now.enlisted->len > 0)
+        reschedule(c, e->cycle);
+}
+
+/* For an event of a task or an interrupt that is wired. */
+G_ALWAYS_INLINE static inline void deliver_by_roster(checker *c, const event *e)
+{
+    if ((SITUATION_EVENTS >> e->kind & 1) != 0)
+        change_situation(c, e);
+    deliver(c, e, e->task);
 }
 
 static void break_off(checker *c, const event *e)
@@ -321,11 +335,12 @@ static void take_doubt(const checker *c, const event *e)
             (monitor_has_formulas(h->m) ? moments_take_unsure : durations_take_unsure)(h, e);
 }
 
-static G_GNUC_NO_INLINE void take_rare(checker *c, const event *e)
+/* Returns the kinds that need only deliver_by_roster, until the roster grows or this is called. */
+static G_GNUC_NO_INLINE uint32_t take_rare(checker *c, const event *e)
 {
     if ((EVENT_BIT(e->kind) & EVENT_DOUBTS) != 0) {
         take_doubt(c, e);
-        return;
+        return 0;
     }
     uint32_t bit = EVENT_BIT(e->kind) & c->wanted;
     if (e->kind == EVENT_TIME)
@@ -333,26 +348,31 @@ static G_GNUC_NO_INLINE void take_rare(checker *c, const event *e)
     if (bit & BORDER_EVENTS)
         break_off(c, e);
     if (bit == 0 || (bit & BORDER_EVENTS))
-        return;
+        return 0;
     for (size_t i = 0; c->rare == UINT32_MAX && i < c->monitor_count; i++)
         if (monitor_has_formulas(&c->monitors[i]))
             moments_resume(&c->monitors[i], e->cycle);
     c->rare = RARE_EVENTS;
-    if (bit & ROSTER_EVENTS)
-        wire_new_tasks(c);
-    if (bit & SITUATION_EVENTS)
-        change_situation(c, e);
-    deliver(c, e, bit & ROSTER_EVENTS ? e->task : e->object);
+    if ((bit & ROSTER_EVENTS) == 0) {
+        deliver(c, e, e->object);
+        return 0;
+    }
+    wire_new_tasks(c);
+    deliver_by_roster(c, e);
+    return c->wanted & ROSTER_EVENTS;
 }
 
 bool checker_take(void *context, const event *events, size_t count)
 {
     checker *c = context;
+    uint32_t wired = 0;
     for (const event *e = events, *end = events + count; e < end; e++) {
-        if (G_UNLIKELY((c->rare >> e->kind & 1) != 0))
-            take_rare(c, e);
-        else
+        if (G_LIKELY((c->rare >> e->kind & 1) == 0))
             deliver(c, e, e->object);
+        else if ((wired >> e->kind & 1) != 0)
+            deliver_by_roster(c, e);
+        else
+            wired = take_rare(c, e);
     }
     if (count > 0)
         c->last_cycle = events[count - 1].cycle;

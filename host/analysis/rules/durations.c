@@ -207,9 +207,17 @@ static void take_exit(hook *h, const event *e)
     monitor_remember(m, e);
 }
 
+/* The exec of a job begins paused. */
+static void take_release(hook *h, const event *e)
+{
+    (h->m->form == RULE_EXEC ? take : take_entry)(h, e);
+}
+
 hook_taker *durations_taker(event_kind kind)
 {
-    return kind == EVENT_ENTER ? take_entry : kind == EVENT_EXIT ? take_exit : take;
+    if (kind == EVENT_EXIT || kind == EVENT_COMPLETE)
+        return take_exit;
+    return kind == EVENT_ENTER ? take_entry : kind == EVENT_RELEASE ? take_release : take;
 }
 
 void durations_take_unsure(const hook *h, const event *e)

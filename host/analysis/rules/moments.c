@@ -332,46 +332,58 @@ static void take_plain_implication(hook *h, const event *e)
     *atom->truth = atom->absent;
 }
 
-/* For a response or a period of bare events, which has no formula to evaluate. */
-G_ALWAYS_INLINE static inline void take_bare(hook *h, const event *e, bool answers, bool requests)
+/* For a response of bare events, which has no formula to evaluate. */
+G_ALWAYS_INLINE static inline void take_bare(hook *h, const event *e, bool answers)
 {
     monitor *m = h->m;
     ring *open = &m->open;
     uint64_t cycle = e->cycle;
     if (G_UNLIKELY(cycle >= m->due_cycle || !concerns(h->touches, e) ||
-                   (requests && open->count == open->capacity) ||
+                   (!answers && open->count == open->capacity) ||
                    (answers && open->count > 0 &&
                     cycle - ring_at(open, open->count - 1)->first < m->window.low_cycles))) {
         take(h, e);
         return;
     }
-    if (answers && open->count > 0) {
+    if (!answers) {
+        ring_push_in_room(open, cycle, ++m->triggers);
+        m->due_cycle = MIN(m->due_cycle, cycle + m->window.high_cycles + 1);
+    } else if (open->count > 0) {
         monitor_measure(m, cycle - ring_at(open, 0)->first);
         if (open->count > 1)
             monitor_measure(m, cycle - ring_at(open, open->count - 1)->first);
         open->count = 0;
         m->due_cycle = LOGIC_NEVER;
     }
-    if (requests) {
-        ring_push_in_room(open, cycle, ++m->triggers);
-        m->due_cycle = MIN(m->due_cycle, cycle + m->window.high_cycles + 1);
-    }
     monitor_remember(m, e);
 }
 
 static void take_request(hook *h, const event *e)
 {
-    take_bare(h, e, false, true);
+    take_bare(h, e, false);
 }
 
 static void take_answer(hook *h, const event *e)
 {
-    take_bare(h, e, true, false);
+    take_bare(h, e, true);
 }
 
+/* For a period of a bare event, which takes the place of the one before. */
 static void take_beat(hook *h, const event *e)
 {
-    take_bare(h, e, true, true);
+    monitor *m = h->m;
+    uint64_t cycle = e->cycle;
+    if (G_UNLIKELY(cycle >= m->due_cycle || m->open.count != 1 || !concerns(h->touches, e) ||
+                   cycle - ring_at(&m->open, 0)->first < m->window.low_cycles)) {
+        take(h, e);
+        return;
+    }
+    pair *last = ring_at(&m->open, 0);
+    monitor_measure(m, cycle - last->first);
+    last->first = cycle;
+    last->second = ++m->triggers;
+    m->due_cycle = MIN(LOGIC_NEVER, cycle + m->window.high_cycles + 1);
+    monitor_remember(m, e);
 }
 
 hook_taker *moments_taker(const hook *h, event_kind kind)
