@@ -307,7 +307,9 @@ static size_t read_frames(wire_decoder *d, const uint8_t *bytes, size_t size_byt
 {
     size_t used = 0;
     size_t tail_start = SIZE_MAX;
-    while (used < size_bytes && d->settled < BATCH_RECORDS && !d->ended) {
+    /* A frame at a time stays in the nearest cache, but records that wait are moved for each batch. */
+    size_t enough = d->two_taps ? BATCH_RECORDS : WIRE_FRAME_RECORDS / 2;
+    while (used < size_bytes && d->settled < enough && !d->ended) {
         size_t left = size_bytes - used;
         if (left < WIRE_FRAME_REACH_BYTES && tail_start == SIZE_MAX) {
             tail_start = used;
