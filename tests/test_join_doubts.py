@@ -91,8 +91,9 @@ def test_a_job_is_one_value_only_where_the_platform_says_how_jobs_start(tmp_path
     elf = twin.build(tmp_path, source)
     assert values_or_refusal(elf, "wide") == [0x800000007]
     text = (ROOT / "sim/platforms/reference.platform").read_text()
-    Path("mute.platform").write_text(text.replace("dma_start", "# dma_start"))
-    assert "dma_start" in values_or_refusal(elf, "wide", "--platform", "mute.platform")
+    for key in ("dma_start", "dma_chains"):
+        Path("mute.platform").write_text(text.replace(key, f"# {key}"))
+        assert key in values_or_refusal(elf, "wide", "--platform", "mute.platform")
 
 
 AFTER_COPIES = """#include <string.h>

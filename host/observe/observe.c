@@ -139,7 +139,7 @@ static filter *plan(const observe_request *request, const code *c, const capture
                          .refused = request->refused,
                          .wait_states = waits != NULL ? waits->value : TIMELINE_USUAL_WAIT_STATES,
                          .wait_states_address = waits != NULL ? waits->register_address : 0,
-                         .dma_start = p->dma_start,
+                         .dma_start = p->no_dma_chains ? p->dma_start : 0,
                          .first_cycle = platform_first_cycle(p)};
     if (!check_unpatched(request, error))
         return NULL;

@@ -203,7 +203,7 @@ static const char *against_platform(const recording *r)
         return "tap";
     if (r->setup.claim_address != 0 && r->setup.claim_address != p->claim_address)
         return "claim";
-    if (r->setup.dma_start != p->dma_start)
+    if (r->setup.dma_start != 0 && r->setup.dma_start != p->dma_start)
         return "dma_start";
     return waits != NULL && r->setup.wait_states != waits->value ? "wait_states" : NULL;
 }
