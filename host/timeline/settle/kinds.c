@@ -3,11 +3,11 @@
  * the handler would have had to do about a fault at that instruction. */
 #include "host/timeline/settle/kinds.h"
 
+#include "extract/sleep.h"
 #include "host/timeline/settle/handlers.h"
 #include "host/timeline/settle/vectors.h"
 
 #define LEAST_SLOTS 8U /* A shorter row of jumps need not be indexed by cause. */
-#define WFI 0x10500073U
 
 /* Sets of exceptions. */
 #define FAULTS_OF_JUMPS (1U << 0)
@@ -171,8 +171,9 @@ static hazard hazard_of(uint32_t word, bool wide)
     case 0x6f:
         return (hazard){0, 0, false};
     case 0x73: /* The code shows an ecall by itself. The first registers are those of the units. */
-        return (hazard){word == WFI || (word & ~0x100000U) == 0x73 ? 0 : FAULTS_OF_DECODING, 0,
-                        funct3 != 0 && word >> 20 < 0x10};
+        return (hazard){word == SLEEP_RISCV_WFI || (word & ~0x100000U) == 0x73 ? 0
+                                                                               : FAULTS_OF_DECODING,
+                        0, funct3 != 0 && word >> 20 < 0x10};
     default:
         return (hazard){FAULTS_OF_DECODING, 0, (word & 0x7f) != 0x0f};
     }
