@@ -69,12 +69,16 @@ static fault gather(counts *k, source_function *f, uint32_t node, bool copies, G
 static char *explain_doubt(const outline *o)
 {
     const outline_node *hider = &o->nodes[o->hider];
+    if (hider->hides & HIDES_EDIT)
+        return g_strdup_printf("line %u is laid out as if it were in another block, so a brace may "
+                               "have moved since the build; mend its margin and build again, or "
+                               "build with -O0, or watch an address",
+                               outline_line(o, hider->first));
     return g_strdup_printf(
         hider->hides & HIDES_UNKNOWN
             ? "line %u may hide a jump or a loop, in a macro whose definition was not found, or "
-              "whose header has changed since the build; build its file with -g3 (Clang: "
-              "-fdebug-macro), which records each macro, or with -O0, or "
-              "watch an address"
+              "which -D, another header or an edit may have replaced; build its file with -g3 "
+              "(Clang: -fdebug-macro), which records each macro, or with -O0, or watch an address"
             : "a macro or a directive at line %u may hide a jump or a loop; build its file with "
               "-O0, or watch an address",
         outline_line(o, hider->first));
@@ -98,6 +102,11 @@ static char *explain(fault f, const source_file *file, bool copies)
     };
     if (f == FAULT_NONE)
         return NULL;
+    if (f == FAULT_NO_SOURCE && file->misfit != 0)
+        return g_strdup_printf(
+            "its count is checked against its source, and line %u of %s does not "
+            "fit the image; build again, or watch an address",
+            file->misfit, file->path);
     if (f == FAULT_NO_SOURCE && file->changed)
         return g_strdup_printf("its count is checked against its source, and %s has changed since "
                                "the build, by its check sum or its time; build again, or watch an "

@@ -203,8 +203,7 @@ static void add_entry(dwarf_reader *r, library_die *die, uint32_t parent, int de
     if (tag == 0 || key <= r->last_key || depth > MAX_DEPTH)
         reader_give_up();
     r->last_key = key;
-    if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site || tag == DW_TAG_label ||
-        takes_room(die, tag))
+    if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site || takes_room(die, tag))
         return;
     attributes a = {.r = r, .e = {.key = key, .parent = parent, .tag = (uint16_t)tag}};
     uint32_t index = entry_count(r);

@@ -225,7 +225,8 @@ static unsigned flags_of(const library_unit *unit)
     char level = level_of(producer);
     bool scalar = strstr(producer, " -fno-tree-vectorize") ||
                   (strchr("01gsz", level) && !strstr(producer, "vectorize"));
-    return (level == '0' ? ROW_UNOPTIMISED : 0U) | (scalar ? ROW_SCALAR : 0U);
+    return (level == '0' ? ROW_UNOPTIMISED : 0U) | (level == 'g' ? ROW_BRANCHES : 0U) |
+           (scalar ? ROW_SCALAR : 0U);
 }
 
 void reader_add_lines(dwarf_reader *r)
@@ -249,6 +250,7 @@ void reader_add_lines(dwarf_reader *r)
         }
     }
     unsigned flags = flags_of(r->unit);
+    flags |= producer && strncmp(producer, "GNU C++", 7) == 0 ? ROW_CXX : 0U;
     flags |= marked && !(flags & ROW_UNOPTIMISED) ? ROW_MARKED : 0U;
     for (size_t i = first; i < end; i++)
         rows[i].flags |= (uint16_t)flags;

@@ -118,13 +118,19 @@ void reader_add_macros(dwarf_reader *r)
 {
     uint32_t unit = reader_text(r, r->unit->folder, r->unit->name);
     listing o = {.r = r};
-    bool whole = r->unit->macros_section && add_list(&o, unit, 0);
-    /* A linker may leave 0 for a list that it has discarded. Lists in lists are not followed. */
+    bool readable = r->unit->macros_section && add_list(&o, unit, 0);
+    /* A linker leaves 0 for a list that it has discarded, with the first unit that shared it. Lists
+     * in lists are not followed. */
     size_t size_bytes = o.imports.size_bytes;
-    for (size_t i = 0; whole && i < size_bytes / sizeof(uint64_t); i++) {
+    bool lost = false;
+    for (size_t i = 0; readable && i < size_bytes / sizeof(uint64_t); i++) {
         uint64_t offset = ((const uint64_t *)(void *)o.imports.bytes)[i];
-        whole = offset != 0 && add_list(&o, unit, offset) && o.imports.size_bytes == size_bytes;
+        lost |= offset == 0;
+        readable =
+            offset == 0 || (add_list(&o, unit, offset) && o.imports.size_bytes == size_bytes);
     }
-    if (!whole)
-        reader_add_source(r, (dwarf_entry){.tag = SOURCES_NO_MACROS, .file = unit});
+    if (!readable || lost)
+        reader_add_source(
+            r,
+            (dwarf_entry){.tag = readable ? SOURCES_LOST_MACROS : SOURCES_NO_MACROS, .file = unit});
 }

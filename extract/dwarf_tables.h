@@ -67,6 +67,8 @@ enum {
     ROW_SCALAR = 1 << 5, /* Its compiler's options rule out vectorised loops. */
     ROW_ASSEMBLY = 1 << 6,
     ROW_AFTER_MARK = 1 << 7, /* From GCC, at the address of a statement's row before it. */
+    ROW_CXX = 1 << 8,        /* From GCC's compiler of C++. */
+    ROW_BRANCHES = 1 << 9,   /* From -Og, which turns no branch into arithmetic. */
 };
 
 typedef struct {
@@ -87,7 +89,8 @@ typedef enum {
 enum {
     SOURCES_SUM = 1, /* `name` is the MD5 sum of `file`, in hexadecimal. */
     SOURCES_MACROS,  /* The unit `file` saw the definitions in `size_bytes` of texts from `name`. */
-    SOURCES_NO_MACROS, /* The unit `file` has recorded none, or not all. */
+    SOURCES_NO_MACROS,   /* The unit `file` has recorded none that can be read. */
+    SOURCES_LOST_MACROS, /* The linker has discarded some of its lists. */
 };
 
 typedef struct {

@@ -21,14 +21,16 @@ typedef struct {
 
 /* An access, in the source. */
 typedef struct {
-    body *b;          /* Or NULL. */
-    guint first, end; /* Its token, or with no column those of its line. None without a line. */
-    bool paired;      /* The access before or after it has the same position and direction. */
+    body *b;              /* Or NULL. */
+    guint first, end;     /* Its token, or with no column those of its line. None without a line. */
+    uint32_t moved_bytes; /* By all the accesses with its position and direction. */
+    bool paired;          /* The access before or after it has the same position and direction. */
 } site;
 
 /* The operands that an access may be from. */
 typedef struct {
     guint count, masked;
+    uint32_t known_bytes; /* The sum of their sizes. */
     uint8_t bits, most_bits;
     bool opaque, unknown, varies;
 } tally;
@@ -190,6 +192,7 @@ static site site_of(extents *x, const dwarf_entry *scope, uint32_t address)
 static void count(tally *sum, const operand *o)
 {
     sum->count++;
+    sum->known_bytes += o->most_bits < UINT8_MAX ? o->most_bits / 8U : 0;
     sum->masked += o->masks;
     sum->varies |= o->masks && o->varies;
     sum->opaque |= o->opaque;
@@ -266,6 +269,15 @@ static void count_volatile(extents *x, tally *sum, const code_function *f, const
     }
 }
 
+static bool has_hearsay(const site *s)
+{
+    const source_file *f = s->b->file;
+    for (guint i = s->first; i < s->end; i++)
+        if (tokens_is_name(&f->tokens, i) && hidden_is_hearsay(f->macros, &f->tokens, i))
+            return true;
+    return false;
+}
+
 static extent judge(extents *x, const code_function *f, unsigned flags, const extents_access *a,
                     const site *s)
 {
@@ -280,6 +292,8 @@ static extent judge(extents *x, const code_function *f, unsigned flags, const ex
     if (sum.count == 0) {
         site around = statement_of(*s);
         count_among(&sum, &around, a->stores, true);
+        /* What looks like a constant may have been an access. */
+        sum.unknown |= has_hearsay(s) || (s->moved_bytes > sum.known_bytes && has_hearsay(&around));
     }
     bool optimised = !(flags & ROW_UNOPTIMISED);
     bool repeats = optimised && (s->b->uses.loops || a->scope ||
@@ -290,6 +304,21 @@ static extent judge(extents *x, const code_function *f, unsigned flags, const ex
         sum.bits = MIN(sum.bits, OPERAND_WIDEST_BITS / 2);
     return (extent){a->address, sum.unknown ? CODE_NONE : a->address, sum.bits,
                     optimised ? 0 : sum.most_bits, sum.count == 1 && !sum.opaque && !repeats};
+}
+
+static void add_up_bytes(site *sites, const extents_access *accesses, guint count)
+{
+    /* Sites of different functions that share a sum only make it greater. */
+    g_autoptr(GHashTable) sums = g_hash_table_new(NULL, NULL);
+    for (int pass = 0; pass < 2; pass++) {
+        for (guint i = 0; i < count; i++) {
+            void *key = GUINT_TO_POINTER(2 * sites[i].first + accesses[i].stores);
+            sites[i].moved_bytes = GPOINTER_TO_UINT(g_hash_table_lookup(sums, key));
+            if (pass == 0)
+                g_hash_table_insert(
+                    sums, key, GUINT_TO_POINTER(sites[i].moved_bytes + accesses[i].size_bytes));
+        }
+    }
 }
 
 void extents_read(extents *x, const code_function *f, const extents_access *accesses, guint count,
@@ -304,6 +333,7 @@ void extents_read(extents *x, const code_function *f, const extents_access *acce
         if (sites[i].b && !sites[i].b->misfit)
             count_among(&(tally){0}, &sites[i], accesses[i].stores, false);
     }
+    add_up_bytes(sites, accesses, count);
     for (guint i = 1; i < count; i++)
         if (sites[i].b == sites[i - 1].b && sites[i].first == sites[i - 1].first &&
             accesses[i].stores == accesses[i - 1].stores)

@@ -21,6 +21,7 @@ void extents_free(extents *x);
 /* A load or a store. `scope` is its inlined copy, or NULL. */
 typedef struct {
     uint32_t address;
+    uint8_t size_bytes;
     bool stores;
     const void *scope;
 } extents_access;

@@ -210,7 +210,7 @@ static void take_unexplained(scan *s, guint i)
     s->sum->is_bare |= i == s->first;
 }
 
-static bool is_qualified(const tokens *t, guint i)
+bool hidden_is_member(const tokens *t, guint i)
 {
     return is_among(t, i - 1, ". struct union enum") ||
            (tokens_is(t, i - 1, ">") && tokens_is(t, i - 2, "-")) ||
@@ -232,7 +232,7 @@ static void take_name(scan *s, guint i)
     bool expands = used->is_macro && used != s->own;
     if (expands)
         take_macro(s, i, used);
-    if (used->is_bare && used != s->own && !is_qualified(t, i) &&
+    if (used->is_bare && used != s->own && !hidden_is_member(t, i) &&
         (used->is_macro || !includes_declare(&s->m->files, name)))
         take_unexplained(s, i);
     if (s->sum->callees && !expands && (is_called || !used->is_variable))
@@ -384,7 +384,7 @@ static const summary *summary_of(hidden *m, const token *name)
     sum->is_bare = !sum->is_macro && !e && !sum->has_symbol && !is_builtin(text);
     sum->callees = sum->is_macro ? new_counts() : NULL;
     sum->hides = sum->is_macro && m->depth >= DEEPEST ? HIDES_ANYTHING : 0;
-    if (!m->files.complete && includes_hold_of(definitions) == INCLUDES_DEFAULT)
+    if (!m->files.complete && includes_are_defaults(definitions))
         sum->hides |= HIDES_UNKNOWN;
     m->depth++;
     for (guint i = 0; i < definitions->len && m->depth <= DEEPEST; i++)
@@ -399,6 +399,29 @@ unsigned hidden_flow(hidden *m, const tokens *t, guint first, guint end)
     summary sum = {0};
     run(&(scan){m, t, first, end, .sum = &sum});
     return sum.hides | (sum.jumps > 1 ? HIDES_ANYTHING : 0U);
+}
+
+bool hidden_is_recorded(const hidden *m)
+{
+    return m->files.recorded;
+}
+
+bool hidden_may_expand(hidden *m, const tokens *t, guint i)
+{
+    if (is_among(t, i, "if else do for while switch case default break continue return goto"))
+        return false;
+    const summary *sum = summary_of(m, &t->at[i]);
+    if (sum->is_macro || !sum->is_bare || hidden_is_member(t, i))
+        return sum->is_macro;
+    g_autofree char *name = g_strndup(t->at[i].text, t->at[i].length);
+    const GArray *functions = debug_functions(m->img);
+    uint32_t count = 0;
+    return !m->files.recorded && !(functions && debug_named(functions, name, &count));
+}
+
+bool hidden_is_hearsay(hidden *m, const tokens *t, guint i)
+{
+    return !includes_know(&m->files, &t->at[i]) && hidden_may_expand(m, t, i);
 }
 
 unsigned hidden_by(hidden *m, const token *name)

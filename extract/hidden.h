@@ -15,6 +15,7 @@ enum {
     HIDES_ACCESS = 1 << 7,     /* To memory that is not volatile. */
     HIDES_CALL = 1 << 8,
     HIDES_INLINED = 1 << 9, /* A call of what has no symbol, or through a pointer. */
+    HIDES_EDIT = 1 << 10,   /* Its place in the text suggests that a brace has moved. */
     HIDES_HARMLESS = HIDES_BRANCH | HIDES_ACCESS | HIDES_CALL | HIDES_INLINED,
     HIDES_JUMP = HIDES_RETURN | HIDES_BREAK | HIDES_CONTINUE,
 };
@@ -28,7 +29,19 @@ void hidden_free(hidden *m);
 /* What the tokens in [first, end) hide. More than one jump counts as HIDES_ANYTHING. */
 unsigned hidden_flow(hidden *m, const tokens *t, guint first, guint end);
 
-/* The same for one name, if it is a macro; or else 0. */
+/* Whether the image has recorded the macros as they were compiled. */
+bool hidden_is_recorded(const hidden *m);
+
+/* Whether the name at `i` is a macro or, with no record, is nothing that the image knows. */
+bool hidden_may_expand(hidden *m, const tokens *t, guint i);
+
+/* The same with no record. Then -D, another header or an edit may have made it anything. */
+bool hidden_is_hearsay(hidden *m, const tokens *t, guint i);
+
+/* Whether the name at `i` is a member or a tag, or has a scope or is one. */
+bool hidden_is_member(const tokens *t, guint i);
+
+/* As hidden_flow for one name, if it is a macro; or else 0. */
 unsigned hidden_by(hidden *m, const token *name);
 
 /* The most calls of a function that the tokens may hold. */

@@ -3,7 +3,6 @@
 #include "extract/includes.h"
 
 #include "extract/outline.h"
-#include "extract/provenance.h"
 
 #define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 #define MOST_CONDITION_BYTES 4096
@@ -70,9 +69,9 @@ static provenance *provenance_of(includes *k)
     return k->origin ? k->origin : (k->origin = provenance_new(k->img));
 }
 
-char *includes_read_text(includes *k, const char *path, bool *changed)
+char *includes_read_text(includes *k, const char *path, provenance_verdict *verdict)
 {
-    return provenance_read(provenance_of(k), path, changed);
+    return provenance_read(provenance_of(k), path, verdict);
 }
 
 /* What follows a directive's word; or an empty token, if it is another directive. */
@@ -162,7 +161,7 @@ static header *header_at(includes *k, const char *name)
     header *h = g_hash_table_lookup(k->headers, path);
     if (h)
         return h;
-    h = new_header(includes_read_text(k, path, NULL));
+    h = new_header(includes_read_text(k, path, &(provenance_verdict){0}));
     h->folder = g_path_get_dirname(path);
     g_hash_table_insert(k->headers, g_steal_pointer(&path), h);
     return h;
@@ -259,14 +258,17 @@ static void find_included(includes *k, header *h)
     }
 }
 
-/* Where the image has recorded the macros, the files are good only for what they declare. */
+/* Where the image has recorded all macros, the files are good only for what they declare. */
 static void add_records(includes *k, const GPtrArray *paths, include_set *set, GHashTable *seen)
 {
-    g_autoptr(GPtrArray) texts = provenance_macros(provenance_of(k), paths);
+    bool whole = false;
+    g_autoptr(GPtrArray) texts = provenance_macros(provenance_of(k), paths, &whole);
+    set->first_record = set->files->len;
     if (!texts)
         return;
-    set->complete = true;
-    set->first_definer = set->files->len;
+    set->recorded = whole;
+    set->complete |= whole;
+    set->first_definer = whole ? set->files->len : 0;
     for (guint i = 0; i < texts->len; i++) {
         header *h = g_hash_table_lookup(k->records, texts->pdata[i]);
         if (!h)
@@ -279,7 +281,7 @@ static void add_records(includes *k, const GPtrArray *paths, include_set *set, G
 
 include_set includes_follow(includes *k, const GPtrArray *paths)
 {
-    include_set set = {g_ptr_array_new(), true, 0};
+    include_set set = {g_ptr_array_new(), .complete = true};
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < paths->len; i++) {
         const char *path = provenance_locate(paths->pdata[i], G_FILE_TEST_IS_REGULAR);
@@ -309,16 +311,24 @@ void includes_definitions(const include_set *set, const token *name, GArray *fou
     }
 }
 
-includes_hold includes_hold_of(const GArray *definitions)
+bool includes_know(const include_set *set, const token *name)
 {
-    includes_hold hold = INCLUDES_FIXED;
+    for (guint i = set->first_record; i < set->files->len && !set->recorded; i++)
+        if (g_hash_table_contains(((header *)set->files->pdata[i])->defined, name))
+            return true;
+    return set->recorded;
+}
+
+bool includes_are_defaults(const GArray *definitions)
+{
+    bool gives_way = false;
     for (guint i = 0; i < definitions->len; i++) {
         const token *d = &ITEMS(definitions, token)[i];
         if (!d->optional)
-            return INCLUDES_FIXED;
-        hold = MAX(hold, d->unsure ? INCLUDES_DEFAULT : INCLUDES_CONDITIONAL);
+            return false;
+        gives_way |= d->unsure;
     }
-    return hold;
+    return gives_way;
 }
 
 void includes_matching(const include_set *set, const char *glob, GArray *found)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "extract/debug.h"
+#include "extract/provenance.h"
 #include "extract/tokens.h"
 
 typedef struct includes includes;
@@ -12,22 +13,17 @@ typedef struct includes includes;
 typedef struct {
     GPtrArray *files;
     bool complete;       /* Each was found, or is a header of the language's own library. */
+    bool recorded;       /* The image has all its macros, as they were compiled. */
+    guint first_record;  /* The files from here on are what the image has of them. */
     guint first_definer; /* The macros of the files before this one do not count. */
 } include_set;
-
-/* How firmly the definitions that were found hold a macro. */
-typedef enum {
-    INCLUDES_FIXED,
-    INCLUDES_CONDITIONAL, /* Each lies in an #if. */
-    INCLUDES_DEFAULT,     /* And one gives way to any earlier one, as from -D. */
-} includes_hold;
 
 includes *includes_new(image *img);
 void includes_free(includes *k);
 image *includes_image(const includes *k);
 
 /* As provenance_read. */
-char *includes_read_text(includes *k, const char *path, bool *changed);
+char *includes_read_text(includes *k, const char *path, provenance_verdict *verdict);
 
 /* `k` owns the files, and the caller the array of them. */
 include_set includes_follow(includes *k, const GPtrArray *paths);
@@ -35,8 +31,12 @@ include_set includes_follow(includes *k, const GPtrArray *paths);
 /* Adds to `found`, which is of token, the text of each #define from its name on. */
 void includes_definitions(const include_set *set, const token *name, GArray *found);
 
-/* For the result of the above. */
-includes_hold includes_hold_of(const GArray *definitions);
+/* Whether the image shows what a name meant to the preprocessor. */
+bool includes_know(const include_set *set, const token *name);
+
+/* For the result of includes_definitions: whether each lies in an #if, and one gives way to any
+ * earlier one. */
+bool includes_are_defaults(const GArray *definitions);
 
 /* Adds to `found`, which is of token, the name of each macro that a glob matches. */
 void includes_matching(const include_set *set, const char *glob, GArray *found);

@@ -131,8 +131,10 @@ static gboolean is_like(const void *one, const void *other)
     return a->body == b->body;
 }
 
-/* What -D, or a header that was not found, may have put in place of a macro; or NULL. A constant is
- * taken to remain one, and a qualifier too. Anything else becomes a name that nothing explains. */
+/* What -D, another header or an edit may have put in place of a macro; or NULL. A constant is taken
+ * to remain an operand, and a qualifier one too. Anything else becomes a name that nothing
+ * explains.
+ */
 static definition *stand_in(macros *m, const definition *d)
 {
     bool is_constant = d->body == 0 && d->words->len > 0;
@@ -157,7 +159,8 @@ static const GPtrArray *definitions_of(macros *m, const char *name)
     g_hash_table_insert(m->chosen->known, (void *)name,
                         all = g_ptr_array_new_with_free_func(free_definition));
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(token));
-    includes_definitions(&m->chosen->headers, &(token){name, .length = strlen(name)}, found);
+    const token key = {name, .length = strlen(name)};
+    includes_definitions(&m->chosen->headers, &key, found);
     for (guint i = 0; i < found->len; i++) {
         definition *d = read_definition(m, name, &ITEMS(found, token)[i]);
         if (all->len <= DEEPEST && g_ptr_array_find_with_equal_func(all, d, is_like, NULL))
@@ -165,11 +168,9 @@ static const GPtrArray *definitions_of(macros *m, const char *name)
         else
             g_ptr_array_add(all, d);
     }
-    definition *other =
-        includes_hold_of(found) >=
-                (m->chosen->headers.complete ? INCLUDES_DEFAULT : INCLUDES_CONDITIONAL)
-            ? stand_in(m, all->pdata[0])
-            : NULL;
+    definition *other = all->len > 0 && !includes_know(&m->chosen->headers, &key)
+                            ? stand_in(m, all->pdata[0])
+                            : NULL;
     if (other)
         g_ptr_array_add(all, other);
     return all->len > 0 ? all : NULL;

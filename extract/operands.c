@@ -340,6 +340,7 @@ static term read_name(reader *r)
     /* It may be a macro that was not found, and at the start of a statement the head of a loop. */
     add_both(r, i, 0, true);
     r->out.loops |= is(r, i - 1, "; { } ) : else") && !is(r, past(r, r->at), ";");
+    r->out.loops |= is(r, i - 1, "@") && (is_name(r, i + 2) || is(r, i + 2, "{ * ( ++ --"));
     return (term){0};
 }
 

@@ -3,14 +3,18 @@
  * continue gets a way for it. Anything more puts the rest of the outline in doubt. */
 #include "extract/outline.h"
 
+#include "extract/testimony.h"
+
 #define DEEPEST 256
 
 /* Where the statement in hand can jump to. The lists are of the nodes that do. */
 typedef struct {
     GArray *breaks, *continues;
     uint32_t loop, choice;
+    guint reach;
     bool *has_default;
     int depth;
+    guint nesting;
 } scope;
 
 typedef struct {
@@ -65,7 +69,9 @@ static uint32_t add(reader *r, node_kind kind, guint first, guint end, const sco
                          new_list(),
                          .meeting = NODE_NONE,
                          .loop = s->loop,
-                         .test = NODE_NONE};
+                         .test = NODE_NONE,
+                         .reach = s->reach,
+                         .nesting = s->nesting};
     node.hides = n > NODE_ENTRY ? hidden_in(r, node.first, node.end) : 0;
     g_array_append_val(r->nodes, node);
     lead_to(r, n);
@@ -93,14 +99,24 @@ static char *name_at(const reader *r, guint i)
 
 static guint read_statement(reader *r, guint i, scope s);
 
+/* Reads the statement that a break would leave. */
+static guint read_body(reader *r, guint i, scope s)
+{
+    s.nesting++;
+    s.reach = tokens_is(r->t, i, "{") ? r->t->at[i].partner : find(r, i, r->end, ";");
+    return read_statement(r, i, s);
+}
+
 static guint read_if(reader *r, guint i, scope s)
 {
     guint body = tokens_past(r->t, find(r, i, r->end, "("));
     uint32_t choice = add(r, NODE_CHOICE, i, body, &s);
+    s.nesting++;
     i = read_statement(r, body, s);
     g_autoptr(GArray) done = new_list();
     move(r->open, done);
     g_array_append_val(r->open, choice);
+    s.nesting -= tokens_is(r->t, i + 1, "if") && r->t->at[i + 1].line == r->t->at[i].line;
     if (tokens_is(r->t, i, "else"))
         i = read_statement(r, i + 1, s);
     move(done, r->open);
@@ -114,6 +130,7 @@ static guint read_governed(reader *r, guint i, guint body, scope s)
     g_autoptr(GArray) leaving = new_list();
     s.breaks = s.breaks ? s.breaks : leaving;
     s.continues = s.continues ? s.continues : leaving;
+    s.nesting++;
     i = read_statement(r, body, s);
     move(leaving, r->open);
     g_array_append_val(r->open, macro);
@@ -135,7 +152,7 @@ static guint read_switch(reader *r, guint i, scope s)
     s.breaks = breaks;
     s.has_default = &has_default;
     g_array_set_size(r->open, 0);
-    i = read_statement(r, body, s);
+    i = read_body(r, body, s);
     move(breaks, r->open);
     if (!has_default)
         g_array_append_val(r->open, s.choice);
@@ -161,7 +178,7 @@ static guint read_loop(reader *r, guint i, scope s)
     s.continues = continues;
     s.loop = add(r, NODE_LOOP, i, test, &s);
     uint32_t decides = add(r, kind_of_test(r, test, step), test, step, &s);
-    i = read_statement(r, close + 1, s);
+    i = read_body(r, close + 1, s);
     move(continues, r->open);
     add(r, NODE_PLAIN, step, close, &s);
     lead_to(r, decides);
@@ -180,7 +197,7 @@ static guint read_do(reader *r, guint i, scope s)
     s.continues = continues;
     s.loop = add(r, NODE_LOOP, i, i + 1, &s);
     uint32_t top = add(r, NODE_PLAIN, i, i, &s);
-    i = read_statement(r, i + 1, s);
+    i = read_body(r, i + 1, s);
     move(continues, r->open);
     r->failed |= !tokens_is(r->t, i, "while") || !tokens_is(r->t, i + 1, "(");
     guint end = tokens_past(r->t, i + 1);
@@ -286,6 +303,8 @@ static guint read_statement(reader *r, guint i, scope s)
         return i + 1;
     if (tokens_is(t, i, "{")) {
         guint close = t->at[i].partner;
+        s.nesting += s.depth > 1 && t->at[i - 1].line < t->at[i].line &&
+                     tokens_among(&t->at[i - 1], "; { }");
         for (i++; i < MIN(close, r->end);) {
             guint next = read_statement(r, i, s);
             i = MAX(next, i + 1);
@@ -403,7 +422,7 @@ bool outline_read(outline *o, hidden *m)
                 gotos,
                 labels,
                 .end = o->close + 1};
-    const scope outermost = {.loop = NODE_NONE};
+    const scope outermost = {.loop = NODE_NONE, .reach = o->close};
     add(&r, NODE_PLAIN, 0, 0, &outermost);
     g_array_set_size(open, 0);
     add(&r, NODE_PLAIN, o->close, o->close + 1, &outermost);
@@ -423,8 +442,11 @@ bool outline_read(outline *o, hidden *m)
     if (r.failed)
         return false;
     find_meetings(o);
+    testimony_doubt_macros(o);
+    if (!o->proven)
+        testimony_doubt_layout(o);
     find_doubts(o, labels);
-    return true;
+    return o->proven || testimony_agrees(o);
 }
 
 static void outline_clear(outline *o)

@@ -2,7 +2,7 @@
 /* The flow of control between the statements of one function, as its source text has it. */
 #pragma once
 
-#include "extract/hidden.h"
+#include "extract/claims.h"
 
 #define NODE_NONE UINT32_MAX
 #define OUTLINE_MOST_NEIGHBOURS 32 /* How far a straight run of statements is followed. */
@@ -33,6 +33,8 @@ typedef struct {
     uint32_t loop;    /* The NODE_LOOP of the innermost loop that repeats it, or NODE_NONE. */
     uint32_t test;    /* Of a NODE_LOOP. */
     guint loop_end;   /* Of a NODE_LOOP, or a macro that may be one: the token after it all. */
+    guint reach;      /* The token that ends the body of its innermost loop, switch or function. */
+    guint nesting;    /* How many statements govern it. An `else if` adds none. */
     unsigned hides;   /* HIDES_ flags, but for those that its ways account for. */
 } outline_node;
 
@@ -43,6 +45,10 @@ typedef struct {
     uint32_t count;
     uint32_t *owners; /* For each token from `first` on: its node, or NODE_NONE. */
     hidden *macros;
+    /* Of its file, for the caller of outline_read to set. A check sum has vouched for what is
+     * `proven`. */
+    claims *claims;
+    bool proven;
     /* From `first_doubtful` on, the ways may be wrong, because of what node `hider` hides. Both are
      * NODE_NONE if all is in sight. */
     uint32_t first_doubtful, hider;
@@ -51,7 +57,8 @@ typedef struct {
 /* Of outline: the functions that a text defines, in order, with no nodes yet. */
 GArray *outline_list(const tokens *text);
 
-/* Adds the nodes. Fails where the statements nest too deeply, or a jump leads nowhere. */
+/* Adds the nodes. Fails where the statements nest too deeply, where a jump leads nowhere, or
+ * where they cannot be those that were compiled. */
 bool outline_read(outline *o, hidden *m);
 
 /* The node of the token that starts at a position, or NODE_NONE. */

@@ -85,24 +85,26 @@ void provenance_free(provenance *p)
     g_free(p);
 }
 
-static bool has_changed(const provenance *p, const char *path, const GStatBuf *facts,
-                        const char *text, size_t size_bytes)
+static provenance_verdict judge(const provenance *p, const char *path, const GStatBuf *facts,
+                                const char *text, size_t size_bytes)
 {
     g_autofree char *key = g_canonicalize_filename(path, NULL);
     const char *recorded = g_hash_table_lookup(p->sums, key);
     if (recorded) {
         g_autofree char *sum =
             g_compute_checksum_for_data(G_CHECKSUM_MD5, (const guchar *)text, size_bytes);
-        return strcmp(sum, recorded) != 0;
+        return strcmp(sum, recorded) == 0 ? PROVENANCE_PROVEN : PROVENANCE_CHANGED;
     }
     struct timespec built = p->img->written;
-    return built.tv_sec != 0 &&
-           (facts->st_mtim.tv_sec != built.tv_sec ? facts->st_mtim.tv_sec > built.tv_sec
-                                                  : facts->st_mtim.tv_nsec > built.tv_nsec);
+    bool is_newer = built.tv_sec != 0 && (facts->st_mtim.tv_sec != built.tv_sec
+                                              ? facts->st_mtim.tv_sec > built.tv_sec
+                                              : facts->st_mtim.tv_nsec > built.tv_nsec);
+    return is_newer ? PROVENANCE_CHANGED : PROVENANCE_UNPROVEN;
 }
 
-char *provenance_read(const provenance *p, const char *path, bool *changed)
+char *provenance_read(const provenance *p, const char *path, provenance_verdict *verdict)
 {
+    *verdict = PROVENANCE_MISSING;
     GStatBuf facts;
     g_autofree char *text = NULL;
     size_t size_bytes = 0;
@@ -110,11 +112,9 @@ char *provenance_read(const provenance *p, const char *path, bool *changed)
     if (!path || g_stat(path, &facts) != 0 || facts.st_size > LIMIT_BYTES ||
         !g_file_get_contents(path, &text, &size_bytes, NULL))
         return NULL;
-    if (has_changed(p, path, &facts, text, size_bytes)) {
-        if (changed)
-            *changed = true;
+    *verdict = judge(p, path, &facts, text, size_bytes);
+    if (*verdict == PROVENANCE_CHANGED)
         return NULL;
-    }
     if (g_str_has_prefix(text, "\xef\xbb\xbf"))
         memmove(text, text + 3, strlen(text + 3) + 1);
     return g_steal_pointer(&text);
@@ -134,19 +134,26 @@ static char *directives_of(provenance *p, const dwarf_entry *e)
     return text;
 }
 
-GPtrArray *provenance_macros(provenance *p, const GPtrArray *paths)
+GPtrArray *provenance_macros(provenance *p, const GPtrArray *paths, bool *whole)
 {
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    const dwarf_entry *unit = NULL;
+    bool has_several = false;
+    *whole = true;
     for (guint i = 0; i < paths->len; i++) {
         g_autofree char *path = g_canonicalize_filename(paths->pdata[i], "/");
         const GPtrArray *all = g_hash_table_lookup(p->units, path);
         for (guint k = 0; all && k < all->len; k++) {
             const dwarf_entry *e = all->pdata[k];
-            if (e->tag != SOURCES_MACROS)
+            if (e->tag == SOURCES_NO_MACROS)
                 return NULL;
+            *whole &= e->tag != SOURCES_LOST_MACROS;
+            has_several |= unit && unit->file != e->file;
+            unit = e;
             if (e->size_bytes > 0)
                 g_ptr_array_add(texts, directives_of(p, e));
         }
     }
-    return texts->len > 0 ? g_steal_pointer(&texts) : NULL;
+    /* What one unit has kept does not show what another has lost. */
+    return texts->len > 0 && (*whole || !has_several) ? g_steal_pointer(&texts) : NULL;
 }

@@ -12,10 +12,18 @@ void provenance_free(provenance *p);
 /* The path itself, or the longest end of it that exists in the current folder; or NULL. */
 const char *provenance_locate(const char *path, GFileTest kind);
 
-/* Locates and reads a file. The caller owns the result, which is NULL if that fails, or if the file
- * is not the one that was compiled. That sets `*changed`, which may be NULL. */
-char *provenance_read(const provenance *p, const char *path, bool *changed);
+typedef enum {
+    PROVENANCE_MISSING,
+    PROVENANCE_CHANGED,  /* Its check sum differs or, with none, it is newer than the image. */
+    PROVENANCE_UNPROVEN, /* It has no check sum, and is not newer. */
+    PROVENANCE_PROVEN,
+} provenance_verdict;
+
+/* Locates and reads a file. The caller owns the result, which is NULL if the file is missing or has
+ * changed. */
+char *provenance_read(const provenance *p, const char *path, provenance_verdict *verdict);
 
 /* Of const char: each #define that the compiler saw in those of `paths` that are units, as texts
- * that `p` owns and units share. NULL unless it recorded them all. The caller owns the array. */
-GPtrArray *provenance_macros(provenance *p, const GPtrArray *paths);
+ * that `p` owns and units share. NULL unless each has a record. Clears `*whole` if the linker
+ * has discarded a part of that. The caller owns the array. */
+GPtrArray *provenance_macros(provenance *p, const GPtrArray *paths, bool *whole);

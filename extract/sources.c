@@ -3,6 +3,7 @@
 #include "extract/sources.h"
 
 struct sources {
+    image *img;
     const code *c;
     includes *includes;
     GHashTable *files;   /* By canonical path. */
@@ -16,6 +17,7 @@ static void free_file(void *data)
     g_clear_pointer(&f->codeless, g_ptr_array_unref);
     g_clear_pointer(&f->callers, g_hash_table_unref);
     g_clear_pointer(&f->macros, hidden_free);
+    claims_free(f->claims);
     tokens_clear(&f->tokens);
     g_hash_table_unref(f->paths);
     g_ptr_array_unref(f->described);
@@ -34,8 +36,11 @@ source_file *sources_file(sources *k, const char *name)
     f = g_hash_table_lookup(k->files, path);
     if (!f) {
         f = g_new0(source_file, 1);
-        *f = (source_file){g_steal_pointer(&path), g_hash_table_new(NULL, NULL), g_ptr_array_new(),
+        *f = (source_file){g_steal_pointer(&path),
+                           g_hash_table_new(NULL, NULL),
+                           g_ptr_array_new(),
                            .rows = g_array_new(false, false, 2 * sizeof(uint32_t)),
+                           .claims = claims_new(k->img, k->c),
                            .includes = k->includes};
         g_hash_table_insert(k->files, f->path, f);
     }
@@ -44,9 +49,9 @@ source_file *sources_file(sources *k, const char *name)
     return f;
 }
 
-static void add_row(sources *k, const char *name, uint32_t line, uint32_t address)
+static void add_row(sources *k, source_file *f, uint32_t line, uint32_t address)
 {
-    GArray *rows = sources_file(k, name)->rows;
+    GArray *rows = f->rows;
     uint32_t row[] = {line, code_function_at(k->c, address)};
     if (row[1] != CODE_NONE &&
         (rows->len == 0 || memcmp(rows->data + (rows->len - 1) * sizeof row, row, sizeof row) != 0))
@@ -59,22 +64,49 @@ static bool is_entry(const sources *k, uint32_t address)
     return n != CODE_NONE && k->c->functions[n].entry == address;
 }
 
+static void add_rows(sources *k)
+{
+    uint32_t count = 0;
+    const source_line *rows = source_lines(k->img, &count);
+    source_file *f = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        f = f && rows[i].file == rows[i - 1].file ? f : sources_file(k, rows[i].file);
+        add_row(k, f, rows[i].number, rows[i].first);
+        claims_add(f->claims, CLAIM_ROW, i);
+    }
+    const GArray *all = k->img->debug->statements;
+    const debug_statement *marks = ITEMS(all, debug_statement);
+    for (uint32_t i = 0; i < all->len; i++) {
+        f = i > 0 && marks[i].file == marks[i - 1].file ? f : sources_file(k, marks[i].file);
+        if (!is_entry(k, marks[i].address)) /* There may lie the last of the function before. */
+            add_row(k, f, marks[i].line, marks[i].address);
+        if (marks[i].marked)
+            claims_add(f->claims, CLAIM_MARK, i);
+    }
+}
+
+static void add_entries(sources *k)
+{
+    const debug_tables *t = debug_entries(k->img);
+    source_file *f = NULL;
+    for (uint32_t i = 1, last = 0; t && i < t->entry_count; i++) {
+        const dwarf_entry *e = &t->entries[i];
+        if (e->file == 0 || e->line == 0)
+            continue;
+        f = e->file == last ? f : sources_file(k, debug_text(t, last = e->file));
+        claims_add(f->claims, CLAIM_ENTRY, i);
+    }
+}
+
 sources *sources_new(image *img, const code *c)
 {
     sources *k = g_new(sources, 1);
-    *k = (sources){c, includes_new(img),
+    *k = (sources){img, c, includes_new(img),
                    g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_file),
                    g_hash_table_new(NULL, NULL)};
-    uint32_t count = 0;
-    const source_line *rows = source_lines(img, &count);
-    for (uint32_t i = 0; i < count; i++)
-        add_row(k, rows[i].file, rows[i].number, rows[i].first);
-    const GArray *all = img->debug->statements;
-    const debug_statement *marks = ITEMS(all, debug_statement);
-    for (uint32_t i = 0; i < all->len; i++)
-        if (!is_entry(k, marks[i].address)) /* There may lie the last of the function before. */
-            add_row(k, marks[i].file, marks[i].line, marks[i].address);
-    all = debug_functions(img);
+    add_rows(k);
+    add_entries(k);
+    const GArray *all = debug_functions(img);
     for (uint32_t i = 0; all && i < all->len; i++) {
         debug_function *f = &ITEMS(all, debug_function)[i];
         g_ptr_array_add(sources_file(k, f->file)->described, f);
@@ -95,9 +127,9 @@ static int compare_described(const void *a, const void *b)
     return COMPARE((*(debug_function *const *)a)->line, (*(debug_function *const *)b)->line);
 }
 
-static bool has_rows(const void *file, uint32_t first, uint32_t end)
+static bool has_claims(void *all, uint32_t first, uint32_t end)
 {
-    return sources_rows_below(file, first) < sources_rows_below(file, end);
+    return claims_among_lines(all, first, end);
 }
 
 /* The files that were compiled with this one in them. */
@@ -118,18 +150,29 @@ bool sources_open(source_file *f)
     if (f->opened)
         return f->text != NULL;
     f->opened = true;
-    f->text = includes_read_text(f->includes, f->path, &f->changed);
+    provenance_verdict verdict;
+    f->text = includes_read_text(f->includes, f->path, &verdict);
+    f->changed = verdict == PROVENANCE_CHANGED;
     if (!f->text)
         return false;
     g_array_sort(f->rows, compare_words);
     g_autoptr(GPtrArray) paths = units_of(f);
-    f->tokens = tokens_read_compiled(f->text, paths->len <= 1, has_rows, f);
+    f->tokens = tokens_read_compiled(f->text, paths->len <= 1, has_claims, f->claims);
     g_ptr_array_add(paths, f->path);
     f->macros = hidden_new(f->includes, paths);
     f->has_pragma = strstr(f->text, "GCC optimize") != NULL;
     f->outlines = outline_list(&f->tokens);
     g_ptr_array_sort(f->described, compare_described);
-    return true;
+    for (guint i = 0; i < f->outlines->len; i++) {
+        ITEMS(f->outlines, outline)[i].claims = f->claims;
+        ITEMS(f->outlines, outline)[i].proven = verdict == PROVENANCE_PROVEN;
+    }
+    uint32_t misfit = claims_match(f->claims, &f->tokens, f->outlines, f->macros);
+    f->misfit = verdict == PROVENANCE_PROVEN ? 0 : misfit;
+    f->changed = f->misfit != 0;
+    if (f->changed)
+        g_clear_pointer(&f->text, g_free);
+    return !f->changed;
 }
 
 outline *sources_outline_at(const source_file *f, guint token_index)

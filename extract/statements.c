@@ -377,14 +377,22 @@ static bool may_straddle(const listing *o, const mover *a, const mover *b, state
                          unsigned bits)
 {
     uint32_t grain = MIN(bits, OPERAND_WIDEST_BITS) / 8;
-    if (bits >= OPERAND_OWN_BITS || grain == 0 || pair.shared)
+    if (bits >= OPERAND_OWN_BITS || grain == 0)
         return false;
+    /* Only a bit-field has a reason to move bits beside it. */
+    if (pair.shared)
+        return bits != pair.width_bits || (bits & (bits - 1)) == 0;
     if (a->block == b->block && pair.turned)
         return true;
     uint32_t size = (pair.width_bits + 7U) / 8;
     uint32_t first = b->step->offset - pair.lead_bytes;
-    uint32_t below = run_from(o, b, first, false) % grain;
-    uint32_t above = run_from(o, b, first + size, true) % grain;
+    uint32_t below = run_from(o, b, first, false);
+    uint32_t above = run_from(o, b, first + size, true);
+    /* Where the two have different bases, offsets do not tell whose those bytes are. */
+    if (a->step->offset - first >= size && below + above > 0)
+        return true;
+    below %= grain;
+    above %= grain;
     /* Of a struct, only the members need be moved. */
     if (bits == OPERAND_RECORD_BITS)
         return below + size > grain && (below + size + above) % grain == 0;
@@ -481,7 +489,8 @@ GArray *statements_read_sources(image *img, const code *c)
         g_autofree extents_access *accesses = g_new(extents_access, movers->len);
         for (guint i = 0; i < movers->len; i++) {
             const mover *a = &ITEMS(movers, mover)[i];
-            accesses[i] = (extents_access){a->step->address, a->step->stores, a->scope};
+            accesses[i] = (extents_access){a->step->address, a->step->access_bytes, a->step->stores,
+                                           a->scope};
         }
         extents_read(reader, &c->functions[f], accesses, movers->len, all);
     }

@@ -65,12 +65,11 @@ typedef struct {
 
 typedef struct {
     tokens_has_code has_code; /* Or NULL, to keep every arm. */
-    const void *context;
+    void *context;
     GArray *arms; /* Of the conditionals that are open. */
     guint depth;
     bool once;
     guint unsure_at, unsure_else_at; /* A token that is yet to come; or G_MAXUINT. */
-    const char *directives_end;      /* If not NULL: where to stop, keeping no other token. */
 } conditionals;
 
 static int count_open(const GArray *list, guint first, guint end)
@@ -175,7 +174,14 @@ static void take_directive(conditionals *c, GArray *list, const char *name, uint
     c->depth--;
 }
 
-static GArray *tokenize(const char *p, bool pragmas, conditionals open, GArray *directives)
+/* What becomes a token, besides a directive. */
+typedef enum {
+    KEEP_NOTHING,
+    KEEP_CODE,
+    KEEP_PRAGMAS, /* And code. */
+} keeping;
+
+static GArray *tokenize(const char *p, keeping kept, conditionals open, GArray *directives)
 {
     g_autoptr(GArray) arms = g_array_new(FALSE, FALSE, sizeof(arm));
     open.arms = arms;
@@ -183,7 +189,9 @@ static GArray *tokenize(const char *p, bool pragmas, conditionals open, GArray *
     GArray *list = g_array_new(FALSE, FALSE, sizeof(token));
     bool in_operator = false; /* Between _Pragma and its closing parenthesis. */
     const char *margin = p;
-    for (uint32_t line = 1; *p && (open.directives_end == NULL || p < open.directives_end);) {
+    bool pragmas = kept == KEEP_PRAGMAS;
+    const char *last = kept == KEEP_NOTHING ? strrchr(p, '#') : strchr(p, '\0');
+    for (uint32_t line = 1; *p && last != NULL && p <= last;) {
         const char *end = lexeme_end(p);
         token t = {.text = p, .length = (size_t)(end - p), .line = line};
         t.column = (uint32_t)(p - margin) + 1;
@@ -197,8 +205,7 @@ static GArray *tokenize(const char *p, bool pragmas, conditionals open, GArray *
             if (*p == '"' && pragmas)
                 add_pragma(list, p + 1, end - 1, line);
             in_operator = *p != ')';
-        } else if (open.directives_end == NULL && !g_ascii_isspace(*p) &&
-                   !(*p == '/' && t.length > 1)) {
+        } else if (kept != KEEP_NOTHING && !g_ascii_isspace(*p) && !(*p == '/' && t.length > 1)) {
             t.unsure = list->len == open.unsure_at ||
                        (list->len == open.unsure_else_at && tokens_among(&t, "else"));
             g_array_append_val(list, t);
@@ -228,10 +235,10 @@ static void pair_brackets(tokens *t)
     }
 }
 
-static tokens tokens_of(const char *text, bool pragmas, conditionals open)
+static tokens tokens_of(const char *text, keeping kept, conditionals open)
 {
     tokens t = {.directives = g_array_new(FALSE, FALSE, sizeof(token))};
-    GArray *list = tokenize(text, pragmas, open, t.directives);
+    GArray *list = tokenize(text, kept, open, t.directives);
     t.last = list->len - 1;
     t.at = (token *)(void *)g_array_free(list, FALSE);
     pair_brackets(&t);
@@ -240,20 +247,17 @@ static tokens tokens_of(const char *text, bool pragmas, conditionals open)
 
 tokens tokens_read(const char *text, bool pragmas)
 {
-    return tokens_of(text, pragmas, (conditionals){0});
+    return tokens_of(text, pragmas ? KEEP_PRAGMAS : KEEP_CODE, (conditionals){0});
 }
 
 tokens tokens_read_directives(const char *text)
 {
-    /* Nothing after the last of them matters. */
-    const char *last = strrchr(text, '#');
-    return tokens_of(text, false, (conditionals){.directives_end = last != NULL ? last + 1 : text});
+    return tokens_of(text, KEEP_NOTHING, (conditionals){0});
 }
 
-tokens tokens_read_compiled(const char *text, bool once, tokens_has_code has_code,
-                            const void *context)
+tokens tokens_read_compiled(const char *text, bool once, tokens_has_code has_code, void *context)
 {
-    return tokens_of(text, false, (conditionals){has_code, context, .once = once});
+    return tokens_of(text, KEEP_CODE, (conditionals){has_code, context, .once = once});
 }
 
 void tokens_clear(tokens *t)

@@ -16,7 +16,9 @@ typedef struct {
     bool pragma;
     bool unsure;   /* What was compiled from here on may branch otherwise than the text. */
     bool optional; /* It lies in an arm of an #if that may not have been compiled. */
-    bool ends_do;  /* For the reader to set. */
+    bool ends_do;  /* For the reader to set, like the next two. */
+    bool claimed;  /* The image has code, a mark or an inlined call from here. */
+    bool marked;   /* It has a mark. */
 } token;
 
 /* The last token is empty. */
@@ -32,13 +34,12 @@ tokens tokens_read(const char *text, bool pragmas);
 /* Gives the directives, and no other token. */
 tokens tokens_read_directives(const char *text);
 
-/* Whether the image has code from any of the lines from `first` up to `end`. */
-typedef bool (*tokens_has_code)(const void *context, uint32_t first, uint32_t end);
+/* Whether the image has code or a declaration from any of the lines from `first` up to `end`. */
+typedef bool (*tokens_has_code)(void *context, uint32_t first, uint32_t end);
 
 /* Keeps only the arm of an #if that was compiled, where its code shows that and the text was
  * compiled just `once`. Otherwise the arms are read as one text, and marked if that is unsure. */
-tokens tokens_read_compiled(const char *text, bool once, tokens_has_code has_code,
-                            const void *context);
+tokens tokens_read_compiled(const char *text, bool once, tokens_has_code has_code, void *context);
 
 void tokens_clear(tokens *t);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tokens, tokens_clear)

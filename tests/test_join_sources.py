@@ -130,7 +130,7 @@ def program(cases):
 
 def build(folder, cases, compiler, level):
     files = {"moves.h": HEADER, "main.c": twin.PRELUDE + program(cases)}
-    flags = (level, UNSEEN, "-fno-strict-aliasing", "-w")
+    flags = (level, "-g3", UNSEEN, "-fno-strict-aliasing", "-w")
     return firmware.build(folder, files, *flags, compiler=getattr(firmware, compiler))
 
 
@@ -228,7 +228,7 @@ def test_wide_lvalues_that_lie_across_a_scalar_are_never_joined(tmp_path, compil
         f"int main(void) {{ {''.join(f'f{n}(p{n});' for n in range(len(STRADDLES)))} return 0; }}\n"
     )
     files = {"moves.h": HEADER, "main.c": twin.PRELUDE + text}
-    flags = (level, "-fno-strict-aliasing", "-w")
+    flags = (level, "-g3", "-fno-strict-aliasing", "-w")
     elf = firmware.build(tmp_path, files, *flags, compiler=getattr(firmware, compiler))
     seen = outcomes(elf, [("struct",)] * len(STRADDLES), "w")
     for code, values in zip(STRADDLES, seen, strict=True):

@@ -152,7 +152,7 @@ def test_no_value_is_torn_whatever_the_compiler_moves(tmp_path, seed):
     compiler = (firmware.gcc, firmware.clang)[seed // 2 % 2]
     level = ("-O2", "-Os", "-O3", "-O1")[seed // 4 % 4]
     files = {"main.c": twin.PRELUDE + source}
-    elf = firmware.build(tmp_path, files, level, "-fwrapv", compiler=compiler)
+    elf = firmware.build(tmp_path, files, level, "-g3", "-fwrapv", compiler=compiler)
     expected = twin.on_host(tmp_path, source)
     seen = twin.in_main(elf, ["wide", "pair", "packet.odd", "packet.big"], interrupts=90_000)
     if "volatile int64_t" in source:

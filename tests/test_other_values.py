@@ -44,7 +44,7 @@ def seen_on(folder, core, level, source, selectors, status=0, **files):
     for file, text in (isa["files"] | files | {"main.c": prelude + source}).items():
         (folder / file).write_text(text)
     elf = folder / "fw.elf"
-    flags = f"{isa['flags']} {level} -g -ffreestanding -nostdlib -T link.ld start.s main.c -lgcc"
+    flags = f"{isa['flags']} {level} -g3 -ffreestanding -nostdlib -T link.ld start.s main.c -lgcc"
     execute(f"{isa['tools']}gcc", *flags.split(), "-o", elf, cwd=folder)
     listed = execute(f"{isa['tools']}nm", elf).stdout.splitlines()
     symbols = {line.split()[2]: int(line.split()[0], 16) for line in listed}

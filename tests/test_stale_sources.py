@@ -2,12 +2,12 @@
 """Text is believed only as far as the image shows that it is what was compiled."""
 
 import os
-import shutil
+from pathlib import Path
 
 import pytest
 
-from support import firmware, twin
-from support.tool import bystander, table
+from support import firmware, suites, twin
+from support.tool import by_name, bystander, execute, table
 
 WHOLE = "#define PUT(p) (p)->wide = 0x300000002\n"
 HALVES = "#define PUT(p) ((p)->lo = 2, (p)->hi = 3)\n"
@@ -58,16 +58,17 @@ def line_refusal(elf):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-def test_a_header_edited_after_the_build_is_not_believed(tmp_path, compiler):
+@pytest.mark.parametrize("seconds", [1, -1])
+def test_a_header_edited_after_the_build_is_not_believed(tmp_path, compiler, seconds):
     elf = build(tmp_path, HALVES, compiler)
-    save(tmp_path / "put.h", WHOLE, elf, 1)
+    save(tmp_path / "put.h", WHOLE, elf, seconds)
     assert values(elf) is None
-    assert "whose header has changed" in line_refusal(elf)
+    assert seconds < 0 or "another header or an edit" in line_refusal(elf)
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_a_source_edited_in_place_is_not_believed(tmp_path, level):
-    elf = build(tmp_path, WHOLE, "gcc", level)
+    elf = build(tmp_path, WHOLE, "gcc", level, "-g3")
     assert values(elf) == ONE
     save(tmp_path / "main.c", MAIN.replace("n = 2", "n = 3"), elf, 1)
     assert values(elf) is None
@@ -75,7 +76,7 @@ def test_a_source_edited_in_place_is_not_believed(tmp_path, level):
 
 
 def test_a_check_sum_outweighs_the_time(tmp_path):
-    elf = build(tmp_path, WHOLE, "clang")
+    elf = build(tmp_path, WHOLE, "clang", "-g3")
     save(tmp_path / "main.c", MAIN, elf, 1)
     assert values(elf) == ONE
     save(tmp_path / "main.c", MAIN.replace("n = 2", "n = 3"), elf, -1)
@@ -92,10 +93,16 @@ def test_recorded_macros_outweigh_the_headers(tmp_path, compiler, flags):
 
 
 @pytest.mark.parametrize(
-    "header", [DEFAULT, f"#if !defined(PUT)\n{WHOLE}#endif", f"#ifdef PUT\n#else\n{WHOLE}#endif"]
+    "header",
+    [
+        DEFAULT,
+        f"#if !defined(PUT)\n{WHOLE}#endif",
+        f"#ifdef PUT\n#else\n{WHOLE}#endif",
+        f"#ifndef OWN\n{WHOLE}#endif",
+    ],
 )
 def test_a_default_may_have_been_overridden(tmp_path, header):
-    assert values(build(tmp_path, header, "gcc", "", OVERRIDE)) is None
+    assert values(build(tmp_path, header, "gcc", "-DOWN", OVERRIDE)) is None
 
 
 def test_a_header_that_is_not_found_may_hold_the_definition(tmp_path):
@@ -109,13 +116,44 @@ def test_a_header_that_is_not_found_may_hold_the_definition(tmp_path):
     assert "was not found" in line_refusal(elf)
 
 
-def test_a_guard_or_a_default_that_was_replaced_is_no_doubt(tmp_path):
-    header = f'#ifndef PUT_H\n#define PUT_H\n#include "absent.h"\n{WHOLE}{DEFAULT}#endif\n'
-    (tmp_path / "src").mkdir()
-    (tmp_path / "src/absent.h").write_text("")
-    elf = build(tmp_path / "src", header)
-    (tmp_path / "src/absent.h").unlink()
-    assert values(elf) == ONE
-    shutil.rmtree(tmp_path / "src")
-    shutil.move("t", "moved")
-    assert [int(row["value"]) for row in table("events", "moved")] == ONE
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_constant_may_have_been_an_access(tmp_path, compiler):
+    files = {"put.h": "#ifndef OWN\n#define LOW 1\n#define HIGH 2\n#endif\nvoid show(int, int);\n"}
+    files["main.c"] = MAIN.replace("PUT(p);", "show(LOW, HIGH);")
+    files["show.c"] = "void show(int a, int b) {}"
+    flags = ("-O2", "-DOWN", "-DLOW=p->lo", "-DHIGH=p->hi")
+    elf = firmware.build(tmp_path, files, *flags, compiler=getattr(firmware, compiler))
+    done = bystander("observe", elf, "-w", "v.wide@r", "-o", "t", status=None)
+    assert "has not recorded" in done.stderr or len(table("events", "t")) == 2
+
+
+def test_only_a_record_tells_one_assignment_in_a_macro_from_two(tmp_path):
+    source = MAIN[: MAIN.index("volatile")] + "void f(volatile U *p, int a, int b) { PUT; }"
+    built = set()
+    for body in ("p->wide = (long long)b << 32 | (unsigned)a", "p->lo = a, p->hi = b"):
+        files = {"put.h": f"#define PUT {body}\n", "main.c": source}
+        built.add(firmware.build(tmp_path, files, "-O2", "-ef", start_up=False).read_bytes())
+    assert len(built) == 1
+
+
+def test_what_the_linker_left_of_a_record_is_used(tmp_path):
+    """It discards the unused unit, and with it the lists of macros that others share."""
+    for header, expected in ((WHOLE, ONE), (HALVES, None)):
+        files = {"put.h": header, "unused.c": "int unused(void) { return 1; }", "main.c": MAIN}
+        elf = firmware.build(tmp_path, files, "-O2", "-g3", "-Wl,--gc-sections")
+        assert "offset : 0\n" in execute("readelf", "--debug-dump=macro", elf).stdout
+        assert values(elf) == expected
+
+
+def test_a_suite_records_its_macros():
+    source = DEFAULT + MAIN.replace('#include "put.h"', "").replace(
+        "int main(void)", "int run(void)"
+    )
+    suites.write(source + "void benchmarked_code(void) { run(); }", "watch=v.wide")
+    assert by_name(suites.run())["v.wide"]["samples"] == "3"
+    (elf,) = Path("out").rglob("*.elf")
+    suites.write(source + "void benchmarked_code(void) { run(); }", "flags=-g0")
+    suites.run(out="bare")
+    for image, name in ((elf, "with"), (*Path("bare").rglob("*.elf"), "without")):
+        execute(f"{firmware.PREFIX}objcopy", "-Obinary", image, name)
+    assert Path("with").read_bytes() == Path("without").read_bytes()

@@ -289,7 +289,7 @@ int main(void) {
 def test_divisions_between_the_halves_tear_nothing(tmp_path, platform):
     simulator.require(platform)
     files = {"main.c": twin.PRELUDE + LATE_HALVES}
-    elf = firmware.build(tmp_path, files, "-O2", platform=platform)
+    elf = firmware.build(tmp_path, files, "-O2", "-g3", platform=platform)
     seen = twin.in_main(elf, ["wide", "via"], "retire", options=("--platform", platform))
     assert seen == twin.on_host(tmp_path, LATE_HALVES)
 

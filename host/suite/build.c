@@ -10,7 +10,8 @@
 #include <glib/gstdio.h>
 
 #define LOOP_SOURCE "target/bystander_loop.c"
-#define DEFAULT_FLAGS "-O2", "-g3" /* Lines and wide values need the macros as compiled. */
+#define DEFAULT_FLAGS "-O2", "-g"
+#define RECORDING_FLAG "-g3"
 
 enum {
     ID_DIGITS = 16
@@ -136,9 +137,6 @@ static GStrvBuilder *start_command(const builder *r)
     g_strv_builder_add(words, r->target->compiler);
     g_strv_builder_addv(words, (const char **)r->target->flags);
     g_strv_builder_add_many(words, DEFAULT_FLAGS, "-ffunction-sections", NULL);
-    g_autofree char *compiler = g_path_get_basename(r->target->compiler);
-    if (strstr(compiler, "clang"))
-        g_strv_builder_add(words, "-fdebug-macro");
     /* No folder of this machine gets into the image. Later maps take precedence. GCC 12 hands
      * only the debug maps to the assembler. */
     static const char *const maps[] = {"macro", "debug"};
@@ -188,6 +186,15 @@ static bool compile_support(builder *r, const char *source, GError **error)
     return compile(r, words, source, error);
 }
 
+/* Lines and wide values need them. Units share these records, so one of the support's, which the
+ * linker may discard with its unit, must not stand for the user's. */
+static void record_macros(const builder *r, GStrvBuilder *words)
+{
+    g_autofree char *compiler = g_path_get_basename(r->target->compiler);
+    g_strv_builder_add_many(words, RECORDING_FLAG,
+                            strstr(compiler, "clang") ? "-fdebug-macro" : NULL, NULL);
+}
+
 static bool compile_all(builder *r, const char *loop, GError **error)
 {
     for (char **source = r->target->start_up; *source; source++)
@@ -197,6 +204,7 @@ static bool compile_all(builder *r, const char *loop, GError **error)
         return false;
     for (char **source = r->b->sources; *source; source++) {
         g_autoptr(GStrvBuilder) words = start_command(r);
+        record_macros(r, words);
         add_word(words, "-I%s", r->place);
         if (r->scratch)
             add_word(words, "-I%s", r->scratch);
@@ -241,7 +249,8 @@ bool build_run(const build *b, const suite *s, const char *scratch, const char *
     g_autofree char *header = g_build_filename(place, "bystander_parameters.h", NULL);
     g_autofree char *record = g_build_filename(place, "build.json", NULL);
     json_auto_t *description = describe(b);
-    json_object_set_new(description, "default_flags", to_json((char *[]){DEFAULT_FLAGS, NULL}));
+    json_object_set_new(description, "default_flags",
+                        to_json((char *[]){DEFAULT_FLAGS, RECORDING_FLAG, NULL}));
 
     g_autofree char *target_folder = g_path_get_dirname(loop);
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free);

@@ -23,9 +23,10 @@ static const char *const DOUBTS[] = {
     [STATEMENTS_MAY_BE_PARTS] =
         UNSURE ", as a macro, an unrolled loop or a call's arguments may move parts there (move "
                "each in a statement of its own, compile with -O0, or " BY_ADDRESS,
-    [STATEMENTS_NO_SOURCE] = UNSURE ", and the source that tells was missing or had changed, or -D "
-                                    "may have set a macro there (build again with -g3, Clang also "
-                                    "-fdebug-macro, and observe where it was built, or " BY_ADDRESS,
+    [STATEMENTS_NO_SOURCE] =
+        UNSURE ", and the source that tells was missing or had changed, or has "
+               "a macro there that the image has not recorded (build again with -g3, Clang also "
+               "-fdebug-macro, and observe where it was built, or " BY_ADDRESS,
     [STATEMENTS_NO_LINES] = UNSURE
     ", in assembly or code without DWARF (move it in C and compile with -g, or " BY_ADDRESS,
 };
@@ -277,7 +278,8 @@ static const char *reason_for(const joins *j, const chain *c, statements_relatio
     if (c->sum.access.master != 0)
         return sees_jobs(j->site->setup) ? OTHER_JOB BY_ADDRESS
                                          : OTHER_JOB
-                   "give the platform a dma_start and watch that address, or " BY_ADDRESS;
+                   "give the platform a dma_start and dma_chains = no, if that is so, and watch "
+                   "that address, or " BY_ADDRESS;
     return c->expiry != 0 ? UNTRACED : DOUBTS[relation];
 }
 

@@ -25,13 +25,14 @@ def gcc(*arguments, arch="rv32imc"):
 
 
 def clang(*arguments, arch="rv32imc"):
-    """Runs Clang as a cross compiler, with freestanding headers only."""
+    """Runs Clang as a cross compiler, with freestanding headers only. -g3 records macros."""
     execute(
         "clang",
         "--target=riscv32-unknown-elf",
         f"-march={arch}",
         "-ffreestanding",
         "-g",
+        *["-fdebug-macro"] * ("-g3" in arguments),
         *arguments,
     )
 

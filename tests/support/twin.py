@@ -43,14 +43,16 @@ TARGETS = [
 def build(folder, source, name="gcc-O2", **files):
     """The image of PRELUDE and `source`, by one of BUILDS."""
     compiler, *flags = BUILDS[name]
-    return firmware.build(folder, {"main.c": PRELUDE + source, **files}, *flags, compiler=compiler)
+    return firmware.build(
+        folder, {"main.c": PRELUDE + source, **files}, "-g3", *flags, compiler=compiler
+    )
 
 
 def on_core(folder, source, selectors, platform, tap):
     """What `in_main` sees on someone else's core, under interrupts."""
     simulator.require(platform)
     files = {"main.c": PRELUDE + source}
-    elf = firmware.build(folder, files, "-O2", arch="rv32i", platform=platform)
+    elf = firmware.build(folder, files, "-O2", "-g3", arch="rv32i", platform=platform)
     return in_main(elf, selectors, tap, options=("--platform", platform), interrupts=20_000)
 
 
