@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from support import firmware, qemu, steps, suites, twin
-from support.tool import by_name, bystander, table
+from support.tool import by_name, bystander, execute, table
 from support.trial import TAPS, Trial
 
 SOURCE = r"""#include "soc.h"
@@ -171,6 +171,30 @@ def test_no_span_crosses_a_gap(tmp_path):
     twin.events(elf, ["start@w..end@w", "noise"], status=1, slow_link=20)
     row = table("stats", elf.with_suffix(".trace"), status=1)[0]
     assert (row["calls"], row["unfinished"]) == ("3", "1") and int(row["max"]) < 20
+
+
+# The handler mends the load at `fault`. From then on, each jump lands on `spin`.
+MENDED = r"""
+SOC_HANDLER void soc_exception_handler(void) { __asm__ volatile("mv tp, sp"); }
+int main(void) {
+    __asm__ volatile(".balign 4; .globl fault, spin; li tp, 1; .balign 4; fault: lw zero, 0(tp);"
+                     "j 1f; .fill 8, 4, 0; 1: nop; .balign 4; spin: nop; nop; j spin");
+}
+"""
+
+
+def test_the_first_arrival_after_a_gap_is_no_resumption(tmp_path):
+    elf, trace = twin.build(tmp_path, MENDED), tmp_path / "fw.trace"
+    listing = execute(f"{firmware.PREFIX}nm", elf).stdout.splitlines()
+    points = [f"0x{line[:8]}" for line in listing if line.endswith((" fault", " spin"))]
+    whole = twin.events(elf, points, options=("--for", "1ms"))
+    assert [row["name"] for row in whole].count(points[0]) == 1
+    content = bytearray(trace.read_bytes())
+    content[-5000] ^= 0xFF
+    trace.write_bytes(content)
+    rest = [row for row in table("events", trace, status=1) if row in whole]
+    # A frame's arrivals are lost, and the one that its first jump would have confirmed.
+    assert len(whole) - len(rest) == 512 + 1
 
 
 DEEP = """

@@ -9,7 +9,7 @@
     (RECORD_BIT(RECORD_STEP) | RECORD_TRAPS | RECORD_BIT(RECORD_LOST) | RECORD_BIT(RECORD_UNTOLD))
 
 typedef struct {
-    uint32_t *objects; /* Up to EVENT_NO_OBJECT. */
+    uint32_t *objects;
     uint32_t object_count;
     uint32_t interrupted; /* Arrivals that were counted, and will be resumed. */
     uint32_t raised;      /* The same for exceptions, whose handler may skip the instruction. */
@@ -24,7 +24,7 @@ typedef struct {
     uint64_t waiting; /* The sum of both counts of every spot. */
     bool on_bus;
     bool trap_unseen; /* A gap may hide the trap that the next return from one ends. */
-    bool resuming;    /* The last jump returned from a trap, to the instruction it was taken at. */
+    bool resuming;    /* The last jump taken in full returned to where a trap was taken. */
 } lines;
 
 static bool plan(const timeline_setup *setup, needs *n, G_GNUC_UNUSED GError **error)
@@ -70,10 +70,9 @@ static G_GNUC_NO_INLINE void put_unsure(const lines *l, const record *r, const s
 
 static inline void put_hits(outlet *out, const record *r, const spot *s)
 {
-    const uint32_t *object = s->objects;
-    do {
-        outlet_put_brief(out, EVENT_HIT, *object, out->task, r->cycle, r->to);
-    } while (G_UNLIKELY(*++object != EVENT_NO_OBJECT));
+    outlet_put_brief(out, EVENT_HIT, s->objects[0], r->cycle, r->to);
+    for (uint32_t i = 1; G_UNLIKELY(i < s->object_count); i++)
+        outlet_put_brief(out, EVENT_HIT, s->objects[i], r->cycle, r->to);
 }
 
 static void arrive(lines *l, const record *r, bool by_jump)
@@ -149,6 +148,7 @@ static G_GNUC_NO_INLINE void take_in_full(lines *l, const record *r)
             s->interrupted = s->raised = 0;
         l->waiting = 0;
         l->trap_unseen = true;
+        l->resuming = false;
     } else if (r->kind == RECORD_UNTOLD) {
         if (r->size_bytes == RECORD_UNTOLD_STEP)
             arrive(l, r, r->from == r->to);
@@ -228,9 +228,8 @@ static void *create(stage_site *site)
             if (spot_at(l, o->addresses[k]) == NULL)
                 address_map_set(&l->spot_numbers, o->addresses[k], ++l->spot_count);
             spot *s = spot_at(l, o->addresses[k]);
-            s->objects = g_renew(uint32_t, s->objects, s->object_count + 2);
+            s->objects = g_renew(uint32_t, s->objects, s->object_count + 1);
             s->objects[s->object_count++] = i;
-            s->objects[s->object_count] = EVENT_NO_OBJECT;
         }
     }
     choose_records(l);

@@ -43,7 +43,7 @@ static inline void outlet_send(outlet *o)
 
 /* Fills in the next event, which has no more than these, and sends it. Its kind must be wanted. */
 G_ALWAYS_INLINE static inline void outlet_put_brief(outlet *o, event_kind kind, uint32_t object,
-                                                    uint16_t task, uint64_t cycle, uint64_t value)
+                                                    uint64_t cycle, uint64_t value)
 {
     size_t count = o->count;
     event *e = &o->batch[count];
@@ -51,7 +51,7 @@ G_ALWAYS_INLINE static inline void outlet_put_brief(outlet *o, event_kind kind, 
     e->value = value;
     e->exec_cycles = e->self_cycles = 0;
     e->object = object;
-    e->task = task;
+    e->task = o->task;
     e->kind = (uint8_t)kind;
     e->outermost = false;
     o->count = count;
