@@ -145,6 +145,28 @@ def test_a_damaged_trace_loses_no_cycle(tmp_path):
 
 
 # A kernel that switches by a call, inside its timer interrupt too, as Zephyr and RTEMS do.
+PROMOTED = """
+#include "kernel.h"
+static kernel_task self, other;
+static void run(void *unused) { for (;;) { kernel_wait(1); work(9); } }
+int main(void) {
+    kernel_start(&self, "main", 1);
+    kernel_create(&other, "other", 2, run, 0, stacks[0], sizeof *stacks);
+    for (int i = 0; i < 20; i++) {
+        if (i == 10) other.base_priority = other.priority = 7;
+        kernel_signal(&other, 1);
+    }
+}
+"""
+
+
+@pytest.mark.parametrize("enums", ["-fno-short-enums", "-fshort-enums"])
+def test_a_priority_is_the_latest_and_a_state_may_be_a_byte(tmp_path, enums):
+    observe(kernels.build(tmp_path, PROMOTED, enums))
+    row = tasks()["other"]
+    assert (row["priority"], row["jobs"]) == ("7", "21")
+
+
 SWAP = """
     .globl swap
     .type swap, @function

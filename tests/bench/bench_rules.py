@@ -16,6 +16,33 @@ __attribute__((noipa)) void F(int i) {
 }
 int main(void) { for (int i = 0; i < 1536100; i++) F(i); }
 """
+# Branches that go either way at random, under a timer.
+BRANCHING = """#include <soc.h>
+#include <stdint.h>
+volatile unsigned ticks, sink, odd, big; unsigned seed = 1;
+__attribute__((interrupt)) void soc_timer_handler(void) {
+    ticks++;
+    soc_set_timer(soc_time() + 700 + (ticks * 37 & 255));
+}
+__attribute__((noipa)) unsigned next(void) {
+    seed = seed * 1664525 + 1013904223;
+    return seed >> 16;
+}
+__attribute__((noipa)) void use(unsigned x) {
+    if (x & 1)
+        odd++;
+    if (x > 60000)
+        big++;
+    sink = x;
+}
+int main(void) {
+    soc_set_timer(500); SOC_CSR_SET(mie, SOC_MIE_TIMER); SOC_CSR_SET(mstatus, SOC_MSTATUS_MIE);
+    for (;;) {
+        use(next());
+    }
+}
+"""
+LINES = [f"main.c:{number}" for number in (5, 9, 14, 16, 17)]
 FORMS = {
     "exec": "exec(F) <= 100",
     "elapsed": "2 <= elapsed(F) <= 100",
@@ -53,6 +80,19 @@ def trace_of(folder, elf, names):
     return trace, sum(int(row["calls"]) * (2 if row["name"] == "F" else 1) for row in rows)
 
 
+def measure_lines(folder):
+    elf, rules = firmware.build(folder, {"main.c": BRANCHING}, "-O2"), folder / "one.rules"
+    rules.write_text(f"a: period(hit {LINES[-1]}) <= 1s\n")
+    for tap in ("bus", "retire"):
+        trace = folder / f"{tap}.trace"
+        bystander("observe", elf, "-w", *LINES, "--tap", tap, "--for", "500ms", "-o", trace)
+        events = sum(int(row["calls"]) for row in table("stats", trace))
+        seconds = cpu_seconds(BYSTANDER, "check", rules, trace, patience_seconds=0.5)
+        yield Figure(
+            f"check: five lines, {tap} tap", events / seconds / 1e6, "M events/s", at_least=40
+        )
+
+
 def measure(folder):
     elf, rules = firmware.build(folder, {"main.c": SOURCE}, "-O2"), folder / "one.rules"
     for form, rule in FORMS.items():
@@ -60,6 +100,7 @@ def measure(folder):
         rules.write_text(f"a: {rule}\n")
         seconds = cpu_seconds(BYSTANDER, "check", rules, trace, patience_seconds=0.5)
         yield Figure(f"check: {form}", events / seconds / 1e6, "M events/s", at_least=40)
+    yield from measure_lines(folder / "lines")
     for form in ALONE:
         one = speed(FORMS[form], 1)
         yield Figure(f"the checker alone: {form}", one, "M events/s")

@@ -21,6 +21,32 @@ int main(void) {
 }
 """
 
+# Four tasks that sleep, lock and signal at random. One is on the heap.
+MIXED = """
+#include "kernel.h"
+static kernel_mutex mutex;
+static kernel_task self, tasks[2];
+static unsigned seed = 1;
+static unsigned dice(void) { seed = seed * 1664525 + 1013904223; return seed >> 24; }
+static void run(void *unused) {
+    for (;;) {
+        kernel_sleep_until(soc_time() + 1500 + 8 * dice());
+        if (dice() & 1) { kernel_lock(&mutex); work(dice() & 63); kernel_unlock(&mutex); }
+        for (int i = dice() & 3; i--;) work(dice() & 15);
+        if (dice() & 1) kernel_signal(&tasks[1], 1);
+    }
+}
+static void serve(void *unused) { for (;;) { kernel_wait(1); work(3); } }
+int main(void) {
+    kernel_start(&self, "a", 1);
+    kernel_create(&tasks[1], "server", 5, serve, 0, stacks[2], sizeof *stacks);
+    kernel_create(&tasks[0], "b", 2, run, 0, stacks[0], sizeof *stacks);
+    kernel_create(malloc(sizeof self), "c", 3, run, 0, stacks[1], sizeof *stacks);
+    run(0);
+}
+"""
+RULES = ["response(task b) <= 1s", "exec(task b) <= 1s", "switch b -> switch c within 1s"]
+
 
 def least_cpu(*arguments, **options):
     return min(cost(*arguments, **options).cpu_seconds for _ in range(3))
@@ -37,17 +63,23 @@ def task_table(load, decades, count=1000):
     return "\n".join(rows)
 
 
+def measure_rules(folder, name, source, rules):
+    elf, trace = kernels.build(folder / name, source), folder / f"{name}.trace"
+    bystander("observe", elf, "-w", "work", "--for", "5s", "-o", trace)
+    events = bystander("events", trace, "--format", "csv").stdout.count("\n") - 1
+    for rule in rules:
+        (folder / "r").write_text(f"a: {rule}\n")
+        seconds = least_cpu("check", folder / "r", trace, status=None)
+        yield Figure(f"check, {name}: {rule}", events / seconds / 1e6, "M events/s", at_least=40)
+
+
 def measure(folder):
     elf, trace = kernels.build(folder, RING), folder / "run.trace"
     bystander("observe", elf, "-w", "work", "--for", "500ms", "-o", trace)
     ratio = least_cpu("stats", "--tasks", trace) / least_cpu("stats", trace)
     yield Figure("stats --tasks, over stats", ratio, "times", at_most=2)
-    bystander("observe", elf, "-w", "work", "--for", "5s", "-o", trace, "--force")
-    events = bystander("events", trace, "--format", "csv").stdout.count("\n") - 1
-    for rule in ("response(task b) <= 1s", "exec(task b) <= 1s", "switch b -> switch c within 1s"):
-        (folder / "r").write_text(f"a: {rule}\n")
-        seconds = least_cpu("check", folder / "r", trace, status=None)
-        yield Figure(f"check: {rule}", events / seconds / 1e6, "M events/s", at_least=40)
+    yield from measure_rules(folder, "ring", RING, RULES)
+    yield from measure_rules(folder, "mixed", MIXED, RULES[:1])
     for load, decades in ((0.7, 2), (0.95, 5), (0.99, 3)):
         (folder / "tasks.csv").write_text(task_table(load, decades))
         for policy in ("fp", "edf"):
