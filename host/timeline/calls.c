@@ -404,7 +404,8 @@ static inline bool is_idle_step(const calls *c, const sites *s, const record *r)
 /* Fewer jumps do not repay setting out. */
 static inline bool begins_plain_jumps(const record *r, const record *end)
 {
-    return end - r > 2 && r[2].kind == RECORD_JUMP && r[1].kind == RECORD_JUMP;
+    return end - r > 4 && r[2].kind == RECORD_JUMP && r[1].kind == RECORD_JUMP &&
+           r[3].kind == RECORD_JUMP && r[4].kind == RECORD_JUMP;
 }
 
 /* Tells the listener of the records before `r`. */
@@ -423,6 +424,9 @@ G_ALWAYS_INLINE static inline void take_all(calls *c, const record *r, const rec
     tasks *const kernel = c->tasks;
     const bool kernel_jumps = kernel != NULL && tasks_heed_jumps(kernel);
     const bool plain = !kernel_jumps && !c->sites.returns_into_entries;
+    /* On the bus, a step is never a jump, so it can only run on into a watched function. */
+    const bool steps_idle =
+        c->sites.origins.slots != NULL && c->setup->filter->tap == FILTER_TAP_BUS;
     const sites s = c->sites;
     const record *untold = r;
     for (; r < end; r++) {
@@ -448,6 +452,9 @@ G_ALWAYS_INLINE static inline void take_all(calls *c, const record *r, const rec
                 if (G_UNLIKELY(!tasks_take_write(kernel, r)))
                     take_unseen_switch(c, r);
             }
+        } else if (r->kind == RECORD_STEP && steps_idle) {
+            while (r + 1 < end && r[1].kind == RECORD_STEP)
+                r++;
         } else if (r->kind == RECORD_STEP && is_idle_step(c, &s, r)) {
             c->position = r->to;
         } else if (r->kind == RECORD_READ) {

@@ -5,12 +5,18 @@
 struct passes {
     address_map addresses;
     const address_map *origins;
+    uint64_t sieve; /* Has the sieve_place of each origin. */
     bool keeps_next;
     record *queue, *end;
     size_t room;
     record *first_open; /* The first step in the queue that is not sure yet, or NULL. */
     uint32_t highest;   /* No open step leads further; 0 if there is none. */
 };
+
+static inline unsigned sieve_place(uint32_t address)
+{
+    return (address >> 1) % 64;
+}
 
 passes *passes_new(const filter *f, const address_map *origins)
 {
@@ -26,6 +32,9 @@ passes *passes_new(const filter *f, const address_map *origins)
                   .keeps_next = true,
                   .queue = queue,
                   .end = queue};
+    for (uint32_t i = 0; origins != NULL && i <= origins->mask; i++)
+        if (origins->slots[i].value != 0)
+            p->sieve |= UINT64_C(1) << sieve_place(origins->slots[i].address);
     return p;
 }
 
@@ -106,11 +115,11 @@ G_ALWAYS_INLINE static inline const record *take_code(passes *state, const recor
                                                       const record *end, bool drops)
 {
     passes p = *state; /* Copies stay in registers. */
-    const address_map origins = drops ? *p.origins : (address_map){0};
     for (; r < end; r++) {
         if (r->kind == RECORD_JUMP) {
             close_steps(&p, (uint64_t)r->from + 1);
-            bool heeded = !drops || address_map_get(&origins, r->from) != 0;
+            bool heeded = !drops || (G_UNLIKELY((p.sieve >> sieve_place(r->from) & 1) != 0) &&
+                                     address_map_get(state->origins, r->from) != 0);
             if (!drops || G_UNLIKELY(heeded || p.keeps_next)) {
                 *p.end++ = *r;
                 p.keeps_next = heeded;

@@ -8,7 +8,7 @@
 #include "host/timeline/join_needs.h"
 #include "host/timeline/kernel.h"
 
-#define CHUNK_BYTES ((size_t)1 << 16)
+#define CHUNK_BYTES ((size_t)1 << 17)
 
 struct recording {
     trace_file *file;

@@ -168,25 +168,41 @@ static bool belongs_before(const record *r, const record *other)
            (r->cycle == other->cycle && is_access(r) && !is_access(other));
 }
 
-static void add_in_order(wire_decoder *d, const record *r)
+static void end_waits(wire_decoder *d)
+{
+    size_t first = MAX(d->settled, d->count - MIN(d->count, WAIT_RECORDS));
+    while (d->last_cycle - d->records[first].cycle > WAIT_CYCLES)
+        first++;
+    if (first > d->settled)
+        settle(d, first);
+}
+
+/* Takes a record, and those after it that a tap reported and that need not move. Returns the last
+ * that it took. */
+static const record *add_in_order(wire_decoder *d, const record *r, const record *end)
 {
     if (r->cycle < d->settled_cycle) {
         add_gap(d, 1);
-        return;
+        return r;
     }
-    if (is_access(r))
-        d->access_cycle = r->cycle;
-    else if (r->kind != RECORD_END)
-        d->code_cycle = r->cycle;
-    size_t place = d->count++;
-    for (; place > d->settled && belongs_before(r, &d->records[place - 1]); place--)
-        d->records[place] = d->records[place - 1];
-    d->records[place] = *r;
-    d->last_cycle = MAX(d->last_cycle, r->cycle);
-
-    while (d->count - d->settled > WAIT_RECORDS ||
-           d->last_cycle - d->records[d->settled].cycle > WAIT_CYCLES)
-        settle(d, d->settled + 1);
+    record *out = d->records + d->count, *place = out;
+    for (; place > d->records + d->settled && belongs_before(r, place - 1); place--)
+        *place = place[-1];
+    for (;; r++) {
+        if (is_access(r))
+            d->access_cycle = r->cycle;
+        else if (r->kind != RECORD_END)
+            d->code_cycle = r->cycle;
+        *place = *r;
+        place = ++out;
+        if (r + 1 == end || r[1].kind >= RECORD_LOST || r[1].kind == RECORD_FETCH ||
+            belongs_before(r + 1, out - 1))
+            break;
+    }
+    d->count = (size_t)(out - d->records);
+    d->last_cycle = MAX(d->last_cycle, out[-1].cycle);
+    end_waits(d);
+    return r;
 }
 
 /* Fetching a word also fetches its upper half, which the observer cannot look up as well. */
@@ -235,7 +251,7 @@ static void add_one_by_one(wire_decoder *d, size_t count)
             d->access_cycle = r->cycle;
             d->ends_in_access = true;
         } else if (d->two_taps) {
-            add_in_order(d, r);
+            r = add_in_order(d, r, d->frame_records + count);
         } else if (r->cycle < d->last_cycle) {
             add_gap(d, 1);
         } else {
@@ -307,7 +323,8 @@ static size_t read_frames(wire_decoder *d, const uint8_t *bytes, size_t size_byt
 {
     size_t used = 0;
     size_t tail_start = SIZE_MAX;
-    /* A frame at a time stays in the nearest cache, but records that wait are moved for each batch. */
+    /* A frame at a time stays in the nearest cache, but records that wait are moved for each batch.
+     */
     size_t enough = d->two_taps ? BATCH_RECORDS : WIRE_FRAME_RECORDS / 2;
     while (used < size_bytes && d->settled < enough && !d->ended) {
         size_t left = size_bytes - used;

@@ -35,6 +35,7 @@ typedef struct {
  * next jump's origin on that, so a cleverer hash would cost more than it saves. */
 struct wire_hints {
     uint32_t mask;
+    bool has_calls;
     hint slots[];
 };
 
@@ -60,6 +61,7 @@ wire_hints *wire_hints_new(const filter *f)
         bool named = (point->flags & FILTER_DIRECT) != 0, calls = origin > WIRE_ORIGIN_JUMP;
         if (origin == 0 || !(named || calls))
             continue;
+        hints->has_calls |= calls;
         hints->slots[find_hint(hints->slots, hints->mask, point->address) - hints->slots] = (hint){
             .address = point->address,
             .target = point->target,
@@ -80,6 +82,7 @@ typedef struct {
     const uint8_t *next;
     const hint *hints;
     uint32_t hint_mask;
+    bool has_calls; /* If not, only a jump that leaves out its target needs its hint. */
     uint32_t *stack;
     uint32_t target;
     uint32_t access;
@@ -128,8 +131,9 @@ INLINE uint32_t take_delta(reader *r)
 /* The target of a jump that is no return. */
 INLINE bool take_target(reader *r, unsigned form, uint32_t from)
 {
-    const hint *known = find_hint(r->hints, r->hint_mask, from);
-    uint32_t kind = known->kind;
+    const hint *known =
+        form == WIRE_TARGET_DIRECT || r->has_calls ? find_hint(r->hints, r->hint_mask, from) : NULL;
+    uint32_t kind = known != NULL ? known->kind : HINT_FREE;
     if (form == WIRE_TARGET_NEAR)
         r->target = take_near(r, from - (2U << WIRE_TARGET_BACK_BITS));
     else if (form != WIRE_TARGET_DIRECT)
@@ -223,7 +227,12 @@ INLINE bool read_record(reader *r, unsigned head, record *out, wire_frame *frame
     if (head == HEAD_WORD_WRITE) {
         read_access(r, HEAD_WORD_WRITE, out);
     } else if (head < WIRE_HEAD_WHOLE) {
-        return read_jump(r, head & 7, take_origin(r, (head >> 3) & 3), out);
+        uint32_t from = take_origin(r, (head >> 3) & 3);
+        if ((head & 7) == WIRE_TARGET_PAGE)
+            return read_jump(r, WIRE_TARGET_PAGE, from, out);
+        if ((head & 7) == WIRE_TARGET_DIRECT)
+            return read_jump(r, WIRE_TARGET_DIRECT, from, out);
+        return read_jump(r, head & 7, from, out);
     } else if (head >= WIRE_HEAD_ACCESS) {
         read_access(r, head, out);
     } else if (head < WIRE_HEAD_LOST) {
@@ -247,7 +256,11 @@ bool wire_frame_read(const wire_hints *hints, const uint8_t *bytes, record *reco
                      wire_frame *frame)
 {
     uint32_t stack[1U << WIRE_STACK_BITS];
-    reader r = {.next = bytes, .hints = hints->slots, .hint_mask = hints->mask, .stack = stack};
+    reader r = {.next = bytes,
+                .hints = hints->slots,
+                .hint_mask = hints->mask,
+                .has_calls = hints->has_calls,
+                .stack = stack};
     *frame = (wire_frame){0};
     if (take(&r, 1) != WIRE_SYNC_0 || take(&r, 1) != WIRE_SYNC_1) {
         frame->size_bytes = (size_t)(r.next - bytes);

@@ -382,7 +382,7 @@ static void take_beat(hook *h, const event *e)
     monitor_measure(m, cycle - last->first);
     last->first = cycle;
     last->second = ++m->triggers;
-    m->due_cycle = MIN(LOGIC_NEVER, cycle + m->window.high_cycles + 1);
+    m->due_cycle = cycle + m->window.high_cycles + 1;
     monitor_remember(m, e);
 }
 
