@@ -14,9 +14,7 @@ typedef struct {
 typedef struct {
     survey *s;
     const outline *o;
-    GArray *waiting;      /* The sightings that were reached, in order. */
-    GHashTable *guarded;  /* The loops that control may pass by at their first test. */
-    GHashTable *forkless; /* The statements that may branch, of which some copy does not. */
+    GArray *waiting; /* The sightings that were reached, in order. */
 
     /* Of the walk in hand. */
     uint32_t node;         /* Where it started; NODE_NONE outside an inlined copy. */
@@ -31,6 +29,7 @@ typedef struct {
     GArray *ends;          /* Of block_end, for the start and then each entry of the queue. */
     uint32_t met;          /* The node at which it stopped last. */
     bool reshaped;
+    bool has_stranger; /* It passed a branch that is not its own node's. */
 } walk;
 
 static bool has(GHashTable *set, uint32_t value)
@@ -73,11 +72,6 @@ static bool is_repeat(walk *w, const sighting *seen)
     return earlier && earlier != seen;
 }
 
-static bool is_plain_call(const outline_node *node)
-{
-    return (node->hides & (HIDES_CALL | HIDES_INLINED | HIDES_BRANCH)) == HIDES_CALL;
-}
-
 /* A node that is sighted next, but lies beyond `end`, may have been reached by skipping the first
  * tests of a loop's next turn. Blames what lies on the ways from `end` to it, short of a call. */
 static void blame_skipped(walk *w, uint32_t from, uint32_t end, GHashTable *targets)
@@ -102,7 +96,7 @@ static void blame_skipped(walk *w, uint32_t from, uint32_t end, GHashTable *targ
         const GArray *sources = o->nodes[ITEMS(nodes, uint32_t)[i]].sources;
         for (guint k = 0; k < sources->len; k++) {
             uint32_t before = ITEMS(sources, uint32_t)[k];
-            if (is_plain_call(&o->nodes[before]))
+            if (survey_is_call(&o->nodes[before]))
                 continue;
             passes_end |= before == end;
             if (before != end && put(seen, before))
@@ -170,6 +164,8 @@ static uint32_t follow(walk *w, uint32_t from, guint way, bool *missed)
         survey_blame(w->s, at, FAULT_MISSED);
         *missed |= node->kind != NODE_JUMP && node->first < node->end && at != NODE_CLOSE;
         bool starts_loop = node->kind == NODE_TEST && from == node->loop;
+        if (starts_loop || node->kind == NODE_CHOICE)
+            turns_note_unseen(w->s, at);
         from = at;
         /* A decision that is gone may have been merged into the one before it. */
         if (outline_way_count(o, at) > 1 && !decides && skip_decision(w, at))
@@ -210,31 +206,13 @@ static guint count_edges(const walk *w, uint32_t node)
     return count;
 }
 
-/* Whether a way of a decision leads to a node through statements that may have no code. */
-static bool may_slip(const outline *o, uint32_t from, guint way, uint32_t to)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));
-    g_array_append_vals(nodes, &(uint32_t){outline_way(o, from, way)}, 1);
-    if (o->nodes[from].kind != NODE_TEST || way != 0) /* A whole loop may have no code. */
-        put(seen, from);
-    for (guint i = 0; i < nodes->len; i++) {
-        uint32_t at = ITEMS(nodes, uint32_t)[i];
-        if (at == to)
-            return true;
-        for (guint k = 0; k < outline_way_count(o, at) && !is_plain_call(&o->nodes[at]); k++)
-            if (put(seen, outline_way(o, at, k)))
-                g_array_append_vals(nodes, &(uint32_t){outline_way(o, at, k)}, 1);
-    }
-    return false;
-}
-
 /* The compiler may see that one way does nothing after some of a condition's branches, and send
  * those where the other way leads. Then more branches lead there than the condition has. */
 static bool has_stray_edge(const walk *w, uint32_t from, guint way, uint32_t to)
 {
     return outline_way_count(w->o, from) == 2 && w->forks->len > 2 &&
-           count_edges(w, to) > outline_edges(w->o, from, way) && may_slip(w->o, from, !way, to);
+           count_edges(w, to) > outline_edges(w->o, from, way) &&
+           turns_may_slip(w->o, from, !way, to);
 }
 
 static bool conforms(walk *w, uint32_t from, bool first_turn)
@@ -293,6 +271,29 @@ static void blame_returns(walk *w, uint32_t from)
         uint32_t to = GPOINTER_TO_UINT(n->data) - 1;
         if (to > NODE_ENTRY && to <= from && distance(w, to) == NODE_NONE)
             survey_blame(w->s, to, FAULT_RESHAPED);
+    }
+}
+
+/* Even without optimisation, a branch goes straight to where a jump that it meets would lead. */
+static void blame_bypassed(walk *w, uint32_t from)
+{
+    const outline *o = w->o;
+    for (guint k = 0; k < outline_way_count(o, from); k++) {
+        uint32_t jump = NODE_NONE;
+        uint32_t at = outline_way(o, from, k);
+        for (uint32_t steps = 0; steps < o->count; steps++, at = outline_way(o, at, 0)) {
+            bool is_jump = o->nodes[at].kind == NODE_JUMP || o->nodes[at].kind == NODE_LOOP;
+            bool is_next = has(w->next, at);
+            for (guint other = 0; other < outline_way_count(o, from) && steps > 0; other++)
+                is_next &= outline_way(o, from, other) != at;
+            if (is_next && jump != NODE_NONE)
+                survey_blame(w->s, jump, FAULT_MISSED);
+            if (is_jump && !has(w->next, at))
+                survey_blame(w->s, at, FAULT_MISSED);
+            jump = is_jump ? at : jump;
+            if (outline_way_count(o, at) != 1 || (has(w->next, at) && !is_jump))
+                break;
+        }
     }
 }
 
@@ -380,24 +381,35 @@ static void blame_joined(survey *s, uint32_t node)
     survey_blame(s, node, FAULT_RESHAPED);
     for (int i = 0; i < OUTLINE_MOST_NEIGHBOURS; i++) {
         node = outline_neighbour(s->source, node, true);
-        if (node == NODE_NONE || is_plain_call(&s->source->nodes[node]))
+        if (node == NODE_NONE || survey_is_call(&s->source->nodes[node]))
             return;
         if (s->source->nodes[node].hides & (HIDES_BRANCH | HIDES_INLINED))
             survey_blame(s, node, FAULT_RESHAPED);
     }
 }
 
-/* The last mark of a loop's body may be copied with the loop's test, to before the first turn. */
-static void blame_copied_mark(walk *w, uint32_t index)
+/* A decision that has no branch left may be made with the one before it, ahead of its own mark. */
+static void blame_anticipated(survey *s, uint32_t node)
 {
-    const sighting *all = ITEMS(w->s->sightings, sighting);
-    uint32_t loop = w->o->nodes[all[index].node].loop;
-    if (loop == NODE_NONE || (w->node > loop && w->node != NODE_NONE) ||
-        all[index].node == w->o->nodes[loop].test)
-        return;
-    for (guint i = index + 1; i < w->s->sightings->len && all[i].address == all[index].address; i++)
-        if (all[i].node == w->o->nodes[loop].test)
-            survey_blame_loop(w->s, loop, FAULT_RESHAPED);
+    const outline *o = s->source;
+    uint32_t head = node;
+    for (int i = 0; i < OUTLINE_MOST_NEIGHBOURS; i++) {
+        uint32_t before = outline_neighbour(o, head, false);
+        if (before == NODE_NONE)
+            break;
+        if (survey_is_call(&o->nodes[before]))
+            return;
+        head = before;
+    }
+    bool follows_decision = false;
+    for (guint i = 0; i < o->nodes[head].sources->len; i++) {
+        uint32_t before = ITEMS(o->nodes[head].sources, uint32_t)[i];
+        follows_decision |= o->nodes[before].kind == NODE_CHOICE;
+    }
+    for (; follows_decision && head != node; head = outline_way(o, head, 0))
+        survey_blame(s, head, FAULT_RESHAPED);
+    if (follows_decision)
+        survey_blame(s, node, FAULT_RESHAPED);
 }
 
 /* Takes in a sighting. Returns whether the walk goes on past it. */
@@ -425,7 +437,7 @@ static bool meet(walk *w, uint32_t index)
     if (node && seen == w->start && (node->kind != NODE_PLAIN || sightings_may_branch(s, seen)))
         survey_blame(s, seen->node, FAULT_RESHAPED);
     if (node && s->marked)
-        blame_copied_mark(w, index);
+        turns_note_mark(s, w->node, index);
     /* Its first branch may have been joined with the decision before it. */
     if (node && seen->row && s->optimised && w->node != NODE_NONE &&
         outline_way_count(w->o, w->node) > 1 && !is_backed(s, index) &&
@@ -438,26 +450,13 @@ static bool meet(walk *w, uint32_t index)
     return false;
 }
 
-/* A branch that was lifted out of a loop chooses between versions of it, and one of those may have
- * been left out as empty. */
-static void blame_lifted(walk *w, const code_transfer *branch)
-{
-    const outline_node *nodes = w->o->nodes;
-    /* Most of the branches that a walk from an inlined copy meets are its host's. */
-    bool is_near = !w->s->inlined || (w->node != NODE_NONE && nodes[w->node].kind >= NODE_LOOP);
-    uint32_t owner = (is_near ? sightings_owner : sightings_node_at)(w->s, branch->address);
-    if (owner == NODE_NONE || owner == w->node || nodes[owner].kind >= NODE_LOOP)
-        return;
-    for (uint32_t loop = nodes[owner].loop; loop != NODE_NONE; loop = nodes[loop].loop)
-        if (w->node == NODE_NONE || w->node <= loop || w->node == nodes[loop].test ||
-            nodes[w->node].first >= nodes[loop].loop_end)
-            survey_blame_loop(w->s, loop, FAULT_RESHAPED);
-}
-
 static block_end walk_block(walk *w, uint32_t address, uint32_t index)
 {
     const GArray *all = w->s->sightings;
     const code_transfer *t = sightings_transfer(w->s, address);
+    uint32_t sighted = index < all->len ? ITEMS(all, sighting)[index].address : CODE_NONE;
+    if (t && w->s->optimised && w->node != NODE_NONE)
+        turns_note_code(w->s, w->node, (code_range){address, MIN(sighted, t->last)});
     for (; index < all->len && (!t || ITEMS(all, sighting)[index].address <= t->last); index++)
         if (!meet(w, index))
             return (block_end){w->met, 0};
@@ -467,9 +466,13 @@ static block_end walk_block(walk *w, uint32_t address, uint32_t index)
     isa_insn insn;
     w->reshaped |= w->s->optimised && t->conditional && t->last != t->address &&
                    code_instruction_at(w->s->c, t->address, &insn) && insn.annuls;
-    if (t->conditional && w->s->optimised && w->s->marked)
-        blame_lifted(w, t);
     bool calls = t->kind == TRANSFER_CALL || t->kind == TRANSFER_TRAP;
+    if (w->s->optimised && w->s->marked)
+        turns_note_transfer(w->s, w->node, t);
+    if (t->conditional && w->node != NODE_NONE && w->o->nodes[w->node].kind == NODE_TEST) {
+        uint32_t owner = sightings_owner(w->s, t->address);
+        w->has_stranger |= owner != w->node && owner != w->o->nodes[w->node].loop;
+    }
     uint32_t ways[2];
     guint count = 0;
     if (!calls && (t->target != CODE_NONE || t->table_count == 0))
@@ -491,7 +494,7 @@ static void walk_from(walk *w, uint32_t node, const sighting *start, bool first_
     const sighting *all = ITEMS(s->sightings, sighting);
     w->node = node;
     w->start = start;
-    w->reshaped = false;
+    w->reshaped = w->has_stranger = false;
     g_hash_table_remove_all(w->next);
     g_hash_table_remove_all(w->visited);
     g_hash_table_remove_all(w->positions);
@@ -520,28 +523,19 @@ static void walk_from(walk *w, uint32_t node, const sighting *start, bool first_
         if (g_hash_table_size(w->next) > 0)
             survey_blame(s, node, FAULT_MISSED);
     }
-    if (!s->optimised)
+    if (!s->optimised) {
         blame_returns(w, node);
-    else if (g_hash_table_size(w->next) > 0 && (!conforms(w, node, first_turn) || w->reshaped))
+        blame_bypassed(w, node);
+    } else if (g_hash_table_size(w->next) > 0 && (!conforms(w, node, first_turn) || w->reshaped)) {
         blame_region(w, node);
-    const outline_node *from = &w->o->nodes[node];
-    if (first_turn && w->forks->len > 0 && may_slip(w->o, node, 0, outline_way(w->o, node, 1)))
-        put(w->guarded, from->loop);
-    if (w->forks->len == 0 && from->kind == NODE_PLAIN &&
-        from->hides & (HIDES_BRANCH | HIDES_INLINED))
-        put(w->forkless, node);
+        if (w->o->nodes[node].kind == NODE_CHOICE && w->forks->len == 0)
+            blame_anticipated(s, node);
+    }
+    if (s->optimised)
+        turns_note_walk(s, &(turns_walk){node, start, w->forks->len / 2, g_hash_table_size(w->next),
+                                         first_turn, w->has_stranger});
     if (g_hash_table_size(w->entered) > 0)
         blame_skipped(w, node, w->o->nodes[node].meeting, w->entered);
-}
-
-/* A branch that was lifted out of a loop may have no line, and then looks like the first test. */
-static void blame_unswitched(walk *w)
-{
-    for (uint32_t n = NODE_ENTRY; n < w->o->count && w->s->optimised; n++)
-        for (uint32_t loop = w->o->nodes[n].loop; loop != NODE_NONE && has(w->forkless, n);
-             loop = w->o->nodes[loop].loop)
-            if (has(w->guarded, loop))
-                survey_blame_loop(w->s, loop, FAULT_RESHAPED);
 }
 
 void conformance_check(survey *s)
@@ -555,13 +549,9 @@ void conformance_check(survey *s)
     g_autoptr(GHashTable) entered = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) forks = g_array_new(false, false, sizeof(uint32_t));
     g_autoptr(GArray) ends = g_array_new(false, true, sizeof(block_end));
-    g_autoptr(GHashTable) guarded = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) forkless = g_hash_table_new(NULL, NULL);
     walk w = {s,
               s->source,
               waiting,
-              guarded,
-              forkless,
               .next = next,
               .visited = visited,
               .positions = positions,
@@ -583,5 +573,5 @@ void conformance_check(survey *s)
             arrive(&w, spare, false);
         }
     }
-    blame_unswitched(&w);
+    turns_blame(s);
 }

@@ -7,6 +7,7 @@ void counts_free(counts *k)
     g_hash_table_unref(k->functions);
     g_hash_table_unref(k->flows);
     g_clear_pointer(&k->jumpers, g_hash_table_unref);
+    losses_free(k->losses);
     sources_free(k->files);
     g_free(k);
 }
@@ -21,7 +22,7 @@ static counts *counts_of(resolver *r)
                   sources_new(r->img, r->c),
                   g_hash_table_new_full(NULL, NULL, NULL, instances_free),
                   g_hash_table_new_full(NULL, NULL, NULL, flows_free),
-                  NULL};
+                  .losses = losses_new()};
     return k;
 }
 
@@ -44,7 +45,7 @@ static bool add_entries(const instance *i, GArray *points)
 
 static fault gather(counts *k, source_function *f, uint32_t node, bool copies, GArray *addresses)
 {
-    fault worst = callers_judge(k, f, 0);
+    fault worst = callers_judge(k, f);
     g_autoptr(GArray) points = g_array_new(false, false, sizeof(uint32_t));
     for (guint n = 0; n < f->instances->len; n++) {
         const survey *s = &((instance *)f->instances->pdata[n])->survey;
@@ -90,15 +91,17 @@ static char *explain(fault f, const source_file *file, bool copies)
         [FAULT_SHARED] = "its address also runs when it does not, as at the head of a loop",
         [FAULT_MISSED] = "the compiler left no instruction that runs just when it does",
         [FAULT_PACKED] = "its loop may be vectorised, which -fno-tree-vectorize stops in GCC",
+        [FAULT_IDLE] = "the compiler may have left out turns of its loop that do nothing",
         [FAULT_RESHAPED] = "the code around it does not branch as the source does: statements "
                            "were merged, moved, unrolled or folded",
         [FAULT_CALLER] = "an inlined copy of its function need not run once for each call",
+        [FAULT_LOST] = "a call of its function, or of one that calls it, left no trace in the code",
         [FAULT_PURE] =
             "its function has no effects, and a call of it may have been dropped or moved",
         [FAULT_FOLDED] = "its function may stand in for an identical one, which -fno-ipa-icf and "
                          "linking without --icf stop",
         [FAULT_COMPILER] = "its line table does not show where statements start; build its file "
-                           "with plain -g, by GCC or Clang, or watch an address",
+                           "with plain -g and no -flto, by GCC or Clang, or watch an address",
     };
     if (f == FAULT_NONE)
         return NULL;
@@ -119,8 +122,9 @@ static char *explain(fault f, const source_file *file, bool copies)
                                f == FAULT_NO_SOURCE ? "cannot be read" : "does not fit the image");
     if (f == FAULT_COMPILER)
         return g_strdup(reasons[f]);
-    if (f == FAULT_PURE)
-        return g_strdup_printf("%s; build its file with -O0, or watch an address", reasons[f]);
+    if (f == FAULT_PURE || f == FAULT_LOST)
+        return g_strdup_printf("%s; build it and its callers with -O0, or watch an address",
+                               reasons[f]);
     return g_strdup_printf("%s; %s, or watch an address", reasons[f],
                            copies || f == FAULT_CALLER
                                ? "mark the function __attribute__((noinline))"
@@ -168,7 +172,7 @@ char *counts_of_line(resolver *r, const char *path, uint32_t line, GArray *addre
         outline *o = sources_outline_at(file, i);
         source_function *f = o ? instances_of(k, file, o) : NULL;
         uint32_t node = f ? o->owners[i - o->first] : NODE_NONE;
-        if (node == NODE_NONE)
+        if (node == NODE_NONE || line <= f->shared_line)
             continue;
         if (o->nodes[node].first == i || node == NODE_ENTRY) {
             fault worst = gather(k, f, node, false, addresses);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* What counts.c shares with instances.c, twins.c and callers.c. */
+/* What counts.c shares with the files that judge a function as a whole. */
 #pragma once
 
 #include "extract/counts.h"
@@ -18,11 +18,15 @@ typedef struct {
     outline *outline;
     GPtrArray *instances;
     const debug_function *described; /* Or NULL. */
+    uint32_t shared_line; /* Up to this one, what looks like its head defines others; or 0. */
     fault fault;
-    bool is_split; /* The compiler made its tail a function. */
-    fault callers; /* Once `judged`. */
+    bool is_split;    /* The compiler made its tail a function. */
+    bool is_abstract; /* DWARF describes it apart from any code. */
+    fault callers;    /* Once `judged`. */
     bool judged;
 } source_function;
+
+typedef struct losses losses;
 
 struct counts {
     image *img;
@@ -31,6 +35,7 @@ struct counts {
     GHashTable *functions; /* By outline. */
     GHashTable *flows;     /* By twice the function, plus 1 if they are wary. */
     GHashTable *jumpers;   /* From an address to the functions that begin by jumping there. */
+    losses *losses;
 };
 
 /* Surveys each instance of a function of an open file, on first use. `k` owns the result. */
@@ -46,6 +51,37 @@ const char *instances_name(const counts *k, const debug_function *f);
 /* Whether the function's code may do the work of another function too. */
 bool twins_exist(counts *k, const source_function *f);
 
-/* FAULT_NONE if the function's instances run once for each call that the source makes. `depth`
- * starts at 0. */
-fault callers_judge(counts *k, source_function *f, int depth);
+/* FAULT_NONE if the function's instances run once for each call that the source makes. */
+fault callers_judge(counts *k, source_function *f);
+
+/* The two halves of that: each inlined copy runs just when its call does, and no call is gone. */
+bool callers_are_sound(counts *k, source_function *f);
+fault losses_judge(counts *k, source_function *f);
+
+losses *losses_new(void);
+void losses_free(losses *l);
+
+/* Some statements that call a function. */
+typedef struct {
+    GArray *points; /* Those of each statement, once for each of its calls. */
+    uint64_t flow;
+    bool have_points, have_flows;
+} callsites;
+
+void callsites_add(callsites *all, const verdict *v, uint32_t times);
+
+/* Whether each of `points` lies in one straight run with one of `others`. */
+bool callsites_are_paired(const survey *s, const GArray *points, const GArray *others);
+
+/* Of uint32_t: the addresses at which a survey's host really calls a function, or with NULL any. */
+GArray *callsites_real(const counts *k, const source_function *callee, const survey *s);
+
+/* Whether the host of `s` calls or enters a function once for each run of a statement, in any of
+ * `surveys`, that names it. */
+bool callsites_balance(const counts *k, const source_function *callee, const char *name,
+                       const GPtrArray *surveys, const survey *s);
+
+/* Whether each node has left as many real calls or inlined copies as it has `named`, in each copy
+ * of one instance of the caller. With `callee` NULL, those of any function will do. */
+bool callsites_remain(counts *k, const source_function *callee, const source_function *caller,
+                      const instance *i, const uint32_t *named);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Whether a function does anything that would keep a compiler from dropping a call of it. */
+#include "extract/statements.h"
 #include "extract/survey.h"
 
 #define MOST_FUNCTIONS 64
@@ -9,17 +10,27 @@
 typedef struct {
     bool exposes_frame; /* Another register than the stack pointer has pointed into a frame. */
     uint32_t inside;    /* The registers that may do so now. */
+    uint32_t fixed;     /* Those that hold a constant, or what was loaded from such an address. */
 } bases;
 
-/* Returns whether the instruction stores outside the frames. */
-static bool follow(bases *b, const isa_insn *insn, uint8_t stack)
+static bool has_fixed_base(const bases *b, const isa_insn *insn, const isa *arch)
 {
-    bool derives = (b->inside | isa_mask(stack)) & (isa_mask(insn->rs1) | isa_mask(insn->rs2));
+    return insn->rs2 == ISA_ZERO && (insn->rs1 == ISA_ZERO || insn->rs1 == arch->global_pointer ||
+                                     b->fixed & isa_mask(insn->rs1));
+}
+
+static effects follow(bases *b, const isa_insn *insn, const isa *arch)
+{
+    uint32_t stack = isa_mask(arch->stack);
+    bool derives = (b->inside | stack) & (isa_mask(insn->rs1) | isa_mask(insn->rs2));
+    bool is_fixed = insn->op == OP_UPPER || insn->op == OP_CONST ||
+                    (insn->op != OP_OTHER && has_fixed_base(b, insn, arch));
     /* What was not decoded may have read any register. */
     derives |= insn->op == OP_OTHER && insn->stores && b->exposes_frame;
     if (insn->op == OP_STORE)
-        return !derives;
-    uint32_t written = insn->writes & ~isa_mask(stack);
+        return is_fixed ? EFFECTS_LASTING : derives ? EFFECTS_NONE : EFFECTS_BY_POINTER;
+    uint32_t written = insn->writes & ~stack;
+    b->fixed = insn->is_transfer ? 0 : is_fixed ? b->fixed | written : b->fixed & ~written;
     if (insn->opens_window) {
         b->inside |= isa_mask(WINDOW_FRAME_POINTER);
     } else if (derives && (insn->op != OP_LOAD || b->exposes_frame)) {
@@ -28,44 +39,55 @@ static bool follow(bases *b, const isa_insn *insn, uint8_t stack)
     } else if (insn->op != OP_OTHER) {
         b->inside &= ~written;
     }
-    return false;
+    return EFFECTS_NONE;
 }
 
-static bool stores_or_calls(const survey *s, code_range range, bases *b, GArray *functions)
+/* To a compiler, neither its own routines for arithmetic nor a call that never returns is an
+ * effect: it still merges two calls of a function that may abort. */
+static bool is_passed_over(const code *c, uint32_t callee)
 {
+    return !((const code_store *)c)->returns[callee] || statements_may_call(&c->functions[callee]);
+}
+
+static effects scan(const survey *s, code_range range, bases *b, GArray *functions)
+{
+    effects most = EFFECTS_NONE;
     isa_insn insn;
-    for (uint32_t at = range.first; at < range.end;) {
+    for (uint32_t at = range.first; at < range.end && most != EFFECTS_LASTING;) {
         if (!code_instruction_at(s->c, at, &insn)) {
             at += s->img->isa->align_bytes;
             continue;
         }
-        if (follow(b, &insn, s->img->isa->stack))
-            return true;
+        effects own = follow(b, &insn, s->img->isa);
+        most = MAX(most, own);
         const code_transfer *t =
             insn.is_transfer ? code_transfer_at(s->c, at + insn.slot_bytes) : NULL;
-        if (t && (t->kind == TRANSFER_TRAP || (t->kind == TRANSFER_CALL && t->target == CODE_NONE)))
-            return true;
+        if (t && t->kind == TRANSFER_CALL && t->target == CODE_NONE)
+            return EFFECTS_LASTING;
         uint32_t callee = t ? code_function_at(s->c, t->target) : CODE_NONE;
         for (guint i = 0; i < functions->len; i++)
             callee = ITEMS(functions, uint32_t)[i] == callee ? CODE_NONE : callee;
-        if (callee != CODE_NONE && functions->len < MOST_FUNCTIONS)
+        if (callee != CODE_NONE && functions->len < MOST_FUNCTIONS && !is_passed_over(s->c, callee))
             g_array_append_val(functions, callee);
         at += insn.size_bytes;
     }
-    return false;
+    return most;
 }
 
-bool effects_are_seen(const survey *s)
+effects effects_of(const survey *s)
 {
     g_autoptr(GArray) functions = g_array_new(false, false, sizeof(uint32_t));
     g_array_append_val(functions, s->host);
     bases b = {0};
-    for (guint i = 0; i < functions->len; i++) {
+    effects most = EFFECTS_NONE;
+    for (guint i = 0; i < functions->len && most != EFFECTS_LASTING; i++) {
         b.inside = b.exposes_frame ? UINT32_MAX : 0;
         const code_function *f = &s->c->functions[ITEMS(functions, uint32_t)[i]];
-        for (uint32_t n = 0; n < f->range_count; n++)
-            if (stores_or_calls(s, f->ranges[n], &b, functions))
-                return true;
+        for (uint32_t n = 0; n < f->range_count; n++) {
+            b.fixed = 0;
+            effects found = scan(s, f->ranges[n], &b, functions);
+            most = MAX(most, found);
+        }
     }
-    return false;
+    return most;
 }

@@ -302,6 +302,11 @@ include_set includes_follow(includes *k, const GPtrArray *paths)
     return set;
 }
 
+const char *includes_text(const include_set *set, guint i)
+{
+    return ((const header *)set->files->pdata[i])->text;
+}
+
 void includes_definitions(const include_set *set, const token *name, GArray *found)
 {
     for (guint i = set->first_definer; i < set->files->len; i++) {

@@ -28,6 +28,9 @@ char *includes_read_text(includes *k, const char *path, provenance_verdict *verd
 /* `k` owns the files, and the caller the array of them. */
 include_set includes_follow(includes *k, const GPtrArray *paths);
 
+/* The text of one of a set's files, or NULL if it is missing. */
+const char *includes_text(const include_set *set, guint i);
+
 /* Adds to `found`, which is of token, the text of each #define from its name on. */
 void includes_definitions(const include_set *set, const token *name, GArray *found);
 

@@ -91,6 +91,16 @@ static void add_instance(counts *k, source_function *f, uint32_t host, const deb
         f->fault = FAULT_CALLER;
 }
 
+static bool is_in_head(const counts *k, const outline *o, const debug_function *d)
+{
+    g_autofree char *name = g_strdup(instances_name(k, d));
+    name[strcspn(name, "<")] = '\0';
+    bool is_named = g_str_has_prefix(name, "operator") || *name == '~';
+    for (guint i = o->first; i < o->open; i++)
+        is_named |= tokens_is(o->text, i, name);
+    return is_named;
+}
+
 static void add_described(counts *k, source_function *f)
 {
     const outline *o = f->outline;
@@ -103,18 +113,23 @@ static void add_described(counts *k, source_function *f)
         else
             high = middle;
     }
-    for (; low < all->len; low++) {
-        const debug_function *d = all->pdata[low];
+    /* A macro with no semicolon may define other functions in what looks like this one's head. */
+    guint end = low;
+    uint32_t head = 0;
+    for (; end < all->len; end++) {
+        const debug_function *d = all->pdata[end];
         if (d->line > outline_line(o, o->open))
             break;
-        g_autofree char *name = g_strdup(instances_name(k, d));
-        name[strcspn(name, "<")] = '\0';
-        bool is_named = g_str_has_prefix(name, "operator") || *name == '~';
-        for (guint i = o->first; i < o->open; i++)
-            is_named |= tokens_is(o->text, i, name);
-        if (!is_named && outline_line(o, o->first) == outline_line(o, o->close))
+        head = d->line != head && is_in_head(k, o, d) ? d->line : head;
+    }
+    for (; low < end; low++) {
+        const debug_function *d = all->pdata[low];
+        f->shared_line = d->line < head ? d->line : f->shared_line;
+        if (d->line < head ||
+            (outline_line(o, o->first) == outline_line(o, o->close) && !is_in_head(k, o, d)))
             continue;
         f->described = d;
+        f->is_abstract |= d->address == CODE_NONE;
         uint32_t host = host_of(k, d->entry);
         if (host != CODE_NONE)
             add_instance(k, f, host, d);

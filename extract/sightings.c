@@ -2,12 +2,32 @@
 /* Finds the places in a function's code that stand for the nodes of an outline. */
 #include "extract/survey.h"
 
+bool survey_is_linked(image *img, const debug_function *f)
+{
+    const debug_tables *t = debug_entries(img);
+    return debug_enclosing(t, f->entry, DW_TAG_compile_unit) !=
+           debug_enclosing(t, debug_declaration(t, f->entry), DW_TAG_compile_unit);
+}
+
+/* GCC drops all marks of some functions at link time, and then flags each row as a statement. */
+static bool has_marks(image *img, const code_function *f, const source_line *row,
+                      const source_line *end)
+{
+    for (; row < end && row->first < f->ranges[0].end; row++)
+        if (!(row->flags & ROW_STATEMENT))
+            return true;
+    const debug_function *d = debug_function_at(img, f->entry);
+    return !d || !survey_is_linked(img, d);
+}
+
 unsigned survey_flags(image *img, const code_function *f)
 {
     uint32_t count = 0;
     const source_line *rows = source_lines(img, &count);
     uint32_t n = COUNT_BELOW(rows, count, end, f->entry + 1ULL);
     unsigned flags = n < count && rows[n].first < f->ranges[0].end ? rows[n].flags : 0;
+    if (flags & ROW_MARKED && !has_marks(img, f, rows + n, rows + count))
+        return flags & ~(unsigned)ROW_MARKED;
     if (!(flags & ROW_CLANG))
         return flags;
     /* With less than -g, Clang tells neither what it has optimised nor what it has inlined. */
@@ -61,6 +81,20 @@ bool survey_is_straight(const survey *s, uint32_t a, uint32_t b, bool through_ca
     return true;
 }
 
+/* GCC lets an instruction of no line, after a label too, pass for one of the line before. Clang
+ * does that only to a prologue that it has moved there. */
+static bool is_inherited(const survey *s, const source_line *row, uint32_t address)
+{
+    uint32_t joined = joins_below(s, address + 1ULL);
+    if (joins_below(s, row->first + 1ULL) == joined)
+        return false;
+    isa_insn insn;
+    return !(row->flags & ROW_CLANG) ||
+           !code_instruction_at(s->c, ITEMS(s->joins, uint32_t)[joined - 1], &insn) ||
+           insn.writes & isa_mask(s->img->isa->stack) || insn.stack_bytes != 0 ||
+           (insn.is_transfer && insn.kind == TRANSFER_CALL && insn.rd == s->img->isa->second_link);
+}
+
 /* The code of a function that is inlined into this one belongs to the statement that calls it. */
 uint32_t sightings_node_at(const survey *s, uint32_t address)
 {
@@ -74,9 +108,7 @@ uint32_t sightings_node_at(const survey *s, uint32_t address)
         e = is_call ? t->entries + e->end : e + 1;
     }
     const source_line *row = source_line_at(s->img, address);
-    /* GCC lets an instruction of no line, after a label too, pass for one of the line before. */
-    if (row && !(row->flags & ROW_CLANG) &&
-        joins_below(s, row->first + 1ULL) != joins_below(s, address + 1ULL))
+    if (row && is_inherited(s, row, address))
         return NODE_NONE;
     return row && g_hash_table_contains(s->paths, row->file)
                ? outline_node_at(s->source, row->number, row->column)

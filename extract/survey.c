@@ -108,9 +108,12 @@ static void judge_entry(survey *s)
 static void compare(survey *s, unsigned flags)
 {
     s->optimised = !(flags & ROW_UNOPTIMISED);
+    s->may_unswitch = s->optimised && !(flags & ROW_SCALAR);
     s->sightings = g_array_new(false, false, sizeof(sighting));
     s->joins = g_array_new(false, false, sizeof(uint32_t));
     s->verdicts = g_new0(verdict, s->source->count);
+    s->signs = g_new0(uint8_t, s->source->count);
+    s->idle = NULL;
     fault all = !(flags & (ROW_MARKED | ROW_CLANG | ROW_UNOPTIMISED)) ? FAULT_COMPILER
                 : sightings_find(s)                                   ? FAULT_NONE
                                                                       : FAULT_OTHER_SOURCE;
@@ -143,7 +146,8 @@ static void compare(survey *s, unsigned flags)
             borrow_points(s, n);
 }
 
-/* GCC's scheduler often lifts marks far from their code. Where they fail, the anchors may do. */
+/* GCC's scheduler often lifts marks far from their code. Where they fail, the anchors may do. But
+ * they cannot show a copy of a statement, or a turn of a loop, that has left only marks. */
 static void ask_anchors(survey *s, unsigned flags)
 {
     const debug_function *host = debug_function_at(s->img, s->c->functions[s->host].entry);
@@ -160,7 +164,7 @@ static void ask_anchors(survey *s, unsigned flags)
     for (uint32_t n = NODE_ENTRY + 1; n < s->source->count; n++) {
         verdict theirs = other.verdicts[n];
         if (s->verdicts[n].fault != FAULT_NONE && theirs.fault == FAULT_NONE &&
-            theirs.points->len > 0) {
+            theirs.points->len >= MAX(s->verdicts[n].points->len, 1) && !turns_may_idle(s, n)) {
             other.verdicts[n] = s->verdicts[n];
             s->verdicts[n] = theirs;
         }
@@ -183,6 +187,8 @@ void survey_clear(survey *s)
     for (uint32_t n = 0; n < s->source->count; n++)
         g_array_unref(s->verdicts[n].points);
     g_free(s->verdicts);
+    g_free(s->signs);
+    g_free(s->idle);
     g_array_unref(s->sightings);
     g_array_unref(s->joins);
 }

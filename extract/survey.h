@@ -11,9 +11,11 @@ typedef enum {
     FAULT_SHARED,   /* It is where the outline has it, but its address is also reached otherwise. */
     FAULT_MISSED,   /* Control can pass it with nothing to show for that. */
     FAULT_PACKED,   /* Its loop may do several turns in one. */
+    FAULT_IDLE,     /* Its loop may leave out turns that do nothing. */
     FAULT_RESHAPED, /* The code around it does not branch as the source does. */
     FAULT_HIDDEN,   /* The outline is in doubt there. */
     FAULT_CALLER,   /* Any of these, for the statement into which its function was inlined. */
+    FAULT_LOST,     /* A call of its function has left neither a call nor an inlined copy. */
     FAULT_PURE,     /* Its function has no effect, and calls of it may be missing. */
     FAULT_FOLDED,   /* Its function's code serves another function too. */
     FAULT_COMPILER,
@@ -54,13 +56,19 @@ typedef struct {
     const flows *flows, *wary_flows; /* Of the host. They may be the same. */
 
     bool marked, optimised;
+    bool may_unswitch; /* Its options may let the compiler make versions of a loop. */
     GArray *sightings; /* By address. */
     GArray *joins;     /* Of uint32_t, ascending: where jumps lead. */
     verdict *verdicts; /* For each node. */
+    uint8_t *signs;    /* For each node; for turns.c, as is the next. */
+    uint32_t *idle;    /* Made on first use. */
 } survey;
 
 /* How a function was compiled, as the flags of a dwarf_row. */
 unsigned survey_flags(image *img, const code_function *f);
+
+/* Whether its code was made in another unit than its own, as at link time. */
+bool survey_is_linked(image *img, const debug_function *f);
 
 /* Fills in the rest of `s`, from `marked` on. */
 void survey_run(survey *s);
@@ -100,10 +108,45 @@ uint32_t sightings_before(const survey *s, uint32_t join);
 /* The first instruction of a node in a range, or CODE_NONE. A jump does not count. */
 uint32_t sightings_first_of(const survey *s, uint32_t node, code_range range);
 
+/* Whether a node surely makes a real call. */
+static inline bool survey_is_call(const outline_node *node)
+{
+    return (node->hides & (HIDES_CALL | HIDES_INLINED | HIDES_BRANCH)) == HIDES_CALL;
+}
+
+/* What a walk of conformance.c has found. */
+typedef struct {
+    uint32_t node;
+    const sighting *start; /* Or NULL. */
+    guint forks, sighted;  /* How many branches it passed, and how many nodes it came to. */
+    bool first_turn;       /* It started at the first test of a loop. */
+    bool has_stranger;     /* It passed a branch that is not its own node's. */
+} turns_walk;
+
+/* A walk from the node `from` tells turns.c what it passes, and which decisions and first tests it
+ * finds gone. In the end, turns_blame judges the loops by that. */
+void turns_note_code(survey *s, uint32_t from, code_range range);
+void turns_note_transfer(survey *s, uint32_t from, const code_transfer *t);
+void turns_note_mark(survey *s, uint32_t from, uint32_t index);
+void turns_note_unseen(survey *s, uint32_t node);
+void turns_note_walk(survey *s, const turns_walk *w);
+void turns_blame(survey *s);
+
+/* Whether a node lies on a way round a loop that may have no effect. */
+bool turns_may_idle(survey *s, uint32_t node);
+
+/* Whether a way of a decision leads to a node through statements that may have no code. */
+bool turns_may_slip(const outline *o, uint32_t from, guint way, uint32_t to);
+
 /* Whether a loop, whose code is `body` with no branch or call, may do several turns in one.
  * If the file's options make that `unlikely`, only the plainest signs count. */
 bool packing_is_possible(const survey *s, uint32_t loop, code_range body, bool unlikely);
 
-/* Whether the host, or a function that it calls, stores outside the stack, traps, or calls through
- * a pointer. */
-bool effects_are_seen(const survey *s);
+typedef enum {
+    EFFECTS_NONE,
+    EFFECTS_BY_POINTER, /* Stores that may go only where an argument points. */
+    EFFECTS_LASTING,    /* A store to a fixed place, or a call through a pointer. */
+} effects;
+
+/* The most that is sure of the host and the functions that it calls. */
+effects effects_of(const survey *s);

@@ -236,6 +236,8 @@ static void decode_immediate(uint32_t h, uint32_t l, isa_insn *insn)
     bool subtracts = op == 0xd || op == 0x15;
     if (op == 0xd && rd == PC) {
         isa_set_op(insn, OP_COMPARE, ISA_ZERO, rn, ISA_ZERO, imm);
+    } else if (op == 2 && rn == PC) { /* mov */
+        isa_set_op(insn, OP_CONST, rd, ISA_ZERO, ISA_ZERO, imm);
     } else if (op == 0x12) { /* movw */
         isa_set_op(insn, OP_CONST, rd, ISA_ZERO, ISA_ZERO, (uint32_t)rn << 12 | imm);
         insn->lower_half = true;

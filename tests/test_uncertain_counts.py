@@ -3,6 +3,7 @@
 
 import random
 import re
+import textwrap
 from collections import Counter
 from pathlib import Path
 
@@ -91,6 +92,91 @@ def test_lines_after_macros_that_jump_are_exact_or_refused(compiler):
     truth = statements.true_counts(source)
     for level in LEVELS if LONG else ["-O1", "-O2"]:
         assert tally(source, truth, compiler, level)["lines", True] > 15
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_lines_whose_calls_or_turns_vanish_are_exact_or_refused(compiler):
+    source = statements.HEAD + (ROOT / "tests/elf_cases/vanishing.txt").read_text()
+    truth = statements.true_counts(source)
+    levels = ["-O0", "-O2", "-O3", "-Os"] if "-" not in compiler else ["-O2", "-O3"]
+    for level in LEVELS if LONG else levels:
+        assert tally(source, truth, compiler, level)["lines", True] > (95 if level == "-O0" else 35)
+
+
+def test_a_function_that_loses_its_marks_at_link_time():
+    source = statements.HEAD + textwrap.dedent("""\
+        __attribute__((noipa)) int differ(const void *p, const void *q, int n) { return 0; }
+        KEEP void compare(const unsigned char *p, const unsigned char *q, int n) {
+            if (differ(p, q, n))
+                __builtin_trap();
+        }
+        KEEP void run(void) { for (int i = 0; i < 9; i++) compare(bytes, more, i + seed); }
+        """)
+    found = statements.observed_counts(source, ["fw.c:11", "fw.c:12"], RV, "-Os", "-flto")
+    assert all(count == 9 or "-flto" in str(count) for count in found.values())
+
+
+LIBRARY = """#include "shared.h"
+int square(int x) {
+    return x * x;
+}
+void ignore(int x) {
+    if (x > 50)
+        sink = x;
+}
+void keep(int x) {
+    sink = helper(x);
+}
+"""
+SHARED = """extern volatile int sink;
+#define PROMISE %s
+PROMISE int square(int x);
+static inline int helper(int x) {
+    return x > 50 ? sink : 0;
+}
+void ignore(int x), keep(int x);
+"""
+WRAPPER = "static inline void wrapper(void) { square(2); }\n"
+CALLER = """#include "shared.h"
+#include "wrapper.h"
+volatile int sink, five = 5;
+__attribute__((noinline)) void run(void) {
+    int n = five;
+    sink = square(n), ignore(n), keep(n);
+    %s
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize(
+    ("promise", "calls", "level", "line", "true_count"),
+    [
+        ("__attribute__((const))", "sink = square(n);", "-O2", "library.c:3", 2),
+        ("__attribute__((pure))", "square(3);", "-O1", "library.c:3", 2),
+        ("__attribute__((const))", "while (n--) sink = square(9);", "-O2", "library.c:3", 6),
+        ("__attribute__((const))", "wrapper();", "-O2", "library.c:3", 2),
+        ("__attribute__((const))", "square(3);", "-O0", "library.c:3", 2),
+        ("", "helper(1);", "-O2", "shared.h:5", 2),
+        ("", "ignore(1);", "-O2 -flto -Wl,-u,ignore", "library.c:6", 2),
+        ("__attribute__((noinline))", "square(3);", "-O2 -flto", "library.c:3", 2),
+    ],
+)
+def test_a_call_that_is_lost_in_another_file(compiler, promise, calls, level, line, true_count):
+    def observed(promise, calls, *flags):
+        Path("shared.h").write_text(SHARED % promise)
+        Path("wrapper.h").write_text(WRAPPER)
+        Path("library.c").write_text(LIBRARY)
+        # For a bare target, Clang 14 does not optimise at link time.
+        target = ["--target=riscv32-linux", "-mabi=ilp32", "-fno-pic"] * (compiler == "clang")
+        flags = (COMPILERS[compiler], "library.c", *target, *flags)
+        return statements.observed_counts(CALLER % calls, [line], *flags)[line]
+
+    count = observed(promise, calls, *level.split())
+    assert count == true_count or "-O0" in str(count)
+    if line == "library.c:3":
+        assert observed("", calls, "-O2") == true_count, "with no promise, each call is made"
+        assert observed(promise, "", "-O2") == 1, "nor does a promise alone refuse it"
 
 
 def test_a_loop_that_a_macro_has_vectorised_is_refused():

@@ -1,0 +1,454 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A function's code counts only the calls that the image makes. A compiler must keep a call unless
+ * it knows the callee: it may inline one whose body it sees, and leave nothing of that; drop one
+ * whose stores nobody reads; and merge or move one that has no effects. So wherever it may know the
+ * callee, each call in the source must be found in the code. A caller that is lost takes its own
+ * calls with it, so the same holds for that one. */
+#include "extract/counts_private.h"
+#include "extract/mentions.h"
+
+/* The file of some functions, and the one that was compiled to make them. */
+typedef struct {
+    source_file *file, *unit;
+} origin;
+
+typedef struct {
+    char *name;
+    source_function *function; /* NULL if it lies in a header that left no code. */
+    GPtrArray *callers;        /* Of suspect, once it is examined. */
+    fault fault;               /* For the calls of this one alone. */
+} suspect;
+
+struct losses {
+    GArray *origins; /* Made on first use. */
+    bool is_whole;   /* The linker optimised the program as a whole. */
+    mentions *mentions;
+    GHashTable *headers;  /* From a source_file to its include_set. */
+    GHashTable *outside;  /* From one to the set of names that macros outside its bodies use. */
+    GHashTable *suspects; /* By outline. */
+    GHashTable *nameless; /* Those without one, by name. */
+};
+
+static void free_headers(void *data)
+{
+    g_ptr_array_unref(((include_set *)data)->files);
+    g_free(data);
+}
+
+static void free_suspect(void *data)
+{
+    suspect *s = data;
+    g_clear_pointer(&s->callers, g_ptr_array_unref);
+    g_free(s->name);
+    g_free(s);
+}
+
+losses *losses_new(void)
+{
+    losses *l = g_new(losses, 1);
+    *l = (losses){.mentions = mentions_new(),
+                  .headers = g_hash_table_new_full(NULL, NULL, NULL, free_headers),
+                  .outside =
+                      g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
+                  .suspects = g_hash_table_new_full(NULL, NULL, NULL, free_suspect),
+                  .nameless = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_suspect)};
+    return l;
+}
+
+void losses_free(losses *l)
+{
+    g_clear_pointer(&l->origins, g_array_unref);
+    g_hash_table_unref(l->nameless);
+    g_hash_table_unref(l->suspects);
+    g_hash_table_unref(l->outside);
+    g_hash_table_unref(l->headers);
+    mentions_free(l->mentions);
+    g_free(l);
+}
+
+static guint hash_origin(const void *key)
+{
+    return g_direct_hash(((const origin *)key)->file) ^
+           g_direct_hash(((const origin *)key)->unit) / 2;
+}
+
+static gboolean equal_origins(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(origin)) == 0;
+}
+
+static const GArray *origins_of(counts *k)
+{
+    losses *l = k->losses;
+    if (l->origins)
+        return l->origins;
+    l->origins = g_array_new(false, false, sizeof(origin));
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(hash_origin, equal_origins, g_free, NULL);
+    const GArray *all = debug_functions(k->img);
+    for (guint i = 0; all && i < all->len; i++) {
+        const debug_function *d = &ITEMS(all, debug_function)[i];
+        l->is_whole = l->is_whole || survey_is_linked(k->img, d);
+        origin o = {sources_file(k->files, d->file), sources_file(k->files, d->unit)};
+        if (d->file && !g_hash_table_contains(seen, &o)) {
+            g_hash_table_add(seen, g_memdup2(&o, sizeof o));
+            g_array_append_val(l->origins, o);
+        }
+    }
+    for (guint i = 0; i < k->img->symbols->len && !l->is_whole; i++)
+        l->is_whole = g_strcmp0(ITEMS(k->img->symbols, symbol)[i].file, "ld-temp.o") == 0;
+    return l->origins;
+}
+
+static const include_set *headers_of(counts *k, source_file *file)
+{
+    include_set *set = g_hash_table_lookup(k->losses->headers, file);
+    if (set)
+        return set;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    g_ptr_array_add(paths, file->path);
+    set = g_new(include_set, 1);
+    *set = includes_follow(file->includes, paths);
+    g_hash_table_insert(k->losses->headers, file, set);
+    return set;
+}
+
+/* Of source_file: those that were compiled together with this one, or with NULL all. */
+static GPtrArray *files_beside(counts *k, source_file *own)
+{
+    const GArray *all = origins_of(k);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GPtrArray *files = g_ptr_array_new();
+    if (own && g_hash_table_add(seen, own))
+        g_ptr_array_add(files, own);
+    for (const origin *o = ITEMS(all, origin); o < ITEMS(all, origin) + all->len; o++) {
+        if (own && o->unit != own)
+            continue;
+        if (g_hash_table_add(seen, o->file))
+            g_ptr_array_add(files, o->file);
+        if (g_hash_table_add(seen, o->unit))
+            g_ptr_array_add(files, o->unit);
+    }
+    return files;
+}
+
+static bool is_header(counts *k, const source_file *file)
+{
+    const GArray *all = origins_of(k);
+    for (const origin *o = ITEMS(all, origin); o < ITEMS(all, origin) + all->len; o++)
+        if (o->file == file && o->unit != file)
+            return true;
+    return false;
+}
+
+static bool is_static(const source_function *f)
+{
+    for (guint i = f->outline->first; i < f->outline->open; i++)
+        if (tokens_is(f->outline->text, i, "static"))
+            return !f->described || !f->described->external;
+    return f->described && !f->described->external;
+}
+
+static suspect *suspect_of(counts *k, source_function *f)
+{
+    suspect *s = g_hash_table_lookup(k->losses->suspects, f->outline);
+    if (s)
+        return s;
+    s = g_new0(suspect, 1);
+    s->function = f;
+    s->name = f->described
+                  ? g_strdup(instances_name(k, f->described))
+                  : mentions_name_in(f->outline->text, f->outline->first, f->outline->open);
+    s->name[strcspn(s->name, "<")] = '\0';
+    g_hash_table_insert(k->losses->suspects, f->outline, s);
+    return s;
+}
+
+static suspect *suspect_named(counts *k, const char *name)
+{
+    suspect *s = g_hash_table_lookup(k->losses->nameless, name);
+    if (!s) {
+        s = g_new0(suspect, 1);
+        s->name = g_strdup(name);
+        g_hash_table_insert(k->losses->nameless, s->name, s);
+    }
+    return s;
+}
+
+/* What a compiler may do to the calls of a suspect. */
+typedef struct {
+    bool drops;      /* It may leave nothing of one. */
+    bool moves;      /* It may also merge them, or take one out of a loop. */
+    bool everywhere; /* In other files than those compiled with its own. */
+    bool always;     /* Without optimisation too. */
+} licence;
+
+/* Compilers know what these do, whoever defines them. */
+static bool is_builtin(const char *name)
+{
+    return tokens_among(&(token){name, .length = strlen(name)},
+                        "memcpy memmove memset memcmp memchr bcmp bzero strlen strnlen strcmp "
+                        "strncmp strchr strrchr strstr strcpy strncpy strcat abs labs llabs malloc "
+                        "calloc free printf sprintf snprintf fprintf fputs fabs fabsf sqrt sqrtf");
+}
+
+static bool is_promised_pure(counts *k, const suspect *s)
+{
+    g_autoptr(GPtrArray) files = files_beside(k, NULL);
+    for (guint i = 0; i < files->len; i++)
+        if (mentions_of(k->losses->mentions, headers_of(k, files->pdata[i]), s->name, NULL) &
+            MENTION_PURE)
+            return true;
+    return false;
+}
+
+static licence licence_of(counts *k, const suspect *s)
+{
+    const source_function *f = s->function;
+    if (!f)
+        return (licence){.drops = true, .everywhere = true};
+    unsigned told = mentions_of(k->losses->mentions, headers_of(k, f->file), s->name, NULL);
+    effects least = EFFECTS_LASTING;
+    bool is_forced = false;
+    bool may_inline = f->instances->len == 0;
+    for (guint n = 0; n < f->instances->len; n++) {
+        const survey *i = &((instance *)f->instances->pdata[n])->survey;
+        /* GCC describes a function apart from its code once it has inlined it anywhere. */
+        may_inline |= i->inlined || (i->optimised && (!i->marked || f->is_abstract));
+        is_forced |= i->inlined && !i->optimised;
+        effects own = i->inlined || !i->optimised ? EFFECTS_LASTING : effects_of(i);
+        least = MIN(least, own);
+    }
+    bool is_public = !is_static(f);
+    bool is_pure = least == EFFECTS_NONE || f->instances->len == 0;
+    licence l = {.always = told & MENTION_PURE || (is_pure && is_public && is_promised_pure(k, s))};
+    l.everywhere = is_public && (l.always || is_builtin(s->name));
+    l.moves = l.always || least == EFFECTS_NONE;
+    l.drops = l.moves || l.everywhere || least != EFFECTS_LASTING ||
+              (may_inline && !(told & MENTION_NOINLINE));
+    l.everywhere |= l.drops && (is_header(k, f->file) || (is_public && k->losses->is_whole));
+    l.always |= is_forced;
+    return l;
+}
+
+/* A constructor, a destructor or an operator is called with no name. */
+static bool is_called_unnamed(const counts *k, const suspect *s)
+{
+    const source_function *f = s->function;
+    if (strchr("~", *s->name) || (g_str_has_prefix(s->name, "operator") &&
+                                  !g_ascii_isalnum(s->name[8]) && s->name[8] != '_'))
+        return f && f->instances->len > 0;
+    const debug_tables *t = k->img->debug->entries;
+    const dwarf_entry *owner =
+        f && f->described ? &t->entries[debug_declaration(t, f->described->entry)->parent] : NULL;
+    const char *record = debug_is_record(owner) ? debug_text(t, owner->name) : NULL;
+    return record && strcspn(record, "<") == strlen(s->name) && g_str_has_prefix(record, s->name);
+}
+
+/* A macro outside the bodies may define a function. */
+static bool is_used_outside(counts *k, source_file *file, const char *name)
+{
+    GHashTable *used = g_hash_table_lookup(k->losses->outside, file);
+    if (!used) {
+        used = g_hash_table_new(tokens_hash, tokens_equal);
+        g_hash_table_insert(k->losses->outside, file, used);
+        const outline *bodies = ITEMS(file->outlines, outline);
+        for (guint i = 0, n = 0; i < file->tokens.last; i++) {
+            if (n < file->outlines->len && i == bodies[n].open)
+                i = bodies[n++].close;
+            GHashTable *callees = tokens_is_name(&file->tokens, i)
+                                      ? hidden_callees(file->macros, &file->tokens.at[i])
+                                      : NULL;
+            g_autoptr(GList) all = callees ? g_hash_table_get_keys(callees) : NULL;
+            for (const GList *callee = all; callee; callee = callee->next)
+                g_hash_table_add(used, callee->data);
+        }
+    }
+    return g_hash_table_contains(used, &(token){name, .length = strlen(name)});
+}
+
+static bool has_own(const counts *k, const source_file *file, const char *name)
+{
+    uint32_t count = 0;
+    const debug_function *all = debug_named(debug_functions(k->img), name, &count);
+    for (uint32_t i = 0; i < count; i++)
+        if (g_hash_table_contains(file->paths, all[i].file) && !all[i].external)
+            return true;
+    return false;
+}
+
+/* The calls of one suspect. */
+typedef struct {
+    counts *k;
+    suspect *suspect;
+    licence licence;
+    GPtrArray *surveys; /* Of the instances of its callers. */
+    GPtrArray *unsure;  /* Those of them whose host must show that no call is missing. */
+} search;
+
+static bool add_caller(search *s, source_function *caller)
+{
+    const outline *o = caller->outline;
+    if (caller->fault == FAULT_OTHER_SOURCE)
+        return false;
+    g_ptr_array_add(s->suspect->callers, suspect_of(s->k, caller));
+    const source_function *callee = s->suspect->function;
+    g_autofree uint32_t *named = g_new0(uint32_t, o->count);
+    for (uint32_t n = NODE_ENTRY + 1; n < o->count; n++)
+        named[n] = outline_calls(o, o->nodes[n].first, o->nodes[n].end, s->suspect->name);
+    for (guint n = 0; n < caller->instances->len; n++) {
+        instance *i = caller->instances->pdata[n];
+        if (!i->survey.optimised && !s->licence.always)
+            continue;
+        bool moves = s->licence.moves && i->survey.optimised;
+        if (!callee || (moves && !callers_are_sound(s->k, caller)))
+            return false;
+        g_ptr_array_add(s->surveys, &i->survey);
+        if (moves || !callsites_remain(s->k, callee, caller, i, named))
+            g_ptr_array_add(s->unsure, &i->survey);
+    }
+    return true;
+}
+
+/* Whether the parenthesis at `i` may call through a pointer. */
+static bool calls_pointer(const counts *k, const outline *o, guint i)
+{
+    const tokens *t = o->text;
+    if (tokens_is(t, i - 1, "]") ||
+        (tokens_is(t, i - 1, ")") && tokens_is(t, t->at[i - 1].opener + 1, "*")))
+        return true;
+    if (!tokens_is_name(t, i - 1))
+        return false;
+    g_autofree char *name = g_strndup(t->at[i - 1].text, t->at[i - 1].length);
+    bool is_variable = tokens_is(t, i - 2, ".") ||
+                       (tokens_is(t, i - 2, ">") && tokens_is(t, i - 3, "-")) ||
+                       debug_first_named(k->img, name);
+    for (guint n = o->first; n < o->open; n++)
+        is_variable |= tokens_is(t, n, name) && !tokens_is(t, n + 1, "(");
+    return is_variable && !tokens_among(&t->at[i - 1], "void int char long short unsigned");
+}
+
+/* A compiler may see where a pointer leads, and then treat the call as any other. */
+static bool keeps_pointer_calls(search *s, source_file *file, outline *o)
+{
+    g_autofree uint32_t *named = NULL;
+    source_function *caller = NULL;
+    for (guint i = o->open; i < o->close; i++) {
+        if (*o->text->at[i].text != '(' || !calls_pointer(s->k, o, i))
+            continue;
+        caller = instances_of(s->k, file, o);
+        if (caller->fault == FAULT_OTHER_SOURCE)
+            return false;
+        named = named ? named : g_new0(uint32_t, o->count);
+        if (o->owners[i - o->first] != NODE_NONE)
+            named[o->owners[i - o->first]]++;
+    }
+    for (guint n = 0; caller && n < caller->instances->len; n++) {
+        const instance *i = caller->instances->pdata[n];
+        if (i->survey.optimised && !callsites_remain(s->k, NULL, caller, i, named))
+            return false;
+    }
+    if (caller)
+        g_ptr_array_add(s->suspect->callers, suspect_of(s->k, caller));
+    return true;
+}
+
+/* A library's sources are seldom at hand, and it was built with no knowledge of the program. */
+static bool is_library(const source_file *file)
+{
+    g_autofree char *folder = g_path_get_dirname(file->path);
+    return !file->changed && (!g_file_test(folder, G_FILE_TEST_IS_DIR) || strchr(file->path, '<'));
+}
+
+/* Returns MENTION_ flags; MENTION_HIDDEN also if a call is lost for sure. */
+static unsigned search_file(search *s, source_file *file)
+{
+    const char *name = s->suspect->name;
+    const source_function *f = s->suspect->function;
+    if (!sources_open(file))
+        return is_library(file) ? 0 : MENTION_HIDDEN;
+    if (f && file != f->file && has_own(s->k, file, name))
+        return 0;
+    g_autoptr(GPtrArray) users = g_ptr_array_new_with_free_func(g_free);
+    unsigned told = mentions_of(s->k->losses->mentions, headers_of(s->k, file), name, users);
+    for (guint i = 0; i < users->len; i++) {
+        const char *user = users->pdata[i];
+        bool is_here = false;
+        const GPtrArray *callers = sources_callers(file, name);
+        for (guint n = 0; callers && n < callers->len && !is_here; n++) {
+            const outline *o = callers->pdata[n];
+            g_autofree char *own = mentions_name_in(o->text, o->first, o->open);
+            is_here = g_str_equal(own, user);
+        }
+        uint32_t described = 0;
+        debug_named(debug_functions(s->k->img), user, &described);
+        if (!is_here && described == 0)
+            g_ptr_array_add(s->suspect->callers, suspect_named(s->k, user));
+    }
+    const GPtrArray *callers = sources_callers(file, name);
+    for (guint i = 0; callers && i < callers->len; i++) {
+        outline *o = callers->pdata[i];
+        if (hidden_calls(file->macros, o->text, o->open, o->close, name) > 0 &&
+            !add_caller(s, instances_of(s->k, file, o)))
+            return MENTION_HIDDEN;
+    }
+    return is_used_outside(s->k, file, name) ? MENTION_HIDDEN : told;
+}
+
+static bool keeps_calls(search *s)
+{
+    const source_function *f = s->suspect->function;
+    g_autoptr(GPtrArray) files = files_beside(s->k, s->licence.everywhere ? NULL : f->file);
+    unsigned told = is_called_unnamed(s->k, s->suspect) ? MENTION_HIDDEN : 0;
+    for (guint i = 0; i < files->len && !(told & MENTION_HIDDEN) && *s->suspect->name; i++)
+        told |= search_file(s, files->pdata[i]);
+    if (told & MENTION_HIDDEN)
+        return false;
+    for (guint i = 0; i < files->len && told & MENTION_TAKEN; i++) {
+        source_file *file = files->pdata[i];
+        for (guint n = 0; file->text && n < file->outlines->len; n++)
+            if (!keeps_pointer_calls(s, file, &ITEMS(file->outlines, outline)[n]))
+                return false;
+    }
+    g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
+    for (guint n = 0; n < s->unsure->len; n++) {
+        const survey *one = s->unsure->pdata[n];
+        if (g_hash_table_add(hosts, GUINT_TO_POINTER(one->host)) &&
+            !callsites_balance(s->k, f, s->suspect->name, s->surveys, one))
+            return false;
+    }
+    return true;
+}
+
+static void examine(counts *k, suspect *one)
+{
+    g_autoptr(GPtrArray) surveys = g_ptr_array_new();
+    g_autoptr(GPtrArray) unsure = g_ptr_array_new();
+    search s = {k, one, licence_of(k, one), surveys, unsure};
+    one->callers = g_ptr_array_new();
+    if (s.licence.drops && !keeps_calls(&s))
+        one->fault = s.licence.moves ? FAULT_PURE : FAULT_LOST;
+}
+
+fault losses_judge(counts *k, source_function *f)
+{
+    if (!debug_functions(k->img)) { /* Then nothing tells what was inlined. */
+        for (guint n = 0; n < f->instances->len; n++)
+            if (((instance *)f->instances->pdata[n])->survey.optimised)
+                return FAULT_COMPILER;
+        return FAULT_NONE;
+    }
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
+    g_ptr_array_add(waiting, suspect_of(k, f));
+    for (guint i = 0; i < waiting->len; i++) {
+        suspect *s = waiting->pdata[i];
+        if (!s->callers)
+            examine(k, s);
+        if (s->fault != FAULT_NONE)
+            return i == 0 ? s->fault : FAULT_LOST;
+        for (guint n = 0; n < s->callers->len; n++)
+            if (g_hash_table_add(seen, s->callers->pdata[n]))
+                g_ptr_array_add(waiting, s->callers->pdata[n]);
+    }
+    return FAULT_NONE;
+}

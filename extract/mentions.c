@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Indexes a text by its names when one is first sought that it holds. */
+#include "extract/mentions.h"
+
+#include "extract/outline.h"
+
+#define DEEPEST_MACRO 4
+#define LONGEST_DECLARATION 512U /* In tokens. */
+
+typedef struct {
+    tokens tokens;
+    GArray *outlines;
+    GHashTable *last; /* From a name to its last token, plus 1. */
+    guint *before;    /* For each name: the same for the one before it, or 0. */
+    bool *is_value;   /* For each token outside the bodies: whether it lies in an expression. */
+} listing;
+
+struct mentions {
+    GHashTable *listings; /* By the address of their text. */
+};
+
+static void free_listing(void *data)
+{
+    listing *l = data;
+    g_hash_table_unref(l->last);
+    g_array_unref(l->outlines);
+    tokens_clear(&l->tokens);
+    g_free(l->before);
+    g_free(l->is_value);
+    g_free(l);
+}
+
+mentions *mentions_new(void)
+{
+    mentions *m = g_new(mentions, 1);
+    m->listings = g_hash_table_new_full(NULL, NULL, NULL, free_listing);
+    return m;
+}
+
+void mentions_free(mentions *m)
+{
+    g_hash_table_unref(m->listings);
+    g_free(m);
+}
+
+/* Those are initialisers, arguments, and the bodies of functions in the old style. */
+static void find_values(listing *l)
+{
+    const tokens *t = &l->tokens;
+    bool assigns = false;
+    for (guint i = 0, until = 0; i < t->last; i++) {
+        char sign = *t->at[i].text;
+        l->is_value[i] = assigns || i < until;
+        assigns = sign == '=' || (assigns && sign != ';' && sign != '}');
+        if (sign == '(' || (sign == '{' && (l->is_value[i] || tokens_is(t, i - 1, ";"))))
+            until = MAX(until, t->at[i].partner);
+    }
+}
+
+static const listing *listing_of(mentions *m, const char *text, const char *name)
+{
+    listing *l = g_hash_table_lookup(m->listings, text);
+    if (l || !text || !strstr(text, name))
+        return l;
+    l = g_new(listing, 1);
+    l->tokens = tokens_read(text, false);
+    l->outlines = outline_list(&l->tokens);
+    l->last = g_hash_table_new(tokens_hash, tokens_equal);
+    l->before = g_new(guint, l->tokens.last + 1);
+    l->is_value = g_new(bool, l->tokens.last + 1);
+    for (guint i = 0; i < l->tokens.last; i++) {
+        if (!tokens_is_name(&l->tokens, i))
+            continue;
+        l->before[i] = GPOINTER_TO_UINT(g_hash_table_lookup(l->last, &l->tokens.at[i]));
+        g_hash_table_insert(l->last, &l->tokens.at[i], GUINT_TO_POINTER(i + 1));
+    }
+    find_values(l);
+    g_hash_table_insert(m->listings, (void *)text, l);
+    return l;
+}
+
+static unsigned attributes_in(const include_set *set, const tokens *t, guint first, guint end,
+                              int depth);
+
+/* Any definition may promise purity, but all must forbid inlining. */
+static unsigned attributes_of_macro(const include_set *set, const token *name, int depth)
+{
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(token));
+    includes_definitions(set, name, found);
+    unsigned any = 0;
+    unsigned all = found->len > 0 ? MENTION_NOINLINE : 0;
+    for (guint i = 0; i < found->len; i++) {
+        const token *definition = &ITEMS(found, token)[i];
+        g_autofree char *text = g_strndup(definition->text, definition->length);
+        g_auto(tokens) t = tokens_read(text, false);
+        unsigned flags = attributes_in(set, &t, 1, t.last, depth + 1);
+        any |= flags & MENTION_PURE;
+        all &= flags;
+    }
+    return any | all;
+}
+
+static unsigned attributes_in(const include_set *set, const tokens *t, guint first, guint end,
+                              int depth)
+{
+    unsigned flags = 0;
+    for (guint i = first; i < end; i++) {
+        const token *word = &t->at[i];
+        if (!tokens_is_name(t, i))
+            continue;
+        /* As a qualifier, `const` is not alone in a list. */
+        bool is_listed = i > first && i + 1 < end && strchr("(,:", *word[-1].text) &&
+                         strchr("),]", *word[1].text);
+        if (tokens_among(word, "__pure __pure2 __attribute_pure__ __attribute_const__") ||
+            (is_listed && tokens_among(word, "pure __pure__ const __const __const__")))
+            flags |= MENTION_PURE;
+        else if (is_listed && tokens_among(word, "noinline __noinline__ noipa __noipa__"))
+            flags |= MENTION_NOINLINE;
+        else if (depth < DEEPEST_MACRO)
+            flags |= attributes_of_macro(set, word, depth);
+    }
+    return flags;
+}
+
+/* Of the declaration that holds a token. */
+static unsigned attributes_around(const include_set *set, const tokens *t, guint i)
+{
+    guint first = i;
+    guint end = i;
+    while (first > 0 && i - first < LONGEST_DECLARATION && !strchr(";{}", *t->at[first - 1].text))
+        first--;
+    while (end < t->last && end - i < LONGEST_DECLARATION && !strchr(";{}", *t->at[end].text))
+        end++;
+    return attributes_in(set, t, first, end, 0);
+}
+
+char *mentions_name_in(const tokens *t, guint first, guint open)
+{
+    guint name = open;
+    for (guint i = first; i < open; i = tokens_past(t, i)) {
+        if (name < open && tokens_is(t, i, ":") && tokens_is(t, i - 1, ")"))
+            break; /* A constructor's members follow. */
+        if (tokens_is(t, i, "operator"))
+            return g_strdup("operator");
+        if (tokens_is_name(t, i) && tokens_is(t, i + 1, "(") &&
+            !tokens_among(&t->at[i], "__attribute__ __attribute noexcept throw decltype asm"))
+            name = i;
+    }
+    return g_strndup(t->at[name].text, name < open ? t->at[name].length : 0);
+}
+
+static unsigned judge(const include_set *set, const listing *l, guint i, GPtrArray *users)
+{
+    const tokens *t = &l->tokens;
+    const outline *all = ITEMS(l->outlines, outline);
+    uint32_t n = COUNT_BELOW(all, l->outlines->len, close, i);
+    bool in_body = n < l->outlines->len && all[n].open < i;
+    if (in_body && users)
+        g_ptr_array_add(users, mentions_name_in(t, all[n].first, all[n].open));
+    if ((i >= 2 && tokens_among(&t->at[i - 2], "cleanup __cleanup__")) ||
+        (in_body && tokens_is(t, i + 1, "<")))
+        return MENTION_HIDDEN;
+    if (!tokens_is(t, i + 1, "("))
+        return MENTION_TAKEN;
+    return in_body ? 0 : l->is_value[i] ? MENTION_HIDDEN : attributes_around(set, t, i);
+}
+
+unsigned mentions_of(mentions *m, const include_set *set, const char *name, GPtrArray *users)
+{
+    const token sought = {name, .length = strlen(name)};
+    unsigned flags = 0;
+    for (guint n = 0; n < set->files->len; n++) {
+        const listing *l = listing_of(m, includes_text(set, n), name);
+        for (guint i = l ? GPOINTER_TO_UINT(g_hash_table_lookup(l->last, &sought)) : 0; i > 0;
+             i = l->before[i - 1])
+            flags |= judge(set, l, i - 1, users);
+    }
+    return flags;
+}

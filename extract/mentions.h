@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What a file and its headers do with a function's name, under any condition. */
+#pragma once
+
+#include "extract/includes.h"
+
+enum {
+    MENTION_PURE = 1 << 0,     /* A declaration promises that it has no effects. */
+    MENTION_NOINLINE = 1 << 1, /* One forbids inlining it. */
+    MENTION_TAKEN = 1 << 2,    /* It is named and not called, as to take its address. */
+    MENTION_HIDDEN = 1 << 3,   /* It is called in a way that no outline shows. */
+};
+
+typedef struct mentions mentions;
+
+mentions *mentions_new(void);
+void mentions_free(mentions *m);
+
+/* Returns MENTION_ flags. To `users`, unless that is NULL, it adds the name of each function whose
+ * body has the name; the caller owns those. */
+unsigned mentions_of(mentions *m, const include_set *set, const char *name, GPtrArray *users);
+
+/* The name in the head of a function, which the caller owns; empty if none is plain to see. */
+char *mentions_name_in(const tokens *t, guint first, guint open);

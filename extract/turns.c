@@ -1,0 +1,266 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A compiler must keep each call and each store of a loop. A turn that has neither is idle, and it
+ * may leave that out, marks and all, if it foresees how the turn will branch. It does so for the
+ * first turn (peeling), for a run of turns (splitting), or for all (unswitching). What stays looks
+ * like the whole loop, except that some part of a condition is no longer tested in it, or that
+ * control enters or passes it in a way that the source does not have. */
+#include "extract/statements.h"
+#include "extract/survey.h"
+
+enum {
+    SIGN_GUARDED = 1 << 0,  /* A loop that control may pass by at its first test. */
+    SIGN_FORKLESS = 1 << 1, /* A statement that may branch, of which some copy does not. */
+    SIGN_PARTIAL = 1 << 2,  /* One that tests less than its source does. */
+};
+
+bool turns_may_slip(const outline *o, uint32_t from, guint way, uint32_t to)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));
+    g_array_append_vals(nodes, &(uint32_t){outline_way(o, from, way)}, 1);
+    if (o->nodes[from].kind != NODE_TEST || way != 0) /* A whole loop may have no code. */
+        g_hash_table_add(seen, &o->nodes[from]);
+    for (guint i = 0; i < nodes->len; i++) {
+        uint32_t at = ITEMS(nodes, uint32_t)[i];
+        if (at == to)
+            return true;
+        for (guint k = 0; k < outline_way_count(o, at) && !survey_is_call(&o->nodes[at]); k++)
+            if (g_hash_table_add(seen, &o->nodes[outline_way(o, at, k)]))
+                g_array_append_vals(nodes, &(uint32_t){outline_way(o, at, k)}, 1);
+    }
+    return false;
+}
+
+static bool is_operand_end(const tokens *t, guint i)
+{
+    return strchr(")]_", *t->at[i].text) || g_ascii_isalnum(*t->at[i].text);
+}
+
+/* Whether a statement calls, or assigns to or from an element, each time that it runs. */
+static bool is_busy(const outline *o, const outline_node *node)
+{
+    const tokens *t = o->text;
+    bool indexes = false;
+    bool assigns = false;
+    for (guint i = node->first; i < node->end && node->kind == NODE_PLAIN; i++) {
+        const char *text = t->at[i].text;
+        indexes |=
+            *text == '[' || (*text == '*' && (i == node->first || !is_operand_end(t, i - 1)));
+        /* A plain variable needs only what the last turn gives it. */
+        assigns |= *text == '=' && text[1] != '=' && !strchr("=!", text[-1]) &&
+                   (indexes || strchr("+-*^|&", text[-1]));
+    }
+    return survey_is_call(node) || (indexes && assigns && !(node->hides & HIDES_BRANCH));
+}
+
+/* Of the nodes that are not `done`, in the order in which a search in depth leaves them. */
+static GArray *finishing_order(const outline *o, bool *done)
+{
+    GArray *order = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) stack = g_array_new(false, false, sizeof(uint32_t));
+    g_autofree guint *tried = g_new0(guint, o->count);
+    for (uint32_t root = 0; root < o->count; root++) {
+        g_array_append_vals(stack, &root, !done[root]);
+        done[root] = true;
+        while (stack->len > 0) {
+            uint32_t n = ITEMS(stack, uint32_t)[stack->len - 1];
+            if (tried[n] == outline_way_count(o, n)) {
+                g_array_append_val(order, n);
+                g_array_set_size(stack, stack->len - 1);
+                continue;
+            }
+            uint32_t to = outline_way(o, n, tried[n]++);
+            g_array_append_vals(stack, &to, !done[to]);
+            done[to] = true;
+        }
+    }
+    return order;
+}
+
+/* For each node on an idle turn, one that stands for all that share such turns; else NODE_END. */
+static const uint32_t *idle_groups(survey *s)
+{
+    const outline *o = s->source;
+    if (s->idle)
+        return s->idle;
+    g_autofree bool *is_out = g_new(bool, o->count);
+    for (uint32_t n = 0; n < o->count; n++)
+        is_out[n] = n <= NODE_ENTRY || is_busy(o, &o->nodes[n]);
+    g_autofree bool *done = g_memdup2(is_out, o->count * sizeof *is_out);
+    g_autoptr(GArray) order = finishing_order(o, done);
+    g_autoptr(GArray) group = g_array_new(false, false, sizeof(uint32_t));
+    s->idle = g_new0(uint32_t, o->count);
+    for (guint i = order->len; i-- > 0;) {
+        uint32_t root = ITEMS(order, uint32_t)[i];
+        g_array_append_vals(g_array_set_size(group, 0), &root, !is_out[root]);
+        is_out[root] = true;
+        for (guint k = 0; k < group->len; k++) {
+            const GArray *sources = o->nodes[ITEMS(group, uint32_t)[k]].sources;
+            for (guint n = 0; n < sources->len; n++) {
+                uint32_t from = ITEMS(sources, uint32_t)[n];
+                g_array_append_vals(group, &from, !is_out[from]);
+                is_out[from] = true;
+            }
+        }
+        for (guint k = 0; k < group->len && group->len > 1; k++)
+            s->idle[ITEMS(group, uint32_t)[k]] = root;
+    }
+    return s->idle;
+}
+
+bool turns_may_idle(survey *s, uint32_t node)
+{
+    return idle_groups(s)[node] != NODE_END;
+}
+
+/* Whether the head of a loop names more than one variable, so that its first test may fail. */
+static bool has_unknown_bound(const survey *s, uint32_t test)
+{
+    const outline *o = s->source;
+    const outline_node *loop = &o->nodes[o->nodes[test].loop];
+    const token *counter = NULL;
+    for (guint i = loop->first + 1; i < o->nodes[test].end; i++) {
+        const token *word = &o->text->at[i];
+        if (!tokens_is_name(o->text, i) || tokens_is_name(o->text, i + 1) ||
+            hidden_callees(o->macros, word))
+            continue;
+        if (counter && !tokens_equal(counter, word))
+            return true;
+        counter = word;
+    }
+    return loop->end < loop->first + 5; /* Nothing sets the one. */
+}
+
+void turns_note_unseen(survey *s, uint32_t node)
+{
+    const outline_node *at = &s->source->nodes[node];
+    if (at->kind == NODE_CHOICE)
+        s->signs[node] |= SIGN_PARTIAL;
+    else if (at->kind == NODE_TEST && s->may_unswitch && has_unknown_bound(s, node))
+        s->signs[at->loop] |= SIGN_FORKLESS;
+}
+
+/* How many branches a node's own operators and keyword ask for. */
+static guint branches_of(const outline *o, uint32_t node)
+{
+    guint count = outline_way_count(o, node) > 1;
+    for (guint i = o->nodes[node].first; i < o->nodes[node].end; i++) {
+        const char *text = o->text->at[i].text;
+        count += *text == '?' || ((*text == '|' || *text == '&') && text[1] == *text);
+    }
+    return count;
+}
+
+/* A decision with no branch is still made in each turn, if it has become arithmetic there. */
+static bool is_partial(const survey *s, const turns_walk *w)
+{
+    const outline_node *node = &s->source->nodes[w->node];
+    guint wanted = branches_of(s->source, w->node);
+    bool has_operators = wanted > (outline_way_count(s->source, w->node) > 1);
+    if (s->may_unswitch &&
+        (node->hides & HIDES_INLINED || (node->hides & HIDES_BRANCH && !has_operators)))
+        return true;
+    if (w->forks >= wanted || (node->kind == NODE_TEST && !has_operators))
+        return false;
+    return wanted > 1 ||
+           sightings_first_of(s, w->node, sightings_block(s, w->start->address)) == CODE_NONE;
+}
+
+void turns_note_walk(survey *s, const turns_walk *w)
+{
+    const outline *o = s->source;
+    const outline_node *from = &o->nodes[w->node];
+    if (w->first_turn && w->forks == 0)
+        turns_note_unseen(s, w->node);
+    if (w->first_turn && w->forks > 0 &&
+        turns_may_slip(o, w->node, 0, outline_way(o, w->node, 1))) {
+        s->signs[from->loop] |= SIGN_GUARDED;
+        /* Only its own test may keep control out of a loop. Any other branch picks a version. */
+        if (w->has_stranger && w->sighted > 1)
+            survey_blame_loop(s, from->loop, FAULT_RESHAPED);
+    }
+    if (w->forks == 0 && from->kind == NODE_PLAIN && from->hides & (HIDES_BRANCH | HIDES_INLINED))
+        s->signs[w->node] |= SIGN_FORKLESS;
+    if (w->start && (from->loop != NODE_NONE || from->kind == NODE_CHOICE) && is_partial(s, w))
+        s->signs[w->node] |= SIGN_PARTIAL;
+}
+
+/* A branch that was lifted out of a loop chooses between versions of it, and one of those may have
+ * been left out as empty, or turned into a call of memset. */
+void turns_note_transfer(survey *s, uint32_t from, const code_transfer *t)
+{
+    uint32_t callee = t->conditional ? CODE_NONE : code_function_at(s->c, t->target);
+    if (!t->conditional &&
+        (callee == CODE_NONE || callee == s->host || !statements_copy_in(&s->c->functions[callee])))
+        return;
+    const outline_node *nodes = s->source->nodes;
+    /* Most of the branches that a walk from an inlined copy meets are its host's. */
+    bool is_near = !s->inlined || (from != NODE_NONE && nodes[from].kind >= NODE_LOOP);
+    uint32_t owner = (is_near ? sightings_owner : sightings_node_at)(s, t->address);
+    if (owner == NODE_NONE || owner == from || nodes[owner].kind >= NODE_LOOP)
+        return;
+    for (uint32_t loop = nodes[owner].loop; loop != NODE_NONE; loop = nodes[loop].loop)
+        if (from == NODE_NONE || from <= loop || from == nodes[loop].test ||
+            nodes[from].first >= nodes[loop].loop_end)
+            survey_blame_loop(s, loop, FAULT_RESHAPED);
+}
+
+/* Where the compiler knows what a loop's step will give, it foresees the next turn. */
+void turns_note_code(survey *s, uint32_t from, code_range range)
+{
+    const outline_node *nodes = s->source->nodes;
+    isa_insn insn;
+    for (uint32_t at = range.first;
+         nodes[from].loop != NODE_NONE && at < range.end && code_instruction_at(s->c, at, &insn);
+         at += insn.size_bytes) {
+        bool is_constant = insn.op == OP_CONST ||
+                           (insn.op == OP_ADD && insn.rs1 == ISA_ZERO && insn.rs2 == ISA_ZERO);
+        uint32_t owner = is_constant ? sightings_node_at(s, at) : NODE_NONE;
+        uint32_t loop = owner != NODE_NONE ? nodes[owner].loop : NODE_NONE;
+        if (loop != NODE_NONE && nodes[owner].first == nodes[nodes[loop].test].end &&
+            from > nodes[loop].test && from < owner)
+            s->signs[nodes[loop].test] |= SIGN_PARTIAL;
+    }
+}
+
+/* The last mark of a loop's body may be copied with the loop's test, to before the first turn. */
+void turns_note_mark(survey *s, uint32_t from, uint32_t index)
+{
+    const outline_node *nodes = s->source->nodes;
+    const sighting *all = ITEMS(s->sightings, sighting);
+    uint32_t loop = nodes[all[index].node].loop;
+    if (loop == NODE_NONE || (from > loop && from != NODE_NONE) ||
+        all[index].node == nodes[loop].test)
+        return;
+    for (guint i = index + 1; i < s->sightings->len && all[i].address == all[index].address; i++)
+        if (all[i].node == nodes[loop].test)
+            survey_blame_loop(s, loop, FAULT_RESHAPED);
+}
+
+/* Blames a loop. If it is left out where one inside it would make no turn, that one loses none. */
+static void blame_around(survey *s, uint32_t loop, uint32_t inner)
+{
+    const outline_node *nodes = s->source->nodes;
+    for (uint32_t n = loop + 1; n < s->source->count && nodes[n].first < nodes[loop].loop_end; n++)
+        if (n <= inner + 1 || nodes[inner].kind != NODE_LOOP ||
+            nodes[n].first < nodes[inner].first || nodes[n].first >= nodes[inner].loop_end)
+            survey_blame(s, n, FAULT_RESHAPED);
+}
+
+void turns_blame(survey *s)
+{
+    const outline *o = s->source;
+    g_autofree bool *is_foreseen = g_new0(bool, o->count);
+    for (uint32_t n = NODE_ENTRY; n < o->count; n++) {
+        /* A branch that was lifted may have no line, and then looks like the first test. */
+        for (uint32_t loop = o->nodes[n].loop; loop != NODE_NONE && s->signs[n] & SIGN_FORKLESS;
+             loop = o->nodes[loop].loop)
+            if (s->signs[loop] & SIGN_GUARDED)
+                blame_around(s, loop, n);
+        if (s->signs[n] & SIGN_PARTIAL)
+            is_foreseen[idle_groups(s)[n]] = true;
+    }
+    for (uint32_t n = NODE_ENTRY; n < o->count && s->idle; n++)
+        if (s->idle[n] != NODE_END && is_foreseen[s->idle[n]])
+            survey_blame(s, n, FAULT_IDLE);
+}
