@@ -177,7 +177,7 @@ static bool has_name(const matcher *m, guint i, position p, const dwarf_entry *e
         if (may_be_macro(m, k))
             return true;
     if (!is_call)
-        return p.column == 0 || tokens_among(&m->t->at[i], "struct union enum {");
+        return tokens_among(&m->t->at[i], "struct union enum {") && e->tag != DW_TAG_variable;
     /* GCC may give the position of a call to those in its arguments. And what is no function may
      * be a pointer to one, or an alias. */
     for (guint k = i; k < tokens_past(m->t, i + 1); k++)

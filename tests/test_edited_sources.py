@@ -102,11 +102,11 @@ def test_a_jump_that_only_the_compiler_saw(tmp_path, compiler, way, use):
     if way in ("option", "guard"):
         header = f"#ifndef {'STEP' if way == 'option' else 'OWN'}\n{header}#endif\n"
     Path("far").mkdir()
-    Path("far/step.h").write_text(f"#define STEP {jump}\n")
     main = GUARDED.replace("STEP;", text)
     if way in ("edit", "namesake"):
         main, flags = main.replace('"step.h"', "<step.h>"), ["-Ifar"]
     for record in ([], ["-g3"]) if LONG or way == "option" else ([],):
+        Path("far/step.h").write_text(f"#define STEP {jump}\n")
         files = {"step.h": header, "main.c": main}
         elf = firmware.build(
             tmp_path, files, "-O2", *flags, *record, compiler=getattr(firmware, compiler)

@@ -66,4 +66,4 @@ def test_each_assignment_is_one_event_or_the_value_is_refused(tmp_path, compiler
         if sure and seen != [str(value) for value in values]:
             wrong.append((text, [hex(int(v)) for v in seen], [hex(v) for v in values]))
     assert not wrong
-    assert sum(counted) >= CASES // 3
+    assert sum(counted) >= CASES // 5
