@@ -207,7 +207,8 @@ static bool match(const matcher *m, uint32_t claim, position p)
     token *at = &m->t->at[i];
     if (kind_of(claim) == CLAIM_ENTRY) {
         const dwarf_entry *e = &m->k->img->debug->entries->entries[index];
-        at->claimed |= e->tag == DW_TAG_inlined_subroutine && p.column > 0;
+        at->inlines |= e->tag == DW_TAG_inlined_subroutine && p.column > 0;
+        at->claimed |= at->inlines;
         return has_name(m, i, p, e);
     }
     if (kind_of(claim) == CLAIM_ROW)
@@ -279,6 +280,14 @@ unsigned claims_flags(claims *k, guint first, guint end)
     return seen == CODE_NONE ? 0 : flags;
 }
 
+static bool is_call(const claims *k, const isa_insn *insn)
+{
+    const code_transfer *t = insn->is_transfer ? code_transfer_at(k->c, insn->address) : NULL;
+    uint32_t callee = t ? code_function_at(k->c, t->target) : CODE_NONE;
+    return t && (t->kind == TRANSFER_CALL || t->kind == TRANSFER_INDIRECT ||
+                 (callee != CODE_NONE && callee != t->function));
+}
+
 static bool is_effect(const claims *k, const isa_insn *insn)
 {
     if (insn->predicated || insn->conditional)
@@ -293,7 +302,7 @@ static bool is_effect(const claims *k, const isa_insn *insn)
     return callee != t->function && !g_str_has_prefix(k->c->functions[callee].name, "__");
 }
 
-bool claims_effect(claims *k, guint first, guint end)
+static bool has_any(claims *k, guint first, guint end, bool (*is_sought)(const claims *, const isa_insn *))
 {
     const placed_row *last = NULL;
     for (const placed_row *r = rows_from(k, first, &last); r != last && r->token < end; r++) {
@@ -301,11 +310,27 @@ bool claims_effect(claims *k, guint first, guint end)
         isa_insn insn;
         for (uint32_t at = row->first; at < row->end && code_instruction_at(k->c, at, &insn);
              at += insn.size_bytes) {
-            if (is_effect(k, &insn))
+            if (is_sought(k, &insn))
                 return true;
             if (insn.is_transfer)
                 break;
         }
     }
     return false;
+}
+
+bool claims_effect(claims *k, guint first, guint end)
+{
+    return has_any(k, first, end, is_effect);
+}
+
+bool claims_is_hearsay(claims *k, hidden *m, const tokens *t, guint i)
+{
+    if (!tokens_is_name(t, i) || hidden_is_known(m, &t->at[i]))
+        return false;
+    if (hidden_may_expand(m, t, i))
+        return true;
+    /* A macro may have stood in for a function. C++ puts a call at its bracket. */
+    return hidden_is_call(t, i) && !t->at[i].inlines && !t->at[i + 1].inlines &&
+           !has_any(k, i, i + 2, is_call);
 }

@@ -34,3 +34,7 @@ unsigned claims_flags(claims *k, guint first, guint end);
 
 /* The same: whether their code has a call or a store, which no compiler runs on speculation. */
 bool claims_effect(claims *k, guint first, guint end);
+
+/* Whether the token at `i` may be a macro that the image has not recorded. Then -D, another header
+ * or an edit may have made it anything. */
+bool claims_is_hearsay(claims *k, hidden *m, const tokens *t, guint i);

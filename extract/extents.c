@@ -273,7 +273,7 @@ static bool has_hearsay(const site *s)
 {
     const source_file *f = s->b->file;
     for (guint i = s->first; i < s->end; i++)
-        if (tokens_is_name(&f->tokens, i) && hidden_is_hearsay(f->macros, &f->tokens, i))
+        if (claims_is_hearsay(f->claims, f->macros, &f->tokens, i))
             return true;
     return false;
 }

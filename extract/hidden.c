@@ -4,6 +4,7 @@
 #include "extract/hidden.h"
 
 #define DEEPEST 200
+#define STEERING "if else do for while switch case default break continue return goto"
 #define MANY 64U /* Counts stop here. */
 
 typedef struct {
@@ -408,7 +409,7 @@ bool hidden_is_recorded(const hidden *m)
 
 bool hidden_may_expand(hidden *m, const tokens *t, guint i)
 {
-    if (is_among(t, i, "if else do for while switch case default break continue return goto"))
+    if (is_among(t, i, STEERING))
         return false;
     const summary *sum = summary_of(m, &t->at[i]);
     if (sum->is_macro || !sum->is_bare || hidden_is_member(t, i))
@@ -419,9 +420,17 @@ bool hidden_may_expand(hidden *m, const tokens *t, guint i)
     return !m->files.recorded && !(functions && debug_named(functions, name, &count));
 }
 
-bool hidden_is_hearsay(hidden *m, const tokens *t, guint i)
+bool hidden_is_known(const hidden *m, const token *name)
 {
-    return !includes_know(&m->files, &t->at[i]) && hidden_may_expand(m, t, i);
+    return includes_know(&m->files, name);
+}
+
+bool hidden_is_call(const tokens *t, guint i)
+{
+    if (!tokens_is(t, i + 1, "(") || is_among(t, i, STEERING) || hidden_is_member(t, i))
+        return false;
+    g_autofree char *name = g_strndup(t->at[i].text, t->at[i].length);
+    return !is_builtin(name);
 }
 
 unsigned hidden_by(hidden *m, const token *name)

@@ -35,8 +35,11 @@ bool hidden_is_recorded(const hidden *m);
 /* Whether the name at `i` is a macro or, with no record, is nothing that the image knows. */
 bool hidden_may_expand(hidden *m, const tokens *t, guint i);
 
-/* The same with no record. Then -D, another header or an edit may have made it anything. */
-bool hidden_is_hearsay(hidden *m, const tokens *t, guint i);
+/* As includes_know. */
+bool hidden_is_known(const hidden *m, const token *name);
+
+/* Whether the name at `i` is called, and is no member, nor of the language or its library. */
+bool hidden_is_call(const tokens *t, guint i);
 
 /* Whether the name at `i` is a member or a tag, or has a scope or is one. */
 bool hidden_is_member(const tokens *t, guint i);

@@ -16,6 +16,7 @@ typedef struct {
     GHashTable *declared; /* Of token; made on first use. */
     GPtrArray *included;  /* Of header; made on first use. */
     bool lacks_some;
+    const char *own_from; /* If a check sum vouches for the text: where its last #include is. */
 } header;
 
 struct includes {
@@ -161,7 +162,12 @@ static header *header_at(includes *k, const char *name)
     header *h = g_hash_table_lookup(k->headers, path);
     if (h)
         return h;
-    h = new_header(includes_read_text(k, path, &(provenance_verdict){0}));
+    provenance_verdict verdict;
+    h = new_header(includes_read_text(k, path, &verdict));
+    h->own_from = verdict == PROVENANCE_PROVEN ? h->text : NULL;
+    for (guint i = 0; h->own_from && i < h->tokens.directives->len; i++)
+        if (operand_of(&ITEMS(h->tokens.directives, token)[i], "include").text)
+            h->own_from = ITEMS(h->tokens.directives, token)[i].text;
     h->folder = g_path_get_dirname(path);
     g_hash_table_insert(k->headers, g_steal_pointer(&path), h);
     return h;
@@ -289,6 +295,7 @@ include_set includes_follow(includes *k, const GPtrArray *paths)
         if (g_hash_table_add(seen, h))
             g_ptr_array_add(set.files, h);
     }
+    set.has_one_root = set.files->len == 1;
     for (guint i = 0; i < set.files->len && i < MOST_FILES; i++) {
         header *h = set.files->pdata[i];
         if (!h->included)
@@ -321,7 +328,10 @@ bool includes_know(const include_set *set, const token *name)
     for (guint i = set->first_record; i < set->files->len && !set->recorded; i++)
         if (g_hash_table_contains(((header *)set->files->pdata[i])->defined, name))
             return true;
-    return set->recorded;
+    /* Nothing can replace what a proven text defines under no condition, after its last header. */
+    const header *root = set->has_one_root ? set->files->pdata[0] : NULL;
+    const GArray *own = root && root->own_from ? g_hash_table_lookup(root->defined, name) : NULL;
+    return set->recorded || (own && !ITEMS(own, token)->optional && ITEMS(own, token)->text > root->own_from);
 }
 
 bool includes_are_defaults(const GArray *definitions)

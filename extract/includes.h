@@ -14,6 +14,7 @@ typedef struct {
     GPtrArray *files;
     bool complete;       /* Each was found, or is a header of the language's own library. */
     bool recorded;       /* The image has all its macros, as they were compiled. */
+    bool has_one_root;   /* The first file includes all others. */
     guint first_record;  /* The files from here on are what the image has of them. */
     guint first_definer; /* The macros of the files before this one do not count. */
 } include_set;

@@ -284,7 +284,7 @@ static guint plain_end(const reader *r, guint i)
 {
     static const char *const starts[] = {"{", "if", "for", "while", "do", "switch", "return"};
     guint next = tokens_is(r->t, i + 1, "(") ? tokens_past(r->t, i + 1) : i + 1;
-    for (size_t k = 0; k < G_N_ELEMENTS(starts); k++)
+    for (size_t k = 0; k < G_N_ELEMENTS(starts) && tokens_is_name(r->t, i); k++)
         if (tokens_is(r->t, next, starts[k]))
             return next;
     return find(r, i, r->end, ";") + 1;

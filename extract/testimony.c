@@ -29,8 +29,7 @@ static bool may_hide_jump(const outline *o, const outline_node *node, unsigned f
         bool shows = flags & ROW_MARKED ? t->marked : t->claimed || is_whole;
         bool is_type = i == node->first && node->kind == NODE_PLAIN &&
                        tokens_is_name(o->text, i + 1 + tokens_is(o->text, i + 1, "*"));
-        if (shows && !is_type && tokens_is_name(o->text, i) &&
-            hidden_is_hearsay(o->macros, o->text, i))
+        if (shows && !is_type && claims_is_hearsay(o->claims, o->macros, o->text, i))
             return true;
     }
     return false;

@@ -3,6 +3,7 @@
 #include "extract/tokens.h"
 
 #define DEEPEST_CONDITIONAL 64 /* Keeps the time linear. */
+#define MOST_RESERVED_TOKENS (1U << 20)
 #define JUMPS "return break continue goto case default"
 #define STRUCTURES "if else for while do switch"
 
@@ -186,12 +187,18 @@ static GArray *tokenize(const char *p, keeping kept, conditionals open, GArray *
     g_autoptr(GArray) arms = g_array_new(FALSE, FALSE, sizeof(arm));
     open.arms = arms;
     open.unsure_at = open.unsure_else_at = G_MAXUINT;
-    GArray *list = g_array_new(FALSE, FALSE, sizeof(token));
+    /* Few texts have more tokens, and room that is not touched costs nothing. */
+    guint room = kept == KEEP_NOTHING ? 1 : (guint)MIN(strlen(p) / 3, MOST_RESERVED_TOKENS);
+    GArray *list = g_array_sized_new(FALSE, FALSE, sizeof(token), room);
     bool in_operator = false; /* Between _Pragma and its closing parenthesis. */
     const char *margin = p;
     bool pragmas = kept == KEEP_PRAGMAS;
     const char *last = kept == KEEP_NOTHING ? strrchr(p, '#') : strchr(p, '\0');
     for (uint32_t line = 1; *p && last != NULL && p <= last;) {
+        if (*p == ' ') {
+            p++;
+            continue;
+        }
         const char *end = lexeme_end(p);
         token t = {.text = p, .length = (size_t)(end - p), .line = line};
         t.column = (uint32_t)(p - margin) + 1;

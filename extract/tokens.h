@@ -16,8 +16,9 @@ typedef struct {
     bool pragma;
     bool unsure;   /* What was compiled from here on may branch otherwise than the text. */
     bool optional; /* It lies in an arm of an #if that may not have been compiled. */
-    bool ends_do;  /* For the reader to set, like the next two. */
+    bool ends_do;  /* For the reader to set, like those below. */
     bool claimed;  /* The image has code, a mark or an inlined call from here. */
+    bool inlines;  /* It has such a call. */
     bool marked;   /* It has a mark. */
 } token;
 

@@ -127,6 +127,20 @@ def test_a_constant_may_have_been_an_access(tmp_path, compiler):
     assert "has not recorded" in done.stderr or len(table("events", "t")) == 2
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_macro_may_have_stood_in_for_a_function(tmp_path, compiler):
+    files = {"put.h": "#ifndef PUT\nvoid PUT(volatile void *);\n#endif\n", "main.c": MAIN}
+    files["put.c"] = "#undef PUT\nvoid PUT(volatile void *p) {}"
+    flags = ("-O2", OVERRIDE, "-Wl,-uPUT", "-w")
+    assert values(firmware.build(tmp_path, files, *flags, compiler=getattr(firmware, compiler))) is None
+
+
+def test_a_check_sum_vouches_for_the_macros_of_its_own_file(tmp_path):
+    for header, expected in ((WHOLE, ONE), (DEFAULT, None)):
+        files = {"main.c": MAIN.replace('#include "put.h"', header)}
+        assert values(firmware.build(tmp_path, files, "-O2", compiler=firmware.clang)) == expected
+
+
 def test_only_a_record_tells_one_assignment_in_a_macro_from_two(tmp_path):
     source = MAIN[: MAIN.index("volatile")] + "void f(volatile U *p, int a, int b) { PUT; }"
     built = set()
