@@ -2,23 +2,18 @@
 /* All of a macro's expansion has the position of its name, so a macro bears any claim out. */
 #include "extract/claims.h"
 
-#include "extract/survey.h"
+#include "extract/outline.h"
 
 #define KIND_BITS 2U
 #define NONE UINT32_MAX
 
-typedef struct {
-    uint32_t token;
-    uint32_t row; /* Among the image's lines. */
-} placed_row;
-
 struct claims {
     image *img;
     const code *c;
-    GArray *all;   /* Of uint32_t: an index, above a claim_kind. */
-    GArray *lines; /* Of uint32_t, ascending; made on first use. */
-    GArray *rows;  /* Of placed_row, by token once `sorted`. */
-    bool sorted;
+    GArray *all;    /* Of uint32_t: an index, above a claim_kind. */
+    GArray *lines;  /* Of uint32_t, ascending; made on first use. */
+    guint *tokens;  /* Of each claim, once matched; or NONE. */
+    GArray *places; /* Of claims_place, by token; made on first use. */
 };
 
 typedef struct {
@@ -38,15 +33,15 @@ typedef struct {
 claims *claims_new(image *img, const code *c)
 {
     claims *k = g_new(claims, 1);
-    *k = (claims){img, c, g_array_new(false, false, sizeof(uint32_t)),
-                  .rows = g_array_new(false, false, sizeof(placed_row))};
+    *k = (claims){img, c, .all = g_array_new(false, false, sizeof(uint32_t))};
     return k;
 }
 
 void claims_free(claims *k)
 {
     g_clear_pointer(&k->lines, g_array_unref);
-    g_array_unref(k->rows);
+    g_clear_pointer(&k->places, g_array_unref);
+    g_free(k->tokens);
     g_array_unref(k->all);
     g_free(k);
 }
@@ -67,6 +62,11 @@ static const source_line *row_of(const claims *k, uint32_t index)
     return &ITEMS(k->img->debug->lines, source_line)[index];
 }
 
+static const debug_statement *mark_of(const claims *k, uint32_t index)
+{
+    return &ITEMS(k->img->debug->statements, debug_statement)[index];
+}
+
 static position position_of(const claims *k, uint32_t claim)
 {
     uint32_t i = claim >> KIND_BITS;
@@ -75,7 +75,7 @@ static position position_of(const claims *k, uint32_t claim)
         return (position){row_of(k, i)->number, row_of(k, i)->column};
     if (kind_of(claim) == CLAIM_ENTRY)
         return (position){debug->entries->entries[i].line, debug->entries->entries[i].column};
-    const debug_statement *mark = &ITEMS(debug->statements, debug_statement)[i];
+    const debug_statement *mark = mark_of(k, i);
     return (position){mark->line, mark->column};
 }
 
@@ -109,7 +109,8 @@ static guint token_at(const matcher *m, position p)
 
 static bool may_be_macro(const matcher *m, guint i)
 {
-    return tokens_is_name(m->t, i) && hidden_may_expand(m->macros, m->t, i);
+    return tokens_is_name(m->t, i) &&
+           (hidden_may_expand(m->macros, m->t, i) || hidden_is_standard_call(m->t, i));
 }
 
 /* Whether a token is the second character of an operator. */
@@ -150,9 +151,10 @@ static bool may_be_marked(const matcher *m, guint i)
         may_be_macro(m, i - 1))
         return true;
     if (sign == '{')
-        return before == ')' || before == '(';
-    return tokens_among(&t->at[i - 1], ") ] : else do") || tokens_among(&t->at[i], "; }") ||
-           is_in_loop_head(t, i, all[n].open) || may_be_macro(m, i);
+        return !strchr(";{}", before);
+    return tokens_among(&t->at[i - 1], ") ] : else do __extension__") ||
+           tokens_among(&t->at[i], "; }") || is_in_loop_head(t, i, all[n].open) ||
+           may_be_macro(m, i);
 }
 
 static bool is_plain_name(const char *name)
@@ -163,10 +165,9 @@ static bool is_plain_name(const char *name)
 
 static bool has_name(const matcher *m, guint i, position p, const dwarf_entry *e)
 {
-    const debug_tables *t = m->k->img->debug->entries;
-    bool is_call = e->tag == DW_TAG_inlined_subroutine;
-    const char *name = debug_text(t, is_call ? debug_complete(t, e).name : e->name);
-    /* C++ puts a call at a bracket or an operator, and makes members at their class's name. */
+    const char *name = debug_text(m->k->img->debug->entries, e->name);
+    /* C++ makes members at the name of their class. An inlined call has no name here: it may be one
+     * of an identical function, or by a pointer. */
     if (!name || (p.column > 0 && tokens_is(m->t, i, name)) || !is_plain_name(name) || m->is_cxx)
         return true;
     guint end = p.column > 0 ? i + 1 : m->starts[p.line + 1];
@@ -176,31 +177,23 @@ static bool has_name(const matcher *m, guint i, position p, const dwarf_entry *e
     for (guint k = i; k < end; k++)
         if (may_be_macro(m, k))
             return true;
-    if (!is_call)
-        return tokens_among(&m->t->at[i], "struct union enum {") && e->tag != DW_TAG_variable;
-    /* GCC may give the position of a call to those in its arguments. And what is no function may
-     * be a pointer to one, or an alias. */
-    for (guint k = i; k < tokens_past(m->t, i + 1); k++)
-        if (tokens_is(m->t, k, name) || (k > i && may_be_macro(m, k)))
-            return true;
-    g_autofree char *callee = g_strndup(m->t->at[i].text, m->t->at[i].length);
-    uint32_t count = 0;
-    return !debug_named(debug_functions(m->k->img), callee, &count) ||
-           debug_first_named(m->k->img, callee) || hidden_is_member(m->t, i);
+    /* A parameter whose type is left out has the position of its function. */
+    if (e->tag == DW_TAG_formal_parameter)
+        return tokens_is(m->t, i + 1, "(");
+    return e->tag != DW_TAG_variable && tokens_among(&m->t->at[i], "struct union enum {");
 }
 
 /* In a function that a pragma keeps from optimising, each row passes for a mark. */
 static bool is_plain_row(const claims *k, uint32_t index)
 {
-    const debug_statement *mark = &ITEMS(k->img->debug->statements, debug_statement)[index];
+    const debug_statement *mark = mark_of(k, index);
     const source_line *row = source_line_at(k->img, mark->address);
     return row && row->flags & ROW_STATEMENT && row->number == mark->line &&
            row->column == mark->column;
 }
 
-static bool match(const matcher *m, uint32_t claim, position p)
+static bool match(const matcher *m, uint32_t claim, position p, guint i)
 {
-    guint i = token_at(m, p);
     if (i == NONE)
         return false;
     uint32_t index = claim >> KIND_BITS;
@@ -211,8 +204,6 @@ static bool match(const matcher *m, uint32_t claim, position p)
         at->claimed |= at->inlines;
         return has_name(m, i, p, e);
     }
-    if (kind_of(claim) == CLAIM_ROW)
-        g_array_append_vals(m->k->rows, &(placed_row){i, index}, 1);
     bool is_new = kind_of(claim) == CLAIM_MARK ? !at->marked : !at->claimed;
     at->claimed = true;
     at->marked |= kind_of(claim) == CLAIM_MARK;
@@ -246,91 +237,47 @@ uint32_t claims_match(claims *k, tokens *text, const GArray *outlines, hidden *m
     }
     const matcher all = {k, text, outlines, m, starts, line_count, is_cxx(k)};
     uint32_t misfit = NONE;
+    k->tokens = g_new(guint, k->all->len);
     for (guint i = 0; i < k->all->len; i++) {
         uint32_t claim = ITEMS(k->all, uint32_t)[i];
         position p = position_of(k, claim);
-        if (!match(&all, claim, p))
+        k->tokens[i] = token_at(&all, p);
+        if (!match(&all, claim, p, k->tokens[i]))
             misfit = MIN(misfit, p.line);
     }
     return misfit == NONE ? 0 : misfit;
 }
 
-/* Those of the tokens from `first` on. */
-static const placed_row *rows_from(claims *k, guint first, const placed_row **end)
+claims_places claims_places_of(claims *k, guint first, guint end)
 {
-    if (!k->sorted)
-        g_array_sort(k->rows, compare_words);
-    k->sorted = true;
-    const placed_row *all = ITEMS(k->rows, placed_row);
-    *end = k->rows->len > 0 ? all + k->rows->len : NULL;
-    return k->rows->len > 0 ? all + COUNT_BELOW(all, k->rows->len, token, first) : NULL;
-}
-
-unsigned claims_flags(claims *k, guint first, guint end)
-{
-    const placed_row *last = NULL;
-    unsigned flags = ~0U;
-    uint32_t seen = CODE_NONE;
-    for (const placed_row *r = rows_from(k, first, &last); r != last && r->token < end; r++) {
-        uint32_t host = code_function_at(k->c, row_of(k, r->row)->first);
-        if (host == CODE_NONE || host == seen)
-            continue;
-        flags &= survey_flags(k->img, &k->c->functions[seen = host]);
-    }
-    return seen == CODE_NONE ? 0 : flags;
-}
-
-static bool is_call(const claims *k, const isa_insn *insn)
-{
-    const code_transfer *t = insn->is_transfer ? code_transfer_at(k->c, insn->address) : NULL;
-    uint32_t callee = t ? code_function_at(k->c, t->target) : CODE_NONE;
-    return t && (t->kind == TRANSFER_CALL || t->kind == TRANSFER_INDIRECT ||
-                 (callee != CODE_NONE && callee != t->function));
-}
-
-static bool is_effect(const claims *k, const isa_insn *insn)
-{
-    if (insn->predicated || insn->conditional)
-        return false;
-    if (!insn->is_transfer)
-        return insn->op == OP_STORE && insn->rs1 != k->img->isa->stack;
-    const code_transfer *t = code_transfer_at(k->c, insn->address);
-    uint32_t callee = t ? code_function_at(k->c, t->target) : CODE_NONE;
-    if (callee == CODE_NONE)
-        return t && t->kind == TRANSFER_CALL;
-    /* The compiler's own helpers do arithmetic. */
-    return callee != t->function && !g_str_has_prefix(k->c->functions[callee].name, "__");
-}
-
-static bool has_any(claims *k, guint first, guint end, bool (*is_sought)(const claims *, const isa_insn *))
-{
-    const placed_row *last = NULL;
-    for (const placed_row *r = rows_from(k, first, &last); r != last && r->token < end; r++) {
-        const source_line *row = row_of(k, r->row);
-        isa_insn insn;
-        for (uint32_t at = row->first; at < row->end && code_instruction_at(k->c, at, &insn);
-             at += insn.size_bytes) {
-            if (is_sought(k, &insn))
-                return true;
-            if (insn.is_transfer)
-                break;
+    if (!k->places) {
+        k->places = g_array_new(false, false, sizeof(claims_place));
+        for (guint i = 0; i < k->all->len; i++) {
+            uint32_t claim = ITEMS(k->all, uint32_t)[i];
+            claims_place place = {k->tokens[i], .end = 0};
+            if (kind_of(claim) == CLAIM_ENTRY || place.token == NONE)
+                continue;
+            const source_line *row =
+                kind_of(claim) == CLAIM_ROW ? row_of(k, claim >> KIND_BITS) : NULL;
+            place.first = row ? row->first : mark_of(k, claim >> KIND_BITS)->address;
+            place.end = row ? row->end : place.first;
+            g_array_append_val(k->places, place);
         }
+        g_array_sort(k->places, compare_words);
     }
-    return false;
+    const claims_place *all = ITEMS(k->places, claims_place);
+    uint32_t count = k->places->len;
+    return count == 0 ? (claims_places){0}
+                      : (claims_places){all + COUNT_BELOW(all, count, token, first),
+                                        all + COUNT_BELOW(all, count, token, end)};
 }
 
-bool claims_effect(claims *k, guint first, guint end)
+image *claims_image(const claims *k)
 {
-    return has_any(k, first, end, is_effect);
+    return k->img;
 }
 
-bool claims_is_hearsay(claims *k, hidden *m, const tokens *t, guint i)
+const code *claims_code(const claims *k)
 {
-    if (!tokens_is_name(t, i) || hidden_is_known(m, &t->at[i]))
-        return false;
-    if (hidden_may_expand(m, t, i))
-        return true;
-    /* A macro may have stood in for a function. C++ puts a call at its bracket. */
-    return hidden_is_call(t, i) && !t->at[i].inlines && !t->at[i + 1].inlines &&
-           !has_any(k, i, i + 2, is_call);
+    return k->c;
 }

@@ -4,9 +4,6 @@
 
 #include "extract/hidden.h"
 
-/* Of a dwarf_row: each jump of the text is one in the code. */
-#define CLAIMS_LITERAL (ROW_UNOPTIMISED | ROW_BRANCHES)
-
 typedef enum {
     CLAIM_ROW,   /* Code was made of the token there. */
     CLAIM_MARK,  /* By GCC: a statement, or a part of a loop's head, starts there. */
@@ -28,13 +25,18 @@ bool claims_among_lines(claims *k, uint32_t first, uint32_t end);
  * that does not bear a claim out, or 0. `outlines` is from outline_list. */
 uint32_t claims_match(claims *k, tokens *text, const GArray *outlines, hidden *m);
 
-/* For the tokens in [first, end), after the above: the flags of a dwarf_row that all their code
- * was compiled with. */
-unsigned claims_flags(claims *k, guint first, guint end);
+/* The code of a token, in [first, end). A mark has none. */
+typedef struct {
+    uint32_t token;
+    uint32_t first, end;
+} claims_place;
 
-/* The same: whether their code has a call or a store, which no compiler runs on speculation. */
-bool claims_effect(claims *k, guint first, guint end);
+typedef struct {
+    const claims_place *at, *end;
+} claims_places;
 
-/* Whether the token at `i` may be a macro that the image has not recorded. Then -D, another header
- * or an edit may have made it anything. */
-bool claims_is_hearsay(claims *k, hidden *m, const tokens *t, guint i);
+/* Those of the tokens in [first, end), after the above. `k` owns them. */
+claims_places claims_places_of(claims *k, guint first, guint end);
+
+image *claims_image(const claims *k);
+const code *claims_code(const claims *k);

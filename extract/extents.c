@@ -3,6 +3,7 @@
 #include "extract/extents.h"
 
 #include "extract/operands.h"
+#include "extract/passage.h"
 #include "extract/sources.h"
 #include "extract/survey.h"
 
@@ -273,7 +274,7 @@ static bool has_hearsay(const site *s)
 {
     const source_file *f = s->b->file;
     for (guint i = s->first; i < s->end; i++)
-        if (claims_is_hearsay(f->claims, f->macros, &f->tokens, i))
+        if (passage_is_hearsay(f->claims, f->macros, &f->tokens, i))
             return true;
     return false;
 }

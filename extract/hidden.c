@@ -427,10 +427,13 @@ bool hidden_is_known(const hidden *m, const token *name)
 
 bool hidden_is_call(const tokens *t, guint i)
 {
-    if (!tokens_is(t, i + 1, "(") || is_among(t, i, STEERING) || hidden_is_member(t, i))
-        return false;
+    return tokens_is(t, i + 1, "(") && !is_among(t, i, STEERING) && !hidden_is_member(t, i);
+}
+
+bool hidden_is_standard_call(const tokens *t, guint i)
+{
     g_autofree char *name = g_strndup(t->at[i].text, t->at[i].length);
-    return !is_builtin(name);
+    return hidden_is_call(t, i) && is_builtin(name);
 }
 
 unsigned hidden_by(hidden *m, const token *name)

@@ -38,8 +38,11 @@ bool hidden_may_expand(hidden *m, const tokens *t, guint i);
 /* As includes_know. */
 bool hidden_is_known(const hidden *m, const token *name);
 
-/* Whether the name at `i` is called, and is no member, nor of the language or its library. */
+/* Whether the name at `i` is called, and is no member. */
 bool hidden_is_call(const tokens *t, guint i);
+
+/* And whether it is of the language or its library, whose macros are not read and hide no jump. */
+bool hidden_is_standard_call(const tokens *t, guint i);
 
 /* Whether the name at `i` is a member or a tag, or has a scope or is one. */
 bool hidden_is_member(const tokens *t, guint i);

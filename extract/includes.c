@@ -331,7 +331,8 @@ bool includes_know(const include_set *set, const token *name)
     /* Nothing can replace what a proven text defines under no condition, after its last header. */
     const header *root = set->has_one_root ? set->files->pdata[0] : NULL;
     const GArray *own = root && root->own_from ? g_hash_table_lookup(root->defined, name) : NULL;
-    return set->recorded || (own && !ITEMS(own, token)->optional && ITEMS(own, token)->text > root->own_from);
+    return set->recorded ||
+           (own && !ITEMS(own, token)->optional && ITEMS(own, token)->text > root->own_from);
 }
 
 bool includes_are_defaults(const GArray *definitions)

@@ -442,6 +442,7 @@ bool outline_read(outline *o, hidden *m)
     if (r.failed)
         return false;
     find_meetings(o);
+    o->has_labels = g_hash_table_size(labels) > 0;
     testimony_doubt_macros(o);
     if (!o->proven)
         testimony_doubt_layout(o);

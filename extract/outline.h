@@ -49,6 +49,7 @@ typedef struct {
      * `proven`. */
     claims *claims;
     bool proven;
+    bool has_labels;
     /* From `first_doubtful` on, the ways may be wrong, because of what node `hider` hides. Both are
      * NODE_NONE if all is in sight. */
     uint32_t first_doubtful, hider;

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* -D, another header or an edit may have put a jump in a macro whose text has none. Where that jump
- * is a branch in the code, conformance.c finds it. It can vanish into arithmetic only if it passes
- * over no call and no store. */
+/* -D, another header or an edit may have put a jump in a macro whose text has none. It can vanish
+ * into arithmetic only if it passes over no call and no store. */
 #include "extract/testimony.h"
 
+#include "extract/passage.h"
+
 #define MOST_LEVELS 64U
+#define MOST_TRIES 16U
 #define MOST_PASSED 256U /* Statements between a macro and an effect. */
 
 static bool is_empty(const outline_node *node)
@@ -21,58 +23,79 @@ static bool has_code(const outline *o, const outline_node *node)
 }
 
 /* A jump is a statement, and GCC marks each one, in a macro too. Of Clang's, only code may show. */
-static bool may_hide_jump(const outline *o, const outline_node *node, unsigned flags)
+static bool may_hide_jump(const outline *o, const outline_node *node, guint i, unsigned flags)
 {
-    for (guint i = node->first; i < node->end; i++) {
-        const token *t = &o->text->at[i];
-        bool is_whole = i == node->first && !t->optional && tokens_among(t + 1, "( ; {");
-        bool shows = flags & ROW_MARKED ? t->marked : t->claimed || is_whole;
-        bool is_type = i == node->first && node->kind == NODE_PLAIN &&
-                       tokens_is_name(o->text, i + 1 + tokens_is(o->text, i + 1, "*"));
-        if (shows && !is_type && claims_is_hearsay(o->claims, o->macros, o->text, i))
+    const token *t = &o->text->at[i];
+    bool is_whole = i == node->first && !t->optional && tokens_among(t + 1, "( ; {");
+    bool shows = flags & ROW_MARKED ? t->marked : t->claimed || is_whole;
+    bool is_type = i == node->first && node->kind == NODE_PLAIN &&
+                   tokens_is_name(o->text, i + 1 + tokens_is(o->text, i + 1, "*"));
+    return shows && !is_type && passage_is_hearsay(o->claims, o->macros, o->text, i);
+}
+
+/* Whether a goto can lead to among the tokens in [first, end). */
+static bool has_label(const outline *o, guint first, guint end)
+{
+    for (guint i = first; i < end && o->has_labels; i++)
+        if (tokens_is_name(o->text, i) && tokens_is(o->text, i + 1, ":") &&
+            o->owners[i - o->first] == NODE_NONE)
             return true;
-    }
     return false;
 }
 
-/* Whether any jump from a node would pass over an effect, or else over nothing. */
-static bool would_show_jump(const outline *o, uint32_t from)
+/* Whether the code shows that control goes on from the macro at `i`, in a node, as the text says.
+ */
+static bool goes_on(const outline *o, uint32_t from, guint i, unsigned flags)
 {
     const outline_node *start = &o->nodes[from];
-    bool hides_jump = start->kind == NODE_CHOICE && start->loop_end == 0 &&
-                      !tokens_among(&o->text->at[start->first], "if switch");
-    uint32_t at = hides_jump ? outline_way(o, from, 1) : start->meeting;
-    bool has_passed = start->ways->len > 1 && !hides_jump;
-    guint limit = start->reach;
-    for (uint32_t steps = 0; at > NODE_CLOSE && steps < MOST_PASSED; steps++) {
+    /* Here it can only return, which the text allows for. */
+    bool may_return = false;
+    for (guint way = 0; way < start->ways->len; way++)
+        may_return |= outline_way(o, from, way) == NODE_CLOSE;
+    if (may_return && !o->has_labels && start->reach == o->close &&
+        !tokens_among(&o->text->at[start->first], "if switch"))
+        return true;
+    /* These levels drop a jump only if it leads where control goes anyway. */
+    bool is_literal = flags & (ROW_UNOPTIMISED | ROW_BRANCHES);
+    uint32_t at = start->meeting;
+    for (uint32_t steps = 0, tries = 0;
+         at > NODE_CLOSE && steps < MOST_PASSED && tries < MOST_TRIES; steps++) {
         const outline_node *node = &o->nodes[at];
-        bool is_outside = node->first < start->first || node->first >= limit;
-        if (has_passed && is_outside)
-            return false;
-        /* With nothing passed, only a jump that leads further can make a difference. */
-        limit = is_outside ? node->reach : limit;
-        if (!is_outside && !(node->hides & HIDES_BRANCH) &&
-            claims_effect(o->claims, node->first, node->end))
+        is_literal &= node->kind != NODE_JUMP;
+        if (is_literal && has_code(o, node) && !passage_has_jump(o->claims, i, i + 1))
             return true;
-        has_passed |= !is_outside && !is_empty(node);
-        start = is_outside ? node : start;
+        if (node->first < start->first || node->first >= start->reach ||
+            has_label(o, start->end, node->first))
+            break;
+        /* The nearest effects may have been moved up, into the macro's code. */
+        if (!(node->hides & HIDES_BRANCH) &&
+            passage_has_effect(o->claims, node->first, node->end)) {
+            if (passage_leads_to_effect(o->claims, i, node->first, node->end))
+                return true;
+            tries++;
+        }
         at = node->meeting;
     }
-    return !has_passed;
+    return false;
 }
 
 void testimony_doubt_macros(outline *o)
 {
     if (hidden_is_recorded(o->macros))
         return;
-    bool has_any = false;
-    for (uint32_t n = NODE_ENTRY + 1; n < o->count && !has_any; n++)
-        has_any = may_hide_jump(o, &o->nodes[n], 0) || may_hide_jump(o, &o->nodes[n], ROW_MARKED);
-    unsigned flags = has_any ? claims_flags(o->claims, o->first, o->close + 1) : ROW_UNOPTIMISED;
-    for (uint32_t n = NODE_ENTRY + 1; n < o->count && !(flags & CLAIMS_LITERAL); n++) {
-        if (may_hide_jump(o, &o->nodes[n], flags) && !would_show_jump(o, n)) {
-            o->nodes[n].hides |= HIDES_UNKNOWN;
-            return;
+    bool has_flags = false;
+    unsigned flags = 0;
+    for (uint32_t n = NODE_ENTRY + 1; n < o->count; n++) {
+        outline_node *node = &o->nodes[n];
+        for (guint i = node->first; i < node->end; i++) {
+            if (!may_hide_jump(o, node, i, flags))
+                continue;
+            flags = has_flags ? flags : passage_flags(o->claims, o->first, o->close + 1);
+            has_flags = true;
+            if (may_hide_jump(o, node, i, flags) && !goes_on(o, n, i, flags)) {
+                node->hides |= HIDES_UNKNOWN;
+                return;
+            }
         }
     }
 }
@@ -122,10 +145,11 @@ static token margin_of(const token *t)
 /* Whether a margin is that of another block than its own. `margins` has the last of each level. */
 static bool misleads(const token *margins, uint32_t level, const token *margin)
 {
-    if (tokens_equal(&margins[level], margin))
+    const token *own = &margins[level];
+    if (own->length == 0 || *own->text != *margin->text || own->length == margin->length)
         return false;
     for (uint32_t other = 0; other < MOST_LEVELS; other++)
-        if ((other < level || margins[level].length > 0) && tokens_equal(&margins[other], margin))
+        if (tokens_equal(&margins[other], margin))
             return true;
     return false;
 }
@@ -173,6 +197,6 @@ static uint32_t find_misleading(const outline *o)
 void testimony_doubt_layout(outline *o)
 {
     uint32_t n = find_misleading(o);
-    if (n != NODE_NONE && !(claims_flags(o->claims, o->first, o->close + 1) & ROW_UNOPTIMISED))
+    if (n != NODE_NONE && !(passage_flags(o->claims, o->first, o->close + 1) & ROW_UNOPTIMISED))
         o->nodes[n].hides |= HIDES_EDIT;
 }

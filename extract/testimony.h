@@ -5,7 +5,7 @@
 #include "extract/outline.h"
 
 /* Adds HIDES_UNKNOWN to each node with a macro that the image has not recorded, unless the code
- * would show a jump in that. Needs the nodes' meetings. */
+ * shows that no jump is in that. Needs the nodes' meetings. */
 void testimony_doubt_macros(outline *o);
 
 /* Adds HIDES_EDIT where the text looks as if a brace or an `else` had been added or removed. Those

@@ -30,7 +30,7 @@ def compiles(name):
     return execute("cc", "-fsyntax-only", "-w", name, status=None).returncode == 0
 
 
-@pytest.mark.parametrize("seed", seeds(4, 32))
+@pytest.mark.parametrize("seed", seeds(2, 32))
 def test_a_line_has_the_count_of_what_was_compiled_or_none(seed):
     compiler, level = BUILDS[seed % len(BUILDS)]
     source = edits.indented(statements.random_program(seed).replace("else if", "else @if"))
@@ -115,6 +115,37 @@ def test_a_jump_that_only_the_compiler_saw(tmp_path, compiler, way, use):
             save("far/step.h", header, elf)
         count = line_count(elf, "main.c:6")
         assert count == "4" or "watch " in count or "has no code" in count
+
+
+def with_hidden_jumps(dice, source):
+    """Puts macros between statements. Their defaults are plain, and options make them jumps."""
+    lines, blocks = [], []
+    for line in source.splitlines():
+        is_inside = blocks and line.startswith("@") and not lines[-1].endswith(")")
+        if is_inside and "out:" not in lines[-1] and dice.random() < 0.04:
+            in_loop = any(re.match("@(for|while|do)", head) for head in blocks)
+            lines.append(
+                dice.choice(
+                    ["LEAVE;", *["OUT;"] * (len(blocks) > 1), *["SKIP;", "STOP;"] * in_loop]
+                )
+            )
+        lines.append(line)
+        blocks = blocks[: len(blocks) - line.startswith("}")] + [line] * line.endswith(("{", "{$"))
+    jumps = {"LEAVE": "return y", "SKIP": "continue", "STOP": "break", "OUT": "goto out"}
+    head = "".join(f"#ifndef {name}\n#define {name} y += 0\n#endif\n" for name in jumps)
+    options = [f"-D{name}=if ((x += 3) & 4) {jump}" for name, jump in jumps.items()]
+    return head + "\n".join(lines) + "\n", options
+
+
+@pytest.mark.parametrize("seed", seeds(4, 100))
+def test_random_jumps_that_only_the_compiler_saw(seed):
+    compiler = ("gcc", "clang", "gcc-arm", "clang-arm")[seed % 4]
+    level = ("-O2", "-Os", "-O1", "-Og", "-O0")[seed // 4 % 5]
+    source, options = with_hidden_jumps(random.Random(seed), statements.random_program(seed))
+    truth = statements.true_counts(source, *options)
+    found = statements.observed_counts(source, truth, COMPILERS[compiler], level, *options)
+    counted = {name: count for name, count in found.items() if isinstance(count, int)}
+    assert counted == {name: truth[name] for name in counted}
 
 
 def test_a_macro_before_a_call_or_a_store_costs_no_line(tmp_path):

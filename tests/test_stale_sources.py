@@ -132,7 +132,10 @@ def test_a_macro_may_have_stood_in_for_a_function(tmp_path, compiler):
     files = {"put.h": "#ifndef PUT\nvoid PUT(volatile void *);\n#endif\n", "main.c": MAIN}
     files["put.c"] = "#undef PUT\nvoid PUT(volatile void *p) {}"
     flags = ("-O2", OVERRIDE, "-Wl,-uPUT", "-w")
-    assert values(firmware.build(tmp_path, files, *flags, compiler=getattr(firmware, compiler))) is None
+    assert (
+        values(firmware.build(tmp_path, files, *flags, compiler=getattr(firmware, compiler)))
+        is None
+    )
 
 
 def test_a_check_sum_vouches_for_the_macros_of_its_own_file(tmp_path):
