@@ -10,10 +10,11 @@
 struct claims {
     image *img;
     const code *c;
-    GArray *all;    /* Of uint32_t: an index, above a claim_kind. */
-    GArray *lines;  /* Of uint32_t, ascending; made on first use. */
-    guint *tokens;  /* Of each claim, once matched; or NONE. */
-    GArray *places; /* Of claims_place, by token; made on first use. */
+    GArray *all;           /* Of uint32_t: an index, above a claim_kind. */
+    GArray *lines;         /* Of uint32_t, ascending; made on first use. */
+    guint *tokens;         /* Of each claim, once matched; or NONE. */
+    GHashTable *functions; /* Of token: the names of those that the text declares. */
+    GArray *places;        /* Of claims_place, by token; made on first use. */
 };
 
 typedef struct {
@@ -33,7 +34,8 @@ typedef struct {
 claims *claims_new(image *img, const code *c)
 {
     claims *k = g_new(claims, 1);
-    *k = (claims){img, c, .all = g_array_new(false, false, sizeof(uint32_t))};
+    *k = (claims){img, c, .all = g_array_new(false, false, sizeof(uint32_t)),
+                  .functions = g_hash_table_new(tokens_hash, tokens_equal)};
     return k;
 }
 
@@ -41,6 +43,7 @@ void claims_free(claims *k)
 {
     g_clear_pointer(&k->lines, g_array_unref);
     g_clear_pointer(&k->places, g_array_unref);
+    g_hash_table_unref(k->functions);
     g_free(k->tokens);
     g_array_unref(k->all);
     g_free(k);
@@ -192,6 +195,16 @@ static bool is_plain_row(const claims *k, uint32_t index)
            row->column == mark->column;
 }
 
+static void add_function(const matcher *m, guint i, position p, const char *name)
+{
+    for (guint k = i; k < (p.column > 0 ? i + 1 : m->starts[p.line + 1]); k++) {
+        if (tokens_is(m->t, k, name)) {
+            g_hash_table_add(m->k->functions, &m->t->at[k]);
+            return;
+        }
+    }
+}
+
 static bool match(const matcher *m, uint32_t claim, position p, guint i)
 {
     if (i == NONE)
@@ -202,6 +215,8 @@ static bool match(const matcher *m, uint32_t claim, position p, guint i)
         const dwarf_entry *e = &m->k->img->debug->entries->entries[index];
         at->inlines |= e->tag == DW_TAG_inlined_subroutine && p.column > 0;
         at->claimed |= at->inlines;
+        if (e->tag == DW_TAG_subprogram && e->name)
+            add_function(m, i, p, debug_text(m->k->img->debug->entries, e->name));
         return has_name(m, i, p, e);
     }
     bool is_new = kind_of(claim) == CLAIM_MARK ? !at->marked : !at->claimed;
@@ -246,6 +261,11 @@ uint32_t claims_match(claims *k, tokens *text, const GArray *outlines, hidden *m
             misfit = MIN(misfit, p.line);
     }
     return misfit == NONE ? 0 : misfit;
+}
+
+bool claims_declare(const claims *k, const token *name)
+{
+    return g_hash_table_contains(k->functions, name);
 }
 
 claims_places claims_places_of(claims *k, guint first, guint end)

@@ -25,6 +25,9 @@ bool claims_among_lines(claims *k, uint32_t first, uint32_t end);
  * that does not bear a claim out, or 0. `outlines` is from outline_list. */
 uint32_t claims_match(claims *k, tokens *text, const GArray *outlines, hidden *m);
 
+/* After the above: whether the compiler saw this text declare a function of a name. */
+bool claims_declare(const claims *k, const token *name);
+
 /* The code of a token, in [first, end). A mark has none. */
 typedef struct {
     uint32_t token;

@@ -134,9 +134,14 @@ bool passage_is_hearsay(claims *k, hidden *m, const tokens *t, guint i)
 {
     if (!tokens_is_name(t, i) || hidden_is_known(m, &t->at[i]))
         return false;
-    if (hidden_may_expand(m, t, i))
-        return true;
-    /* A macro may have stood in for a function. C++ puts a call at its bracket. */
-    return hidden_is_call(t, i) && !hidden_is_standard_call(t, i) && !t->at[i].inlines &&
-           !t->at[i + 1].inlines && !find(k, claims_places_of(k, i, i + 2), is_call, NULL);
+    if (!hidden_is_call(t, i) || hidden_callees(m, &t->at[i]))
+        return hidden_may_expand(m, t, i);
+    /* A macro may have stood in for a function. Its arguments would have no positions. */
+    if (t->at[i].inlines || claims_declare(k, &t->at[i]))
+        return false;
+    for (guint inside = i + 1; inside <= t->at[i + 1].partner; inside++)
+        if (t->at[inside].claimed)
+            return false;
+    return !hidden_is_standard_call(t, i) &&
+           (hidden_may_expand(m, t, i) || !find(k, claims_places_of(k, i, i + 1), is_call, NULL));
 }
