@@ -54,6 +54,36 @@ static void add_named(callsites *all, const survey *s, const char *name)
     }
 }
 
+/* A call through a pointer, which the compiler has seen through, makes up for none that is lost. */
+static bool is_named_at(const GPtrArray *surveys, const char *name, const char *file, uint32_t line,
+                        uint32_t column)
+{
+    for (guint n = 0; n < surveys->len; n++) {
+        const survey *s = surveys->pdata[n];
+        const outline *o = s->source;
+        uint32_t at =
+            g_hash_table_contains(s->paths, file) ? outline_node_at(o, line, column) : NODE_NONE;
+        if (at != NODE_NONE)
+            return outline_calls(o, o->nodes[at].first, o->nodes[at].end, name) > 0;
+    }
+    return false;
+}
+
+static bool are_all_named(const counts *k, const source_function *callee, const char *name,
+                          const GPtrArray *surveys, uint32_t host)
+{
+    for (guint n = 0; n < callee->instances->len; n++) {
+        const instance *i = callee->instances->pdata[n];
+        for (guint c = 0; c < i->copies->len && i->survey.host == host; c++) {
+            const dwarf_entry *e = ((const debug_function *)i->copies->pdata[c])->entry;
+            if (!is_named_at(surveys, name, debug_text(k->img->debug->entries, e->file), e->line,
+                             e->column))
+                return false;
+        }
+    }
+    return true;
+}
+
 bool callsites_balance(const counts *k, const source_function *callee, const char *name,
                        const GPtrArray *surveys, const survey *s)
 {
@@ -63,6 +93,13 @@ bool callsites_balance(const counts *k, const source_function *callee, const cha
         if (((const survey *)surveys->pdata[n])->host == s->host)
             add_named(&all, surveys->pdata[n], name);
     g_autoptr(GArray) made = callsites_real(k, callee, s);
+    for (guint n = 0; n < made->len; n++) {
+        const source_line *row = source_line_at(k->img, ITEMS(made, uint32_t)[n]);
+        if (row && !is_named_at(surveys, name, row->file, row->number, row->column))
+            return false;
+    }
+    if (!are_all_named(k, callee, name, surveys, s->host))
+        return false;
     uint64_t flow = flows_sum(s->flows, made);
     for (guint n = 0; n < callee->instances->len; n++) {
         const survey *copy = &((const instance *)callee->instances->pdata[n])->survey;

@@ -96,7 +96,7 @@ static void blame_skipped(walk *w, uint32_t from, uint32_t end, GHashTable *targ
         const GArray *sources = o->nodes[ITEMS(nodes, uint32_t)[i]].sources;
         for (guint k = 0; k < sources->len; k++) {
             uint32_t before = ITEMS(sources, uint32_t)[k];
-            if (survey_is_call(&o->nodes[before]))
+            if (survey_is_call(w->s, before))
                 continue;
             passes_end |= before == end;
             if (before != end && put(seen, before))
@@ -212,7 +212,7 @@ static bool has_stray_edge(const walk *w, uint32_t from, guint way, uint32_t to)
 {
     return outline_way_count(w->o, from) == 2 && w->forks->len > 2 &&
            count_edges(w, to) > outline_edges(w->o, from, way) &&
-           turns_may_slip(w->o, from, !way, to);
+           turns_may_slip(w->s, from, !way, to);
 }
 
 static bool conforms(walk *w, uint32_t from, bool first_turn)
@@ -381,9 +381,9 @@ static void blame_joined(survey *s, uint32_t node)
     survey_blame(s, node, FAULT_RESHAPED);
     for (int i = 0; i < OUTLINE_MOST_NEIGHBOURS; i++) {
         node = outline_neighbour(s->source, node, true);
-        if (node == NODE_NONE || survey_is_call(&s->source->nodes[node]))
+        if (node == NODE_NONE || survey_is_call(s, node))
             return;
-        if (s->source->nodes[node].hides & (HIDES_BRANCH | HIDES_INLINED))
+        if (s->hides[node] & (HIDES_BRANCH | HIDES_INLINED))
             survey_blame(s, node, FAULT_RESHAPED);
     }
 }
@@ -397,7 +397,7 @@ static void blame_anticipated(survey *s, uint32_t node)
         uint32_t before = outline_neighbour(o, head, false);
         if (before == NODE_NONE)
             break;
-        if (survey_is_call(&o->nodes[before]))
+        if (survey_is_call(s, before))
             return;
         head = before;
     }

@@ -74,10 +74,10 @@ static effects scan(const survey *s, code_range range, bases *b, GArray *functio
     return most;
 }
 
-effects effects_of(const survey *s)
+effects effects_of(const survey *s, uint32_t function)
 {
     g_autoptr(GArray) functions = g_array_new(false, false, sizeof(uint32_t));
-    g_array_append_val(functions, s->host);
+    g_array_append_val(functions, function);
     bases b = {0};
     effects most = EFFECTS_NONE;
     for (guint i = 0; i < functions->len && most != EFFECTS_LASTING; i++) {

@@ -185,10 +185,19 @@ typedef struct {
 /* Compilers know what these do, whoever defines them. */
 static bool is_builtin(const char *name)
 {
-    return tokens_among(&(token){name, .length = strlen(name)},
-                        "memcpy memmove memset memcmp memchr bcmp bzero strlen strnlen strcmp "
-                        "strncmp strchr strrchr strstr strcpy strncpy strcat abs labs llabs malloc "
-                        "calloc free printf sprintf snprintf fprintf fputs fabs fabsf sqrt sqrtf");
+    static const char *const library =
+        "memcpy mempcpy memmove memset memcmp memchr bcmp bcopy bzero strlen strnlen strcmp "
+        "strncmp strchr strrchr strstr strspn strcspn strpbrk strcpy stpcpy strncpy strcat strncat "
+        "abs labs llabs ffs malloc calloc free printf sprintf snprintf fprintf fputs isdigit "
+        "isascii toascii tolower toupper";
+    static const char *const mathematics =
+        "fabs sqrt cbrt hypot sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 log log2 "
+        "log10 pow floor ceil trunc round rint lround lrint fmod fmin fmax ldexp copysign signbit "
+        "isnan isinf";
+    token word = {name, .length = strlen(name)};
+    token stem = {name, .length = word.length - (word.length > 0 && strchr("fl", name[word.length - 1]))};
+    return tokens_among(&word, library) || tokens_among(&word, mathematics) ||
+           tokens_among(&stem, mathematics);
 }
 
 static bool is_promised_pure(counts *k, const suspect *s)
@@ -215,7 +224,7 @@ static licence licence_of(counts *k, const suspect *s)
         /* GCC describes a function apart from its code once it has inlined it anywhere. */
         may_inline |= i->inlined || (i->optimised && (!i->marked || f->is_abstract));
         is_forced |= i->inlined && !i->optimised;
-        effects own = i->inlined || !i->optimised ? EFFECTS_LASTING : effects_of(i);
+        effects own = i->inlined || !i->optimised ? EFFECTS_LASTING : effects_of(i, i->host);
         least = MIN(least, own);
     }
     bool is_public = !is_static(f);
@@ -226,7 +235,7 @@ static licence licence_of(counts *k, const suspect *s)
     l.drops = l.moves || l.everywhere || least != EFFECTS_LASTING ||
               (may_inline && !(told & MENTION_NOINLINE));
     l.everywhere |= l.drops && (is_header(k, f->file) || (is_public && k->losses->is_whole));
-    l.always |= is_forced;
+    l.always |= is_forced || (is_public && is_builtin(s->name));
     return l;
 }
 
@@ -399,6 +408,10 @@ static bool keeps_calls(search *s)
     const source_function *f = s->suspect->function;
     g_autoptr(GPtrArray) files = files_beside(s->k, s->licence.everywhere ? NULL : f->file);
     unsigned told = is_called_unnamed(s->k, s->suspect) ? MENTION_HIDDEN : 0;
+    for (guint n = 0; f && n < f->instances->len; n++) { /* A macro may paste its name together. */
+        const survey *own = &((instance *)f->instances->pdata[n])->survey;
+        told |= !own->inlined && s->k->c->functions[own->host].address_taken ? MENTION_TAKEN : 0;
+    }
     for (guint i = 0; i < files->len && !(told & MENTION_HIDDEN) && *s->suspect->name; i++)
         told |= search_file(s, files->pdata[i]);
     if (told & MENTION_HIDDEN)

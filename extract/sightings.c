@@ -95,6 +95,12 @@ static bool is_inherited(const survey *s, const source_line *row, uint32_t addre
            (insn.is_transfer && insn.kind == TRANSFER_CALL && insn.rd == s->img->isa->second_link);
 }
 
+static uint32_t node_of(const survey *s, const char *file, uint32_t line, uint32_t column)
+{
+    return g_hash_table_contains(s->paths, file) ? outline_node_at(s->source, line, column)
+                                                 : NODE_NONE;
+}
+
 /* The code of a function that is inlined into this one belongs to the statement that calls it. */
 uint32_t sightings_node_at(const survey *s, uint32_t address)
 {
@@ -110,9 +116,7 @@ uint32_t sightings_node_at(const survey *s, uint32_t address)
     const source_line *row = source_line_at(s->img, address);
     if (row && is_inherited(s, row, address))
         return NODE_NONE;
-    return row && g_hash_table_contains(s->paths, row->file)
-               ? outline_node_at(s->source, row->number, row->column)
-               : NODE_NONE;
+    return row ? node_of(s, row->file, row->number, row->column) : NODE_NONE;
 }
 
 uint32_t sightings_first_of(const survey *s, uint32_t node, code_range range)
@@ -281,6 +285,45 @@ static void find_late_marks(survey *s, const code_transfer *call)
     for (uint32_t i = COUNT_BELOW(seen, s->sightings->len, address, call->next);
          i < s->sightings->len && seen[i].address <= last; i++)
         seen[i].is_late = node == NODE_NONE || seen[i].node <= node;
+}
+
+/* A function that has a symbol may still be inlined here, or its call be gone. */
+void sightings_find_calls(survey *s)
+{
+    const outline *o = s->source;
+    s->hides = g_new(unsigned, o->count);
+    s->callees = g_new0(uint32_t, o->count);
+    bool has_calls = false;
+    for (uint32_t n = 0; n < o->count; n++) {
+        s->hides[n] = o->nodes[n].hides | (o->nodes[n].hides & HIDES_CALL ? HIDES_INLINED : 0U);
+        has_calls |= s->hides[n] != o->nodes[n].hides;
+    }
+    const code_function *f = &s->c->functions[s->host];
+    const debug_tables *all = s->img->debug->entries;
+    for (const code_range *r = f->ranges; r < f->ranges + f->range_count && has_calls; r++) {
+        for (const code_transfer *t = sightings_transfer(s, r->first); t && t->last < r->end;
+             t = sightings_transfer(s, t->last + 1)) {
+            uint32_t callee = code_function_at(s->c, t->target);
+            const source_line *row =
+                t->kind == TRANSFER_CALL || (callee != s->host && callee != CODE_NONE)
+                    ? source_line_at(s->img, t->address)
+                    : NULL;
+            uint32_t n = row ? node_of(s, row->file, row->number, row->column) : NODE_NONE;
+            if (n == NODE_NONE || (s->copy && !debug_holds(all, s->copy, t->address)))
+                continue;
+            s->hides[n] = o->nodes[n].hides;
+            s->callees[n] = callee + 1;
+        }
+    }
+    const debug_function *host = has_calls ? debug_function_at(s->img, f->entry) : NULL;
+    const dwarf_entry *scope = !host ? NULL : s->copy ? s->copy : host->entry;
+    for (const dwarf_entry *e = scope; e && e < all->entries + scope->end; e++) {
+        uint32_t n = e != scope && e->tag == DW_TAG_inlined_subroutine
+                         ? node_of(s, debug_text(all, e->file), e->line, e->column)
+                         : NODE_NONE;
+        if (n != NODE_NONE)
+            s->hides[n] |= HIDES_INLINED;
+    }
 }
 
 bool sightings_find(survey *s)

@@ -114,6 +114,7 @@ static void compare(survey *s, unsigned flags)
     s->verdicts = g_new0(verdict, s->source->count);
     s->signs = g_new0(uint8_t, s->source->count);
     s->idle = NULL;
+    sightings_find_calls(s);
     fault all = !(flags & (ROW_MARKED | ROW_CLANG | ROW_UNOPTIMISED)) ? FAULT_COMPILER
                 : sightings_find(s)                                   ? FAULT_NONE
                                                                       : FAULT_OTHER_SOURCE;
@@ -188,6 +189,8 @@ void survey_clear(survey *s)
     for (uint32_t n = 0; n < s->source->count; n++)
         g_array_unref(s->verdicts[n].points);
     g_free(s->verdicts);
+    g_free(s->hides);
+    g_free(s->callees);
     g_free(s->signs);
     g_free(s->idle);
     g_array_unref(s->sightings);

@@ -60,6 +60,8 @@ typedef struct {
     GArray *sightings; /* By address. */
     GArray *joins;     /* Of uint32_t, ascending: where jumps lead. */
     verdict *verdicts; /* For each node. */
+    unsigned *hides; /* The same: its own, and HIDES_INLINED unless its calls are seen to be real. */
+    uint32_t *callees; /* The same: a function that it really calls, plus 1; or 0. */
     uint8_t *signs;    /* For each node; for turns.c, as is the next. */
     uint32_t *idle;    /* Made on first use. */
 } survey;
@@ -92,6 +94,7 @@ bool survey_is_straight(const survey *s, uint32_t a, uint32_t b, bool through_ca
 
 /* For survey.c, from sightings.c. The first fails if the image does not fit the source. */
 bool sightings_find(survey *s);
+void sightings_find_calls(survey *s);
 uint32_t sightings_node_at(const survey *s, uint32_t address);
 code_range sightings_block(const survey *s, uint32_t address);
 const code_transfer *sightings_transfer(const survey *s, uint32_t address);
@@ -109,9 +112,9 @@ uint32_t sightings_before(const survey *s, uint32_t join);
 uint32_t sightings_first_of(const survey *s, uint32_t node, code_range range);
 
 /* Whether a node surely makes a real call. */
-static inline bool survey_is_call(const outline_node *node)
+static inline bool survey_is_call(const survey *s, uint32_t node)
 {
-    return (node->hides & (HIDES_CALL | HIDES_INLINED | HIDES_BRANCH)) == HIDES_CALL;
+    return (s->hides[node] & (HIDES_CALL | HIDES_INLINED | HIDES_BRANCH)) == HIDES_CALL;
 }
 
 /* What a walk of conformance.c has found. */
@@ -136,7 +139,7 @@ void turns_blame(survey *s);
 bool turns_may_idle(survey *s, uint32_t node);
 
 /* Whether a way of a decision leads to a node through statements that may have no code. */
-bool turns_may_slip(const outline *o, uint32_t from, guint way, uint32_t to);
+bool turns_may_slip(const survey *s, uint32_t from, guint way, uint32_t to);
 
 /* Whether a loop, whose code is `body` with no branch or call, may do several turns in one.
  * If the file's options make that `unlikely`, only the plainest signs count. */
@@ -148,5 +151,5 @@ typedef enum {
     EFFECTS_LASTING,    /* A store to a fixed place, or a call through a pointer. */
 } effects;
 
-/* The most that is sure of the host and the functions that it calls. */
-effects effects_of(const survey *s);
+/* The most that is sure of a function of the image and those that it calls. */
+effects effects_of(const survey *s, uint32_t function);

@@ -13,8 +13,9 @@ enum {
     SIGN_PARTIAL = 1 << 2,  /* One that tests less than its source does. */
 };
 
-bool turns_may_slip(const outline *o, uint32_t from, guint way, uint32_t to)
+bool turns_may_slip(const survey *s, uint32_t from, guint way, uint32_t to)
 {
+    const outline *o = s->source;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(uint32_t));
     g_array_append_vals(nodes, &(uint32_t){outline_way(o, from, way)}, 1);
@@ -24,7 +25,7 @@ bool turns_may_slip(const outline *o, uint32_t from, guint way, uint32_t to)
         uint32_t at = ITEMS(nodes, uint32_t)[i];
         if (at == to)
             return true;
-        for (guint k = 0; k < outline_way_count(o, at) && !survey_is_call(&o->nodes[at]); k++)
+        for (guint k = 0; k < outline_way_count(o, at) && !survey_is_call(s, at); k++)
             if (g_hash_table_add(seen, &o->nodes[outline_way(o, at, k)]))
                 g_array_append_vals(nodes, &(uint32_t){outline_way(o, at, k)}, 1);
     }
@@ -37,9 +38,13 @@ static bool is_operand_end(const tokens *t, guint i)
 }
 
 /* Whether a statement calls, or assigns to or from an element, each time that it runs. */
-static bool is_busy(const outline *o, const outline_node *node)
+static bool is_busy(const survey *s, uint32_t n)
 {
-    const tokens *t = o->text;
+    const outline_node *node = &s->source->nodes[n];
+    if (survey_is_call(s, n) && (node->loop == NODE_NONE || s->callees[n] == 0 ||
+ effects_of(s, s->callees[n] - 1) != EFFECTS_NONE))
+        return true;
+    const tokens *t = s->source->text;
     bool indexes = false;
     bool assigns = false;
     for (guint i = node->first; i < node->end && node->kind == NODE_PLAIN; i++) {
@@ -50,7 +55,7 @@ static bool is_busy(const outline *o, const outline_node *node)
         assigns |= *text == '=' && text[1] != '=' && !strchr("=!", text[-1]) &&
                    (indexes || strchr("+-*^|&", text[-1]));
     }
-    return survey_is_call(node) || (indexes && assigns && !(node->hides & HIDES_BRANCH));
+    return indexes && assigns && !(node->hides & HIDES_BRANCH);
 }
 
 /* Of the nodes that are not `done`, in the order in which a search in depth leaves them. */
@@ -85,7 +90,7 @@ static const uint32_t *idle_groups(survey *s)
         return s->idle;
     g_autofree bool *is_out = g_new(bool, o->count);
     for (uint32_t n = 0; n < o->count; n++)
-        is_out[n] = n <= NODE_ENTRY || is_busy(o, &o->nodes[n]);
+        is_out[n] = n <= NODE_ENTRY || is_busy(s, n);
     g_autofree bool *done = g_memdup2(is_out, o->count * sizeof *is_out);
     g_autoptr(GArray) order = finishing_order(o, done);
     g_autoptr(GArray) group = g_array_new(false, false, sizeof(uint32_t));
@@ -158,7 +163,7 @@ static bool is_partial(const survey *s, const turns_walk *w)
     guint wanted = branches_of(s->source, w->node);
     bool has_operators = wanted > (outline_way_count(s->source, w->node) > 1);
     if (s->may_unswitch &&
-        (node->hides & HIDES_INLINED || (node->hides & HIDES_BRANCH && !has_operators)))
+        (s->hides[w->node] & HIDES_INLINED || (node->hides & HIDES_BRANCH && !has_operators)))
         return true;
     if (w->forks >= wanted || (node->kind == NODE_TEST && !has_operators))
         return false;
@@ -173,15 +178,18 @@ void turns_note_walk(survey *s, const turns_walk *w)
     if (w->first_turn && w->forks == 0)
         turns_note_unseen(s, w->node);
     if (w->first_turn && w->forks > 0 &&
-        turns_may_slip(o, w->node, 0, outline_way(o, w->node, 1))) {
+        turns_may_slip(s, w->node, 0, outline_way(o, w->node, 1))) {
         s->signs[from->loop] |= SIGN_GUARDED;
         /* Only its own test may keep control out of a loop. Any other branch picks a version. */
         if (w->has_stranger && w->sighted > 1)
             survey_blame_loop(s, from->loop, FAULT_RESHAPED);
     }
-    if (w->forks == 0 && from->kind == NODE_PLAIN && from->hides & (HIDES_BRANCH | HIDES_INLINED))
+    if (w->forks == 0 && from->kind == NODE_PLAIN && s->hides[w->node] & (HIDES_BRANCH | HIDES_INLINED))
         s->signs[w->node] |= SIGN_FORKLESS;
     if (w->start && (from->loop != NODE_NONE || from->kind == NODE_CHOICE) && is_partial(s, w))
+        s->signs[w->node] |= SIGN_PARTIAL;
+    /* What was inlined there never returns, so this may be the last turn, and all that is left. */
+    if (w->start && w->sighted == 0 && !survey_is_call(s, w->node))
         s->signs[w->node] |= SIGN_PARTIAL;
 }
 

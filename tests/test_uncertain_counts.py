@@ -116,6 +116,24 @@ def test_a_function_that_loses_its_marks_at_link_time():
     assert all(count == 9 or "-flto" in str(count) for count in found.values())
 
 
+def test_an_endless_loop_of_which_only_the_last_turn_is_left():
+    source = """static int left = 90;
+        static void tick(void) {
+            if (--left == 0) {
+                __asm__ volatile("li a0, 0; li a7, 93; ecall");
+                __builtin_unreachable();
+            }
+        }
+        __attribute__((noinline)) void run(void) {
+            for (left = 90;;)
+                tick();
+        }
+        """
+    for level in ("-O2", "-Os"):
+        found = statements.observed_counts(source, ["fw.c:3", "fw.c:10"], RV, level)
+        assert all(count == 90 or "-O0" in str(count) or "noinline" in str(count) for count in found.values())
+
+
 LIBRARY = """#include "shared.h"
 int square(int x) {
     return x * x;
