@@ -523,17 +523,19 @@ static void walk_from(walk *w, uint32_t node, const sighting *start, bool first_
         if (g_hash_table_size(w->next) > 0)
             survey_blame(s, node, FAULT_MISSED);
     }
+    bool is_unlike = s->optimised && g_hash_table_size(w->next) > 0 &&
+ (!conforms(w, node, first_turn) || w->reshaped);
     if (!s->optimised) {
         blame_returns(w, node);
         blame_bypassed(w, node);
-    } else if (g_hash_table_size(w->next) > 0 && (!conforms(w, node, first_turn) || w->reshaped)) {
+    } else if (is_unlike) {
         blame_region(w, node);
         if (w->o->nodes[node].kind == NODE_CHOICE && w->forks->len == 0)
             blame_anticipated(s, node);
     }
     if (s->optimised)
         turns_note_walk(s, &(turns_walk){node, start, w->forks->len / 2, g_hash_table_size(w->next),
-                                         first_turn, w->has_stranger});
+                                         first_turn, is_unlike, w->has_stranger});
     if (g_hash_table_size(w->entered) > 0)
         blame_skipped(w, node, w->o->nodes[node].meeting, w->entered);
 }

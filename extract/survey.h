@@ -123,6 +123,7 @@ typedef struct {
     const sighting *start; /* Or NULL. */
     guint forks, sighted;  /* How many branches it passed, and how many nodes it came to. */
     bool first_turn;       /* It started at the first test of a loop. */
+    bool is_unlike; /* Those nodes are not the ones that the outline has next. */
     bool has_stranger;     /* It passed a branch that is not its own node's. */
 } turns_walk;
 

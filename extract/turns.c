@@ -11,6 +11,7 @@ enum {
     SIGN_GUARDED = 1 << 0,  /* A loop that control may pass by at its first test. */
     SIGN_FORKLESS = 1 << 1, /* A statement that may branch, of which some copy does not. */
     SIGN_PARTIAL = 1 << 2,  /* One that tests less than its source does. */
+    SIGN_FINAL = 1 << 3, /* One after which nothing runs. */
 };
 
 bool turns_may_slip(const survey *s, uint32_t from, guint way, uint32_t to)
@@ -37,25 +38,55 @@ static bool is_operand_end(const tokens *t, guint i)
     return strchr(")]_", *t->at[i].text) || g_ascii_isalnum(*t->at[i].text);
 }
 
-/* Whether a statement calls, or assigns to or from an element, each time that it runs. */
-static bool is_busy(const survey *s, uint32_t n)
+/* The first token of a node that reads or writes an element; its end if there is none. */
+static guint first_access(const tokens *t, const outline_node *node)
+{
+    guint i = node->first;
+    while (i < node->end && *t->at[i].text != '[' &&
+           !(*t->at[i].text == '*' && (i == node->first || !is_operand_end(t, i - 1))))
+        i++;
+    return i;
+}
+
+/* Whether a statement calls, stores an element or sums one up, each time that it runs. */
+static bool is_busy(const survey *s, uint32_t n, bool has_code)
 {
     const outline_node *node = &s->source->nodes[n];
     if (survey_is_call(s, n) && (node->loop == NODE_NONE || s->callees[n] == 0 ||
- effects_of(s, s->callees[n] - 1) != EFFECTS_NONE))
+                                 effects_of(s, s->callees[n] - 1) != EFFECTS_NONE))
         return true;
     const tokens *t = s->source->text;
-    bool indexes = false;
-    bool assigns = false;
-    for (guint i = node->first; i < node->end && node->kind == NODE_PLAIN; i++) {
+    guint access = first_access(t, node);
+    if (node->kind != NODE_PLAIN || node->hides & HIDES_BRANCH || access == node->end || !has_code)
+        return false;
+    for (guint i = node->first; i < node->end; i++) {
         const char *text = t->at[i].text;
-        indexes |=
-            *text == '[' || (*text == '*' && (i == node->first || !is_operand_end(t, i - 1)));
-        /* A plain variable needs only what the last turn gives it. */
-        assigns |= *text == '=' && text[1] != '=' && !strchr("=!", text[-1]) &&
-                   (indexes || strchr("+-*^|&", text[-1]));
+        /* A plain variable needs only what the last turn gives it, and a sum may go unused. */
+        if (*text == '=' && text[1] != '=' && !strchr("=!<>", text[-1]))
+            return access < i || (strchr("+-*^|&", text[-1]) && s->marked &&
+                                  !(s->hides[n] & HIDES_INLINED));
     }
-    return indexes && assigns && !(node->hides & HIDES_BRANCH);
+    return false;
+}
+
+/* For each node: whether an instruction is its own, and not just the next after its mark. */
+static bool *find_code(const survey *s)
+{
+    bool *has_code = g_new0(bool, s->source->count);
+    const code_function *f = &s->c->functions[s->host];
+    uint32_t count = 0;
+    const source_line *rows = source_lines(s->img, &count);
+    for (const code_range *r = f->ranges; r < f->ranges + f->range_count; r++) {
+        for (uint32_t i = COUNT_BELOW(rows, count, first, r->first);
+             i < count && rows[i].first < r->end; i++) {
+            uint32_t n = ~rows[i].flags & (ROW_MARKED | ROW_STATEMENT)
+                             ? sightings_node_at(s, rows[i].first)
+                             : NODE_NONE;
+            if (n != NODE_NONE)
+                has_code[n] = true;
+        }
+    }
+    return has_code;
 }
 
 /* Of the nodes that are not `done`, in the order in which a search in depth leaves them. */
@@ -89,8 +120,12 @@ static const uint32_t *idle_groups(survey *s)
     if (s->idle)
         return s->idle;
     g_autofree bool *is_out = g_new(bool, o->count);
+    bool repeats = false;
     for (uint32_t n = 0; n < o->count; n++)
-        is_out[n] = n <= NODE_ENTRY || is_busy(s, n);
+        repeats |= o->nodes[n].loop != NODE_NONE;
+    g_autofree bool *has_code = repeats ? find_code(s) : NULL;
+    for (uint32_t n = 0; n < o->count; n++)
+        is_out[n] = n <= NODE_ENTRY || is_busy(s, n, has_code && has_code[n]);
     g_autofree bool *done = g_memdup2(is_out, o->count * sizeof *is_out);
     g_autoptr(GArray) order = finishing_order(o, done);
     g_autoptr(GArray) group = g_array_new(false, false, sizeof(uint32_t));
@@ -186,11 +221,14 @@ void turns_note_walk(survey *s, const turns_walk *w)
     }
     if (w->forks == 0 && from->kind == NODE_PLAIN && s->hides[w->node] & (HIDES_BRANCH | HIDES_INLINED))
         s->signs[w->node] |= SIGN_FORKLESS;
+    /* Control that skips to another place may have passed whole turns on its way. */
+    if (w->start && w->is_unlike && (w->forks > 0 || outline_way_count(o, w->node) == 1))
+        s->signs[w->node] |= SIGN_PARTIAL;
     if (w->start && (from->loop != NODE_NONE || from->kind == NODE_CHOICE) && is_partial(s, w))
         s->signs[w->node] |= SIGN_PARTIAL;
     /* What was inlined there never returns, so this may be the last turn, and all that is left. */
-    if (w->start && w->sighted == 0 && !survey_is_call(s, w->node))
-        s->signs[w->node] |= SIGN_PARTIAL;
+    if (w->start && w->sighted == 0)
+        s->signs[w->node] |= SIGN_FINAL | (survey_is_call(s, w->node) ? 0 : SIGN_PARTIAL);
 }
 
 /* A branch that was lifted out of a loop chooses between versions of it, and one of those may have
@@ -255,6 +293,22 @@ static void blame_around(survey *s, uint32_t loop, uint32_t inner)
             survey_blame(s, n, FAULT_RESHAPED);
 }
 
+/* If Clang can work out which way will leave a loop that only reads, it takes that one at once. */
+static bool may_leave_early(survey *s, uint32_t n)
+{
+    const outline *o = s->source;
+    const outline_node *node = &o->nodes[n];
+    if (s->marked || !s->optimised || node->kind != NODE_CHOICE || node->loop == NODE_NONE ||
+        node->hides & HIDES_CALL || first_access(o->text, node) < node->end)
+        return false;
+    /* It leaves by a jump, or by a call that does not return. */
+    for (guint k = 0; k < outline_way_count(o, n); k++)
+        if (idle_groups(s)[outline_way(o, n, k)] != s->idle[n] &&
+            (o->nodes[node->meeting].loop != node->loop || s->signs[outline_way(o, n, k)] & SIGN_FINAL))
+            return true;
+    return false;
+}
+
 void turns_blame(survey *s)
 {
     const outline *o = s->source;
@@ -265,7 +319,7 @@ void turns_blame(survey *s)
              loop = o->nodes[loop].loop)
             if (s->signs[loop] & SIGN_GUARDED)
                 blame_around(s, loop, n);
-        if (s->signs[n] & SIGN_PARTIAL)
+        if (s->signs[n] & SIGN_PARTIAL || may_leave_early(s, n))
             is_foreseen[idle_groups(s)[n]] = true;
     }
     for (uint32_t n = NODE_ENTRY; n < o->count && s->idle; n++)
