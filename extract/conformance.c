@@ -524,7 +524,7 @@ static void walk_from(walk *w, uint32_t node, const sighting *start, bool first_
             survey_blame(s, node, FAULT_MISSED);
     }
     bool is_unlike = s->optimised && g_hash_table_size(w->next) > 0 &&
- (!conforms(w, node, first_turn) || w->reshaped);
+                     (!conforms(w, node, first_turn) || w->reshaped);
     if (!s->optimised) {
         blame_returns(w, node);
         blame_bypassed(w, node);

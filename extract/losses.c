@@ -195,7 +195,8 @@ static bool is_builtin(const char *name)
         "log10 pow floor ceil trunc round rint lround lrint fmod fmin fmax ldexp copysign signbit "
         "isnan isinf";
     token word = {name, .length = strlen(name)};
-    token stem = {name, .length = word.length - (word.length > 0 && strchr("fl", name[word.length - 1]))};
+    token stem = {name,
+                  .length = word.length - (word.length > 0 && strchr("fl", name[word.length - 1]))};
     return tokens_among(&word, library) || tokens_among(&word, mathematics) ||
            tokens_among(&stem, mathematics);
 }

@@ -60,7 +60,8 @@ typedef struct {
     GArray *sightings; /* By address. */
     GArray *joins;     /* Of uint32_t, ascending: where jumps lead. */
     verdict *verdicts; /* For each node. */
-    unsigned *hides; /* The same: its own, and HIDES_INLINED unless its calls are seen to be real. */
+    unsigned
+        *hides; /* The same: its own, and HIDES_INLINED unless its calls are seen to be real. */
     uint32_t *callees; /* The same: a function that it really calls, plus 1; or 0. */
     uint8_t *signs;    /* For each node; for turns.c, as is the next. */
     uint32_t *idle;    /* Made on first use. */
@@ -123,7 +124,7 @@ typedef struct {
     const sighting *start; /* Or NULL. */
     guint forks, sighted;  /* How many branches it passed, and how many nodes it came to. */
     bool first_turn;       /* It started at the first test of a loop. */
-    bool is_unlike; /* Those nodes are not the ones that the outline has next. */
+    bool is_unlike;        /* Those nodes are not the ones that the outline has next. */
     bool has_stranger;     /* It passed a branch that is not its own node's. */
 } turns_walk;
 

@@ -11,7 +11,7 @@ enum {
     SIGN_GUARDED = 1 << 0,  /* A loop that control may pass by at its first test. */
     SIGN_FORKLESS = 1 << 1, /* A statement that may branch, of which some copy does not. */
     SIGN_PARTIAL = 1 << 2,  /* One that tests less than its source does. */
-    SIGN_FINAL = 1 << 3, /* One after which nothing runs. */
+    SIGN_FINAL = 1 << 3,    /* One after which nothing runs. */
 };
 
 bool turns_may_slip(const survey *s, uint32_t from, guint way, uint32_t to)
@@ -63,8 +63,8 @@ static bool is_busy(const survey *s, uint32_t n, bool has_code)
         const char *text = t->at[i].text;
         /* A plain variable needs only what the last turn gives it, and a sum may go unused. */
         if (*text == '=' && text[1] != '=' && !strchr("=!<>", text[-1]))
-            return access < i || (strchr("+-*^|&", text[-1]) && s->marked &&
-                                  !(s->hides[n] & HIDES_INLINED));
+            return access < i ||
+                   (strchr("+-*^|&", text[-1]) && s->marked && !(s->hides[n] & HIDES_INLINED));
     }
     return false;
 }
@@ -219,7 +219,8 @@ void turns_note_walk(survey *s, const turns_walk *w)
         if (w->has_stranger && w->sighted > 1)
             survey_blame_loop(s, from->loop, FAULT_RESHAPED);
     }
-    if (w->forks == 0 && from->kind == NODE_PLAIN && s->hides[w->node] & (HIDES_BRANCH | HIDES_INLINED))
+    if (w->forks == 0 && from->kind == NODE_PLAIN &&
+        s->hides[w->node] & (HIDES_BRANCH | HIDES_INLINED))
         s->signs[w->node] |= SIGN_FORKLESS;
     /* Control that skips to another place may have passed whole turns on its way. */
     if (w->start && w->is_unlike && (w->forks > 0 || outline_way_count(o, w->node) == 1))
@@ -304,7 +305,8 @@ static bool may_leave_early(survey *s, uint32_t n)
     /* It leaves by a jump, or by a call that does not return. */
     for (guint k = 0; k < outline_way_count(o, n); k++)
         if (idle_groups(s)[outline_way(o, n, k)] != s->idle[n] &&
-            (o->nodes[node->meeting].loop != node->loop || s->signs[outline_way(o, n, k)] & SIGN_FINAL))
+            (o->nodes[node->meeting].loop != node->loop ||
+             s->signs[outline_way(o, n, k)] & SIGN_FINAL))
             return true;
     return false;
 }

@@ -131,7 +131,10 @@ def test_an_endless_loop_of_which_only_the_last_turn_is_left():
         """
     for level in ("-O2", "-Os"):
         found = statements.observed_counts(source, ["fw.c:3", "fw.c:10"], RV, level)
-        assert all(count == 90 or "-O0" in str(count) or "noinline" in str(count) for count in found.values())
+        assert all(
+            count == 90 or "-O0" in str(count) or "noinline" in str(count)
+            for count in found.values()
+        )
 
 
 LIBRARY = """#include "shared.h"
