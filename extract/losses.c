@@ -3,7 +3,7 @@
  * it knows the callee: it may inline one whose body it sees, and leave nothing of that; drop one
  * whose stores nobody reads; and merge or move one that has no effects. So wherever it may know the
  * callee, each call in the source must be found in the code. A caller that is lost takes its own
- * calls with it, so the same holds for that one. */
+ * calls with it, so the same holds for that one, unless it is too weighty to vanish. */
 #include "extract/counts_private.h"
 #include "extract/mentions.h"
 
@@ -16,7 +16,8 @@ typedef struct {
     char *name;
     source_function *function; /* NULL if it lies in a header that left no code. */
     GPtrArray *callers;        /* Of suspect, once it is examined. */
-    fault fault;               /* For the calls of this one alone. */
+    bool is_weighed, is_weighty;
+    fault fault; /* For the calls of this one alone. */
 } suspect;
 
 struct losses {
@@ -240,6 +241,50 @@ static licence licence_of(counts *k, const suspect *s)
     return l;
 }
 
+static bool is_weighty(counts *k, suspect *s);
+
+/* Whether a real call of a function would leave something, in whatever caller it stood. */
+static bool is_weighty_callee(counts *k, const survey *caller, const code_transfer *t)
+{
+    uint32_t callee = code_function_at(k->c, t->target);
+    if (callee == CODE_NONE || callee == caller->host)
+        return false;
+    const debug_function *own = debug_function_at(k->img, k->c->functions[caller->host].entry);
+    const debug_function *d = debug_function_at(k->img, t->target);
+    origins_of(k);
+    if (!d || !own || (g_strcmp0(d->unit, own->unit) != 0 && !k->losses->is_whole))
+        return !is_builtin(k->c->functions[callee].name) &&
+               effects_of(caller, callee) == EFFECTS_LASTING;
+    source_file *file = sources_file(k->files, d->file);
+    outline *o = sources_open(file)
+                     ? sources_outline_at(file, tokens_from(&file->tokens, d->line, 0))
+                     : NULL;
+    suspect *s = o ? suspect_of(k, instances_of(k, file, o)) : NULL;
+    return s && s->function->instances->len > 0 && (!licence_of(k, s).drops || is_weighty(k, s));
+}
+
+/* Whether each run of a function leaves an instruction, wherever it is inlined: it never returns,
+ * or it always traps or makes such a call. */
+static bool is_weighty(counts *k, suspect *s)
+{
+    if (s->is_weighed)
+        return s->is_weighty;
+    s->is_weighed = true;
+    for (guint n = 0; s->function && n < s->function->instances->len && !s->is_weighty; n++) {
+        const survey *own = &((instance *)s->function->instances->pdata[n])->survey;
+        const code_function *host = &k->c->functions[own->host];
+        uint64_t entering = flows_at(own->flows, host->entry);
+        if (own->inlined || strchr(host->name, '.') || entering == 0)
+            continue;
+        s->is_weighty = !k->img->code->returns[own->host];
+        for (const code_transfer *t = sightings_transfer(own, host->entry); t && !s->is_weighty;
+             t = sightings_transfer(own, t->last + 1))
+            s->is_weighty = flows_at(own->flows, t->address) == entering && !t->conditional &&
+                            (t->kind == TRANSFER_TRAP || is_weighty_callee(k, own, t));
+    }
+    return s->is_weighty;
+}
+
 /* A constructor, a destructor or an operator is called with no name. */
 static bool is_called_unnamed(const counts *k, const suspect *s)
 {
@@ -417,7 +462,8 @@ static bool keeps_calls(search *s)
         told |= search_file(s, files->pdata[i]);
     if (told & MENTION_HIDDEN)
         return false;
-    for (guint i = 0; i < files->len && told & MENTION_TAKEN; i++) {
+    bool is_taken = told & MENTION_TAKEN && !is_weighty(s->k, s->suspect);
+    for (guint i = 0; i < files->len && is_taken; i++) {
         source_file *file = files->pdata[i];
         for (guint n = 0; file->text && n < file->outlines->len; n++)
             if (!keeps_pointer_calls(s, file, &ITEMS(file->outlines, outline)[n]))
@@ -456,6 +502,8 @@ fault losses_judge(counts *k, source_function *f)
     g_ptr_array_add(waiting, suspect_of(k, f));
     for (guint i = 0; i < waiting->len; i++) {
         suspect *s = waiting->pdata[i];
+        if (i > 0 && is_weighty(k, s))
+            continue;
         if (!s->callers)
             examine(k, s);
         if (s->fault != FAULT_NONE)
