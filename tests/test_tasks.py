@@ -167,6 +167,36 @@ def test_a_priority_is_the_latest_and_a_state_may_be_a_byte(tmp_path, enums):
     assert (row["priority"], row["jobs"]) == ("7", "21")
 
 
+TRADED = """
+#include "kernel.h"
+static kernel_task self, a, b;
+static void run(void *unused) { for (;;) { kernel_wait(1); work(300); } }
+int main(void) {
+    kernel_start(&self, "main", 9);
+    kernel_create(&a, "a", 1, run, 0, stacks[0], sizeof *stacks);
+    kernel_create(&b, "b", 1, run, 0, stacks[1], sizeof *stacks);
+    for (int i = 0; i < 8; i++) {
+        kernel_sleep_until(soc_time() + 9000);
+        a.base_priority = a.priority = 2 + i % 2;
+        b.base_priority = b.priority = 3 - i % 2;
+        kernel_signal(&a, 1);
+        kernel_signal(&b, 1);
+    }
+    kernel_sleep_until(soc_time() + 9000);
+}
+"""
+
+
+def test_a_job_is_not_judged_by_a_later_priority(tmp_path):
+    """The two trade priorities between jobs, and the more urgent always runs first."""
+    observe(kernels.build(tmp_path, TRADED))
+    rows = tasks()
+    assert [(rows[name]["priority"], rows[name]["blocking_max"]) for name in "ab"] == [
+        ("3", "0"),
+        ("2", "0"),
+    ]
+
+
 SWAP = """
     .globl swap
     .type swap, @function

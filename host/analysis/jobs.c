@@ -13,7 +13,7 @@
 typedef struct {
     uint32_t by;
     uint64_t preempted_cycles, blocked_cycles;
-    uint64_t waited_cycles; /* The part of blocked_cycles in the present wait for a mutex. */
+    uint64_t waited_cycles; /* In the present wait for a mutex, while `by` was less urgent. */
 } share;
 
 typedef struct {
@@ -24,6 +24,8 @@ typedef struct {
     jobs_row row;
     uint16_t index; /* In the roster. */
     bool open, waiting;
+    bool has_urgency;
+    int32_t urgency;
     uint64_t era; /* Of the last release; a gap in the trace starts a new one. */
     uint64_t release_cycle, wait_cycle;
     uint64_t early_cycles; /* Of the last release. */
@@ -94,13 +96,22 @@ static share *share_of(track *t, uint32_t by)
     return &g_array_index(t->shares, share, t->shares->len - 1);
 }
 
-/* Whether the scheduler would put `other` after `t`, were no mutex held. */
-static bool is_below(const gatherer *g, const track *t, const roster_entry *other)
+static bool is_task(const gatherer *g, const track *t)
 {
-    const roster_entry *own = roster_at(g->roster, t->index);
-    if (other->kind != ROSTER_TASK || !other->has_priority || !own->has_priority)
-        return other->kind != ROSTER_TASK || t->waiting;
-    return other->urgency < own->urgency || (t->waiting && other->urgency == own->urgency);
+    return roster_at(g->roster, t->index)->kind == ROSTER_TASK;
+}
+
+static bool are_ranked(const gatherer *g, const track *t, const track *other)
+{
+    return is_task(g, other) && other->has_urgency && t->has_urgency;
+}
+
+/* Whether the scheduler would put `other` after `t`, were no mutex held. */
+static bool is_below(const gatherer *g, const track *t, const track *other)
+{
+    if (!are_ranked(g, t, other))
+        return !is_task(g, other) || t->waiting;
+    return other->urgency < t->urgency || (t->waiting && other->urgency == t->urgency);
 }
 
 /* Puts the time since the last event down to what had the CPU. */
@@ -118,9 +129,11 @@ static void charge(gatherer *g, uint64_t cycle)
         if (depth == 0 && t->index == g->running)
             continue;
         share *s = share_of(t, depth > 0 ? BY_DEPTH(depth) : g->running);
-        if (depth == 0 && is_below(g, t, roster_at(g->roster, g->running))) {
+        const track *other = track_of(g, g->running);
+        if (depth == 0 && is_below(g, t, other)) {
             s->blocked_cycles += cycles;
-            s->waited_cycles += t->waiting ? cycles : 0;
+            if (t->waiting && are_ranked(g, t, other) && other->urgency < t->urgency)
+                s->waited_cycles += cycles;
         } else {
             s->preempted_cycles += cycles;
         }
@@ -130,7 +143,7 @@ static void charge(gatherer *g, uint64_t cycle)
 static void count_release(gatherer *g, track *t, uint64_t cycle)
 {
     /* A task's first release is its creation, which says nothing of its period. */
-    bool after_creation = t->releases++ == 1 && roster_at(g->roster, t->index)->kind == ROSTER_TASK;
+    bool after_creation = t->releases++ == 1 && is_task(g, t);
     if (t->era == g->era && !after_creation && cycle >= t->release_cycle) {
         uint64_t gap = cycle - t->release_cycle;
         uint64_t owed = t->early_cycles + t->row.period_cycles;
@@ -257,7 +270,7 @@ static void count_inversion(track *t, uint16_t holder, const share *s)
 }
 
 /* The holder had to run, and so had any task that handed a mutex to one that had to. */
-static void find_inversions(gatherer *g, track *t, uint16_t holder)
+static void find_inversions(track *t, uint16_t holder)
 {
     g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL);
     g_hash_table_add(needed, GUINT_TO_POINTER(holder));
@@ -268,12 +281,7 @@ static void find_inversions(gatherer *g, track *t, uint16_t holder)
     }
     for (guint i = 0; i < t->shares->len; i++) {
         const share *s = &g_array_index(t->shares, share, i);
-        if (s->waited_cycles == 0 || g_hash_table_contains(needed, GUINT_TO_POINTER(s->by)))
-            continue;
-        const roster_entry *other = roster_at(g->roster, s->by);
-        const roster_entry *own = roster_at(g->roster, t->index);
-        if (other->kind == ROSTER_TASK && other->has_priority && own->has_priority &&
-            other->urgency < own->urgency)
+        if (s->waited_cycles > 0 && !g_hash_table_contains(needed, GUINT_TO_POINTER(s->by)))
             count_inversion(t, holder, s);
     }
 }
@@ -282,7 +290,7 @@ static void end_wait(gatherer *g, track *t, uint16_t holder)
 {
     t->waiting = false;
     if (holder != ROSTER_NONE)
-        find_inversions(g, t, holder);
+        find_inversions(t, holder);
     for (guint i = 0; i < t->shares->len; i++)
         g_array_index(t->shares, share, i).waited_cycles = 0;
     handover h = {holder, t->index};
@@ -314,6 +322,9 @@ static void take_task_event(gatherer *g, track *t, const event *e)
         t->waiting = true;
         t->wait_cycle = e->cycle;
         t->handovers->len = 0;
+    } else if (e->kind == EVENT_URGENCY) {
+        t->has_urgency = true;
+        t->urgency = (int32_t)e->value;
     } else if (e->kind == EVENT_UNBLOCK) {
         end_wait(g, t, (uint16_t)e->value);
     } else {
@@ -380,7 +391,7 @@ GArray *jobs_of(const recording *r, const taskset *set, timeline_summary *summar
                             EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_RELEASE) |
                             EVENT_BIT(EVENT_COMPLETE) | EVENT_BIT(EVENT_ABANDON) |
                             EVENT_BIT(EVENT_BLOCK) | EVENT_BIT(EVENT_UNBLOCK) |
-                            EVENT_BIT(EVENT_LOST) | EVENT_BIT(EVENT_END);
+                            EVENT_BIT(EVENT_URGENCY) | EVENT_BIT(EVENT_LOST) | EVENT_BIT(EVENT_END);
     const timeline_setup *setup = recording_setup(r);
     g_autoptr(GPtrArray) tracks = g_ptr_array_new_with_free_func(free_track);
     g_autoptr(GPtrArray) open = g_ptr_array_new();

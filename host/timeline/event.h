@@ -21,6 +21,7 @@ typedef enum {
     EVENT_ABANDON,  /* Its job will get no completion: records were lost, or the trace ends. */
     EVENT_BLOCK,    /* Its job began to wait for a mutex. */
     EVENT_UNBLOCK,  /* That wait ended, by the act of task `value`, or of ROSTER_NONE. */
+    EVENT_URGENCY,  /* From here on it has the urgency `value`; the roster may be further on. */
     EVENT_HIT,      /* Control arrived at a line or an inlined copy, at address `value`. */
     EVENT_READ,     /* A scalar of `object` was read as `value`. */
     EVENT_WRITE,    /* A scalar of `object` was written, and now holds `value`. */
@@ -54,7 +55,8 @@ typedef enum {
      EVENT_BIT(EVENT_UNBLOCK))
 /* The others come only when asked for by name. */
 #define EVENT_DOUBTS (EVENT_BIT(EVENT_UNTOLD) | EVENT_BIT(EVENT_UNSURE) | EVENT_BIT(EVENT_MISSED))
-#define EVENT_ALL (UINT32_MAX & ~(EVENT_FLOW | EVENT_BIT(EVENT_TIME) | EVENT_DOUBTS))
+#define EVENT_ALL                                                                                  \
+    (UINT32_MAX & ~(EVENT_FLOW | EVENT_BIT(EVENT_TIME) | EVENT_BIT(EVENT_URGENCY) | EVENT_DOUBTS))
 
 /* Events come in order of cycle. Of calls that end together, the callee's exit comes first. */
 typedef struct {

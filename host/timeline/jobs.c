@@ -10,7 +10,14 @@ uint16_t jobs_unknown_index(jobs *j)
     return index != ROSTER_NONE ? index : ROSTER_MAIN;
 }
 
-void jobs_enrol(jobs *j, jobs_task *who, bool is_main)
+static void read_priority(jobs *j, const jobs_task *who, uint64_t cycle)
+{
+    roster_entry *entry = roster_at(j->roster, who->index);
+    if (task_memory_read_priority(&j->memory, who->address, entry))
+        jobs_put(j->out, EVENT_URGENCY, who->index, cycle, (uint64_t)entry->urgency, 0);
+}
+
+void jobs_enrol(jobs *j, jobs_task *who, bool is_main, uint64_t cycle)
 {
     g_autofree char *name = task_memory_name(&j->memory, who->address);
     roster_kind kind = task_memory_is_idle(&j->memory, name) ? ROSTER_IDLE : ROSTER_TASK;
@@ -24,7 +31,7 @@ void jobs_enrol(jobs *j, jobs_task *who, bool is_main)
     entry->has_jobs = kind == ROSTER_TASK && who->covered && j->memory.kernel->state.size_bytes > 0;
     who->entry = entry->has_jobs ? entry : NULL;
     if (who->covered)
-        task_memory_read_priority(&j->memory, who->address, entry);
+        read_priority(j, who, cycle);
 }
 
 /* Whether the roster has the task, with its latest priority. */
@@ -34,12 +41,12 @@ static inline bool is_up_to_date(const jobs_task *who)
            memcmp(who->priority_word, &who->priority_read, sizeof(shadow_word)) == 0;
 }
 
-static G_GNUC_NO_INLINE void update(jobs *j, jobs_task *who)
+static G_GNUC_NO_INLINE void update(jobs *j, jobs_task *who, uint64_t cycle)
 {
     if (who->index == ROSTER_NONE)
-        jobs_enrol(j, who, false);
+        jobs_enrol(j, who, false, cycle);
     if (who->entry != NULL)
-        task_memory_read_priority(&j->memory, who->address, who->entry);
+        read_priority(j, who, cycle);
     kernel_member priority = j->memory.kernel->priority;
     uint32_t address = who->address + priority.offset_bytes;
     if (address % SHADOW_WORD_BYTES + priority.size_bytes <= SHADOW_WORD_BYTES) {
@@ -58,7 +65,7 @@ static inline void put(const jobs *j, const jobs_task *who, event_kind kind, uin
 static G_GNUC_NO_INLINE void release(jobs *j, jobs_task *who, uint64_t cycle)
 {
     if (G_UNLIKELY(!is_up_to_date(who)))
-        update(j, who);
+        update(j, who, cycle);
     who->job = JOB_READY;
     who->followed = true;
     who->release_cycle = cycle;

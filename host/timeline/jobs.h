@@ -46,7 +46,7 @@ typedef struct {
 uint16_t jobs_unknown_index(jobs *j);
 
 /* Gives a task that has none its place in the roster. */
-void jobs_enrol(jobs *j, jobs_task *who, bool is_main);
+void jobs_enrol(jobs *j, jobs_task *who, bool is_main, uint64_t cycle);
 
 /* Starts the scheduler, which releases those of `all` that are ready. */
 void jobs_start(jobs *j, const GPtrArray *all, uint64_t cycle);

@@ -115,7 +115,7 @@ G_ALWAYS_INLINE static inline void switch_task(calls *c, const record *r, frames
 {
     park(c, trap, r->cycle);
     tasks_leave(c->tasks, r->cycle);
-    tasks_choice next = tasks_chosen(c->tasks);
+    tasks_choice next = tasks_chosen(c->tasks, r->cycle);
     if (G_UNLIKELY(next.fresh))
         parking_drop(&c->parking, next.index, r->cycle);
     parked *place = parking_find(&c->parking, next.index);
@@ -218,7 +218,7 @@ static bool switches(calls *c, const record *r, frames_ended trap, uint64_t star
         return c->stack.interrupts == 0;
     if (!here->may_switch || frames_trap(&c->stack) != NULL)
         return false;
-    const parked *other = parking_find(&c->parking, tasks_chosen(c->tasks).index);
+    const parked *other = parking_find(&c->parking, tasks_chosen(c->tasks, r->cycle).index);
     return other != NULL && other->trap.kind != FRAME_BASE && resumes(other->trap, r->to);
 }
 

@@ -76,7 +76,7 @@ static G_GNUC_NO_INLINE bool choose_first(tasks *t, uint32_t address, uint64_t c
     bool seen = choose(t, find_or_add(t, address), cycle);
     if (j->memory.kernel->adopts_main && !j->started && !j->lost) {
         if (t->chosen->index == ROSTER_NONE)
-            jobs_enrol(j, t->chosen, true);
+            jobs_enrol(j, t->chosen, true, cycle);
         tasks_run_chosen(t, cycle);
     }
     return seen;

@@ -98,10 +98,10 @@ typedef struct {
     bool fresh;     /* It has not run before, or not since a gap. */
 } tasks_choice;
 
-static inline tasks_choice tasks_chosen(tasks *t)
+static inline tasks_choice tasks_chosen(tasks *t, uint64_t cycle)
 {
     if (G_UNLIKELY(t->chosen->index == ROSTER_NONE))
-        jobs_enrol(&t->jobs, t->chosen, false);
+        jobs_enrol(&t->jobs, t->chosen, false, cycle);
     return (tasks_choice){t->chosen->index, !t->chosen->has_run};
 }
 
