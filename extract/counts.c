@@ -174,6 +174,11 @@ char *counts_of_line(resolver *r, const char *path, uint32_t line, GArray *addre
         uint32_t node = f ? o->owners[i - o->first] : NODE_NONE;
         if (node == NODE_NONE || line <= f->shared_line)
             continue;
+        if (o->nodes[node].first == i && o->nodes[node].bypass_line != 0)
+            return g_strdup_printf("a macro on line %u may jump past it; build its file with -g3 "
+                                   "(Clang: -fdebug-macro), which records each macro, or watch an "
+                                   "address",
+                                   o->nodes[node].bypass_line);
         if (o->nodes[node].first == i || node == NODE_ENTRY) {
             fault worst = gather(k, f, node, false, addresses);
             return worst == FAULT_HIDDEN ? explain_doubt(o) : explain(worst, file, false);

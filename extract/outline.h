@@ -36,6 +36,7 @@ typedef struct {
     guint reach;      /* The token that ends the body of its innermost loop, switch or function. */
     guint nesting;    /* How many statements govern it. An `else if` adds none. */
     unsigned hides;   /* HIDES_ flags, but for those that its ways account for. */
+    uint32_t bypass_line; /* Of a jump: a macro there may lead past it to the same place; or 0. */
 } outline_node;
 
 typedef struct {

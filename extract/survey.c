@@ -136,9 +136,8 @@ static void compare(survey *s, unsigned flags)
         const outline_node *node = &s->source->nodes[n];
         if (s->verdicts[n].points->len == 0 && !s->optimised)
             survey_blame(s, n, FAULT_MISSED);
-        /* A hidden jump or loop can become arithmetic, and leave no sign in the code. Even -O0
-         * drops one that leads where the next jump does. */
-        if (n >= s->source->first_doubtful && (s->optimised || node->kind == NODE_JUMP))
+        /* A hidden jump or loop can become arithmetic, and leave no sign in the code. */
+        if (n >= s->source->first_doubtful && s->optimised)
             survey_blame(s, n, FAULT_HIDDEN);
         if (node->kind == NODE_CHOICE && node->loop_end > 0 && s->optimised)
             survey_blame_loop(s, n, FAULT_RESHAPED);

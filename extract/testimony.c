@@ -61,7 +61,6 @@ static bool goes_on(const outline *o, uint32_t from, guint i, unsigned flags)
     for (uint32_t steps = 0, tries = 0;
          at > NODE_CLOSE && steps < MOST_PASSED && tries < MOST_TRIES; steps++) {
         const outline_node *node = &o->nodes[at];
-        is_literal &= node->kind != NODE_JUMP;
         if (is_literal && has_code(o, node) && !passage_has_jump(o->claims, i, i + 1))
             return true;
         if (node->first < start->first || node->first >= start->reach ||
@@ -79,11 +78,25 @@ static bool goes_on(const outline *o, uint32_t from, guint i, unsigned flags)
     return false;
 }
 
+/* Even -O0 drops a jump that leads where the next statement jumps to. */
+static void doubt_next_jump(outline *o, uint32_t from)
+{
+    uint32_t at = o->nodes[from].meeting;
+    for (uint32_t steps = 0;
+         steps < MOST_PASSED && o->nodes[at].kind != NODE_JUMP && !has_code(o, &o->nodes[at]);
+         steps++)
+        at = o->nodes[at].meeting;
+    if (o->nodes[at].kind == NODE_JUMP &&
+        !passage_has_effect(o->claims, o->nodes[at].first, o->nodes[at].end))
+        o->nodes[at].bypass_line = outline_line(o, o->nodes[from].first);
+}
+
 void testimony_doubt_macros(outline *o)
 {
     if (hidden_is_recorded(o->macros))
         return;
     bool has_flags = false;
+    bool has_hider = false;
     unsigned flags = 0;
     for (uint32_t n = NODE_ENTRY + 1; n < o->count; n++) {
         outline_node *node = &o->nodes[n];
@@ -92,9 +105,12 @@ void testimony_doubt_macros(outline *o)
                 continue;
             flags = has_flags ? flags : passage_flags(o->claims, o->first, o->close + 1);
             has_flags = true;
-            if (may_hide_jump(o, node, i, flags) && !goes_on(o, n, i, flags)) {
+            if (!may_hide_jump(o, node, i, flags))
+                continue;
+            doubt_next_jump(o, n);
+            if (!has_hider && !goes_on(o, n, i, flags)) {
                 node->hides |= HIDES_UNKNOWN;
-                return;
+                has_hider = true;
             }
         }
     }
