@@ -221,6 +221,58 @@ def test_a_job_that_was_open_across_a_gap_fails_no_rule():
         ] * 2
 
 
+HEIR = """
+#include "kernel.h"
+static kernel_task self, slot;
+static void run(void *rounds) { work((int)rounds); }
+volatile int noise;
+static void fill(void) { for (int i = 0; i < 1500; i++) noise = i; }
+__attribute__((noipa)) void start(const char *name, int rounds) {
+    kernel_create(&slot, name, 2, run, (void *)rounds, stacks[0], sizeof *stacks);
+}
+static void serve(void *unused) { for (;;) { kernel_wait(1); work(900); } }
+__attribute__((noipa)) void wake(void) { kernel_signal(&slot, 1); }
+int main(void) {
+    kernel_start(&self, "main", 1);
+    start("brief", 10);
+    fill();
+    kernel_create(&slot, "heir", 2, serve, 0, stacks[0], sizeof *stacks);
+    fill();
+    for (int i = 0; i < 4; i++) wake();
+}
+"""
+
+
+def test_a_task_whose_creation_was_lost_fails_no_rule_by_its_name():
+    """`heir` takes over the structure of `brief`. Each frame is lost in turn."""
+    Path("r").write_text(
+        "brief: response(task brief) <= 2000\n"
+        "firm: at most 1 of 3 brief fail\n"
+        "heir: enter wake -> switch heir within 2000\n"
+        "early: exec(task brief) <= 1\n"
+    )
+    elf = kernels.build("fw", HEIR, *SMALL)
+    assert verdicts("observe", elf, "-w", "noise") == ["pass", "pass", "pass", "fail"]
+    content, stream = Path("t").read_bytes(), link_bytes(Path("t"))
+    early = set()
+    for place in range(20, len(stream), len(stream) // 12):
+        damaged = bytearray(content)
+        damaged[content.index(stream) + place] ^= 1
+        Path("gap").write_bytes(damaged)
+        rows = table("check", "r", "gap", status=1)
+        assert [row["verdict"] for row in rows[:3]] == ["inconclusive"] * 3
+        early.add((rows[3]["verdict"], rows[3]["failures"]))
+    assert early == {("inconclusive", "0"), ("fail", "1")}
+
+
+def test_a_task_may_fail_by_its_structure_or_if_no_name_was_left_out():
+    run = ("observe", kernels.build("fw", HEIR, *SMALL), "-w", "main", "wake", "--tasks")
+    for options, name in ((("--start", "enter wake"), "slot"), (("--start", "enter main"), "heir")):
+        bystander(*run, *options, "-o", "t", "--force")
+        Path("r").write_text(f"r: response(task {name}) <= 2000\n")
+        assert table("check", "r", "t", status=1)[0]["verdict"] == "fail"
+
+
 LOOP = """volatile int x;
 __attribute__((noipa)) void ask(void) { x = 1; }
 __attribute__((noipa)) void answer(int n) {

@@ -19,7 +19,8 @@ static void read_priority(jobs *j, const jobs_task *who, uint64_t cycle)
 
 void jobs_enrol(jobs *j, jobs_task *who, bool is_main, uint64_t cycle)
 {
-    g_autofree char *name = task_memory_name(&j->memory, who->address);
+    bool nameless = false;
+    g_autofree char *name = task_memory_name(&j->memory, who->address, &nameless);
     roster_kind kind = task_memory_is_idle(&j->memory, name) ? ROSTER_IDLE : ROSTER_TASK;
     who->index = is_main ? roster_adopt_main(j->roster, name, kind, who->address)
                          : roster_enrol(j->roster, name, kind, who->address);
@@ -28,6 +29,7 @@ void jobs_enrol(jobs *j, jobs_task *who, bool is_main, uint64_t cycle)
         return;
     }
     roster_entry *entry = roster_at(j->roster, who->index);
+    entry->nameless = nameless;
     entry->has_jobs = kind == ROSTER_TASK && who->covered && j->memory.kernel->state.size_bytes > 0;
     who->entry = entry->has_jobs ? entry : NULL;
     if (who->covered)

@@ -21,6 +21,7 @@ typedef struct {
     roster_kind kind;
     uint32_t address; /* Of a task's structure, or of an interrupt's vector. */
     bool has_jobs;    /* Of a task: its releases and completions are seen. */
+    bool nameless;    /* Of a task: its own name was not seen, so it has its structure's. */
     bool has_priority;
     int32_t priority; /* As the kernel numbers it, without inheritance. */
     int32_t urgency;  /* The same, but so that the greater always runs first. */

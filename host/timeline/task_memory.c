@@ -55,12 +55,13 @@ static void append_own_name(task_memory *m, uint32_t task, GString *name)
     }
 }
 
-char *task_memory_name(task_memory *m, uint32_t task)
+char *task_memory_name(task_memory *m, uint32_t task, bool *nameless)
 {
     GString *name = g_string_new(NULL);
     if (task_memory_covers(m, task))
         append_own_name(m, task, name);
-    if (name->len > 0)
+    *nameless = name->len == 0;
+    if (!*nameless)
         return g_string_free(name, FALSE);
     uint32_t offset_bytes = 0;
     const char *symbol = image_symbol_at(m->img, task, &offset_bytes);

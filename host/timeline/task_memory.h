@@ -18,8 +18,8 @@ bool task_memory_read(task_memory *m, uint32_t task, kernel_member member, uint6
 /* Whether the writes to a task structure at this address are seen. */
 bool task_memory_covers(const task_memory *m, uint32_t task);
 
-/* Its own name, else its variable's, else its address. The caller frees it. */
-char *task_memory_name(task_memory *m, uint32_t task);
+/* Its own name; or if it is `nameless`, its variable's, else its address. The caller frees it. */
+char *task_memory_name(task_memory *m, uint32_t task, bool *nameless);
 
 bool task_memory_is_idle(const task_memory *m, const char *name);
 

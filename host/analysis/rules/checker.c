@@ -21,6 +21,7 @@
 #define BORDER_EVENTS (EVENT_BIT(EVENT_LOST) | EVENT_BIT(EVENT_END))
 #define RARE_EVENTS (ROSTER_EVENTS | BORDER_EVENTS | EVENT_BIT(EVENT_TIME) | EVENT_DOUBTS)
 #define LOST_EVENTS "events were lost"
+#define LOST_NAMES "events were lost, and with them which task is which"
 
 /* What a monitor asks to be told. */
 typedef struct {
@@ -34,6 +35,7 @@ typedef struct {
     event_kind kind;
     interest action;
     bool found;
+    bool by_structure; /* It names a task's structure, whichever task that holds. */
 } pending;
 
 struct checker {
@@ -48,8 +50,10 @@ struct checker {
     guint tasks_seen;
     uint32_t wanted;
     uint32_t rare; /* The kinds that are not just delivered: all of them, in a gap. */
-    uint64_t last_cycle;
-    bool doomed; /* An open span is too long already, and will fail however it ends. */
+    uint64_t first_cycle, last_cycle;
+    bool opens_with_gap;
+    bool any_nameless; /* Of the tasks. */
+    bool doomed;       /* An open span is too long already, and will fail however it ends. */
     situation now;
     const rule_name *unsure; /* An `interrupt NAME` whose cause showed only at its end. */
 };
@@ -146,11 +150,13 @@ static bool names_entry(const rule_name *name, const roster_entry *entry)
 static void wire_new_tasks(checker *c)
 {
     for (; c->tasks != NULL && c->tasks_seen < c->tasks->entries->len; c->tasks_seen++) {
+        const roster_entry *entry = roster_at(c->tasks, c->tasks_seen);
+        c->any_nameless |= entry->nameless;
         for (guint i = 0; i < c->pending->len; i++) {
             pending *p = &g_array_index(c->pending, pending, i);
-            const roster_entry *entry = roster_at(c->tasks, c->tasks_seen);
             bool fits = names_entry(p->name, entry);
             p->found |= fits;
+            p->by_structure |= fits && entry->nameless;
             /* An interrupt with no entry of its own is still an interrupt. */
             if (fits || p->name->text == NULL) {
                 add_route(c, p->kind, c->tasks_seen, p->action);
@@ -171,6 +177,7 @@ checker *checker_new_bound(const rule_set *set, GArray *bindings, const roster *
                    .pending = g_array_new(FALSE, FALSE, sizeof(pending)),
                    .wanted = BORDER_EVENTS | EVENT_DOUBTS,
                    .rare = RARE_EVENTS,
+                   .first_cycle = first_cycle,
                    .now.enlisted = g_ptr_array_new()};
     for (size_t i = 0; i < c->monitor_count; i++)
         monitor_init(&c->monitors[i], set->rules->pdata[i], (binding *)(void *)bindings->data,
@@ -275,6 +282,15 @@ G_ALWAYS_INLINE static inline void deliver_by_roster(checker *c, const event *e)
     deliver(c, e, e->task);
 }
 
+/* For when every monitor has come up to the gap. */
+static void note_gap(checker *c, uint64_t cycle)
+{
+    c->opens_with_gap |= cycle == c->first_cycle;
+    for (monitor *m = c->monitors; m < c->monitors + c->monitor_count; m++)
+        if (cycle > c->first_cycle)
+            m->early_failures = MIN(m->early_failures, m->result.failures);
+}
+
 static void break_off(checker *c, const event *e)
 {
     const char *reason = e->kind == EVENT_LOST ? LOST_EVENTS : "the trace ends with a request open";
@@ -292,6 +308,8 @@ static void break_off(checker *c, const event *e)
         /* The calls that were open give no more events of their locals. */
         m->blind_cycle = m->names_locals && m->form != RULE_RANGE ? e->cycle : LOGIC_NEVER;
     }
+    if (e->kind == EVENT_LOST)
+        note_gap(c, e->cycle);
     c->now.interrupts.count = 0;
     c->now.task = ROSTER_NONE;
     c->rare = UINT32_MAX;
@@ -426,6 +444,20 @@ static const char *distrust(const monitor *m, const timeline_summary *summary)
     return NULL;
 }
 
+/* A gap may hide the creation of a task, which then goes by its structure's name, or by that of the
+ * task that had the structure before. */
+static void distrust_names(const checker *c)
+{
+    for (guint i = 0; i < c->pending->len; i++) {
+        const pending *p = &g_array_index(c->pending, pending, i);
+        monitor *m = p->action.m;
+        if (p->name->kind != RULE_NAME_TASK || p->by_structure || m->result.failures == 0)
+            continue;
+        (c->opens_with_gap && c->any_nameless ? monitor_retract : monitor_retract_late)(m,
+                                                                                        LOST_NAMES);
+    }
+}
+
 bool checker_finish(checker *c, const timeline_summary *summary, GError **error)
 {
     wire_new_tasks(c);
@@ -438,6 +470,7 @@ bool checker_finish(checker *c, const timeline_summary *summary, GError **error)
             "'%s' shares its vector, so its start cannot be told from another's; "
             "write 'enter HANDLER' or 'resume %s'",
             c->unsure->text, c->unsure->text);
+    distrust_names(c);
     for (monitor *m = c->monitors; m < c->monitors + c->monitor_count; m++) {
         if (m->form == RULE_QUOTA)
             continue;

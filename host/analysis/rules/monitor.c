@@ -9,6 +9,7 @@ void monitor_init(monitor *m, const rule *r, const binding *bindings, situation 
 {
     *m = (monitor){.due_cycle = LOGIC_NEVER,
                    .blind_cycle = LOGIC_NEVER,
+                   .early_failures = UINT64_MAX,
                    .form = r->form,
                    .window = r->window,
                    .margin_cycles = INT64_MAX,
@@ -93,6 +94,18 @@ void monitor_retract(monitor *m, const char *reason)
     g_free(m->result.reason);
     m->result = (verdict){.rule = m->result.rule};
     m->doubt = reason;
+    m->unmeasured = true;
+}
+
+void monitor_retract_late(monitor *m, const char *reason)
+{
+    for (monitor *q = m->quotas; q != NULL; q = q->next_quota)
+        monitor_retract_late(q, reason);
+    if (m->result.failures <= m->early_failures)
+        return;
+    if (m->early_failures == 0)
+        monitor_retract(m, reason);
+    m->result.failures = m->early_failures;
     m->unmeasured = true;
 }
 

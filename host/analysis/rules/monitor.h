@@ -64,6 +64,7 @@ struct monitor {
     uint64_t blind_cycle; /* Events that it needs may be missing from here on; or LOGIC_NEVER. */
     uint32_t kinds;       /* The EVENT_BIT of each kind that it takes. */
     bool names_locals;
+    uint64_t early_failures; /* Before the first gap that follows a record; or UINT64_MAX. */
     event recent[VERDICT_LEADING_EVENTS];
     verdict result;
 };
@@ -98,6 +99,9 @@ void monitor_doubt(monitor *m, const char *reason);
 
 /* Takes back its failures, and those of its quotas: its events cannot be trusted. */
 void monitor_retract(monitor *m, const char *reason);
+
+/* The same, but only for the failures that are not early. */
+void monitor_retract_late(monitor *m, const char *reason);
 
 /* Fails nothing after this cycle, until the next gap or the end. */
 void monitor_blind(monitor *m, uint64_t cycle);
