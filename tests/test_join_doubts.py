@@ -137,3 +137,26 @@ def test_a_suite_counts_a_wide_value_once_for_each_assignment():
         void benchmarked_code(void) { wide += 0x180000000; wide ^= 1; }"""
     suites.write(source, "watch=wide")
     assert by_name(suites.run())["wide"]["samples"] == "6"
+
+
+def test_parts_that_could_not_be_joined_fail_no_rule_and_time_no_span(tmp_path):
+    source = """struct __attribute__((packed)) loose { uint32_t value; };
+        uint32_t word = 0x0100; volatile int other;
+        struct loose *volatile at = (void *)&word;
+        NOINLINE void put(void) { at->value = 0x00ff; other = 9; }
+        int main(void) { put(); KEEP(word); return 0; }"""
+    run = ("observe", twin.build(tmp_path, source), "-o", "t", "--force")
+    cycles = by_name(table(*run, "--flow", "-w", "put..word@w"))["put..word@w"]["max"]
+    Path("r").write_text(
+        "torn: always word <= 0x100\n"
+        f"early: enter put -> write word within {cycles}..{cycles}\n"
+        f'span: elapsed("put..word@w") = {cycles}\n'
+        "firm: at most 0 of 1 span fail\n"
+        "other: always other < 9\n"
+    )
+    for options, verdict in ((["--flow"], "pass"), ([], "inconclusive")):
+        bystander(*run, *options, "--rules", "r", status=1)
+        rows = table("check", "r", "t", status=1)
+        assert [row["verdict"] for row in rows] == [verdict] * 4 + ["fail"]
+    span = by_name(table("stats", "t", status=1))["put..word@w"]
+    assert (span["unfinished"], span["max"]) == ("1", "")

@@ -108,10 +108,13 @@ stats_row *stats_of(const recording *r, timeline_summary *summary, GError **erro
             return NULL;
 
     for (size_t i = 0; i < count; i++) {
-        rows[i].accesses_unknown =
-            rows[i].reads + rows[i].writes > 0 && (summary->unsure_objects >> i % 64 & 1) != 0;
+        bool unsure = (summary->unsure_objects & TIMELINE_OBJECT_BIT(i)) != 0;
+        rows[i].accesses_unknown = rows[i].reads + rows[i].writes > 0 && unsure;
         rows[i].p50_cycles = tally_percentile(elapsed, i, 0);
         rows[i].p99_cycles = tally_percentile(elapsed, i, 1);
+        if (unsure && ((const object *)g.objects->pdata[i])->kind == OBJECT_SPAN)
+            rows[i] = (stats_row){.unfinished = rows[i].finished + rows[i].unfinished,
+                                  .unsure = rows[i].unsure};
     }
     return g_steal_pointer(&rows);
 }

@@ -196,6 +196,20 @@ static G_GNUC_NO_INLINE void miss_ends(const spans *s, const event *e)
     }
 }
 
+/* Each part of a value that could not be joined has been taken for an end. */
+static G_GNUC_NO_INLINE void spread_doubt(const spans *s)
+{
+    timeline_summary *summary = s->site->summary;
+    const uint64_t unsure = summary->unsure_objects;
+    for (uint32_t i = 0; i < s->count; i++) {
+        for (guint k = 0; s->roles[i] != NULL && k < s->roles[i]->len; k++) {
+            const role *r = &g_array_index(s->roles[i], role, k);
+            if ((r->kinds & EVENT_BIT(EVENT_WRITE)) != 0 && (unsure & TIMELINE_OBJECT_BIT(i)) != 0)
+                summary->unsure_objects |= TIMELINE_OBJECT_BIT(r->span);
+        }
+    }
+}
+
 static void pass(void *state, const event *events, size_t count)
 {
     spans *s = state;
@@ -214,6 +228,8 @@ static void pass(void *state, const event *events, size_t count)
         if (e->object < s->count && s->roles[e->object] != NULL)
             (e->kind == EVENT_UNSURE ? doubt_roles : play_roles)(s, e, s->roles[e->object]);
     }
+    if (events[count - 1].kind == EVENT_END)
+        spread_doubt(s);
 }
 
 static void destroy(void *state)

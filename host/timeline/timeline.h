@@ -36,6 +36,7 @@ typedef struct {
 
 #define TIMELINE_USUAL_WAIT_STATES 10 /* For a platform that does not say. */
 #define TIMELINE_POSTED_TRANSFERS 4U  /* How late a store can follow its retirement. */
+#define TIMELINE_OBJECT_BIT(index) (UINT64_C(1) << (index) % 64)
 #define TIMELINE_REASON_BYTES 512
 
 /* How much of the run the events account for. timeline_add_pass must know each member. */
@@ -52,7 +53,7 @@ typedef struct {
     uint64_t lost_frames; /* How often the places of watched locals could not be told. */
     char frame_refusal[TIMELINE_REASON_BYTES];
     uint64_t unsure_values;  /* How often the parts of a value could not be told to a statement. */
-    uint64_t unsure_objects; /* Whose they were: a bit for each, by its index modulo 64. */
+    uint64_t unsure_objects; /* The TIMELINE_OBJECT_BIT of whose they were, and of its spans. */
     char value_refusal[TIMELINE_REASON_BYTES];
     /* Why the records cannot have come from this code on this platform, or "". */
     char mismatch[TIMELINE_REASON_BYTES];

@@ -21,6 +21,7 @@
 #define BORDER_EVENTS (EVENT_BIT(EVENT_LOST) | EVENT_BIT(EVENT_END))
 #define RARE_EVENTS (ROSTER_EVENTS | BORDER_EVENTS | EVENT_BIT(EVENT_TIME) | EVENT_DOUBTS)
 #define LOST_EVENTS "events were lost"
+#define UNJOINED "the parts of some values could not be joined"
 #define LOST_NAMES "events were lost, and with them which task is which"
 
 /* What a monitor asks to be told. */
@@ -102,6 +103,8 @@ static void listen_to(checker *c, const rule_name *name, event_kind kind, intere
         const bind_source *source = &g_array_index(sources, bind_source, i);
         action.effect.field = source->field;
         action.effect.element = source->element;
+        if (EVENT_BIT(kind) & (ACCESS_EVENTS | EVENT_BIT(EVENT_SPAN)))
+            action.m->joined |= TIMELINE_OBJECT_BIT(source->object);
         add_route(c, kind, source->object, action);
     }
 }
@@ -441,6 +444,8 @@ static const char *distrust(const monitor *m, const timeline_summary *summary)
         return "some switches of task were not seen";
     if (summary->lost_frames > 0 && m->names_locals)
         return "accesses to locals may be missing";
+    if ((summary->unsure_objects & m->joined) != 0)
+        return UNJOINED;
     return NULL;
 }
 
@@ -477,7 +482,7 @@ bool checker_finish(checker *c, const timeline_summary *summary, GError **error)
         if (summary->refused_calls > 0 || summary->ending_missing)
             monitor_doubt(m, "the trace is incomplete");
         if (summary->unsure_values > 0 && (m->kinds & ACCESS_EVENTS))
-            monitor_doubt(m, "the parts of some values could not be joined");
+            monitor_doubt(m, UNJOINED);
         const char *reason = distrust(m, summary);
         if (reason != NULL)
             monitor_retract(m, reason);

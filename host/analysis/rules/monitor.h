@@ -63,6 +63,7 @@ struct monitor {
     bool unmeasured;      /* Some trigger may lie further out than the margin says. */
     uint64_t blind_cycle; /* Events that it needs may be missing from here on; or LOGIC_NEVER. */
     uint32_t kinds;       /* The EVENT_BIT of each kind that it takes. */
+    uint64_t joined;      /* The TIMELINE_OBJECT_BIT of each variable and span that it names. */
     bool names_locals;
     uint64_t early_failures; /* Before the first gap that follows a record; or UINT64_MAX. */
     event recent[VERDICT_LEADING_EVENTS];
