@@ -13,8 +13,8 @@ GArray *callsites_real(const counts *k, const source_function *callee, const sur
             bool enters = target != CODE_NONE && t->target == k->c->functions[target].entry;
             const instance *i = enters && callee ? instances_in(callee, target, NULL) : NULL;
             if (callee ? i && !i->survey.inlined
-                       : enters || t->kind == TRANSFER_CALL ||
-                             (t->kind == TRANSFER_INDIRECT && t->table_count == 0))
+                       : t->target == CODE_NONE && t->table_count == 0 &&
+                             (t->kind == TRANSFER_CALL || t->kind == TRANSFER_INDIRECT))
                 g_array_append_val(made, t->address);
         }
     }
@@ -139,7 +139,7 @@ static void take_found(counts *k, const source_function *callee, const source_fu
             take(k, caller, row->file, row->number, row->column, wanted);
     }
     for (const dwarf_entry *e = scope + 1; e < t->entries + scope->end; e++)
-        if (e->tag == DW_TAG_inlined_subroutine && (!callee || is_copy_of(callee, s->host, e)))
+        if (e->tag == DW_TAG_inlined_subroutine && callee && is_copy_of(callee, s->host, e))
             take(k, caller, debug_text(t, e->file), e->line, e->column, wanted);
 }
 

@@ -436,6 +436,10 @@ static bool meet(walk *w, uint32_t index)
     arrive(w, index, node && node->kind == NODE_TEST && w->node <= node->loop);
     if (node && seen == w->start && (node->kind != NODE_PLAIN || sightings_may_branch(s, seen)))
         survey_blame(s, seen->node, FAULT_RESHAPED);
+    /* The tail that GCC splits off a function may start in the middle of a statement. */
+    if (node && s->marked && w->node == NODE_ENTRY && seen->node > NODE_ENTRY + 1 &&
+        node->hides & HIDES_BRANCH)
+        survey_blame(s, seen->node, FAULT_RESHAPED);
     if (node && s->marked)
         turns_note_mark(s, w->node, index);
     /* Its first branch may have been joined with the decision before it. */

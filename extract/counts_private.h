@@ -73,7 +73,8 @@ void callsites_add(callsites *all, const verdict *v, uint32_t times);
 /* Whether each of `points` lies in one straight run with one of `others`. */
 bool callsites_are_paired(const survey *s, const GArray *points, const GArray *others);
 
-/* Of uint32_t: the addresses at which a survey's host really calls a function, or with NULL any. */
+/* Of uint32_t: the addresses at which a survey's host really calls a function, or with NULL a
+ * pointer. */
 GArray *callsites_real(const counts *k, const source_function *callee, const survey *s);
 
 /* Whether the host of `s` calls or enters a function once for each run of a statement, in any of
@@ -82,6 +83,6 @@ bool callsites_balance(const counts *k, const source_function *callee, const cha
                        const GPtrArray *surveys, const survey *s);
 
 /* Whether each node has left as many real calls or inlined copies as it has `named`, in each copy
- * of one instance of the caller. With `callee` NULL, those of any function will do. */
+ * of one instance of the caller. With `callee` NULL, they are calls through a pointer. */
 bool callsites_remain(counts *k, const source_function *callee, const source_function *caller,
                       const instance *i, const uint32_t *named);

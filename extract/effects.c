@@ -35,7 +35,8 @@ static effects follow(bases *b, const isa_insn *insn, const isa *arch)
         b->inside |= isa_mask(WINDOW_FRAME_POINTER);
     } else if (derives && (insn->op != OP_LOAD || b->exposes_frame)) {
         b->inside |= written;
-        b->exposes_frame |= written != 0;
+        /* Clang sets up a frame pointer in each Thumb function that calls another. */
+        b->exposes_frame |= (written & ~(arch == &isa_thumb ? isa_mask(arch->frame) : 0)) != 0;
     } else if (insn->op != OP_OTHER) {
         b->inside &= ~written;
     }
@@ -89,5 +90,6 @@ effects effects_of(const survey *s, uint32_t function)
             most = MAX(most, found);
         }
     }
-    return most;
+    /* A pointer into a frame may come by a jump from further on. */
+    return most == EFFECTS_BY_POINTER && b.exposes_frame ? EFFECTS_NONE : most;
 }

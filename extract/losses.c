@@ -340,10 +340,26 @@ typedef struct {
     GPtrArray *unsure;  /* Those of them whose host must show that no call is missing. */
 } search;
 
+/* GCC does not describe a function that it has folded into another, though it keeps the symbol. */
+static bool has_other_code(const counts *k, const suspect *s)
+{
+    const GArray *all = k->img->code->names;
+    for (const function_name *n = ITEMS(all, function_name);
+         n < ITEMS(all, function_name) + all->len; n++) {
+        if (g_strcmp0(n->source, s->name) != 0)
+            continue;
+        const debug_function *d = debug_function_at(k->img, k->c->functions[n->function].entry);
+        if (!d || !g_str_equal(instances_name(k, d), s->name))
+            return true;
+    }
+    return false;
+}
+
 static bool add_caller(search *s, source_function *caller)
 {
     const outline *o = caller->outline;
-    if (caller->fault == FAULT_OTHER_SOURCE)
+    if (caller->fault == FAULT_OTHER_SOURCE ||
+        (caller->instances->len == 0 && has_other_code(s->k, suspect_of(s->k, caller))))
         return false;
     g_ptr_array_add(s->suspect->callers, suspect_of(s->k, caller));
     const source_function *callee = s->suspect->function;

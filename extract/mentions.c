@@ -114,7 +114,7 @@ static unsigned attributes_in(const include_set *set, const tokens *t, guint fir
         if (tokens_among(word, "__pure __pure2 __attribute_pure__ __attribute_const__") ||
             (is_listed && tokens_among(word, "pure __pure__ const __const __const__")))
             flags |= MENTION_PURE;
-        else if (is_listed && tokens_among(word, "noinline __noinline__ noipa __noipa__"))
+        else if (is_listed && tokens_among(word, "noinline __noinline__"))
             flags |= MENTION_NOINLINE;
         else if (depth < DEEPEST_MACRO)
             flags |= attributes_of_macro(set, word, depth);
