@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from support import BUILD, LONG, firmware, kernels, simulator, waves
-from support.tool import by_name, bystander, link_bytes, parse_csv, setting, table
+from support.tool import by_name, bystander, execute, link_bytes, parse_csv, setting, table
 
 PROGRAM = """
 #include "soc.h"
@@ -271,6 +271,53 @@ def test_a_task_may_fail_by_its_structure_or_if_no_name_was_left_out():
         bystander(*run, *options, "-o", "t", "--force")
         Path("r").write_text(f"r: response(task {name}) <= 2000\n")
         assert table("check", "r", "t", status=1)[0]["verdict"] == "fail"
+
+
+RESUMED = """
+#include "kernel.h"
+static kernel_task self, high, late;
+volatile int noise;
+static void fill(void *unused) {
+    for (int i = 0; i < 1500; i++) noise = i;
+}
+__attribute__((noipa)) void begin(void *unused) { noise = 1; }
+__attribute__((noipa)) void spawn(void) {
+    kernel_create(&late, "late", 2, begin, 0, stacks[1], sizeof *stacks);
+}
+static void serve(void *unused) { kernel_wait(1); fill(0); }
+int main(void) {
+    kernel_start(&self, "main", 1);
+    kernel_create(&high, "high", 2, serve, 0, stacks[0], sizeof *stacks);
+    fill(0);
+    SOC_CSR_CLEAR(mstatus, SOC_MSTATUS_MIE);
+    kernel_signal_from_interrupt(&high, 1);
+    work(9);
+    __asm__ volatile("csrsi mstatus, 8; .globl spot; spot: nop");
+    fill(0);
+    kernel_yield();
+    spawn();
+    for (int i = 0; i < 1000; i++) __asm__ volatile("");
+}
+"""
+
+
+@pytest.mark.parametrize("tap", ["bus", "retire"])
+def test_a_task_that_first_runs_after_a_gap_neither_adds_nor_hides_an_arrival(tap):
+    """`main` is preempted just at `spot`, and `late` starts at `begin`."""
+    elf = kernels.build("fw", RESUMED, *SMALL)
+    symbols = execute(f"{firmware.PREFIX}nm", elf).stdout.split()
+    spot = "0x" + symbols[symbols.index("spot") - 2]
+    Path("r").write_text(
+        f"once: enter work -> hit {spot} within 100000\nstart: enter spawn -> enter begin within 2000\n"
+    )
+    assert verdicts("observe", elf, "--tap", tap, "-w", "noise") == ["pass"] * 2
+
+    def hits(trace):
+        return {e["cycle"] for e in table("events", trace, status=None) if e["kind"] == "hit"}
+
+    for gap in damaged_copies(Path("t"), 14):
+        assert hits(gap) <= hits("t")
+        assert "fail" not in [row["verdict"] for row in table("check", "r", gap, status=1)]
 
 
 LOOP = """volatile int x;

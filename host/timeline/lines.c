@@ -23,8 +23,8 @@ typedef struct {
     address_map trap_returns;
     uint64_t waiting; /* The sum of both counts of every spot. */
     bool on_bus;
-    bool trap_unseen; /* A gap may hide the trap that the next return from one ends. */
-    bool resuming;    /* The last jump taken in full returned to where a trap was taken. */
+    bool after_gap;
+    bool resuming; /* The last jump taken in full returned to where a trap was taken. */
 } lines;
 
 static bool plan(const timeline_setup *setup, needs *n, G_GNUC_UNUSED GError **error)
@@ -81,14 +81,16 @@ static void arrive(lines *l, const record *r, bool by_jump)
     if (s == NULL)
         return;
     if (by_jump && l->resuming) {
+        if (l->after_gap && l->site->out->trap_unseen) {
+            outlet_put_missed(l->site->out, r->cycle, EVENT_BIT(EVENT_HIT));
+            return;
+        }
         uint32_t *waiting = s->interrupted > 0 ? &s->interrupted : &s->raised;
         if (*waiting > 0) {
             --*waiting;
             l->waiting--;
             return;
         }
-        if (l->trap_unseen)
-            return;
     }
     if (r->kind == RECORD_UNTOLD || waking_is_hidden(l->site->setup, r))
         put_unsure(l, r, s);
@@ -125,13 +127,13 @@ static void take_trap(lines *l, const record *r)
         ++*(raised ? &s->raised : &s->interrupted);
         l->waiting++;
     }
-    l->trap_unseen = l->resuming = false;
+    l->resuming = false;
 }
 
 /* If so, every arrival counts, and it does not matter which jumps return from traps. */
 static inline bool awaits_nothing(const lines *l)
 {
-    return l->waiting == 0 && !l->trap_unseen;
+    return l->waiting == 0 && !l->after_gap;
 }
 
 /* On the bus, each arrival is a step. */
@@ -147,7 +149,7 @@ static G_GNUC_NO_INLINE void take_in_full(lines *l, const record *r)
         for (spot *s = l->spots; s < l->spots + l->spot_count; s++)
             s->interrupted = s->raised = 0;
         l->waiting = 0;
-        l->trap_unseen = true;
+        l->after_gap = true;
         l->resuming = false;
     } else if (r->kind == RECORD_UNTOLD) {
         if (r->size_bytes == RECORD_UNTOLD_STEP)

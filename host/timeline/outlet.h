@@ -13,6 +13,7 @@ typedef struct {
     void *context;
     uint32_t wanted;    /* Of EVENT_BIT. */
     bool closed;        /* The sink wants no more. */
+    bool trap_unseen;   /* A gap may hide the trap whose code the last return from one resumed. */
     uint16_t task;      /* Holds the CPU. */
     uint32_t first_end; /* Objects from this index on are only ends of spans. */
     size_t count;

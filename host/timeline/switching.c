@@ -235,6 +235,7 @@ static G_GNUC_NO_INLINE void end_handler(calls *c, const frame *trap, uint64_t c
 
 void switching_take_trap_return(calls *c, const record *r, const site *here)
 {
+    c->stack.out->trap_unseen = false;
     frame *top = frames_trap(&c->stack);
     if (top == NULL) {
         return_from_no_trap(c, r, here);

@@ -64,12 +64,16 @@ void tracker_enter_from(calls *c, const record *r, uint32_t origin, uint32_t obj
 
 void tracker_start_or_resume(calls *c, const record *r, bool from_trap)
 {
+    bool unseen = from_trap && c->beneath == BENEATH_LOST;
+    c->stack.out->trap_unseen = unseen;
     uint32_t object = sites_find(&c->sites, r->to)->entry;
     if (object == CODE_NONE)
         return;
     if (from_trap && c->suspended[object] > 0) {
         c->suspended[object]--;
-    } else if (!from_trap || c->beneath != BENEATH_LOST) {
+    } else if (unseen) {
+        outlet_put_missed(c->stack.out, r->cycle, EVENT_BIT(EVENT_ENTER));
+    } else {
         if (c->stack.top != c->stack.bottom)
             frames_push(&c->stack, FRAME_BASE, FRAMES_NO_ADDRESS, EVENT_NO_OBJECT, r->cycle);
         tracker_push_tail(c, object, r->cycle);
