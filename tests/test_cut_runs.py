@@ -308,7 +308,8 @@ def test_a_task_that_first_runs_after_a_gap_neither_adds_nor_hides_an_arrival(ta
     symbols = execute(f"{firmware.PREFIX}nm", elf).stdout.split()
     spot = "0x" + symbols[symbols.index("spot") - 2]
     Path("r").write_text(
-        f"once: enter work -> hit {spot} within 100000\nstart: enter spawn -> enter begin within 2000\n"
+        f"once: enter work -> hit {spot} within 100000\n"
+        "start: enter spawn -> enter begin within 2000\n"
     )
     assert verdicts("observe", elf, "--tap", tap, "-w", "noise") == ["pass"] * 2
 
