@@ -205,10 +205,12 @@ static bool is_builtin(const char *name)
 static bool is_promised_pure(counts *k, const suspect *s)
 {
     g_autoptr(GPtrArray) files = files_beside(k, NULL);
-    for (guint i = 0; i < files->len; i++)
-        if (mentions_of(k->losses->mentions, headers_of(k, files->pdata[i]), s->name, NULL) &
-            MENTION_PURE)
+    for (guint i = 0; i < files->len; i++) {
+        const include_set *set = headers_of(k, files->pdata[i]);
+        if (mentions_may_promise(k->losses->mentions, set) &&
+            mentions_of(k->losses->mentions, set, s->name, NULL) & MENTION_PURE)
             return true;
+    }
     return false;
 }
 
@@ -217,7 +219,6 @@ static licence licence_of(counts *k, const suspect *s)
     const source_function *f = s->function;
     if (!f)
         return (licence){.drops = true, .everywhere = true};
-    unsigned told = mentions_of(k->losses->mentions, headers_of(k, f->file), s->name, NULL);
     effects least = EFFECTS_LASTING;
     bool is_forced = false;
     bool may_inline = f->instances->len == 0;
@@ -229,6 +230,10 @@ static licence licence_of(counts *k, const suspect *s)
         effects own = i->inlined || !i->optimised ? EFFECTS_LASTING : effects_of(i, i->host);
         least = MIN(least, own);
     }
+    const include_set *set = headers_of(k, f->file);
+    unsigned told = may_inline || mentions_may_promise(k->losses->mentions, set)
+                        ? mentions_of(k->losses->mentions, set, s->name, NULL)
+                        : 0;
     bool is_public = !is_static(f);
     bool is_pure = least == EFFECTS_NONE || f->instances->len == 0;
     licence l = {.always = told & MENTION_PURE || (is_pure && is_public && is_promised_pure(k, s))};

@@ -17,6 +17,7 @@ typedef struct {
 
 struct mentions {
     GHashTable *listings; /* By the address of their text. */
+    GHashTable *promises; /* The same: whether a text has a word for purity. */
 };
 
 static void free_listing(void *data)
@@ -34,12 +35,14 @@ mentions *mentions_new(void)
 {
     mentions *m = g_new(mentions, 1);
     m->listings = g_hash_table_new_full(NULL, NULL, NULL, free_listing);
+    m->promises = g_hash_table_new(NULL, NULL);
     return m;
 }
 
 void mentions_free(mentions *m)
 {
     g_hash_table_unref(m->listings);
+    g_hash_table_unref(m->promises);
     g_free(m);
 }
 
@@ -176,4 +179,17 @@ unsigned mentions_of(mentions *m, const include_set *set, const char *name, GPtr
             flags |= judge(set, l, i - 1, users);
     }
     return flags;
+}
+
+bool mentions_may_promise(mentions *m, const include_set *set)
+{
+    void *found = NULL;
+    for (guint n = 0; n < set->files->len && !found; n++) {
+        const char *text = includes_text(set, n);
+        if (!text || g_hash_table_lookup_extended(m->promises, text, NULL, &found))
+            continue;
+        found = GINT_TO_POINTER(strstr(text, "pure") || strstr(text, "const"));
+        g_hash_table_insert(m->promises, (void *)text, found);
+    }
+    return found != NULL;
 }

@@ -20,5 +20,8 @@ void mentions_free(mentions *m);
  * body has the name; the caller owns those. */
 unsigned mentions_of(mentions *m, const include_set *set, const char *name, GPtrArray *users);
 
+/* A quick test that is false only if nothing in the files can be MENTION_PURE. */
+bool mentions_may_promise(mentions *m, const include_set *set);
+
 /* The name in the head of a function, which the caller owns; empty if none is plain to see. */
 char *mentions_name_in(const tokens *t, guint first, guint open);
