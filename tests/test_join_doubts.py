@@ -160,3 +160,8 @@ def test_parts_that_could_not_be_joined_fail_no_rule_and_time_no_span(tmp_path):
         assert [row["verdict"] for row in rows] == [verdict] * 4 + ["fail"]
     span = by_name(table("stats", "t", status=1))["put..word@w"]
     assert (span["unfinished"], span["max"]) == ("1", "")
+    events = table("events", "t", status=1)
+    assert {row["value"] for row in events if row["name"] == "word"} == {""}
+    assert "span" not in {row["kind"] for row in events}
+    assert [row["value"] for row in events if row["name"] == "other"][-1] == "9"
+    assert f"{0x1FF:b} " not in bystander("export", "t", "--to", "vcd", status=1).stdout

@@ -100,5 +100,6 @@ bool events_table_write(const recording *r, FILE *out, table_format format,
     uint32_t wanted = 0;
     for (unsigned kind = 0; kind < G_N_ELEMENTS(KINDS); kind++)
         wanted |= KINDS[kind] != NULL ? EVENT_BIT(kind) : 0;
-    return recording_play(r, wanted, put_events, &w, summary, error) && table_finish(rows, error);
+    return recording_play_in_hindsight(r, wanted, put_events, &w, summary, error) &&
+           table_finish(rows, error);
 }

@@ -121,7 +121,7 @@ bool measure_boot(const recording *r, measurement *steps, size_t count, uint64_t
                       .percentiles = percentiles,
                       .timeout_cycles = timeout_cycles,
                       .samples = first ? samples : NULL};
-        if (!recording_play(r, wanted, gather, &g, &outcome->summary, error))
+        if (!recording_play_in_hindsight(r, wanted, gather, &g, &outcome->summary, error))
             return false;
         outcome->finished = g.step;
         outcome->end_cycle = g.step_start_cycle;

@@ -42,16 +42,22 @@ bool join_needs_trail(const timeline_setup *setup)
            statements_split_words(setup->img, setup->code, false, true);
 }
 
-GArray *join_needs_sources(const timeline_setup *setup)
+bool join_needs_any(const timeline_setup *setup)
 {
-    bool joins_any = false;
     timeline_setup wider;
     g_autoptr(GPtrArray) objects = spans_add_ends(setup, &wider);
     for (guint i = 0; i < objects->len; i++) {
         const object *o = objects->pdata[i];
         for (uint32_t k = 0; k < o->field_count; k++)
-            joins_any = joins_any || o->fields[k].size_bytes > 1;
+            if (o->fields[k].size_bytes > 1)
+                return true;
     }
-    return joins_any && trail_is_traced(setup) ? statements_read_sources(setup->img, setup->code)
-                                               : NULL;
+    return false;
+}
+
+GArray *join_needs_sources(const timeline_setup *setup)
+{
+    return join_needs_any(setup) && trail_is_traced(setup)
+               ? statements_read_sources(setup->img, setup->code)
+               : NULL;
 }

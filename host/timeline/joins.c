@@ -154,7 +154,7 @@ static uint8_t width_of(const joins *j, const joins_part *p)
 static void refuse(joins *j, const joins_part *p, const char *reason)
 {
     timeline_summary *summary = j->site->summary;
-    summary->unsure_objects |= UINT64_C(1) << p->access.object % 64;
+    summary->unsure_objects |= TIMELINE_OBJECT_BIT(p->access.object);
     if (summary->unsure_values++ > 0)
         return;
     const object *o = j->site->setup->objects->pdata[p->access.object];
@@ -231,12 +231,16 @@ static void close_chain(joins *j, guint index, bool open)
 {
     chain *c = j->chains->pdata[index];
     const char *doubt = doubt_of(j, c);
+    uint64_t bit = TIMELINE_OBJECT_BIT(c->sum.access.object);
     if (doubt != NULL && !open && !c->doubted)
         refuse(j, &c->sum, doubt);
+    if (doubt != NULL)
+        j->site->summary->torn_objects |= bit;
     bool doubted = open || c->doubted || doubt != NULL;
     if (doubted)
         c->sum.known = c->sum.moved;
     *c->last = (outcome){with_value(j, &c->sum), true, !is_counted_already(j, &c->sum, doubted)};
+    c->last->access.unknown |= (j->site->setup->torn_objects & bit) != 0;
     g_ptr_array_remove_index(j->chains, index);
 }
 

@@ -10,6 +10,11 @@
 
 #define CHUNK_BYTES ((size_t)1 << 17)
 
+typedef struct {
+    timeline_summary all; /* Of the plays so far. */
+    bool looked_ahead;
+} findings;
+
 struct recording {
     trace_file *file;
     recording_origin origin; /* Its strings belong to the file's description. */
@@ -17,9 +22,9 @@ struct recording {
     filter *filter;
     kernel *kernel;
     GArray *extents;
-    timeline_summary *found; /* By all plays so far. */
-    bool stands_alone;       /* It is being written, to a path, with its image. */
-    image *own_image;        /* These two only if it was opened. */
+    findings *found;
+    bool stands_alone; /* It is being written, to a path, with its image. */
+    image *own_image;  /* These two only if it was opened. */
     GPtrArray *own_objects;
 };
 
@@ -98,7 +103,7 @@ recording *recording_create(const recording_place *place, const recording_origin
                             const timeline_setup *setup, filter *f, GError **error)
 {
     g_autoptr(recording) r = g_new0(recording, 1);
-    r->found = g_new0(timeline_summary, 1);
+    r->found = g_new0(findings, 1);
     r->stands_alone = place->path != NULL && place->image_file == NULL;
     r->filter = f;
     r->setup = *setup;
@@ -237,7 +242,7 @@ static bool check_agreement(const recording *r, const char *path, GError **error
 recording *recording_open(const char *path, GError **error)
 {
     g_autoptr(recording) r = g_new0(recording, 1);
-    r->found = g_new0(timeline_summary, 1);
+    r->found = g_new0(findings, 1);
     r->file = trace_file_open(path, error);
     if (r->file == NULL)
         return NULL;
@@ -318,10 +323,10 @@ const char *recording_ending(const recording *r, bool *failed)
     return sound ? ending : NULL;
 }
 
-bool recording_play(const recording *r, uint32_t wanted, event_sink *sink, void *context,
-                    timeline_summary *summary, GError **error)
+static bool play(const recording *r, const timeline_setup *setup, uint32_t wanted, event_sink *sink,
+                 void *context, timeline_summary *summary, GError **error)
 {
-    g_autoptr(timeline) t = timeline_new(&r->setup, wanted, sink, context);
+    g_autoptr(timeline) t = timeline_new(setup, wanted, sink, context);
     g_autofree uint8_t *chunk = g_malloc(CHUNK_BYTES);
     uint64_t stream_bytes = trace_file_stream_bytes(r->file);
     for (uint64_t offset = 0; offset < stream_bytes; offset += CHUNK_BYTES) {
@@ -333,9 +338,35 @@ bool recording_play(const recording *r, uint32_t wanted, event_sink *sink, void 
     }
     timeline_finish(t, summary);
     summary->ending_missing = recording_ending(r, NULL) == NULL;
-    timeline_add_pass(r->found, summary);
-    *summary = *r->found;
+    timeline_add_pass(&r->found->all, summary);
+    *summary = r->found->all;
     return summary->mismatch[0] == '\0' || timeline_check_complete(summary, error);
+}
+
+bool recording_play(const recording *r, uint32_t wanted, event_sink *sink, void *context,
+                    timeline_summary *summary, GError **error)
+{
+    return play(r, &r->setup, wanted, sink, context, summary, error);
+}
+
+static bool pass_over(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const event *events,
+                      G_GNUC_UNUSED size_t count)
+{
+    return true;
+}
+
+bool recording_play_in_hindsight(const recording *r, uint32_t wanted, event_sink *sink,
+                                 void *context, timeline_summary *summary, GError **error)
+{
+    const uint32_t accesses = EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE);
+    if (!r->found->looked_ahead && join_needs_any(&r->setup) &&
+        !recording_play(r, accesses, pass_over, NULL, summary, error))
+        return false;
+    r->found->looked_ahead = true;
+    timeline_setup setup = r->setup;
+    setup.unsure_objects = r->found->all.unsure_objects;
+    setup.torn_objects = r->found->all.torn_objects & setup.unsure_objects;
+    return play(r, &setup, wanted, sink, context, summary, error);
 }
 
 const roster *recording_roster(const recording *r, GError **error)

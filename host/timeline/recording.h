@@ -56,6 +56,13 @@ G_GNUC_WARN_UNUSED_RESULT bool recording_play(const recording *r, uint32_t wante
                                               void *context, timeline_summary *summary,
                                               GError **error);
 
+/* The same, for a reader that shows single values or spans. A later record can put one in doubt, so
+ * this looks ahead, at the cost of a pass, and gives those with no value and as unfinished. */
+G_GNUC_WARN_UNUSED_RESULT bool recording_play_in_hindsight(const recording *r, uint32_t wanted,
+                                                           event_sink *sink, void *context,
+                                                           timeline_summary *summary,
+                                                           GError **error);
+
 /* Plays the trace once to learn all of its tasks and interrupts. A sink needs no such pass: the
  * setup's roster holds every index that an event has named so far. */
 G_GNUC_WARN_UNUSED_RESULT const roster *recording_roster(const recording *r, GError **error);

@@ -9,7 +9,8 @@ typedef struct {
     uint32_t span;
     uint32_t kinds; /* Of EVENT_BIT. */
     bool opens;
-    bool is_local; /* After a gap, the calls that were open give no events of their locals. */
+    bool is_local;  /* After a gap, the calls that were open give no events of their locals. */
+    bool is_unsure; /* The span has an end whose parts cannot be joined. */
 } role;
 
 /* The cycles of a span's starts since its last end. */
@@ -85,7 +86,8 @@ static uint32_t add_roles(spans *s, uint32_t span, const GPtrArray *ends, bool o
         if (*list == NULL)
             *list = g_array_new(FALSE, FALSE, sizeof(role));
         role r = {span, kinds_of(ends->pdata[i]), opens,
-                  ((const object *)ends->pdata[i])->kind == OBJECT_LOCAL};
+                  ((const object *)ends->pdata[i])->kind == OBJECT_LOCAL,
+                  (s->site->setup->unsure_objects & TIMELINE_OBJECT_BIT(span)) != 0};
         g_array_append_val(*list, r);
         kinds |= r.kinds;
     }
@@ -178,7 +180,7 @@ static void play_roles(const spans *s, const event *e, const GArray *roles)
         else if (!r->opens)
             close_span(s, e, r->span,
                        early || (r->is_local && s->after_gap) ? EVENT_SPAN_CUT : EVENT_SPAN);
-        else if (early)
+        else if (early || r->is_unsure)
             put(s, e, r->span, EVENT_SPAN_CUT, 0, false);
         else
             open_span(s, e, r->span);

@@ -142,6 +142,7 @@ void timeline_add_pass(timeline_summary *all, const timeline_summary *pass)
     all->execless_calls = MAX(all->execless_calls, pass->execless_calls);
     all->unseen_switches = MAX(all->unseen_switches, pass->unseen_switches);
     all->unsure_objects |= pass->unsure_objects;
+    all->torn_objects |= pass->torn_objects;
     all->ending_missing |= pass->ending_missing;
     all->left_out = pass->left_out;
     keep_refusal(&all->refused_calls, all->refusal, pass->refused_calls, pass->refusal);

@@ -32,6 +32,7 @@ typedef struct {
     uint32_t claim_address; /* Its reads give interrupts their cause; or 0. */
     bool wants_interrupts;  /* For planning: though no code may be watched. */
     timeline_refused refused;
+    uint64_t unsure_objects, torn_objects; /* From the summary of an earlier pass, or 0. */
 } timeline_setup;
 
 #define TIMELINE_USUAL_WAIT_STATES 10 /* For a platform that does not say. */
@@ -54,6 +55,7 @@ typedef struct {
     char frame_refusal[TIMELINE_REASON_BYTES];
     uint64_t unsure_values;  /* How often the parts of a value could not be told to a statement. */
     uint64_t unsure_objects; /* The TIMELINE_OBJECT_BIT of whose they were, and of its spans. */
+    uint64_t torn_objects;   /* Of those, whose earlier events may have borne torn values. */
     char value_refusal[TIMELINE_REASON_BYTES];
     /* Why the records cannot have come from this code on this platform, or "". */
     char mismatch[TIMELINE_REASON_BYTES];

@@ -317,8 +317,8 @@ bool scene_play(scene *s, bool calls, mark_sink *sink, void *context, timeline_s
     forget_values(s);
     uint32_t of_calls =
         EVENT_BIT(EVENT_ENTER) | EVENT_BIT(EVENT_EXIT) | EVENT_BIT(EVENT_UNFINISHED);
-    if (!recording_play(s->recording, calls ? EVENT_ALL : EVENT_ALL & ~of_calls, take_events, &p,
-                        summary, error))
+    if (!recording_play_in_hindsight(s->recording, calls ? EVENT_ALL : EVENT_ALL & ~of_calls,
+                                     take_events, &p, summary, error))
         return false;
     if (p.phase == BEFORE)
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,

@@ -161,7 +161,8 @@ static bool gather(report *t, const trace_report_options *o, timeline_summary *s
     plan_views(t, start_cycle, summary->end_cycle);
     t->flame = flame_new(t->setup);
     t->series = series_new(t->r, t->rows, &t->views[0].stretch, o->plots, error);
-    return t->series && recording_play(t->r, EVENT_ALL, summary->gaps ? take_with_loss : take, t,
+    return t->series &&
+           recording_play_in_hindsight(t->r, EVENT_ALL, summary->gaps ? take_with_loss : take, t,
                                        summary, error);
 }
 
