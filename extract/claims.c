@@ -15,6 +15,7 @@ struct claims {
     guint *tokens;         /* Of each claim, once matched; or NONE. */
     GHashTable *functions; /* Of token: the names of those that the text declares. */
     GArray *places;        /* Of claims_place, by token; made on first use. */
+    GArray *copies;        /* The same. */
 };
 
 typedef struct {
@@ -43,6 +44,7 @@ void claims_free(claims *k)
 {
     g_clear_pointer(&k->lines, g_array_unref);
     g_clear_pointer(&k->places, g_array_unref);
+    g_clear_pointer(&k->copies, g_array_unref);
     g_hash_table_unref(k->functions);
     g_free(k->tokens);
     g_array_unref(k->all);
@@ -268,6 +270,15 @@ bool claims_declare(const claims *k, const token *name)
     return g_hash_table_contains(k->functions, name);
 }
 
+static claims_places among(const GArray *places, guint first, guint end)
+{
+    const claims_place *all = ITEMS(places, claims_place);
+    uint32_t count = places->len;
+    return count == 0 ? (claims_places){0}
+                      : (claims_places){all + COUNT_BELOW(all, count, token, first),
+                                        all + COUNT_BELOW(all, count, token, end)};
+}
+
 claims_places claims_places_of(claims *k, guint first, guint end)
 {
     if (!k->places) {
@@ -285,11 +296,34 @@ claims_places claims_places_of(claims *k, guint first, guint end)
         }
         g_array_sort(k->places, compare_words);
     }
-    const claims_place *all = ITEMS(k->places, claims_place);
-    uint32_t count = k->places->len;
-    return count == 0 ? (claims_places){0}
-                      : (claims_places){all + COUNT_BELOW(all, count, token, first),
-                                        all + COUNT_BELOW(all, count, token, end)};
+    return among(k->places, first, end);
+}
+
+static void add_copy(claims *k, guint call, const dwarf_entry *e)
+{
+    const dwarf_place *ranges = &k->img->debug->entries->places[e->first_place];
+    for (const dwarf_place *p = ranges; p < ranges + e->place_count; p++) {
+        claims_place place = {call, p->first, p->end};
+        if (p->kind == PLACE_CODE && !p->unlinked)
+            g_array_append_val(k->copies, place);
+    }
+}
+
+claims_places claims_copies_of(claims *k, guint first, guint end)
+{
+    if (!k->copies) {
+        k->copies = g_array_new(false, false, sizeof(claims_place));
+        for (guint i = 0; i < k->all->len; i++) {
+            uint32_t claim = ITEMS(k->all, uint32_t)[i];
+            if (kind_of(claim) != CLAIM_ENTRY || k->tokens[i] == NONE)
+                continue;
+            const dwarf_entry *e = &k->img->debug->entries->entries[claim >> KIND_BITS];
+            if (e->tag == DW_TAG_inlined_subroutine && e->column > 0)
+                add_copy(k, k->tokens[i], e);
+        }
+        g_array_sort(k->copies, compare_words);
+    }
+    return among(k->copies, first, end);
 }
 
 image *claims_image(const claims *k)

@@ -41,5 +41,8 @@ typedef struct {
 /* Those of the tokens in [first, end), after the above. `k` owns them. */
 claims_places claims_places_of(claims *k, guint first, guint end);
 
+/* The same for the code of the functions that are inlined there. */
+claims_places claims_copies_of(claims *k, guint first, guint end);
+
 image *claims_image(const claims *k);
 const code *claims_code(const claims *k);

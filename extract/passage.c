@@ -73,7 +73,8 @@ static bool find(claims *k, claims_places p, instruction_test is_sought, GHashTa
 
 bool passage_has_effect(claims *k, guint first, guint end)
 {
-    return find(k, claims_places_of(k, first, end), is_effect, NULL);
+    return find(k, claims_places_of(k, first, end), is_effect, NULL) ||
+           find(k, claims_copies_of(k, first, end), is_effect, NULL);
 }
 
 bool passage_has_jump(claims *k, guint first, guint end)
@@ -118,6 +119,7 @@ bool passage_leads_to_effect(claims *k, guint from, guint first, guint end)
     g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(uint32_t));
     find(k, claims_places_of(k, first, end), is_effect, done);
+    find(k, claims_copies_of(k, first, end), is_effect, done);
     for (claims_places p = claims_places_of(k, from, from + 1); p.at != p.end; p.at++)
         g_array_append_val(waiting, p.at->first);
     claims_places between = claims_places_of(k, from, end);

@@ -151,8 +151,11 @@ def test_random_jumps_that_only_the_compiler_saw(seed):
     assert counted == {name: truth[name] for name in counted}
 
 
-def test_a_macro_before_a_call_or_a_store_costs_no_line(tmp_path):
-    files = {"step.h": f"#define STEP {PLAIN}\n", "main.c": GUARDED.replace("y += z", "sink = z")}
+@pytest.mark.parametrize("store", ["sink = z", "put(z)"])
+def test_a_macro_before_a_call_or_a_store_costs_no_line(tmp_path, store):
+    put = "; static void put(unsigned z) { sink = z; }"
+    main = GUARDED.replace("y += z", store).replace("seed = 1;", f"seed = 1{put}")
+    files = {"step.h": f"#define STEP {PLAIN}\n", "main.c": main}
     assert line_count(firmware.build(tmp_path, files, "-O2"), "main.c:7") == "8"
 
 
