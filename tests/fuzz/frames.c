@@ -56,7 +56,7 @@ static void put_record(GByteArray *out, const record *r, uint32_t delta)
         put(out, WIRE_HEAD_LOST, 1);
         put(out, r->value, 4);
     } else {
-        put(out, WIRE_HEAD_END, 1);
+        put(out, r->kind == RECORD_UNTOLD ? WIRE_HEAD_OPEN : WIRE_HEAD_END, 1);
     }
     put(out, (delta & 0x7F) | 0x80, 1);
     put(out, (delta >> 7 & 0x7F) | 0x80, 1);

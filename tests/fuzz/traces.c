@@ -73,7 +73,8 @@ static void change_record(record *r, const record *other, const edit *step)
         r->value = borrow ? other->value : (uint32_t)edits_number(r->value, step->operand);
         break;
     case 3:
-        r->kind = (uint8_t)(step->operand % (RECORD_END + 1));
+        r->kind = (uint8_t)(step->operand % (RECORD_END + 2));
+        r->kind = r->kind > RECORD_END ? RECORD_UNTOLD : r->kind;
         break;
     case 4:
         r->size_bytes = (uint8_t)(1U << step->operand % 3);
