@@ -93,8 +93,7 @@ static GArray *words_of(macros *m, const tokens *t, guint first, guint end)
         size_t joined = operator_length(t->at[i].text);
         g_autofree char *text = g_strndup(t->at[i].text, MAX(joined, t->at[i].length));
         macros_word word = {g_string_chunk_insert_const(m->texts, text), .origin = i};
-        if (*text != '\\')
-            g_array_append_val(words, word);
+        g_array_append_val(words, word);
         i += (guint)MAX(joined, 1);
     }
     return words;

@@ -102,6 +102,16 @@ static provenance_verdict judge(const provenance *p, const char *path, const GSt
     return is_newer ? PROVENANCE_CHANGED : PROVENANCE_UNPROVEN;
 }
 
+/* Compilers take a lone carriage return for a line end, and a null for a space. */
+static void read_as_compiled(char *text, size_t size_bytes)
+{
+    for (char *at = text; (at += strcspn(at, "\r")) < text + size_bytes; at++)
+        if (*at == '\0')
+            *at = ' ';
+        else if (at[1] != '\n')
+            *at = '\n';
+}
+
 char *provenance_read(const provenance *p, const char *path, provenance_verdict *verdict)
 {
     *verdict = PROVENANCE_MISSING;
@@ -115,6 +125,7 @@ char *provenance_read(const provenance *p, const char *path, provenance_verdict 
     *verdict = judge(p, path, &facts, text, size_bytes);
     if (*verdict == PROVENANCE_CHANGED)
         return NULL;
+    read_as_compiled(text, size_bytes);
     if (g_str_has_prefix(text, "\xef\xbb\xbf"))
         memmove(text, text + 3, strlen(text + 3) + 1);
     return g_steal_pointer(&text);

@@ -4,12 +4,28 @@
 
 #define DEEPEST_CONDITIONAL 64 /* Keeps the time linear. */
 #define MOST_RESERVED_TOKENS (1U << 20)
+#define SPLICE_BLANKS " \t\r"
 #define JUMPS "return break continue goto case default"
 #define STRUCTURES "if else for while do switch"
 
+/* Compilers allow blanks after the backslash. The line must follow something else. */
 static bool is_continued(const char *line_end)
 {
-    return line_end[line_end[-1] == '\r' ? -2 : -1] == '\\';
+    while (strchr(SPLICE_BLANKS, line_end[-1]))
+        line_end--;
+    return line_end[-1] == '\\';
+}
+
+/* The length of the backslash and line end at `p`, or 0. */
+static size_t splice_length(const char *p)
+{
+    size_t length = *p == '\\' ? 2 + strspn(p + 1, SPLICE_BLANKS) : 0;
+    return length > 0 && p[length - 1] == '\n' ? length : 0;
+}
+
+static bool is_blank(const char *p)
+{
+    return g_ascii_isspace(*p) || *p == '\v' || splice_length(p) > 0;
 }
 
 /* The end of the word, literal, comment, directive or single character that starts at `p`. */
@@ -24,7 +40,7 @@ static const char *lexeme_end(const char *p)
             end++;
     } else if (*p == '"' || *p == '\'') {
         while (*end && *end != *p && *end != '\n')
-            end += end[0] == '\\' && end[1] ? 2 : 1;
+            end += end[0] == '\\' && end[1] ? MAX(splice_length(end), 2) : 1;
         end += *end == *p;
     } else if (g_ascii_isalnum(*p) || *p == '_') {
         while (g_ascii_isalnum(*end) || *end == '_' || (*end == '\'' && g_ascii_isdigit(*p)))
@@ -212,7 +228,7 @@ static GArray *tokenize(const char *p, keeping kept, conditionals open, GArray *
             if (*p == '"' && pragmas)
                 add_pragma(list, p + 1, end - 1, line);
             in_operator = *p != ')';
-        } else if (kept != KEEP_NOTHING && !g_ascii_isspace(*p) && !(*p == '/' && t.length > 1)) {
+        } else if (kept != KEEP_NOTHING && !is_blank(p) && !(*p == '/' && t.length > 1)) {
             t.unsure = list->len == open.unsure_at ||
                        (list->len == open.unsure_else_at && tokens_among(&t, "else"));
             g_array_append_val(list, t);

@@ -7,11 +7,15 @@ if(TARGET Bystander::headers)
   return()
 endif()
 
+# Lines and wide values need a record of the macros, which changes no instruction.
 function(bystander_import_sources name)
+  set(record $<$<COMPILE_LANGUAGE:C,CXX>:-g3> $<$<COMPILE_LANGUAGE:ASM>:-g>
+    $<$<COMPILE_LANG_AND_ID:C,Clang>:-fdebug-macro> $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fdebug-macro>)
   list(TRANSFORM ARGN PREPEND "${Bystander_TARGET_DIR}/" OUTPUT_VARIABLE sources)
   add_library(Bystander::${name} INTERFACE IMPORTED)
   set_target_properties(Bystander::${name} PROPERTIES
-    INTERFACE_SOURCES "${sources}" INTERFACE_INCLUDE_DIRECTORIES "${Bystander_TARGET_DIR}")
+    INTERFACE_SOURCES "${sources}" INTERFACE_INCLUDE_DIRECTORIES "${Bystander_TARGET_DIR}"
+    INTERFACE_COMPILE_OPTIONS "${record}")
 endfunction()
 
 bystander_import_sources(headers)

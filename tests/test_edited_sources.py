@@ -3,6 +3,7 @@
 
 import random
 import re
+from itertools import zip_longest
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,21 @@ def compiles(name):
     return execute("cc", "-fsyntax-only", "-w", name, status=None).returncode == 0
 
 
+def leaves_no_sign(old, new):
+    """Whether an edit is of a kind that the manual says can pass: in one line, it adds a statement
+    at the end, puts one jump in place of another, or blanks the head of a loop."""
+    changed = [(a, b) for a, b in zip_longest(old.splitlines(), new.splitlines()) if a != b]
+    if len(changed) != 1 or None in changed[0]:
+        return False
+    ((a, b),) = changed
+    jumps = [re.fullmatch(r"( *)(goto|return|break|continue)\b[^;]*;", line) for line in (a, b)]
+    return bool(
+        b.startswith(f"{a} ")
+        or (all(jumps) and jumps[0][1] == jumps[1][1])
+        or (re.match(" *(for|while) ", a) and b == "{")
+    )
+
+
 @pytest.mark.parametrize("seed", seeds(2, 32))
 def test_a_line_has_the_count_of_what_was_compiled_or_none(seed):
     compiler, level = BUILDS[seed % len(BUILDS)]
@@ -41,15 +57,16 @@ def test_a_line_has_the_count_of_what_was_compiled_or_none(seed):
     before = counts(ran, selectors)
     assert len(before) > len(truth) / 20
     dice, rest = random.Random(seed), statements.START + statements.LIBRARY
-    missed = []
+    plain, tolerated = re.sub("[@$]", "", source), 0
     for _ in range(150 if LONG else 25):
-        text = edits.edit(dice, re.sub("[@$]", "", source), statements.HEAD.count("\n"))
+        text = edits.edit(dice, plain, statements.HEAD.count("\n"))
         save("fw.c", text + rest, "fw.elf")
         after = counts(ran, selectors).items()
         wrong = {name: n for name, n in after if n != truth.get(name, before.get(name))}
-        missed += [wrong] if wrong and compiles("fw.c") else []
-    # A jump or a statement that moves no position can pass: one edit in about 1,500 does harm.
-    assert len(missed) <= (1 if LONG else 0), missed
+        if wrong and compiles("fw.c"):
+            assert LONG and level != "-O0" and leaves_no_sign(plain, text), wrong
+            tolerated += 1
+    assert tolerated <= 1
 
 
 @pytest.mark.parametrize("seed", seeds(2, 12))
@@ -187,3 +204,25 @@ def test_the_refusal_names_the_line(tmp_path, old, new, reason):
     assert line_count(elf, "main.c:7") == "8"
     save(tmp_path / "main.c", BRACED.replace(old, new), elf)
     assert reason in line_count(elf, "main.c:7")
+
+
+SAVED = {
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "bom": lambda text: "\xef\xbb\xbf" + text,
+    "tabs": lambda text: text.replace("    ", "\t"),
+    "latin-1": lambda text: text.replace("plain++", "/* \xb5s */ plain++"),
+    "blanks": lambda text: text.replace("plain++;", "\f\vplain++; /* \0 */"),
+    "continued": lambda text: text.replace("}\n    plain++;\n", "} \\\n    plain++; \\\r\n"),
+    "trailing": lambda text: text.replace("plain++;\n\n", "plain++; // \\ \n}\n"),
+    "string": lambda text: text.replace("plain++;\n\n", 'plain += sizeof "a\\\r\nb{";\n'),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+@pytest.mark.parametrize("compiler", [images.RV, images.CLANG])
+def test_an_unchanged_file_fits_however_it_was_saved(compiler, way):
+    Path("main.c").write_bytes(SAVED[way](BRACED).encode("latin-1"))
+    execute(*compiler.split(), "-Og", "-gdwarf-4", "-nostdlib", "-emain", "main.c", "-o", "fw.elf")
+    rows = images.dump("hits", "fw.elf", "main.c:5", "main.c:7", "main.c:9")
+    assert [(row[1], len(row)) for row in rows] == [("-", 3)] * 3

@@ -51,7 +51,9 @@ def configure_firmware(prefix, project, **how):
     Path("my firmware").mkdir()
     Path("my firmware/main.c").write_text(MAIN)
     Path("my firmware/CMakeLists.txt").write_text(project)
-    Path("my firmware/rv32.cmake").write_text(from_the_manual("set(CMAKE_SYSTEM_NAME"))
+    # The package must record the macros by itself.
+    toolchain = from_the_manual("set(CMAKE_SYSTEM_NAME").replace(" -g3", "")
+    Path("my firmware/rv32.cmake").write_text(toolchain)
     options = ["--toolchain", "rv32.cmake", f"-DCMAKE_PREFIX_PATH={prefix}"]
     return execute("cmake", "-S", "my firmware", "-B", "out", *options, **how)
 
@@ -90,6 +92,7 @@ def test_a_firmware_project_finds_it(prefix):
     assert "sum 21" in done.stdout + done.stderr
     stats = execute(BYSTANDER, "stats", "out/fw.trace", "--format", "csv").stdout
     assert by_name(parse_csv(stats))["step"]["calls"] == "7"
+    assert "__riscv 1" in execute("readelf", "--debug-dump=macro", "out/fw.elf").stdout
 
 
 def test_a_project_without_assembly_is_told_so(prefix):

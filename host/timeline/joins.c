@@ -23,12 +23,12 @@ static const char *const DOUBTS[] = {
     [STATEMENTS_MAY_BE_PARTS] =
         UNSURE ", as a macro, an unrolled loop or a call's arguments may move parts there (move "
                "each in a statement of its own, compile with -O0, or " BY_ADDRESS,
-    [STATEMENTS_NO_SOURCE] =
-        UNSURE ", and the source that tells was missing or had changed, or has "
-               "a macro there that the image has not recorded (build again with -g3, Clang also "
-               "-fdebug-macro, and observe where it was built, or " BY_ADDRESS,
-    [STATEMENTS_NO_LINES] = UNSURE
-    ", in assembly or code without DWARF (move it in C and compile with -g, or " BY_ADDRESS,
+    [STATEMENTS_NO_SOURCE] = UNSURE
+    ", and the source that tells was missing or had changed, or has "
+    "a macro there that the image has not recorded (build again with -g3, Clang also "
+    "-fdebug-macro, link files that go unused last, and observe where it was built, or " BY_ADDRESS,
+    [STATEMENTS_NO_LINES] = UNSURE ", in assembly or code without DWARF (build start-up code with "
+                                   "-g, and move it in C with -g elsewhere, or " BY_ADDRESS,
 };
 
 #define UNTRACED                                                                                   \

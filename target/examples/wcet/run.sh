@@ -13,7 +13,7 @@ kernels=$(sed -n 's/^ *X(\([a-z0-9_]*\),.*/\1/p' "$study/study.h")
 measure() {
     name=$1 runs=$2
     shift 2
-    riscv64-unknown-elf-gcc -misa-spec=2.2 -march=rv32imc -mabi=ilp32 -O2 -g --specs=picolibc.specs \
+    riscv64-unknown-elf-gcc -misa-spec=2.2 -march=rv32imc -mabi=ilp32 -O2 -g3 --specs=picolibc.specs \
         -nostartfiles -I"$target" -T"$target/link.ld" "$target/crt0.S" "$target/console.c" \
         -DRUNS="$runs" "$study"/*.c -o "$name.elf"
     "$bystander" observe "$name.elf" -w $kernels --flow --for 60s -o "$name.trace" --force "$@" >/dev/null
