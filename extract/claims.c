@@ -6,6 +6,7 @@
 
 #define KIND_BITS 2U
 #define NONE UINT32_MAX
+#define LONGEST_SEARCH 1024U /* In tokens, for a name that has no column. */
 
 struct claims {
     image *img;
@@ -168,6 +169,12 @@ static bool is_plain_name(const char *name)
            name[strspn(name, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_")] == '\0';
 }
 
+/* Of the tokens from `i` on, among which a declaration's name is sought. */
+static guint search_end(const matcher *m, guint i, position p)
+{
+    return p.column > 0 ? i + 1 : MIN(m->starts[p.line + 1], i + LONGEST_SEARCH);
+}
+
 static bool has_name(const matcher *m, guint i, position p, const dwarf_entry *e)
 {
     const char *name = debug_text(m->k->img->debug->entries, e->name);
@@ -175,7 +182,9 @@ static bool has_name(const matcher *m, guint i, position p, const dwarf_entry *e
      * of an identical function, or by a pointer. */
     if (!name || (p.column > 0 && tokens_is(m->t, i, name)) || !is_plain_name(name) || m->is_cxx)
         return true;
-    guint end = p.column > 0 ? i + 1 : m->starts[p.line + 1];
+    guint end = search_end(m, i, p);
+    if (end - i == LONGEST_SEARCH)
+        return true;
     for (guint k = i; k < end; k++)
         if (tokens_is(m->t, k, name))
             return true;
@@ -199,7 +208,7 @@ static bool is_plain_row(const claims *k, uint32_t index)
 
 static void add_function(const matcher *m, guint i, position p, const char *name)
 {
-    for (guint k = i; k < (p.column > 0 ? i + 1 : m->starts[p.line + 1]); k++) {
+    for (guint k = i; k < search_end(m, i, p); k++) {
         if (tokens_is(m->t, k, name)) {
             g_hash_table_add(m->k->functions, &m->t->at[k]);
             return;

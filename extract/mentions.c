@@ -82,29 +82,44 @@ static const listing *listing_of(mentions *m, const char *text, const char *name
     return l;
 }
 
-static unsigned attributes_in(const include_set *set, const tokens *t, guint first, guint end,
-                              int depth);
+/* Of one declaration. Each macro is read once at each depth. */
+typedef struct {
+    const include_set *set;
+    GHashTable *known[DEEPEST_MACRO]; /* From a definition's text to its flags. */
+} expansion;
+
+static unsigned attributes_in(expansion *x, const tokens *t, guint first, guint end, int depth);
+
+static unsigned attributes_of_definition(expansion *x, const token *definition, int depth)
+{
+    void *known = NULL;
+    if (!x->known[depth])
+        x->known[depth] = g_hash_table_new(NULL, NULL);
+    if (g_hash_table_lookup_extended(x->known[depth], definition->text, NULL, &known))
+        return GPOINTER_TO_UINT(known);
+    g_autofree char *text = g_strndup(definition->text, definition->length);
+    g_auto(tokens) t = tokens_read(text, false);
+    unsigned flags = attributes_in(x, &t, 1, t.last, depth + 1);
+    g_hash_table_insert(x->known[depth], (void *)definition->text, GUINT_TO_POINTER(flags));
+    return flags;
+}
 
 /* Any definition may promise purity, but all must forbid inlining. */
-static unsigned attributes_of_macro(const include_set *set, const token *name, int depth)
+static unsigned attributes_of_macro(expansion *x, const token *name, int depth)
 {
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(token));
-    includes_definitions(set, name, found);
+    includes_definitions(x->set, name, found);
     unsigned any = 0;
     unsigned all = found->len > 0 ? MENTION_NOINLINE : 0;
     for (guint i = 0; i < found->len; i++) {
-        const token *definition = &ITEMS(found, token)[i];
-        g_autofree char *text = g_strndup(definition->text, definition->length);
-        g_auto(tokens) t = tokens_read(text, false);
-        unsigned flags = attributes_in(set, &t, 1, t.last, depth + 1);
+        unsigned flags = attributes_of_definition(x, &ITEMS(found, token)[i], depth);
         any |= flags & MENTION_PURE;
         all &= flags;
     }
     return any | all;
 }
 
-static unsigned attributes_in(const include_set *set, const tokens *t, guint first, guint end,
-                              int depth)
+static unsigned attributes_in(expansion *x, const tokens *t, guint first, guint end, int depth)
 {
     unsigned flags = 0;
     for (guint i = first; i < end; i++) {
@@ -120,7 +135,7 @@ static unsigned attributes_in(const include_set *set, const tokens *t, guint fir
         else if (is_listed && tokens_among(word, "noinline __noinline__"))
             flags |= MENTION_NOINLINE;
         else if (depth < DEEPEST_MACRO)
-            flags |= attributes_of_macro(set, word, depth);
+            flags |= attributes_of_macro(x, word, depth);
     }
     return flags;
 }
@@ -134,7 +149,11 @@ static unsigned attributes_around(const include_set *set, const tokens *t, guint
         first--;
     while (end < t->last && end - i < LONGEST_DECLARATION && !strchr(";{}", *t->at[end].text))
         end++;
-    return attributes_in(set, t, first, end, 0);
+    expansion x = {.set = set};
+    unsigned flags = attributes_in(&x, t, first, end, 0);
+    for (int depth = 0; depth < DEEPEST_MACRO; depth++)
+        g_clear_pointer(&x.known[depth], g_hash_table_unref);
+    return flags;
 }
 
 char *mentions_name_in(const tokens *t, guint first, guint open)
