@@ -263,13 +263,15 @@ static bool select_unlisted(resolver *r, const query *q, uint32_t line, GPtrArra
         add_line(q, line, addresses, NULL, found);
         return true;
     }
+    const char *problem = debug_problem(r->img);
+    if (only && r->img->debug->has_skeletons)
+        return image_fail(r->img, error, "'%s': no code is found for it, and %s", q->text, problem);
     if (before > 0 || after < UINT32_MAX)
         return image_fail(
             r->img, error,
             "'%s' has no code: no statement starts there, or it was optimised out or "
             "discarded, which -O0 without --gc-sections prevents; the nearest is '%s:%u'",
             q->text, q->file, after < UINT32_MAX ? after : before);
-    const char *problem = debug_problem(r->img);
     return image_fail(r->img, error, "'%s': no code is recorded for a file named %s%s%s", q->text,
                       q->file, problem ? ", as " : "; check its name, and build it with -g",
                       problem ? problem : "");

@@ -300,6 +300,9 @@ def test_files_with_less(case):
     execute(OBJCOPY, "--add-gnu-debuglink=debug", "bare", "linked")
     assert "split off into another file" in refused("linked", "tasks[1]")
     assert ".dwo" in refused(link(ARM, "int a[2]; void _start(void) {}", "-gsplit-dwarf"), "a[1]")
+    assert ".dwo" in refused(
+        link(ARM, "int a[2];\nvoid _start(void) {}", "-gsplit-dwarf"), "fw.c:1"
+    )
     Path("junk").write_bytes(b"\x20\0\0\0\x05\0\x01\x04" + b"\xff" * 40)
     execute(OBJCOPY, "--update-section=.debug_info=junk", elf, "damaged")
     assert "damaged" in refused("damaged", "sink")
