@@ -43,15 +43,44 @@ void callsites_add(callsites *all, const verdict *v, uint32_t times)
         g_array_append_vals(all->points, v->points->data, v->points->len);
 }
 
+static void add_node(callsites *all, const verdict *v, uint32_t times)
+{
+    if (times == 0)
+        return;
+    callsites_add(all, v, times);
+    all->have_points &= v->fault == FAULT_NONE;
+}
+
 static void add_named(callsites *all, const survey *s, const char *name)
 {
     for (uint32_t n = NODE_ENTRY + 1; n < s->source->count; n++) {
         const outline_node *node = &s->source->nodes[n];
-        uint32_t times = outline_calls(s->source, node->first, node->end, name);
-        if (times > 0)
-            callsites_add(all, &s->verdicts[n], times);
-        all->have_points &= times == 0 || s->verdicts[n].fault == FAULT_NONE;
+        add_node(all, &s->verdicts[n], outline_calls(s->source, node->first, node->end, name));
     }
+}
+
+/* `flow` is that of the real calls, `made`, and of any inlined copies. */
+static bool are_in_step(const survey *s, const callsites *all, const GArray *made, uint64_t flow)
+{
+    return (all->have_flows && all->flow == flow) ||
+           (all->have_points && all->points->len == made->len &&
+            callsites_are_paired(s, all->points, made) &&
+            callsites_are_paired(s, made, all->points));
+}
+
+bool callsites_keep_pace(const counts *k, const survey *s, const uint32_t *named)
+{
+    g_autoptr(GArray) wanted = g_array_new(false, false, sizeof(uint32_t));
+    callsites all = {wanted, 0, true, true};
+    for (uint32_t n = NODE_ENTRY + 1; n < s->source->count; n++)
+        add_node(&all, &s->verdicts[n], named[n]);
+    g_autoptr(GArray) made = callsites_real(k, NULL, s);
+    for (guint n = made->len; n-- > 0;) {
+        uint32_t node = sightings_node_at(s, ITEMS(made, uint32_t)[n]);
+        if (node == NODE_NONE || named[node] == 0)
+            g_array_remove_index_fast(made, n);
+    }
+    return are_in_step(s, &all, made, flows_sum(s->flows, made));
 }
 
 /* A call through a pointer, which the compiler has seen through, makes up for none that is lost. */
@@ -105,9 +134,7 @@ bool callsites_balance(const counts *k, const source_function *callee, const cha
         const survey *copy = &((const instance *)callee->instances->pdata[n])->survey;
         flow += copy->host == s->host && copy->inlined ? copy->verdicts[NODE_ENTRY].flow : 0;
     }
-    return (all.have_flows && all.flow == flow) ||
-           (all.have_points && wanted->len == made->len && callsites_are_paired(s, wanted, made) &&
-            callsites_are_paired(s, made, wanted));
+    return are_in_step(s, &all, made, flow);
 }
 
 static bool is_copy_of(const source_function *callee, uint32_t host, const dwarf_entry *e)

@@ -98,6 +98,9 @@ static char *explain(fault f, const source_file *file, bool copies)
         [FAULT_LOST] = "a call of its function, or of one that calls it, left no trace in the code",
         [FAULT_PURE] =
             "its function has no effects, and a call of it may have been dropped or moved",
+        [FAULT_OPEN] = "a macro that -D or a missing header defines may call its function, and "
+                       "leave no trace; build with -g3 (Clang: -fdebug-macro), which records each "
+                       "macro, or with -O0, or watch an address",
         [FAULT_FOLDED] = "its function may stand in for an identical one, which -fno-ipa-icf and "
                          "linking without --icf stop",
         [FAULT_COMPILER] = "its line table does not show where statements start; build its file "
@@ -120,7 +123,7 @@ static char *explain(fault f, const source_file *file, bool copies)
                                "folder of the sources that were built, or watch an address",
                                file->path,
                                f == FAULT_NO_SOURCE ? "cannot be read" : "does not fit the image");
-    if (f == FAULT_COMPILER)
+    if (f == FAULT_COMPILER || f == FAULT_OPEN)
         return g_strdup(reasons[f]);
     if (f == FAULT_PURE || f == FAULT_LOST)
         return g_strdup_printf("%s; build it and its callers with -O0, or watch an address",
@@ -129,6 +132,18 @@ static char *explain(fault f, const source_file *file, bool copies)
                            copies || f == FAULT_CALLER
                                ? "mark the function __attribute__((noinline))"
                                : "build its file with -Og (GCC) or -O0");
+}
+
+static char *explain_in(const source_function *f, fault worst, bool copies)
+{
+    if (worst != FAULT_NO_SOURCE || !f->unread)
+        return explain(worst, f->file, copies);
+    return g_strdup_printf(
+        "a call of its function may have left no trace in %s, which %s, or watch "
+        "an address",
+        f->unread->path,
+        f->unread->changed ? "has changed since the build; build again"
+                           : "cannot be read; run in the folder of the sources that were built");
 }
 
 /* Without the source, only assembly and the plainest unoptimised lines are sure. */
@@ -181,7 +196,7 @@ char *counts_of_line(resolver *r, const char *path, uint32_t line, GArray *addre
                                    o->nodes[node].bypass_line);
         if (o->nodes[node].first == i || node == NODE_ENTRY) {
             fault worst = gather(k, f, node, false, addresses);
-            return worst == FAULT_HIDDEN ? explain_doubt(o) : explain(worst, file, false);
+            return worst == FAULT_HIDDEN ? explain_doubt(o) : explain_in(f, worst, false);
         }
         earlier = earlier ? earlier : outline_line(o, o->nodes[node].first);
     }
@@ -206,7 +221,7 @@ char *counts_of_copies(resolver *r, const debug_function *f, GArray *addresses)
         outline *o = sources_outline_at(file, i);
         source_function *found = o && i < o->open ? instances_of(k, file, o) : NULL;
         if (found && g_str_equal(instances_name(k, found->described), instances_name(k, f)))
-            return explain(gather(k, found, NODE_ENTRY, true, addresses), file, true);
+            return explain_in(found, gather(k, found, NODE_ENTRY, true, addresses), true);
     }
     return explain(FAULT_OTHER_SOURCE, file, true);
 }

@@ -20,9 +20,10 @@ typedef struct {
     const debug_function *described; /* Or NULL. */
     uint32_t shared_line; /* Up to this one, what looks like its head defines others; or 0. */
     fault fault;
-    bool is_split;    /* The compiler made its tail a function. */
-    bool is_abstract; /* DWARF describes it apart from any code. */
-    fault callers;    /* Once `judged`. */
+    bool is_split;       /* The compiler made its tail a function. */
+    bool is_abstract;    /* DWARF describes it apart from any code. */
+    fault callers;       /* Once `judged`. */
+    source_file *unread; /* With FAULT_NO_SOURCE there: a file that may call it. */
     bool judged;
 } source_function;
 
@@ -81,6 +82,9 @@ GArray *callsites_real(const counts *k, const source_function *callee, const sur
  * `surveys`, that names it. */
 bool callsites_balance(const counts *k, const source_function *callee, const char *name,
                        const GPtrArray *surveys, const survey *s);
+
+/* The same for the calls through a pointer that each node of one survey has `named`. */
+bool callsites_keep_pace(const counts *k, const survey *s, const uint32_t *named);
 
 /* Whether each node has left as many real calls or inlined copies as it has `named`, in each copy
  * of one instance of the caller. With `callee` NULL, they are calls through a pointer. */

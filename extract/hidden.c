@@ -12,7 +12,10 @@ typedef struct {
     uint32_t jumps;
     uint32_t repeats;    /* How often it may use one argument. */
     GHashTable *callees; /* From a token to a count. */
+    hidden_blind_calls blind;
     bool is_macro, is_done;
+    bool is_default; /* A macro that gives way to an earlier one, of which there is no record. */
+    bool is_type;
     /* A macro that begins with a name which nothing explains; or a name that the image lacks. */
     bool is_bare;
     bool is_variable, has_symbol;
@@ -186,8 +189,15 @@ static bool starts_statement(const scan *s, guint i)
     return i == s->first || is_among(s->t, i - 1, "; { } else");
 }
 
+static void take_pointer_calls(scan *s, uint32_t count)
+{
+    s->sum->blind.by_pointer = MIN(s->sum->blind.by_pointer + count * s->repeated.times, MANY);
+}
+
 static void take_macro(scan *s, guint i, const summary *used)
 {
+    take_pointer_calls(s, used->blind.by_pointer);
+    s->sum->blind.is_open |= used->blind.is_open;
     take(s, i, used->is_done ? used->hides : HIDES_ANYTHING, used->jumps);
     if (!s->sum->callees)
         return;
@@ -211,12 +221,31 @@ static void take_unexplained(scan *s, guint i)
     s->sum->is_bare |= i == s->first;
 }
 
+static bool follows_object(const tokens *t, guint i)
+{
+    return tokens_is(t, i - 1, ".") || (tokens_is(t, i - 1, ">") && tokens_is(t, i - 2, "-"));
+}
+
 bool hidden_is_member(const tokens *t, guint i)
 {
-    return is_among(t, i - 1, ". struct union enum") ||
-           (tokens_is(t, i - 1, ">") && tokens_is(t, i - 2, "-")) ||
+    return is_among(t, i - 1, "struct union enum") || follows_object(t, i) ||
            (tokens_is(t, i - 1, ":") && tokens_is(t, i - 2, ":")) ||
            (tokens_is(t, i + 1, ":") && tokens_is(t, i + 2, ":"));
+}
+
+/* Whether the name at `i`, which is called or is a statement, tells what that calls. */
+static void take_callee(scan *s, guint i, const summary *used)
+{
+    const tokens *t = s->t;
+    bool is_called = tokens_is(t, i + 1, "(");
+    bool is_unknown = used->is_bare && !used->is_macro && !hidden_is_member(t, i) &&
+                      !includes_declare(&s->m->files, &t->at[i]);
+    bool renames = used->is_macro && used->repeats == 0;
+    if (is_called && !used->is_type)
+        take_pointer_calls(s, used->is_variable || is_unknown || follows_object(t, i) ||
+                                  (renames && (used->hides & HIDES_ACCESS || used->is_bare)));
+    s->sum->blind.is_open |=
+        used->is_default || (!s->m->files.recorded && (is_unknown || (renames && used->is_bare)));
 }
 
 static void take_name(scan *s, guint i)
@@ -227,12 +256,15 @@ static void take_name(scan *s, guint i)
     if (s->parameters && g_hash_table_contains(s->parameters, name)) {
         count_up(s->parameters, name, s->repeated.times);
         take(s, i, is_called ? HIDES_CALL | HIDES_INLINED : 0, 0);
+        take_pointer_calls(s, is_called);
         return;
     }
     const summary *used = summary_of(s->m, name);
     bool expands = used->is_macro && used != s->own;
     if (expands)
         take_macro(s, i, used);
+    if (is_called || (starts_statement(s, i) && tokens_is(t, i + 1, ";")))
+        take_callee(s, i, used);
     if (used->is_bare && used != s->own && !hidden_is_member(t, i) &&
         (used->is_macro || !includes_declare(&s->m->files, name)))
         take_unexplained(s, i);
@@ -250,12 +282,6 @@ static void take_name(scan *s, guint i)
         enter_arguments(&s->repeated, t, i, used);
 }
 
-/* In a definition's copy, @ stands for #. */
-static bool is_pasted(const tokens *t, guint i)
-{
-    return tokens_is(t, i + 1, "@") && tokens_is(t, i + 2, "@") && !tokens_is(t, i, ",");
-}
-
 /* Pieces that are pasted together may name any macro that they fit. Returns the last of them. */
 static guint take_pasted(scan *s, guint i)
 {
@@ -267,7 +293,7 @@ static guint take_pasted(scan *s, guint i)
             g_string_append_c(glob, '*');
         else
             g_string_append_len(glob, piece->text, (gssize)piece->length);
-        if (!is_pasted(s->t, i))
+        if (!includes_is_pasted(s->t, i))
             break;
     }
     includes_matching(&s->m->files, glob->str, names);
@@ -278,6 +304,19 @@ static guint take_pasted(scan *s, guint i)
     }
     take(s, i, HIDES_BRANCH | (s->m->files.complete ? 0U : HIDES_UNKNOWN), 0);
     return i;
+}
+
+/* Whether what the parenthesis at `close` ends is no operand: a cast, or a statement's head. */
+static bool ends_prefix(const scan *s, guint close)
+{
+    const tokens *t = s->t;
+    guint open = t->at[close].opener;
+    if (is_among(t, open - 1, "if for while switch __attribute__") || tokens_is(t, close - 1, "*"))
+        return true;
+    if (!tokens_is_name(t, open + 1) ||
+        (tokens_is_name(t, open - 1) && open > s->first && !is_among(t, open - 1, STEERING)))
+        return false;
+    return summary_of(s->m, &t->at[open + 1])->is_type;
 }
 
 static void take_sign(scan *s, guint i)
@@ -294,6 +333,9 @@ static void take_sign(scan *s, guint i)
         (tokens_is(t, i - 1, "]") ||
          (tokens_is(t, i - 1, ")") && tokens_is(t, t->at[i - 1].opener + 1, "*"))))
         take(s, i, HIDES_CALL | HIDES_INLINED, 0);
+    if (*sign == '(' && i > s->first)
+        take_pointer_calls(s, tokens_is(t, i - 1, "]") ||
+                                  (tokens_is(t, i - 1, ")") && !ends_prefix(s, i - 1)));
     if (*sign == '{')
         s->in_braces = MAX(s->in_braces, t->at[i].partner);
     if (*sign == ';' && s->own)
@@ -312,7 +354,7 @@ static void run(scan *s)
     const tokens *t = s->t;
     for (guint i = s->first; i < s->end; i++) {
         times_at(&s->repeated, i);
-        if (s->own && is_pasted(t, i))
+        if (s->own && includes_is_pasted(t, i))
             i = take_pasted(s, i);
         else if (tokens_is(t, i, "__attribute__"))
             i = tokens_past(t, i + 1) - 1;
@@ -333,10 +375,8 @@ static bool is_balanced(const tokens *t, guint first)
 
 static void add_definition(hidden *m, summary *sum, const token *definition)
 {
-    char *text = g_strdelimit(g_strndup(definition->text, definition->length), "#", '@');
+    char *text = includes_definition_text(definition);
     g_ptr_array_add(m->texts, text);
-    for (char *at = text; (at = strchr(at, '\\')) != NULL; at++)
-        *at = at[1] == '\n' || at[1] == '\r' ? ' ' : *at;
     g_auto(tokens) t = tokens_read(text, false);
     bool has_parameters = t.last > 0 && text[t.at[0].length] == '(';
     guint first = has_parameters ? tokens_past(&t, 1) : 1;
@@ -351,6 +391,8 @@ static void add_definition(hidden *m, summary *sum, const token *definition)
     sum->hides |= is_balanced(&t, first) ? 0 : HIDES_ANYTHING;
     sum->jumps = MAX(sum->jumps, one.jumps);
     sum->is_bare |= one.is_bare;
+    sum->blind.by_pointer = MAX(sum->blind.by_pointer, one.blind.by_pointer);
+    sum->blind.is_open |= one.blind.is_open;
     /* One without parameters may stand for the name of a macro that has some, or of a function. */
     const summary *last =
         !has_parameters && tokens_is_name(&t, t.last - 1) ? summary_of(m, &t.at[t.last - 1]) : NULL;
@@ -385,6 +427,10 @@ static const summary *summary_of(hidden *m, const token *name)
     sum->is_bare = !sum->is_macro && !e && !sum->has_symbol && !is_builtin(text);
     sum->callees = sum->is_macro ? new_counts() : NULL;
     sum->hides = sum->is_macro && m->depth >= DEEPEST ? HIDES_ANYTHING : 0;
+    sum->is_type = (e && e->tag == DW_TAG_typedef) || g_str_has_suffix(text, "_t") ||
+                   tokens_among(name, "void char short int long float double signed unsigned bool "
+                                      "_Bool const volatile struct union enum typeof __typeof__");
+    sum->is_default = !m->files.recorded && includes_are_defaults(definitions);
     if (!m->files.complete && includes_are_defaults(definitions))
         sum->hides |= HIDES_UNKNOWN;
     m->depth++;
@@ -400,6 +446,13 @@ unsigned hidden_flow(hidden *m, const tokens *t, guint first, guint end)
     summary sum = {0};
     run(&(scan){m, t, first, end, .sum = &sum});
     return sum.hides | (sum.jumps > 1 ? HIDES_ANYTHING : 0U);
+}
+
+hidden_blind_calls hidden_blind(hidden *m, const tokens *t, guint first, guint end)
+{
+    summary sum = {0};
+    run(&(scan){m, t, first, end, .sum = &sum});
+    return sum.blind;
 }
 
 bool hidden_is_recorded(const hidden *m)

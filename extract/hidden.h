@@ -53,5 +53,13 @@ unsigned hidden_by(hidden *m, const token *name);
 /* The most calls of a function that the tokens may hold. */
 uint32_t hidden_calls(hidden *m, const tokens *t, guint first, guint end, const char *name);
 
+/* The calls among some tokens whose callee the text does not name. */
+typedef struct {
+    uint32_t by_pointer; /* At most. */
+    bool is_open;        /* One is of a name that -D or a missing header may have made anything. */
+} hidden_blind_calls;
+
+hidden_blind_calls hidden_blind(hidden *m, const tokens *t, guint first, guint end);
+
 /* The names that a macro's expansion calls, as keys of the type token; or NULL if it is none. */
 GHashTable *hidden_callees(hidden *m, const token *name);

@@ -4,7 +4,6 @@
 
 #include "extract/outline.h"
 
-#define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
 #define MOST_CONDITION_BYTES 4096
 #define MOST_FILES 10000
 
@@ -321,6 +320,31 @@ void includes_definitions(const include_set *set, const token *name, GArray *fou
         if (all)
             g_array_append_vals(found, all->data, all->len);
     }
+}
+
+GArray *includes_definitions_in(const include_set *set, guint i)
+{
+    const GArray *directives = ((const header *)set->files->pdata[i])->tokens.directives;
+    GArray *found = g_array_new(false, false, sizeof(token));
+    for (guint n = 0; n < directives->len; n++) {
+        token definition = operand_of(&ITEMS(directives, token)[n], "define");
+        if (definition.length > 0)
+            g_array_append_val(found, definition);
+    }
+    return found;
+}
+
+char *includes_definition_text(const token *definition)
+{
+    char *text = g_strdelimit(g_strndup(definition->text, definition->length), "#", '@');
+    for (char *at = text; (at = strchr(at, '\\')) != NULL; at++)
+        *at = at[1] == '\n' || at[1] == '\r' ? ' ' : *at;
+    return text;
+}
+
+bool includes_is_pasted(const tokens *t, guint i)
+{
+    return tokens_is(t, i + 1, "@") && tokens_is(t, i + 2, "@") && !tokens_is(t, i, ",");
 }
 
 bool includes_know(const include_set *set, const token *name)

@@ -7,6 +7,10 @@
 #include "extract/provenance.h"
 #include "extract/tokens.h"
 
+#define NAME_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_"
+/* The words whose string gives a function another name. */
+#define INCLUDES_RENAMING "alias __alias__ weakref __weakref__ asm __asm __asm__"
+
 typedef struct includes includes;
 
 /* Some files, and all that they include under any condition. */
@@ -34,6 +38,15 @@ const char *includes_text(const include_set *set, guint i);
 
 /* Adds to `found`, which is of token, the text of each #define from its name on. */
 void includes_definitions(const include_set *set, const token *name, GArray *found);
+
+/* Of token, as above: all that one of a set's files has. The caller owns the result. */
+GArray *includes_definitions_in(const include_set *set, guint i);
+
+/* A copy of one, for tokens_read: @ stands for #, and no line is continued. The caller owns it. */
+char *includes_definition_text(const token *definition);
+
+/* Whether a token of such a copy is pasted to the third after it. */
+bool includes_is_pasted(const tokens *t, guint i);
 
 /* Whether the image shows what a name meant to the preprocessor. */
 bool includes_know(const include_set *set, const token *name);

@@ -7,6 +7,8 @@
 #include "extract/counts_private.h"
 #include "extract/mentions.h"
 
+#define DEEPEST_TYPE 16
+
 /* The file of some functions, and the one that was compiled to make them. */
 typedef struct {
     source_file *file, *unit;
@@ -18,14 +20,24 @@ typedef struct {
     GPtrArray *callers;        /* Of suspect, once it is examined. */
     bool is_weighed, is_weighty;
     fault fault; /* For the calls of this one alone. */
+    source_file *unread;
 } suspect;
+
+/* The calls in one file whose callee the text does not name. */
+typedef struct {
+    bool is_open;          /* As in hidden_blind_calls, in code that may be optimised. */
+    bool loses_pointer;    /* Once `callers` is made: one through a pointer is no longer such. */
+    GPtrArray *callers;    /* Of suspect: those that call through a pointer. Made on first use. */
+    GPtrArray *in_headers; /* The names of such functions in all that it includes. */
+} blind_calls;
 
 struct losses {
     GArray *origins; /* Made on first use. */
     bool is_whole;   /* The linker optimised the program as a whole. */
     mentions *mentions;
     GHashTable *headers;  /* From a source_file to its include_set. */
-    GHashTable *outside;  /* From one to the set of names that macros outside its bodies use. */
+    GHashTable *blind;    /* From one to its blind_calls. */
+    GHashTable *defined;  /* From one to the names of its functions. */
     GHashTable *suspects; /* By outline. */
     GHashTable *nameless; /* Those without one, by name. */
 };
@@ -44,12 +56,21 @@ static void free_suspect(void *data)
     g_free(s);
 }
 
+static void free_blind(void *data)
+{
+    blind_calls *b = data;
+    g_clear_pointer(&b->callers, g_ptr_array_unref);
+    g_clear_pointer(&b->in_headers, g_ptr_array_unref);
+    g_free(b);
+}
+
 losses *losses_new(void)
 {
     losses *l = g_new(losses, 1);
     *l = (losses){.mentions = mentions_new(),
                   .headers = g_hash_table_new_full(NULL, NULL, NULL, free_headers),
-                  .outside =
+                  .blind = g_hash_table_new_full(NULL, NULL, NULL, free_blind),
+                  .defined =
                       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref),
                   .suspects = g_hash_table_new_full(NULL, NULL, NULL, free_suspect),
                   .nameless = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_suspect)};
@@ -61,7 +82,8 @@ void losses_free(losses *l)
     g_clear_pointer(&l->origins, g_array_unref);
     g_hash_table_unref(l->nameless);
     g_hash_table_unref(l->suspects);
-    g_hash_table_unref(l->outside);
+    g_hash_table_unref(l->blind);
+    g_hash_table_unref(l->defined);
     g_hash_table_unref(l->headers);
     mentions_free(l->mentions);
     g_free(l);
@@ -178,6 +200,7 @@ static suspect *suspect_named(counts *k, const char *name)
 /* What a compiler may do to the calls of a suspect. */
 typedef struct {
     bool drops;      /* It may leave nothing of one. */
+    bool thins;      /* It may do so in one copy of a statement, and not in another. */
     bool moves;      /* It may also merge them, or take one out of a loop. */
     bool everywhere; /* In other files than those compiled with its own. */
     bool always;     /* Without optimisation too. */
@@ -214,6 +237,31 @@ static bool is_promised_pure(counts *k, const suspect *s)
     return false;
 }
 
+static bool is_number(const debug_tables *t, const dwarf_entry *e)
+{
+    uint32_t type = debug_complete(t, e).type;
+    for (int depth = 0; type != 0 && depth < DEEPEST_TYPE; depth++) {
+        uint16_t tag = t->entries[type].tag;
+        if (tag != DW_TAG_typedef && tag != DW_TAG_const_type && tag != DW_TAG_volatile_type)
+            return tag == DW_TAG_base_type || tag == DW_TAG_enumeration_type;
+        type = t->entries[type].type;
+    }
+    return type == 0;
+}
+
+/* Whether a function takes and returns nothing that could be a pointer. */
+static bool has_only_numbers(const counts *k, const debug_function *f)
+{
+    if (!f)
+        return false;
+    const debug_tables *t = k->img->debug->entries;
+    const dwarf_entry *own = debug_declaration(t, f->entry);
+    for (const dwarf_entry *e = own + 1; e < t->entries + own->end; e = t->entries + e->end)
+        if (e->tag == DW_TAG_formal_parameter && !is_number(t, e))
+            return false;
+    return !(own->flags & ENTRY_DECLARATION) && is_number(t, own);
+}
+
 static licence licence_of(counts *k, const suspect *s)
 {
     const source_function *f = s->function;
@@ -239,8 +287,9 @@ static licence licence_of(counts *k, const suspect *s)
     licence l = {.always = told & MENTION_PURE || (is_pure && is_public && is_promised_pure(k, s))};
     l.everywhere = is_public && (l.always || is_builtin(s->name));
     l.moves = l.always || least == EFFECTS_NONE;
-    l.drops = l.moves || l.everywhere || least != EFFECTS_LASTING ||
-              (may_inline && !(told & MENTION_NOINLINE));
+    l.thins = l.moves || l.everywhere || (may_inline && !(told & MENTION_NOINLINE)) ||
+              (least == EFFECTS_BY_POINTER && !has_only_numbers(k, f->described));
+    l.drops = l.thins || least != EFFECTS_LASTING;
     l.everywhere |= l.drops && (is_header(k, f->file) || (is_public && k->losses->is_whole));
     l.always |= is_forced || (is_public && is_builtin(s->name));
     return l;
@@ -304,26 +353,18 @@ static bool is_called_unnamed(const counts *k, const suspect *s)
     return record && strcspn(record, "<") == strlen(s->name) && g_str_has_prefix(record, s->name);
 }
 
-/* A macro outside the bodies may define a function. */
-static bool is_used_outside(counts *k, source_file *file, const char *name)
+static bool defines(counts *k, source_file *file, const char *name)
 {
-    GHashTable *used = g_hash_table_lookup(k->losses->outside, file);
-    if (!used) {
-        used = g_hash_table_new(tokens_hash, tokens_equal);
-        g_hash_table_insert(k->losses->outside, file, used);
-        const outline *bodies = ITEMS(file->outlines, outline);
-        for (guint i = 0, n = 0; i < file->tokens.last; i++) {
-            if (n < file->outlines->len && i == bodies[n].open)
-                i = bodies[n++].close;
-            GHashTable *callees = tokens_is_name(&file->tokens, i)
-                                      ? hidden_callees(file->macros, &file->tokens.at[i])
-                                      : NULL;
-            g_autoptr(GList) all = callees ? g_hash_table_get_keys(callees) : NULL;
-            for (const GList *callee = all; callee; callee = callee->next)
-                g_hash_table_add(used, callee->data);
+    GHashTable *names = g_hash_table_lookup(k->losses->defined, file);
+    if (!names) {
+        names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        g_hash_table_insert(k->losses->defined, file, names);
+        for (guint n = 0; sources_open(file) && n < file->outlines->len; n++) {
+            const outline *o = &ITEMS(file->outlines, outline)[n];
+            g_hash_table_add(names, mentions_name_in(o->text, o->first, o->open));
         }
     }
-    return g_hash_table_contains(used, &(token){name, .length = strlen(name)});
+    return g_hash_table_contains(names, name);
 }
 
 static bool has_own(const counts *k, const source_file *file, const char *name)
@@ -341,8 +382,10 @@ typedef struct {
     counts *k;
     suspect *suspect;
     licence licence;
+    GPtrArray *files;   /* Of source_file: where they are sought. */
     GPtrArray *surveys; /* Of the instances of its callers. */
     GPtrArray *unsure;  /* Those of them whose host must show that no call is missing. */
+    bool is_open;
 } search;
 
 /* GCC does not describe a function that it has folded into another, though it keeps the symbol. */
@@ -379,60 +422,103 @@ static bool add_caller(search *s, source_function *caller)
         if (!callee || (moves && !callers_are_sound(s->k, caller)))
             return false;
         g_ptr_array_add(s->surveys, &i->survey);
-        if (moves || !callsites_remain(s->k, callee, caller, i, named))
+        /* A call may be left in one copy of its statement, and be gone from another. */
+        g_autoptr(GArray) made = callsites_real(s->k, callee, &i->survey);
+        bool may_thin = s->licence.thins && i->survey.optimised && made->len > 0 &&
+                        !is_weighty(s->k, s->suspect);
+        if (moves || may_thin || !callsites_remain(s->k, callee, caller, i, named))
             g_ptr_array_add(s->unsure, &i->survey);
     }
     return true;
 }
 
-/* Whether the parenthesis at `i` may call through a pointer. */
-static bool calls_pointer(const counts *k, const outline *o, guint i)
+static bool may_be_optimised(const source_function *f)
 {
-    const tokens *t = o->text;
-    if (tokens_is(t, i - 1, "]") ||
-        (tokens_is(t, i - 1, ")") && tokens_is(t, t->at[i - 1].opener + 1, "*")))
-        return true;
-    if (!tokens_is_name(t, i - 1))
-        return false;
-    g_autofree char *name = g_strndup(t->at[i - 1].text, t->at[i - 1].length);
-    bool is_variable = tokens_is(t, i - 2, ".") ||
-                       (tokens_is(t, i - 2, ">") && tokens_is(t, i - 3, "-")) ||
-                       debug_first_named(k->img, name);
-    for (guint n = o->first; n < o->open; n++)
-        is_variable |= tokens_is(t, n, name) && !tokens_is(t, n + 1, "(");
-    return is_variable && !tokens_among(&t->at[i - 1], "void int char long short unsigned");
+    for (guint n = 0; n < f->instances->len; n++)
+        if (((const instance *)f->instances->pdata[n])->survey.optimised)
+            return true;
+    return f->instances->len == 0;
+}
+
+static blind_calls *blind_calls_of(counts *k, source_file *file)
+{
+    blind_calls *b = g_hash_table_lookup(k->losses->blind, file);
+    if (b)
+        return b;
+    g_hash_table_insert(k->losses->blind, file, b = g_new0(blind_calls, 1));
+    for (guint n = 0; n < file->outlines->len && !hidden_is_recorded(file->macros); n++) {
+        outline *o = &ITEMS(file->outlines, outline)[n];
+        b->is_open =
+            b->is_open || (hidden_blind(file->macros, o->text, o->open, o->close).is_open &&
+                           may_be_optimised(instances_of(k, file, o)));
+    }
+    return b;
 }
 
 /* A compiler may see where a pointer leads, and then treat the call as any other. */
-static bool keeps_pointer_calls(search *s, source_file *file, outline *o)
+static bool keeps_pointer_calls(counts *k, source_function *caller)
 {
-    g_autofree uint32_t *named = NULL;
-    source_function *caller = NULL;
-    for (guint i = o->open; i < o->close; i++) {
-        if (*o->text->at[i].text != '(' || !calls_pointer(s->k, o, i))
-            continue;
-        caller = instances_of(s->k, file, o);
-        if (caller->fault == FAULT_OTHER_SOURCE)
-            return false;
-        named = named ? named : g_new0(uint32_t, o->count);
-        if (o->owners[i - o->first] != NODE_NONE)
-            named[o->owners[i - o->first]]++;
-    }
-    for (guint n = 0; caller && n < caller->instances->len; n++) {
+    const outline *o = caller->outline;
+    if (caller->fault == FAULT_OTHER_SOURCE)
+        return false;
+    g_autofree uint32_t *named = g_new0(uint32_t, o->count);
+    for (uint32_t n = NODE_ENTRY + 1; n < o->count; n++)
+        named[n] = mentions_pointer_calls(o->macros, o, o->nodes[n].first, o->nodes[n].end);
+    for (guint n = 0; n < caller->instances->len; n++) {
         const instance *i = caller->instances->pdata[n];
-        if (i->survey.optimised && !callsites_remain(s->k, NULL, caller, i, named))
+        if (i->survey.optimised && !(callsites_remain(k, NULL, caller, i, named) &&
+                                     callsites_keep_pace(k, &i->survey, named)))
             return false;
     }
-    if (caller)
-        g_ptr_array_add(s->suspect->callers, suspect_of(s->k, caller));
     return true;
 }
 
-/* A library's sources are seldom at hand, and it was built with no knowledge of the program. */
+/* Adds those of some named functions that have no outline in the files that are searched. */
+static void add_strangers(search *s, const GPtrArray *users)
+{
+    for (guint i = 0; i < users->len; i++) {
+        bool is_here = false;
+        for (guint n = 0; n < s->files->len && !is_here; n++)
+            is_here = defines(s->k, s->files->pdata[n], users->pdata[i]);
+        if (!is_here)
+            g_ptr_array_add(s->suspect->callers, suspect_named(s->k, users->pdata[i]));
+    }
+}
+
+static bool search_pointers(search *s, source_file *file)
+{
+    blind_calls *b = blind_calls_of(s->k, file);
+    if (!b->callers) {
+        b->callers = g_ptr_array_new();
+        b->in_headers = g_ptr_array_new_with_free_func(g_free);
+        for (guint n = 0; n < file->outlines->len && !b->loses_pointer; n++) {
+            outline *o = &ITEMS(file->outlines, outline)[n];
+            if (mentions_pointer_calls(file->macros, o, o->open, o->close) == 0)
+                continue;
+            b->loses_pointer = !keeps_pointer_calls(s->k, instances_of(s->k, file, o));
+            g_ptr_array_add(b->callers, suspect_of(s->k, instances_of(s->k, file, o)));
+        }
+        mentions_of_pointers(s->k->losses->mentions, headers_of(s->k, file), file->macros,
+                             b->in_headers);
+    }
+    g_ptr_array_extend(s->suspect->callers, b->callers, NULL, NULL);
+    add_strangers(s, b->in_headers);
+    return !b->loses_pointer;
+}
+
+/* A compiler's own libraries were built with no knowledge of the program. Any other file that is
+ * missing may be a part of it. */
 static bool is_library(const source_file *file)
 {
-    g_autofree char *folder = g_path_get_dirname(file->path);
-    return !file->changed && (!g_file_test(folder, G_FILE_TEST_IS_DIR) || strchr(file->path, '<'));
+    static const char *const folders[] = {"newlib",      "libgloss", "picolibc",     "libgcc",
+                                          "compiler-rt", "libc",     "libstdc++-v3", "libm"};
+    bool found = strchr(file->path, '<') != NULL;
+    g_auto(GStrv) parts = g_strsplit(file->path, "/", -1);
+    for (char **part = parts; *part && part[1]; part++)
+        for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+            found |= g_str_has_prefix(*part, folders[i]) &&
+                     strchr("-_", (*part)[strlen(folders[i])]) != NULL;
+    return found && !file->changed;
 }
 
 /* Returns MENTION_ flags; MENTION_HIDDEN also if a call is lost for sure. */
@@ -440,26 +526,16 @@ static unsigned search_file(search *s, source_file *file)
 {
     const char *name = s->suspect->name;
     const source_function *f = s->suspect->function;
-    if (!sources_open(file))
-        return is_library(file) ? 0 : MENTION_HIDDEN;
+    if (!sources_open(file)) {
+        s->suspect->unread = is_library(file) ? NULL : file;
+        return s->suspect->unread ? MENTION_HIDDEN : 0;
+    }
     if (f && file != f->file && has_own(s->k, file, name))
         return 0;
     g_autoptr(GPtrArray) users = g_ptr_array_new_with_free_func(g_free);
     unsigned told = mentions_of(s->k->losses->mentions, headers_of(s->k, file), name, users);
-    for (guint i = 0; i < users->len; i++) {
-        const char *user = users->pdata[i];
-        bool is_here = false;
-        const GPtrArray *callers = sources_callers(file, name);
-        for (guint n = 0; callers && n < callers->len && !is_here; n++) {
-            const outline *o = callers->pdata[n];
-            g_autofree char *own = mentions_name_in(o->text, o->first, o->open);
-            is_here = g_str_equal(own, user);
-        }
-        uint32_t described = 0;
-        debug_named(debug_functions(s->k->img), user, &described);
-        if (!is_here && described == 0)
-            g_ptr_array_add(s->suspect->callers, suspect_named(s->k, user));
-    }
+    add_strangers(s, users);
+    s->is_open |= blind_calls_of(s->k, file)->is_open;
     const GPtrArray *callers = sources_callers(file, name);
     for (guint i = 0; callers && i < callers->len; i++) {
         outline *o = callers->pdata[i];
@@ -467,29 +543,32 @@ static unsigned search_file(search *s, source_file *file)
             !add_caller(s, instances_of(s->k, file, o)))
             return MENTION_HIDDEN;
     }
-    return is_used_outside(s->k, file, name) ? MENTION_HIDDEN : told;
+    return told;
 }
 
 static bool keeps_calls(search *s)
 {
     const source_function *f = s->suspect->function;
-    g_autoptr(GPtrArray) files = files_beside(s->k, s->licence.everywhere ? NULL : f->file);
+    const GPtrArray *files = s->files;
     unsigned told = is_called_unnamed(s->k, s->suspect) ? MENTION_HIDDEN : 0;
-    for (guint n = 0; f && n < f->instances->len; n++) { /* A macro may paste its name together. */
+    for (guint n = 0; f && n < f->instances->len; n++) {
         const survey *own = &((instance *)f->instances->pdata[n])->survey;
-        told |= !own->inlined && s->k->c->functions[own->host].address_taken ? MENTION_TAKEN : 0;
+        const code_function *host = &s->k->c->functions[own->host];
+        told |= !own->inlined && host->address_taken ? MENTION_TAKEN : 0;
+        told |= !own->inlined && strchr(host->name, '=') ? MENTION_ALIASED : 0;
     }
     for (guint i = 0; i < files->len && !(told & MENTION_HIDDEN) && *s->suspect->name; i++)
         told |= search_file(s, files->pdata[i]);
     if (told & MENTION_HIDDEN)
         return false;
-    bool is_taken = told & MENTION_TAKEN && !is_weighty(s->k, s->suspect);
-    for (guint i = 0; i < files->len && is_taken; i++) {
-        source_file *file = files->pdata[i];
-        for (guint n = 0; file->text && n < file->outlines->len; n++)
-            if (!keeps_pointer_calls(s, file, &ITEMS(file->outlines, outline)[n]))
-                return false;
-    }
+    bool may_vanish =
+        (told & (MENTION_TAKEN | MENTION_ALIASED) || s->is_open) && !is_weighty(s->k, s->suspect);
+    s->is_open &= may_vanish;
+    if (may_vanish && (told & MENTION_ALIASED || s->is_open))
+        return false;
+    for (guint i = 0; i < files->len && may_vanish; i++)
+        if (((source_file *)files->pdata[i])->text && !search_pointers(s, files->pdata[i]))
+            return false;
     g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
     for (guint n = 0; n < s->unsure->len; n++) {
         const survey *one = s->unsure->pdata[n];
@@ -504,10 +583,17 @@ static void examine(counts *k, suspect *one)
 {
     g_autoptr(GPtrArray) surveys = g_ptr_array_new();
     g_autoptr(GPtrArray) unsure = g_ptr_array_new();
-    search s = {k, one, licence_of(k, one), surveys, unsure};
+    licence l = licence_of(k, one);
     one->callers = g_ptr_array_new();
-    if (s.licence.drops && !keeps_calls(&s))
-        one->fault = s.licence.moves ? FAULT_PURE : FAULT_LOST;
+    if (!l.drops)
+        return;
+    g_autoptr(GPtrArray) files = files_beside(k, l.everywhere ? NULL : one->function->file);
+    search s = {k, one, l, files, surveys, unsure, false};
+    if (!keeps_calls(&s))
+        one->fault = one->unread ? FAULT_NO_SOURCE
+                     : s.is_open ? FAULT_OPEN
+                     : l.moves   ? FAULT_PURE
+                                 : FAULT_LOST;
 }
 
 fault losses_judge(counts *k, source_function *f)
@@ -527,8 +613,9 @@ fault losses_judge(counts *k, source_function *f)
             continue;
         if (!s->callers)
             examine(k, s);
+        f->unread = s->unread;
         if (s->fault != FAULT_NONE)
-            return i == 0 ? s->fault : FAULT_LOST;
+            return i > 0 && s->fault == FAULT_PURE ? FAULT_LOST : s->fault;
         for (guint n = 0; n < s->callers->len; n++)
             if (g_hash_table_add(seen, s->callers->pdata[n]))
                 g_ptr_array_add(waiting, s->callers->pdata[n]);

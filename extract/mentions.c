@@ -2,7 +2,7 @@
 /* Indexes a text by its names when one is first sought that it holds. */
 #include "extract/mentions.h"
 
-#include "extract/outline.h"
+#include "extract/makers.h"
 
 #define DEEPEST_MACRO 4
 #define LONGEST_DECLARATION 512U /* In tokens. */
@@ -10,7 +10,7 @@
 typedef struct {
     tokens tokens;
     GArray *outlines;
-    GHashTable *last; /* From a name to its last token, plus 1. */
+    GHashTable *last; /* From a name or a string to its last token, plus 1. */
     guint *before;    /* For each name: the same for the one before it, or 0. */
     bool *is_value;   /* For each token outside the bodies: whether it lies in an expression. */
 } listing;
@@ -18,6 +18,7 @@ typedef struct {
 struct mentions {
     GHashTable *listings; /* By the address of their text. */
     GHashTable *promises; /* The same: whether a text has a word for purity. */
+    makers *makers;
 };
 
 static void free_listing(void *data)
@@ -36,6 +37,7 @@ mentions *mentions_new(void)
     mentions *m = g_new(mentions, 1);
     m->listings = g_hash_table_new_full(NULL, NULL, NULL, free_listing);
     m->promises = g_hash_table_new(NULL, NULL);
+    m->makers = makers_new();
     return m;
 }
 
@@ -43,6 +45,7 @@ void mentions_free(mentions *m)
 {
     g_hash_table_unref(m->listings);
     g_hash_table_unref(m->promises);
+    makers_free(m->makers);
     g_free(m);
 }
 
@@ -72,7 +75,7 @@ static const listing *listing_of(mentions *m, const char *text, const char *name
     l->before = g_new(guint, l->tokens.last + 1);
     l->is_value = g_new(bool, l->tokens.last + 1);
     for (guint i = 0; i < l->tokens.last; i++) {
-        if (!tokens_is_name(&l->tokens, i))
+        if (!tokens_is_name(&l->tokens, i) && *l->tokens.at[i].text != '"')
             continue;
         l->before[i] = GPOINTER_TO_UINT(g_hash_table_lookup(l->last, &l->tokens.at[i]));
         g_hash_table_insert(l->last, &l->tokens.at[i], GUINT_TO_POINTER(i + 1));
@@ -113,7 +116,7 @@ static unsigned attributes_of_macro(expansion *x, const token *name, int depth)
     unsigned all = found->len > 0 ? MENTION_NOINLINE : 0;
     for (guint i = 0; i < found->len; i++) {
         unsigned flags = attributes_of_definition(x, &ITEMS(found, token)[i], depth);
-        any |= flags & MENTION_PURE;
+        any |= flags & ~(unsigned)MENTION_NOINLINE;
         all &= flags;
     }
     return any | all;
@@ -134,6 +137,8 @@ static unsigned attributes_in(expansion *x, const tokens *t, guint first, guint 
             flags |= MENTION_PURE;
         else if (is_listed && tokens_among(word, "noinline __noinline__"))
             flags |= MENTION_NOINLINE;
+        else if (tokens_among(word, INCLUDES_RENAMING))
+            flags |= tokens_is(t, i + 1, "(") ? MENTION_ALIASED : 0U;
         else if (depth < DEEPEST_MACRO)
             flags |= attributes_of_macro(x, word, depth);
     }
@@ -171,33 +176,101 @@ char *mentions_name_in(const tokens *t, guint first, guint open)
     return g_strndup(t->at[name].text, name < open ? t->at[name].length : 0);
 }
 
-static unsigned judge(const include_set *set, const listing *l, guint i, GPtrArray *users)
+/* Whether a token lies in a function's body. */
+static bool note_user(const listing *l, guint i, GPtrArray *users)
 {
-    const tokens *t = &l->tokens;
     const outline *all = ITEMS(l->outlines, outline);
     uint32_t n = COUNT_BELOW(all, l->outlines->len, close, i);
     bool in_body = n < l->outlines->len && all[n].open < i;
     if (in_body && users)
-        g_ptr_array_add(users, mentions_name_in(t, all[n].first, all[n].open));
+        g_ptr_array_add(users, mentions_name_in(&l->tokens, all[n].first, all[n].open));
+    return in_body;
+}
+
+static unsigned judge(const include_set *set, const listing *l, guint i, GPtrArray *users)
+{
+    const tokens *t = &l->tokens;
+    bool in_body = note_user(l, i, users);
     if ((i >= 2 && tokens_among(&t->at[i - 2], "cleanup __cleanup__")) ||
         (in_body && tokens_is(t, i + 1, "<")))
         return MENTION_HIDDEN;
-    if (!tokens_is(t, i + 1, "("))
-        return MENTION_TAKEN;
-    return in_body ? 0 : l->is_value[i] ? MENTION_HIDDEN : attributes_around(set, t, i);
+    if (tokens_is(t, i + 1, "("))
+        return in_body ? 0 : l->is_value[i] ? MENTION_HIDDEN : attributes_around(set, t, i);
+    /* A macro may make a string of its argument. */
+    bool is_argument = !in_body && i >= 2 && tokens_is_name(t, i - 2) && tokens_is(t, i - 1, "(");
+    return MENTION_TAKEN | (is_argument ? attributes_around(set, t, i) & MENTION_ALIASED : 0);
+}
+
+static unsigned judge_string(const include_set *set, const listing *l, guint i, GPtrArray *users)
+{
+    (void)users;
+    return attributes_around(set, &l->tokens, i) & MENTION_ALIASED;
+}
+
+/* A macro outside the bodies may define a function. */
+static unsigned judge_macro(const include_set *set, const listing *l, guint i, GPtrArray *users)
+{
+    (void)set;
+    return note_user(l, i, users) ? MENTION_TAKEN : MENTION_HIDDEN;
+}
+
+typedef unsigned (*judgement)(const include_set *set, const listing *l, guint i, GPtrArray *users);
+
+static unsigned judge_all(mentions *m, const include_set *set, const char *word,
+                          judgement judge_one, GPtrArray *users)
+{
+    const token sought = {word, .length = strlen(word)};
+    unsigned flags = 0;
+    for (guint n = 0; n < set->files->len; n++) {
+        const listing *l = listing_of(m, includes_text(set, n), word);
+        for (guint i = l ? GPOINTER_TO_UINT(g_hash_table_lookup(l->last, &sought)) : 0; i > 0;
+             i = l->before[i - 1])
+            flags |= judge_one(set, l, i - 1, users);
+    }
+    return flags;
 }
 
 unsigned mentions_of(mentions *m, const include_set *set, const char *name, GPtrArray *users)
 {
-    const token sought = {name, .length = strlen(name)};
-    unsigned flags = 0;
-    for (guint n = 0; n < set->files->len; n++) {
-        const listing *l = listing_of(m, includes_text(set, n), name);
-        for (guint i = l ? GPOINTER_TO_UINT(g_hash_table_lookup(l->last, &sought)) : 0; i > 0;
-             i = l->before[i - 1])
-            flags |= judge(set, l, i - 1, users);
+    unsigned flags = judge_all(m, set, name, judge, users);
+    if (!users)
+        return flags;
+    g_autofree char *string = g_strdup_printf("\"%s\"", name);
+    flags |= judge_all(m, set, string, judge_string, NULL);
+    g_autoptr(GArray) macros = makers_of(m->makers, set, name);
+    for (guint i = 0; i < macros->len; i++) {
+        const maker *macro = &ITEMS(macros, maker)[i];
+        unsigned used = judge_all(m, set, macro->name, judge_macro, users);
+        flags |= used && macro->way == MAKER_SPELLS ? MENTION_HIDDEN
+                 : macro->way == MAKER_CALLS        ? used & MENTION_HIDDEN
+                                                    : used;
     }
     return flags;
+}
+
+uint32_t mentions_pointer_calls(hidden *macros, const outline *o, guint first, guint end)
+{
+    const tokens *t = o->text;
+    uint32_t count = hidden_blind(macros, t, first, end).by_pointer;
+    /* The image may have nothing of a parameter. */
+    for (guint i = first; i < end && count == 0; i++)
+        for (guint n = o->first; n < o->open && tokens_is(t, i + 1, "(") && tokens_is_name(t, i);
+             n++)
+            count += tokens_equal(&t->at[n], &t->at[i]) && strchr("),", *t->at[n + 1].text) &&
+                     !tokens_among(&t->at[i], "void int char long short unsigned");
+    return count;
+}
+
+void mentions_of_pointers(mentions *m, const include_set *set, hidden *macros, GPtrArray *users)
+{
+    for (guint n = 0; n < set->first_record; n++) {
+        const listing *l = listing_of(m, includes_text(set, n), "{");
+        for (guint i = 0; l && i < l->outlines->len; i++) {
+            const outline *o = &ITEMS(l->outlines, outline)[i];
+            if (mentions_pointer_calls(macros, o, o->open, o->close) > 0)
+                note_user(l, o->close, users);
+        }
+    }
 }
 
 bool mentions_may_promise(mentions *m, const include_set *set)

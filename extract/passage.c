@@ -20,10 +20,15 @@ unsigned passage_flags(claims *k, guint first, guint end)
     return seen == CODE_NONE ? 0 : flags;
 }
 
+static const code_transfer *transfer_of(const code *c, const isa_insn *insn)
+{
+    return insn->is_transfer ? code_transfer_at(c, insn->address + insn->slot_bytes) : NULL;
+}
+
 static bool is_call(claims *k, const isa_insn *insn)
 {
     const code *c = claims_code(k);
-    const code_transfer *t = insn->is_transfer ? code_transfer_at(c, insn->address) : NULL;
+    const code_transfer *t = transfer_of(c, insn);
     uint32_t callee = t ? code_function_at(c, t->target) : CODE_NONE;
     return t && (t->kind == TRANSFER_CALL || t->kind == TRANSFER_INDIRECT ||
                  (callee != CODE_NONE && callee != t->function));
@@ -31,7 +36,7 @@ static bool is_call(claims *k, const isa_insn *insn)
 
 static bool is_jump(claims *k, const isa_insn *insn)
 {
-    const code_transfer *t = code_transfer_at(claims_code(k), insn->address);
+    const code_transfer *t = transfer_of(claims_code(k), insn);
     return t && t->kind != TRANSFER_CALL;
 }
 
@@ -42,7 +47,7 @@ static bool is_effect(claims *k, const isa_insn *insn)
     if (!insn->is_transfer)
         return insn->op == OP_STORE && insn->rs1 != claims_image(k)->isa->stack;
     const code *c = claims_code(k);
-    const code_transfer *t = code_transfer_at(c, insn->address);
+    const code_transfer *t = transfer_of(c, insn);
     uint32_t callee = t ? code_function_at(c, t->target) : CODE_NONE;
     if (callee == CODE_NONE)
         return t && t->kind == TRANSFER_CALL;
@@ -97,7 +102,7 @@ static bool add_next(const code *c, uint32_t at, claims_places between, GArray *
     isa_insn insn;
     if (!code_instruction_at(c, at, &insn) || insn.stops)
         return false;
-    const code_transfer *t = insn.is_transfer ? code_transfer_at(c, at) : NULL;
+    const code_transfer *t = transfer_of(c, &insn);
     bool calls = t && (t->kind == TRANSFER_CALL || t->kind == TRANSFER_TRAP);
     uint32_t next = t ? t->next : at + insn.size_bytes;
     if (!t || t->conditional || (calls && code_call_returns(c, t)))

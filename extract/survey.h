@@ -17,6 +17,7 @@ typedef enum {
     FAULT_CALLER,   /* Any of these, for the statement into which its function was inlined. */
     FAULT_LOST,     /* A call of its function has left neither a call nor an inlined copy. */
     FAULT_PURE,     /* Its function has no effect, and calls of it may be missing. */
+    FAULT_OPEN,     /* The same as either, by a macro of which the image has no record. */
     FAULT_FOLDED,   /* Its function's code serves another function too. */
     FAULT_COMPILER,
     FAULT_NO_SOURCE,

@@ -78,6 +78,26 @@ static bool goes_on(const outline *o, uint32_t from, guint i, unsigned flags)
     return false;
 }
 
+/* A jump may be joined with the decision before it, if no effect lies between. Without marks, the
+ * rest of the macro's code then looks like the whole of it. */
+static bool may_be_joined(const outline *o, uint32_t node, unsigned flags)
+{
+    if (flags & (ROW_MARKED | ROW_UNOPTIMISED))
+        return false;
+    for (uint32_t steps = 0; steps < MOST_PASSED; steps++) {
+        uint32_t before = outline_neighbour(o, node, false);
+        if (before == NODE_NONE)
+            break;
+        if (passage_has_effect(o->claims, o->nodes[before].first, o->nodes[before].end))
+            return false;
+        node = before;
+    }
+    for (guint i = 0; i < o->nodes[node].sources->len; i++)
+        if (outline_way_count(o, ITEMS(o->nodes[node].sources, uint32_t)[i]) > 1)
+            return true;
+    return false;
+}
+
 /* Even -O0 drops a jump that leads where the next statement jumps to. */
 static void doubt_next_jump(outline *o, uint32_t from)
 {
@@ -108,7 +128,7 @@ void testimony_doubt_macros(outline *o)
             if (!may_hide_jump(o, node, i, flags))
                 continue;
             doubt_next_jump(o, n);
-            if (!has_hider && !goes_on(o, n, i, flags)) {
+            if (!has_hider && (may_be_joined(o, n, flags) || !goes_on(o, n, i, flags))) {
                 node->hides |= HIDES_UNKNOWN;
                 has_hider = true;
             }

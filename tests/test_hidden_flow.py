@@ -23,7 +23,7 @@ def test_lines_are_exact_or_refused(compiler, folder):
     truth = statements.true_counts(HIDDEN, f"-I{folder}", OPTION)
     for level in LEVELS if LONG or folder == "." else ["-O2"]:
         shares = tally(HIDDEN, truth, compiler, f"{level} -I{folder} {OPTION}")
-        assert shares["lines", True] > (90 if level == "-O0" else 30)
+        assert shares["lines", True] > (90 if level == "-O0" else 25)
 
 
 SEEN = """#include "bits.h"
@@ -173,7 +173,7 @@ def test_no_macro_hangs_or_crashes_the_reader():
         dead = f'{doubling}{chain}#include "fw.c"\n#include\n#define\n#define A STEP\n'
         source = f"""volatile int sink;
             #define STEP(x) sink = x
-            void run(void) {{
+            __attribute__((noinline)) void run(void) {{
                 sink = 1;
                 STEP(2);
             }}
