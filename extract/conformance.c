@@ -274,24 +274,32 @@ static void blame_returns(walk *w, uint32_t from)
     }
 }
 
-/* Even without optimisation, a branch goes straight to where a jump that it meets would lead. */
+/* Even without optimisation, a branch goes straight to where a jump that it meets would lead. The
+ * jumps after one that was met are passed only if something beyond them was met too. */
 static void blame_bypassed(walk *w, uint32_t from)
 {
     const outline *o = w->o;
+    g_autoptr(GArray) unmet = g_array_new(false, false, sizeof(uint32_t));
     for (guint k = 0; k < outline_way_count(o, from); k++) {
         uint32_t jump = NODE_NONE;
+        bool has_met = false;
+        g_array_set_size(unmet, 0);
         uint32_t at = outline_way(o, from, k);
         for (uint32_t steps = 0; steps < o->count; steps++, at = outline_way(o, at, 0)) {
             bool is_jump = o->nodes[at].kind == NODE_JUMP || o->nodes[at].kind == NODE_LOOP;
-            bool is_next = has(w->next, at);
+            bool is_met = has(w->next, at);
+            bool is_next = is_met;
             for (guint other = 0; other < outline_way_count(o, from) && steps > 0; other++)
                 is_next &= outline_way(o, from, other) != at;
             if (is_next && jump != NODE_NONE)
                 survey_blame(w->s, jump, FAULT_MISSED);
-            if (is_jump && !has(w->next, at))
-                survey_blame(w->s, at, FAULT_MISSED);
+            if (is_jump && !is_met)
+                g_array_append_val(unmet, at);
+            for (; unmet->len > 0 && (is_met || !has_met); g_array_set_size(unmet, unmet->len - 1))
+                survey_blame(w->s, ITEMS(unmet, uint32_t)[unmet->len - 1], FAULT_MISSED);
+            has_met |= is_met;
             jump = is_jump ? at : jump;
-            if (outline_way_count(o, at) != 1 || (has(w->next, at) && !is_jump))
+            if (outline_way_count(o, at) != 1 || (is_met && !is_jump))
                 break;
         }
     }

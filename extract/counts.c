@@ -67,6 +67,10 @@ static fault gather(counts *k, source_function *f, uint32_t node, bool copies, G
     return FAULT_NONE;
 }
 
+#define RECORD_MACROS                                                                              \
+    "build its file with -g3 (Clang: -fdebug-macro), which records each macro, and link it "       \
+    "before any file that goes unused"
+
 static char *explain_doubt(const outline *o)
 {
     const outline_node *hider = &o->nodes[o->hider];
@@ -78,8 +82,8 @@ static char *explain_doubt(const outline *o)
     return g_strdup_printf(
         hider->hides & HIDES_UNKNOWN
             ? "line %u may hide a jump or a loop, in a macro whose definition was not found, or "
-              "which -D, another header or an edit may have replaced; build its file with -g3 "
-              "(Clang: -fdebug-macro), which records each macro, or with -O0, or watch an address"
+              "which -D, another header or an edit may have replaced; " RECORD_MACROS
+              "; or build it with -O0, or watch an address"
             : "a macro or a directive at line %u may hide a jump or a loop; build its file with "
               "-O0, or watch an address",
         outline_line(o, hider->first));
@@ -168,6 +172,14 @@ static bool is_sure(const counts *k, const GArray *addresses, guint most)
     return addresses->len > 0;
 }
 
+static bool is_unoptimised(const source_function *f)
+{
+    for (guint n = 0; n < f->instances->len; n++)
+        if (((const instance *)f->instances->pdata[n])->survey.optimised)
+            return false;
+    return f->instances->len > 0;
+}
+
 static bool is_assembly(const char *path)
 {
     return g_str_has_suffix(path, ".S") || g_str_has_suffix(path, ".s");
@@ -190,12 +202,14 @@ char *counts_of_line(resolver *r, const char *path, uint32_t line, GArray *addre
         if (node == NODE_NONE || line <= f->shared_line)
             continue;
         if (o->nodes[node].first == i && o->nodes[node].bypass_line != 0)
-            return g_strdup_printf("a macro on line %u may jump past it; build its file with -g3 "
-                                   "(Clang: -fdebug-macro), which records each macro, or watch an "
-                                   "address",
+            return g_strdup_printf("a macro on line %u may jump past it; " RECORD_MACROS
+                                   "; or watch an address",
                                    o->nodes[node].bypass_line);
         if (o->nodes[node].first == i || node == NODE_ENTRY) {
             fault worst = gather(k, f, node, false, addresses);
+            if (worst == FAULT_MISSED && is_unoptimised(f))
+                return g_strdup("even unoptimised, the compiler left no instruction that runs just "
+                                "when it does; watch the line before or after");
             return worst == FAULT_HIDDEN ? explain_doubt(o) : explain_in(f, worst, false);
         }
         earlier = earlier ? earlier : outline_line(o, o->nodes[node].first);

@@ -107,16 +107,19 @@ uint32_t sightings_node_at(const survey *s, uint32_t address)
     const debug_tables *t = s->img->debug->entries;
     if (s->copy && s->inlined && !debug_holds(t, s->copy, address))
         return NODE_NONE;
+    const source_line *row = source_line_at(s->img, address);
+    bool has_own_row = row && !is_inherited(s, row, address);
+    /* An instruction inherits the inlined copy with the row. Unoptimised, nothing else shows that.
+     */
+    if (row && !has_own_row && !s->optimised)
+        return NODE_NONE;
     for (const dwarf_entry *e = s->copy ? s->copy + 1 : NULL; e && e < t->entries + s->copy->end;) {
         bool is_call = e->tag == DW_TAG_inlined_subroutine;
         if (is_call && debug_holds(t, e, address))
             return outline_node_at(s->source, e->line, e->column);
         e = is_call ? t->entries + e->end : e + 1;
     }
-    const source_line *row = source_line_at(s->img, address);
-    if (row && is_inherited(s, row, address))
-        return NODE_NONE;
-    return row ? node_of(s, row->file, row->number, row->column) : NODE_NONE;
+    return has_own_row ? node_of(s, row->file, row->number, row->column) : NODE_NONE;
 }
 
 uint32_t sightings_first_of(const survey *s, uint32_t node, code_range range)

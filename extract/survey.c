@@ -105,6 +105,47 @@ static void judge_entry(survey *s)
     g_array_append_val(v->points, f->entry);
 }
 
+/* Whether a node has no code, or none but a jump. */
+static bool is_hollow(const survey *s, uint32_t n)
+{
+    const outline *o = s->source;
+    const outline_node *node = &o->nodes[n];
+    bool has_value = tokens_is(o->text, node->first, "return") && node->end > node->first + 2;
+    return n > NODE_ENTRY &&
+           (s->verdicts[n].points->len == 0 || (node->kind == NODE_JUMP && !has_value));
+}
+
+static void blame_jumps(survey *s, uint32_t at, uint32_t end)
+{
+    for (; at != end; at = s->source->nodes[at].meeting)
+        if (s->source->nodes[at].kind == NODE_JUMP)
+            survey_blame(s, at, FAULT_MISSED);
+}
+
+/* Even without optimisation, GCC drops a branch whose ways only jump to one place, as in
+ * `if (c) goto out; break;`. The jump that it keeps then runs for both. */
+static void blame_merged_jumps(survey *s, uint32_t from)
+{
+    const outline *o = s->source;
+    /* From a node to the first on the way that led there. */
+    g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
+    for (guint way = 0; way < outline_way_count(o, from); way++) {
+        uint32_t start = outline_way(o, from, way);
+        uint32_t at = start;
+        for (int i = 0; i < OUTLINE_MOST_NEIGHBOURS; i++, at = o->nodes[at].meeting) {
+            void *other = NULL;
+            if (g_hash_table_lookup_extended(starts, GUINT_TO_POINTER(at), NULL, &other)) {
+                blame_jumps(s, start, at);
+                blame_jumps(s, GPOINTER_TO_UINT(other), at);
+                break;
+            }
+            g_hash_table_insert(starts, GUINT_TO_POINTER(at), GUINT_TO_POINTER(start));
+            if (!is_hollow(s, at))
+                break;
+        }
+    }
+}
+
 static void compare(survey *s, unsigned flags)
 {
     s->optimised = !(flags & ROW_UNOPTIMISED);
@@ -136,6 +177,8 @@ static void compare(survey *s, unsigned flags)
         const outline_node *node = &s->source->nodes[n];
         if (s->verdicts[n].points->len == 0 && !s->optimised)
             survey_blame(s, n, FAULT_MISSED);
+        if (!s->optimised && !(flags & ROW_CLANG) && outline_way_count(s->source, n) > 1)
+            blame_merged_jumps(s, n);
         /* A hidden jump or loop can become arithmetic, and leave no sign in the code. */
         if (n >= s->source->first_doubtful && s->optimised)
             survey_blame(s, n, FAULT_HIDDEN);
