@@ -3,6 +3,7 @@
 #include "extract/statements.h"
 #include "extract/survey.h"
 
+#define DEEPEST_TYPE 16
 #define MOST_FUNCTIONS 64
 #define WINDOW_FRAME_POINTER 30
 
@@ -24,6 +25,7 @@ static effects follow(bases *b, const isa_insn *insn, const isa *arch)
     uint32_t stack = isa_mask(arch->stack);
     bool derives = (b->inside | stack) & (isa_mask(insn->rs1) | isa_mask(insn->rs2));
     bool is_fixed = insn->op == OP_UPPER || insn->op == OP_CONST ||
+                    (insn->upper_half && b->fixed & insn->writes) ||
                     (insn->op != OP_OTHER && has_fixed_base(b, insn, arch));
     /* What was not decoded may have read any register. */
     derives |= insn->op == OP_OTHER && insn->stores && b->exposes_frame;
@@ -92,4 +94,46 @@ effects effects_of(const survey *s, uint32_t function)
     }
     /* A pointer into a frame may come by a jump from further on. */
     return most == EFFECTS_BY_POINTER && b.exposes_frame ? EFFECTS_NONE : most;
+}
+
+bool effects_are_known(const char *name)
+{
+    static const char *const library =
+        "memcpy mempcpy memmove memset memcmp memchr bcmp bcopy bzero strlen strnlen strcmp "
+        "strncmp strchr strrchr strstr strspn strcspn strpbrk strcpy stpcpy strncpy strcat strncat "
+        "abs labs llabs ffs malloc calloc free printf sprintf snprintf fprintf fputs isdigit "
+        "isascii toascii tolower toupper";
+    static const char *const mathematics =
+        "fabs sqrt cbrt hypot sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 log log2 "
+        "log10 pow floor ceil trunc round rint lround lrint fmod fmin fmax ldexp copysign signbit "
+        "isnan isinf";
+    token word = {name, .length = strlen(name)};
+    token stem = {name,
+                  .length = word.length - (word.length > 0 && strchr("fl", name[word.length - 1]))};
+    return tokens_among(&word, library) || tokens_among(&word, mathematics) ||
+           tokens_among(&stem, mathematics);
+}
+
+static bool is_number(const debug_tables *t, const dwarf_entry *e)
+{
+    uint32_t type = debug_complete(t, e).type;
+    for (int depth = 0; type != 0 && depth < DEEPEST_TYPE; depth++) {
+        uint16_t tag = t->entries[type].tag;
+        if (tag != DW_TAG_typedef && tag != DW_TAG_const_type && tag != DW_TAG_volatile_type)
+            return tag == DW_TAG_base_type || tag == DW_TAG_enumeration_type;
+        type = t->entries[type].type;
+    }
+    return type == 0;
+}
+
+bool effects_take_numbers(const image *img, const debug_function *f)
+{
+    if (!f)
+        return false;
+    const debug_tables *t = img->debug->entries;
+    const dwarf_entry *own = debug_declaration(t, f->entry);
+    for (const dwarf_entry *e = own + 1; e < t->entries + own->end; e = t->entries + e->end)
+        if (e->tag == DW_TAG_formal_parameter && !is_number(t, e))
+            return false;
+    return !(own->flags & ENTRY_DECLARATION) && is_number(t, own);
 }

@@ -157,6 +157,7 @@ static void take_structure(scan *s, guint i)
         (i > 0 && tokens_is(t, i - 1, "}") && tokens_is(t, i, "while") &&
          tokens_is(t, i + 2, "0") && tokens_is(t, i + 3, ")"));
     take(s, i, runs_once ? 0 : HIDES_BRANCH, 0);
+    s->sum->blind.has_loop |= !runs_once && is_among(t, i, "do for while");
     take(s, i, is_whole_do || (i == s->do_end && i > 0) ? 0 : HIDES_STATEMENTS, 0);
     take(s, i, i == s->first && is_among(t, i, "else catch") ? HIDES_ANYTHING : 0, 0);
 }
@@ -194,10 +195,17 @@ static void take_pointer_calls(scan *s, uint32_t count)
     s->sum->blind.by_pointer = MIN(s->sum->blind.by_pointer + count * s->repeated.times, MANY);
 }
 
+static void add_blind(hidden_blind_calls *all, const hidden_blind_calls *one)
+{
+    all->is_open |= one->is_open;
+    all->has_option |= one->has_option;
+    all->has_loop |= one->has_loop;
+}
+
 static void take_macro(scan *s, guint i, const summary *used)
 {
     take_pointer_calls(s, used->blind.by_pointer);
-    s->sum->blind.is_open |= used->blind.is_open;
+    add_blind(&s->sum->blind, &used->blind);
     take(s, i, used->is_done ? used->hides : HIDES_ANYTHING, used->jumps);
     if (!s->sum->callees)
         return;
@@ -233,7 +241,7 @@ bool hidden_is_member(const tokens *t, guint i)
            (tokens_is(t, i + 1, ":") && tokens_is(t, i + 2, ":"));
 }
 
-/* Whether the name at `i`, which is called or is a statement, tells what that calls. */
+/* Notes where the name at `i` does not tell what it calls. */
 static void take_callee(scan *s, guint i, const summary *used)
 {
     const tokens *t = s->t;
@@ -244,8 +252,12 @@ static void take_callee(scan *s, guint i, const summary *used)
     if (is_called && !used->is_type)
         take_pointer_calls(s, used->is_variable || is_unknown || follows_object(t, i) ||
                                   (renames && (used->hides & HIDES_ACCESS || used->is_bare)));
-    s->sum->blind.is_open |=
-        used->is_default || (!s->m->files.recorded && (is_unknown || (renames && used->is_bare)));
+    if (!used->is_default && (s->m->files.recorded || !(is_unknown || (renames && used->is_bare))))
+        return;
+    s->sum->blind.is_open |= is_called || (starts_statement(s, i) && tokens_is(t, i + 1, ";"));
+    /* Another operand may be a variable or a label that the image lacks. */
+    s->sum->blind.has_option |= used->is_default || strspn(t->at[i].text, G_CSET_A_2_Z G_CSET_DIGITS
+                                                           "_") == t->at[i].length;
 }
 
 static void take_name(scan *s, guint i)
@@ -263,8 +275,7 @@ static void take_name(scan *s, guint i)
     bool expands = used->is_macro && used != s->own;
     if (expands)
         take_macro(s, i, used);
-    if (is_called || (starts_statement(s, i) && tokens_is(t, i + 1, ";")))
-        take_callee(s, i, used);
+    take_callee(s, i, used);
     if (used->is_bare && used != s->own && !hidden_is_member(t, i) &&
         (used->is_macro || !includes_declare(&s->m->files, name)))
         take_unexplained(s, i);
@@ -392,7 +403,7 @@ static void add_definition(hidden *m, summary *sum, const token *definition)
     sum->jumps = MAX(sum->jumps, one.jumps);
     sum->is_bare |= one.is_bare;
     sum->blind.by_pointer = MAX(sum->blind.by_pointer, one.blind.by_pointer);
-    sum->blind.is_open |= one.blind.is_open;
+    add_blind(&sum->blind, &one.blind);
     /* One without parameters may stand for the name of a macro that has some, or of a function. */
     const summary *last =
         !has_parameters && tokens_is_name(&t, t.last - 1) ? summary_of(m, &t.at[t.last - 1]) : NULL;

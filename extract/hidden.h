@@ -53,10 +53,12 @@ unsigned hidden_by(hidden *m, const token *name);
 /* The most calls of a function that the tokens may hold. */
 uint32_t hidden_calls(hidden *m, const tokens *t, guint first, guint end, const char *name);
 
-/* The calls among some tokens whose callee the text does not name. */
+/* What the text of some tokens does not tell of their calls. */
 typedef struct {
     uint32_t by_pointer; /* At most. */
-    bool is_open;        /* One is of a name that -D or a missing header may have made anything. */
+    bool is_open;        /* It calls a name that -D or a missing header may have made anything. */
+    bool has_option;     /* It has such a name as an operand, which may call what has a value. */
+    bool has_loop;       /* Which may repeat any call, or once have done so. */
 } hidden_blind_calls;
 
 hidden_blind_calls hidden_blind(hidden *m, const tokens *t, guint first, guint end);

@@ -51,6 +51,7 @@ typedef struct {
     bool annuls;        /* The slot runs only if the branch is taken. */
     bool predicated;    /* It runs only if a condition holds. */
     bool lower_half;    /* A constant whose upper 16 bits may be set later. */
+    bool upper_half;    /* It sets those, in the register that it `writes`. */
     bool opens_window;  /* The stack pointer becomes the frame pointer, and rd the sum. */
     bool closes_window; /* The reverse. */
     bool sets_flags;

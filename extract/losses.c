@@ -7,8 +7,6 @@
 #include "extract/counts_private.h"
 #include "extract/mentions.h"
 
-#define DEEPEST_TYPE 16
-
 /* The file of some functions, and the one that was compiled to make them. */
 typedef struct {
     source_file *file, *unit;
@@ -25,8 +23,8 @@ typedef struct {
 
 /* The calls in one file whose callee the text does not name. */
 typedef struct {
-    bool is_open;          /* As in hidden_blind_calls, in code that may be optimised. */
-    bool loses_pointer;    /* Once `callers` is made: one through a pointer is no longer such. */
+    bool is_open, has_option; /* As in hidden_blind_calls, in code that may be optimised. */
+    bool loses_pointer;       /* Once `callers` is made: one through a pointer is no longer such. */
     GPtrArray *callers;    /* Of suspect: those that call through a pointer. Made on first use. */
     GPtrArray *in_headers; /* The names of such functions in all that it includes. */
 } blind_calls;
@@ -206,25 +204,6 @@ typedef struct {
     bool always;     /* Without optimisation too. */
 } licence;
 
-/* Compilers know what these do, whoever defines them. */
-static bool is_builtin(const char *name)
-{
-    static const char *const library =
-        "memcpy mempcpy memmove memset memcmp memchr bcmp bcopy bzero strlen strnlen strcmp "
-        "strncmp strchr strrchr strstr strspn strcspn strpbrk strcpy stpcpy strncpy strcat strncat "
-        "abs labs llabs ffs malloc calloc free printf sprintf snprintf fprintf fputs isdigit "
-        "isascii toascii tolower toupper";
-    static const char *const mathematics =
-        "fabs sqrt cbrt hypot sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 log log2 "
-        "log10 pow floor ceil trunc round rint lround lrint fmod fmin fmax ldexp copysign signbit "
-        "isnan isinf";
-    token word = {name, .length = strlen(name)};
-    token stem = {name,
-                  .length = word.length - (word.length > 0 && strchr("fl", name[word.length - 1]))};
-    return tokens_among(&word, library) || tokens_among(&word, mathematics) ||
-           tokens_among(&stem, mathematics);
-}
-
 static bool is_promised_pure(counts *k, const suspect *s)
 {
     g_autoptr(GPtrArray) files = files_beside(k, NULL);
@@ -235,31 +214,6 @@ static bool is_promised_pure(counts *k, const suspect *s)
             return true;
     }
     return false;
-}
-
-static bool is_number(const debug_tables *t, const dwarf_entry *e)
-{
-    uint32_t type = debug_complete(t, e).type;
-    for (int depth = 0; type != 0 && depth < DEEPEST_TYPE; depth++) {
-        uint16_t tag = t->entries[type].tag;
-        if (tag != DW_TAG_typedef && tag != DW_TAG_const_type && tag != DW_TAG_volatile_type)
-            return tag == DW_TAG_base_type || tag == DW_TAG_enumeration_type;
-        type = t->entries[type].type;
-    }
-    return type == 0;
-}
-
-/* Whether a function takes and returns nothing that could be a pointer. */
-static bool has_only_numbers(const counts *k, const debug_function *f)
-{
-    if (!f)
-        return false;
-    const debug_tables *t = k->img->debug->entries;
-    const dwarf_entry *own = debug_declaration(t, f->entry);
-    for (const dwarf_entry *e = own + 1; e < t->entries + own->end; e = t->entries + e->end)
-        if (e->tag == DW_TAG_formal_parameter && !is_number(t, e))
-            return false;
-    return !(own->flags & ENTRY_DECLARATION) && is_number(t, own);
 }
 
 static licence licence_of(counts *k, const suspect *s)
@@ -285,13 +239,13 @@ static licence licence_of(counts *k, const suspect *s)
     bool is_public = !is_static(f);
     bool is_pure = least == EFFECTS_NONE || f->instances->len == 0;
     licence l = {.always = told & MENTION_PURE || (is_pure && is_public && is_promised_pure(k, s))};
-    l.everywhere = is_public && (l.always || is_builtin(s->name));
+    l.everywhere = is_public && (l.always || effects_are_known(s->name));
     l.moves = l.always || least == EFFECTS_NONE;
     l.thins = l.moves || l.everywhere || (may_inline && !(told & MENTION_NOINLINE)) ||
-              (least == EFFECTS_BY_POINTER && !has_only_numbers(k, f->described));
+              (least == EFFECTS_BY_POINTER && !effects_take_numbers(k->img, f->described));
     l.drops = l.thins || least != EFFECTS_LASTING;
     l.everywhere |= l.drops && (is_header(k, f->file) || (is_public && k->losses->is_whole));
-    l.always |= is_forced || (is_public && is_builtin(s->name));
+    l.always |= is_forced || (is_public && effects_are_known(s->name));
     return l;
 }
 
@@ -307,7 +261,7 @@ static bool is_weighty_callee(counts *k, const survey *caller, const code_transf
     const debug_function *d = debug_function_at(k->img, t->target);
     origins_of(k);
     if (!d || !own || (g_strcmp0(d->unit, own->unit) != 0 && !k->losses->is_whole))
-        return !is_builtin(k->c->functions[callee].name) &&
+        return !effects_are_known(k->c->functions[callee].name) &&
                effects_of(caller, callee) == EFFECTS_LASTING;
     source_file *file = sources_file(k->files, d->file);
     outline *o = sources_open(file)
@@ -403,6 +357,20 @@ static bool has_other_code(const counts *k, const suspect *s)
     return false;
 }
 
+/* Whether a call lies in a loop that the outline lacks, of which any number of turns may be left.
+ */
+static bool has_hidden_loop(const outline *o, const uint32_t *named)
+{
+    for (uint32_t n = NODE_ENTRY + 1; n < o->count; n++) {
+        const outline_node *node = &o->nodes[n];
+        guint first = node->first + (node->first < node->end &&
+                                     tokens_among(&o->text->at[node->first], "do for while"));
+        if (named[n] > 0 && hidden_blind(o->macros, o->text, first, node->end).has_loop)
+            return true;
+    }
+    return false;
+}
+
 static bool add_caller(search *s, source_function *caller)
 {
     const outline *o = caller->outline;
@@ -419,7 +387,9 @@ static bool add_caller(search *s, source_function *caller)
         if (!i->survey.optimised && !s->licence.always)
             continue;
         bool moves = s->licence.moves && i->survey.optimised;
-        if (!callee || (moves && !callers_are_sound(s->k, caller)))
+        if (!callee || (moves && !callers_are_sound(s->k, caller)) ||
+            (s->licence.thins && i->survey.optimised && has_hidden_loop(o, named) &&
+             !is_weighty(s->k, s->suspect)))
             return false;
         g_ptr_array_add(s->surveys, &i->survey);
         /* A call may be left in one copy of its statement, and be gone from another. */
@@ -448,9 +418,12 @@ static blind_calls *blind_calls_of(counts *k, source_file *file)
     g_hash_table_insert(k->losses->blind, file, b = g_new0(blind_calls, 1));
     for (guint n = 0; n < file->outlines->len && !hidden_is_recorded(file->macros); n++) {
         outline *o = &ITEMS(file->outlines, outline)[n];
-        b->is_open =
-            b->is_open || (hidden_blind(file->macros, o->text, o->open, o->close).is_open &&
-                           may_be_optimised(instances_of(k, file, o)));
+        hidden_blind_calls own = hidden_blind(file->macros, o->text, o->open, o->close);
+        if ((own.is_open > b->is_open || own.has_option > b->has_option) &&
+            may_be_optimised(instances_of(k, file, o))) {
+            b->is_open |= own.is_open;
+            b->has_option |= own.has_option;
+        }
     }
     return b;
 }
@@ -463,11 +436,12 @@ static bool keeps_pointer_calls(counts *k, source_function *caller)
         return false;
     g_autofree uint32_t *named = g_new0(uint32_t, o->count);
     for (uint32_t n = NODE_ENTRY + 1; n < o->count; n++)
-        named[n] = mentions_pointer_calls(o->macros, o, o->nodes[n].first, o->nodes[n].end);
+        named[n] = hidden_blind(o->macros, o->text, o->nodes[n].first, o->nodes[n].end).by_pointer;
     for (guint n = 0; n < caller->instances->len; n++) {
         const instance *i = caller->instances->pdata[n];
-        if (i->survey.optimised && !(callsites_remain(k, NULL, caller, i, named) &&
-                                     callsites_keep_pace(k, &i->survey, named)))
+        if (i->survey.optimised &&
+            !(callsites_remain(k, NULL, caller, i, named) &&
+              callsites_keep_pace(k, &i->survey, named) && !has_hidden_loop(o, named)))
             return false;
     }
     return true;
@@ -493,7 +467,7 @@ static bool search_pointers(search *s, source_file *file)
         b->in_headers = g_ptr_array_new_with_free_func(g_free);
         for (guint n = 0; n < file->outlines->len && !b->loses_pointer; n++) {
             outline *o = &ITEMS(file->outlines, outline)[n];
-            if (mentions_pointer_calls(file->macros, o, o->open, o->close) == 0)
+            if (!mentions_calls_pointer(file->macros, o))
                 continue;
             b->loses_pointer = !keeps_pointer_calls(s->k, instances_of(s->k, file, o));
             g_ptr_array_add(b->callers, suspect_of(s->k, instances_of(s->k, file, o)));
@@ -535,7 +509,11 @@ static unsigned search_file(search *s, source_file *file)
     g_autoptr(GPtrArray) users = g_ptr_array_new_with_free_func(g_free);
     unsigned told = mentions_of(s->k->losses->mentions, headers_of(s->k, file), name, users);
     add_strangers(s, users);
-    s->is_open |= blind_calls_of(s->k, file)->is_open;
+    const blind_calls *b = blind_calls_of(s->k, file);
+    bool is_void =
+        f && f->described && !debug_complete(s->k->img->debug->entries, f->described->entry).type;
+    s->is_open |= b->is_open || (b->has_option && !is_void);
+    told |= hidden_is_recorded(file->macros) ? 0U : MENTION_TAKEN; /* As by -DHANDLER=name. */
     const GPtrArray *callers = sources_callers(file, name);
     for (guint i = 0; callers && i < callers->len; i++) {
         outline *o = callers->pdata[i];

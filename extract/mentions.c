@@ -13,6 +13,7 @@ typedef struct {
     GHashTable *last; /* From a name or a string to its last token, plus 1. */
     guint *before;    /* For each name: the same for the one before it, or 0. */
     bool *is_value;   /* For each token outside the bodies: whether it lies in an expression. */
+    bool renames;     /* A pragma may give any function another name. */
 } listing;
 
 struct mentions {
@@ -80,6 +81,7 @@ static const listing *listing_of(mentions *m, const char *text, const char *name
         l->before[i] = GPOINTER_TO_UINT(g_hash_table_lookup(l->last, &l->tokens.at[i]));
         g_hash_table_insert(l->last, &l->tokens.at[i], GUINT_TO_POINTER(i + 1));
     }
+    l->renames = strstr(text, "redefine_extname") != NULL;
     find_values(l);
     g_hash_table_insert(m->listings, (void *)text, l);
     return l;
@@ -237,6 +239,10 @@ unsigned mentions_of(mentions *m, const include_set *set, const char *name, GPtr
         return flags;
     g_autofree char *string = g_strdup_printf("\"%s\"", name);
     flags |= judge_all(m, set, string, judge_string, NULL);
+    for (guint n = 0; n < set->first_record; n++) {
+        const listing *l = listing_of(m, includes_text(set, n), name);
+        flags |= l && l->renames ? MENTION_ALIASED : 0U;
+    }
     g_autoptr(GArray) macros = makers_of(m->makers, set, name);
     for (guint i = 0; i < macros->len; i++) {
         const maker *macro = &ITEMS(macros, maker)[i];
@@ -248,17 +254,21 @@ unsigned mentions_of(mentions *m, const include_set *set, const char *name, GPtr
     return flags;
 }
 
-uint32_t mentions_pointer_calls(hidden *macros, const outline *o, guint first, guint end)
+bool mentions_calls_pointer(hidden *macros, const outline *o)
 {
     const tokens *t = o->text;
-    uint32_t count = hidden_blind(macros, t, first, end).by_pointer;
-    /* The image may have nothing of a parameter. */
-    for (guint i = first; i < end && count == 0; i++)
-        for (guint n = o->first; n < o->open && tokens_is(t, i + 1, "(") && tokens_is_name(t, i);
-             n++)
-            count += tokens_equal(&t->at[n], &t->at[i]) && strchr("),", *t->at[n + 1].text) &&
-                     !tokens_among(&t->at[i], "void int char long short unsigned");
-    return count;
+    if (hidden_blind(macros, t, o->open, o->close).by_pointer > 0)
+        return true;
+    /* The image may have nothing of its variables, which may bear the names of functions. */
+    g_autoptr(GHashTable) declared = g_hash_table_new(tokens_hash, tokens_equal);
+    for (guint i = o->first; i < o->close; i++) {
+        if (tokens_is_name(t, i) && strchr("),;=", *t->at[i + 1].text) &&
+            !tokens_among(&t->at[i], "void int char long short unsigned return"))
+            g_hash_table_add(declared, &t->at[i]);
+        else if (tokens_is(t, i + 1, "(") && g_hash_table_contains(declared, &t->at[i]))
+            return true;
+    }
+    return false;
 }
 
 void mentions_of_pointers(mentions *m, const include_set *set, hidden *macros, GPtrArray *users)
@@ -267,7 +277,7 @@ void mentions_of_pointers(mentions *m, const include_set *set, hidden *macros, G
         const listing *l = listing_of(m, includes_text(set, n), "{");
         for (guint i = 0; l && i < l->outlines->len; i++) {
             const outline *o = &ITEMS(l->outlines, outline)[i];
-            if (mentions_pointer_calls(macros, o, o->open, o->close) > 0)
+            if (mentions_calls_pointer(macros, o))
                 note_user(l, o->close, users);
         }
     }

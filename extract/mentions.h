@@ -25,8 +25,8 @@ unsigned mentions_of(mentions *m, const include_set *set, const char *name, GPtr
 /* Adds to `users`, as above, the functions that may call through a pointer. */
 void mentions_of_pointers(mentions *m, const include_set *set, hidden *macros, GPtrArray *users);
 
-/* How often the tokens in [first, end) of a function's body may do that. */
-uint32_t mentions_pointer_calls(hidden *macros, const outline *o, guint first, guint end);
+/* Whether one function may do that. */
+bool mentions_calls_pointer(hidden *macros, const outline *o);
 
 /* A quick test that is false only if nothing in the files can be MENTION_PURE. */
 bool mentions_may_promise(mentions *m, const include_set *set);

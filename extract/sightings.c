@@ -9,12 +9,14 @@ bool survey_is_linked(image *img, const debug_function *f)
            debug_enclosing(t, debug_declaration(t, f->entry), DW_TAG_compile_unit);
 }
 
-/* GCC drops all marks of some functions at link time, and then flags each row as a statement. */
+/* GCC drops all marks of some functions at link time, and then flags each row as a statement,
+ * but for one that repeats the position before it. */
 static bool has_marks(image *img, const code_function *f, const source_line *row,
                       const source_line *end)
 {
-    for (; row < end && row->first < f->ranges[0].end; row++)
-        if (!(row->flags & ROW_STATEMENT))
+    for (const source_line *first = row; row < end && row->first < f->ranges[0].end; row++)
+        if (!(row->flags & ROW_STATEMENT) &&
+            (row == first || row->number != row[-1].number || row->column != row[-1].column))
             return true;
     const debug_function *d = debug_function_at(img, f->entry);
     return !d || !survey_is_linked(img, d);

@@ -156,3 +156,9 @@ typedef enum {
 
 /* The most that is sure of a function of the image and those that it calls. */
 effects effects_of(const survey *s, uint32_t function);
+
+/* Whether compilers know what a function of this name does, whoever defines it. */
+bool effects_are_known(const char *name);
+
+/* Whether a function takes and returns nothing that could be a pointer. False for NULL. */
+bool effects_take_numbers(const image *img, const debug_function *f);

@@ -241,6 +241,8 @@ static void decode_immediate(uint32_t h, uint32_t l, isa_insn *insn)
     } else if (op == 0x12) { /* movw */
         isa_set_op(insn, OP_CONST, rd, ISA_ZERO, ISA_ZERO, (uint32_t)rn << 12 | imm);
         insn->lower_half = true;
+    } else if (op == 0x16) { /* movt */
+        insn->upper_half = true;
     } else if ((op == 8 || op == 0x10 || subtracts) && rn == PC) {
         isa_set_op(insn, OP_CONST, rd, ISA_ZERO, ISA_ZERO,
                    pool_base(insn) + (subtracts ? -imm : imm));

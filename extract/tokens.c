@@ -4,6 +4,7 @@
 
 #define DEEPEST_CONDITIONAL 64 /* Keeps the time linear. */
 #define MOST_RESERVED_TOKENS (1U << 20)
+#define BATCH_TOKENS 64
 #define SPLICE_BLANKS " \t\r"
 #define JUMPS "return break continue goto case default"
 #define STRUCTURES "if else for while do switch"
@@ -198,6 +199,30 @@ typedef enum {
     KEEP_PRAGMAS, /* And code. */
 } keeping;
 
+/* Appending tokens singly would take a third of the time. */
+typedef struct {
+    GArray *list;
+    guint count;
+    token at[BATCH_TOKENS];
+} batch;
+
+static GArray *flush(batch *b)
+{
+    g_array_append_vals(b->list, b->at, b->count);
+    b->count = 0;
+    return b->list;
+}
+
+static void add_code(batch *b, const conditionals *open, token t)
+{
+    guint index = b->list->len + b->count;
+    b->at[b->count] = t;
+    b->at[b->count].unsure = index == open->unsure_at || (index == open->unsure_else_at &&
+                                                          tokens_among(&b->at[b->count], "else"));
+    if (++b->count == BATCH_TOKENS)
+        flush(b);
+}
+
 static GArray *tokenize(const char *p, keeping kept, conditionals open, GArray *directives)
 {
     g_autoptr(GArray) arms = g_array_new(FALSE, FALSE, sizeof(arm));
@@ -205,7 +230,7 @@ static GArray *tokenize(const char *p, keeping kept, conditionals open, GArray *
     open.unsure_at = open.unsure_else_at = G_MAXUINT;
     /* Few texts have more tokens, and room that is not touched costs nothing. */
     guint room = kept == KEEP_NOTHING ? 1 : (guint)MIN(strlen(p) / 3, MOST_RESERVED_TOKENS);
-    GArray *list = g_array_sized_new(FALSE, FALSE, sizeof(token), room);
+    batch b = {.list = g_array_sized_new(FALSE, FALSE, sizeof(token), room)};
     bool in_operator = false; /* Between _Pragma and its closing parenthesis. */
     const char *margin = p;
     bool pragmas = kept == KEEP_PRAGMAS;
@@ -219,26 +244,25 @@ static GArray *tokenize(const char *p, keeping kept, conditionals open, GArray *
         token t = {.text = p, .length = (size_t)(end - p), .line = line};
         t.column = (uint32_t)(p - margin) + 1;
         if (*p == '#') {
-            add_pragma(list, pragmas ? after(p + 1, "pragma") : NULL, end, line);
-            take_directive(&open, list, p + 1, line);
+            add_pragma(flush(&b), pragmas ? after(p + 1, "pragma") : NULL, end, line);
+            take_directive(&open, b.list, p + 1, line);
             end = directive_end(p);
             t.length = (size_t)(end - p);
             g_array_append_val(directives, t);
         } else if (in_operator || (*p == '_' && after(p, "_Pragma") == end)) {
             if (*p == '"' && pragmas)
-                add_pragma(list, p + 1, end - 1, line);
+                add_pragma(flush(&b), p + 1, end - 1, line);
             in_operator = *p != ')';
         } else if (kept != KEEP_NOTHING && !is_blank(p) && !(*p == '/' && t.length > 1)) {
-            t.unsure = list->len == open.unsure_at ||
-                       (list->len == open.unsure_else_at && tokens_among(&t, "else"));
-            g_array_append_val(list, t);
+            add_code(&b, &open, t);
+            p = *p == '"' || *p == '\'' ? p : end; /* Only a literal can span lines. */
         }
         for (; p < end; p++) {
             line += *p == '\n';
             margin = *p == '\n' ? p + 1 : margin;
         }
     }
-    return g_array_append_vals(list, &(token){0}, 1);
+    return g_array_append_vals(flush(&b), &(token){0}, 1);
 }
 
 static void pair_brackets(tokens *t)

@@ -11,7 +11,6 @@ enum {
     SIGN_GUARDED = 1 << 0,  /* A loop that control may pass by at its first test. */
     SIGN_FORKLESS = 1 << 1, /* A statement that may branch, of which some copy does not. */
     SIGN_PARTIAL = 1 << 2,  /* One that tests less than its source does. */
-    SIGN_FINAL = 1 << 3,    /* One after which nothing runs. */
 };
 
 bool turns_may_slip(const survey *s, uint32_t from, guint way, uint32_t to)
@@ -228,8 +227,8 @@ void turns_note_walk(survey *s, const turns_walk *w)
     if (w->start && (from->loop != NODE_NONE || from->kind == NODE_CHOICE) && is_partial(s, w))
         s->signs[w->node] |= SIGN_PARTIAL;
     /* What was inlined there never returns, so this may be the last turn, and all that is left. */
-    if (w->start && w->sighted == 0)
-        s->signs[w->node] |= SIGN_FINAL | (survey_is_call(s, w->node) ? 0 : SIGN_PARTIAL);
+    if (w->start && w->sighted == 0 && !survey_is_call(s, w->node))
+        s->signs[w->node] |= SIGN_PARTIAL;
 }
 
 /* A branch that was lifted out of a loop chooses between versions of it, and one of those may have
@@ -294,21 +293,14 @@ static void blame_around(survey *s, uint32_t loop, uint32_t inner)
             survey_blame(s, n, FAULT_RESHAPED);
 }
 
-/* If Clang can work out which way will leave a loop that only reads, it takes that one at once. */
-static bool may_leave_early(survey *s, uint32_t n)
+/* Clang may foresee a decision or an element, and leave no sign but a loop's bounds. It drops the
+ * first turn of `if (a[i] < least)` after `least = a[0]`, and takes at once a way out that it can
+ * work out. */
+static bool may_be_foreseen(const survey *s, uint32_t n)
 {
-    const outline *o = s->source;
-    const outline_node *node = &o->nodes[n];
-    if (s->marked || !s->optimised || node->kind != NODE_CHOICE || node->loop == NODE_NONE ||
-        node->hides & HIDES_CALL || first_access(o->text, node) < node->end)
-        return false;
-    /* It leaves by a jump, or by a call that does not return. */
-    for (guint k = 0; k < outline_way_count(o, n); k++)
-        if (idle_groups(s)[outline_way(o, n, k)] != s->idle[n] &&
-            (o->nodes[node->meeting].loop != node->loop ||
-             s->signs[outline_way(o, n, k)] & SIGN_FINAL))
-            return true;
-    return false;
+    const outline_node *node = &s->source->nodes[n];
+    return !s->marked && s->optimised && (node->loop != NODE_NONE || s->source->has_labels) &&
+           (node->kind == NODE_CHOICE || first_access(s->source->text, node) < node->end);
 }
 
 void turns_blame(survey *s)
@@ -321,7 +313,7 @@ void turns_blame(survey *s)
              loop = o->nodes[loop].loop)
             if (s->signs[loop] & SIGN_GUARDED)
                 blame_around(s, loop, n);
-        if (s->signs[n] & SIGN_PARTIAL || may_leave_early(s, n))
+        if (s->signs[n] & SIGN_PARTIAL || may_be_foreseen(s, n))
             is_foreseen[idle_groups(s)[n]] = true;
     }
     for (uint32_t n = NODE_ENTRY; n < o->count && s->idle; n++)

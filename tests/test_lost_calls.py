@@ -45,6 +45,10 @@ DISGUISES = {
     "parentheses": ("", "(on_tick)(1);"),
     "cast": ("typedef void (*hook)(int);", "((hook)on_tick)(1);"),
     "result": ("static void (*get(void))(int) { return on_tick; }", "get()(1);"),
+    "loop in macro": (
+        "#define TWO(n) for (int i = 0; i < 2; i++) on_tick(i ? n : 0)",
+        "int n = seed; TWO(n);",
+    ),
     "pasted": ("#define FIRE(e) on_##e(1)", "FIRE(tick);"),
     "pasted twice": (CAT + "#define EVENT tick", "CAT(on_, EVENT)(1);"),
     "pasted entry": ("#define ENTRY(e) {on_##e}\n" + OPS + "ENTRY(tick);", "ops.go(1);"),
@@ -53,13 +57,15 @@ DISGUISES = {
 
 @pytest.mark.parametrize("name", DISGUISES)
 def test_a_call_that_does_not_spell_its_callee(name):
-    check(1, QUIET, *DISGUISES[name], "gcc", "-O2")
+    check(1 + ("loop" in name), QUIET, *DISGUISES[name], "gcc", "-O2")
 
 
 @pytest.mark.parametrize(
     ("rest", "body"),
     [
         ('void tock(int) __asm__("on_tick");', "tock(1);"),
+        ("#pragma redefine_extname tock on_tick\nvoid tock(int);", "tock(1);"),
+        ("typedef void (*fn)(int);\nstatic void go(void) { fn note = on_tick; note(1); }", "go();"),
         ('#define TICK() on_tick(1)\n#include "wrap.h"', "by_macro();"),
         ('#define TICK()\n#include "wrap.h"', "by_pointer(on_tick);"),
     ],
@@ -83,6 +89,12 @@ def test_a_call_that_an_option_defines(rest):
     options = ("gcc", "-O2", "-DHOOK(x)=on_tick(x)")
     assert "-g3" in count_of(QUIET, rest, "HOOK(1);", *options)
     assert count_of(QUIET, rest, "HOOK(seed);", *options, "-g3") == 1
+
+
+def test_an_operand_that_an_option_defines():
+    check(1, QUIET, OPS + "{handler};", "ops.go(1);", "gcc", "-O2", "-Dhandler=on_tick")
+    callee = "int ready(int x) {\n    return x > 100 ? next(x) : 0;\n}\n"
+    check(1, callee, "", "other = READY;", "gcc", "-O2", "-DREADY=ready(1)")
 
 
 THREADED = "if (n & 1) %s; else sink = 9; %s; if (n & 1) note(v); else sink = 4;"

@@ -103,6 +103,31 @@ def test_lines_whose_calls_or_turns_vanish_are_exact_or_refused(compiler):
         assert tally(source, truth, compiler, level)["lines", True] > (95 if level == "-O0" else 35)
 
 
+def test_a_first_turn_whose_element_is_known():
+    source = statements.HEAD + textwrap.dedent("""\
+        KEEP int least(const int *a, int n) {
+            int found = a[0];
+            @for (int i = 0; i < n; i++)
+                @if (a[i] < found)
+                    @found = a[i];
+            @return found;
+        }
+        KEEP int by_goto(const int *a) {
+            int found = a[0], i = 0;
+        again:
+            @if (a[i] < found)
+                @found = a[i];
+            @if (++i < 40)
+                @goto again;
+            @return found;
+        }
+        int all[40] = {5, 3, 8, 1, 9};
+        void run(void) { sink = least(all, 9 * seed) + by_goto(all); }
+        """)
+    for level in ("-O2", "-Os"):
+        tally(source, statements.true_counts(source), "clang", level)
+
+
 def test_a_function_that_loses_its_marks_at_link_time():
     source = statements.HEAD + textwrap.dedent("""\
         __attribute__((noipa)) int differ(const void *p, const void *q, int n) { return 0; }
@@ -114,6 +139,19 @@ def test_a_function_that_loses_its_marks_at_link_time():
         """)
     found = statements.observed_counts(source, ["fw.c:11", "fw.c:12"], RV, "-Os", "-flto")
     assert all(count == 9 or "-flto" in str(count) for count in found.values())
+
+
+def test_a_function_without_marks_in_which_a_row_repeats():
+    source = statements.HEAD + textwrap.dedent("""\
+        __attribute__((noipa)) int differ(const void *p, const void *q, int n) { return 0; }
+        KEEP void compare(const unsigned char *p, const unsigned char *q, int n) {
+            @if (differ(p, q, n))
+                __builtin_trap();
+            @sink = n > 3 ? next(n) : next(n + 1) + 1;
+        }
+        KEEP void run(void) { for (int i = 0; i < 9; i++) compare(bytes, more, i + seed); }
+        """)
+    tally(source, statements.true_counts(source), "gcc-arm", "-Os -flto")
 
 
 def test_an_endless_loop_of_which_only_the_last_turn_is_left():
