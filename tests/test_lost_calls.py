@@ -148,6 +148,7 @@ def test_a_table_of_pointers_of_which_each_is_seen_through():
                 words[k] = makers[k](seed);
         }"""
     check(1, callee, rest, "apply(all, 2);", "clang", "-O2")
+    check(1, callee, rest, "noisy(all[0](seed));", "gcc", "-O2")
 
 
 def test_a_function_that_is_split_within_a_macro():
