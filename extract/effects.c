@@ -107,7 +107,7 @@ bool effects_are_known(const char *name)
         "fabs sqrt cbrt hypot sin cos tan asin acos atan atan2 sinh cosh tanh exp exp2 log log2 "
         "log10 pow floor ceil trunc round rint lround lrint fmod fmin fmax ldexp copysign signbit "
         "isnan isinf";
-    token word = {name, .length = strlen(name)};
+    token word = TOKEN_OF(name);
     token stem = {name,
                   .length = word.length - (word.length > 0 && strchr("fl", name[word.length - 1]))};
     return tokens_among(&word, library) || tokens_among(&word, mathematics) ||

@@ -95,7 +95,7 @@ static bool is_builtin(const char *name)
     static const char *const globs[] = {"__*__",     "__builtin_*", "__atomic_*", "__sync_*",
                                         "atomic_*",  "*_t",         "*INT*_M??",  "*INT*_C",
                                         "*LONG_M??", "SIZE_MAX",    "PRI?*",      "memory_order*"};
-    bool found = tokens_among(&(token){name, .length = strlen(name)}, words);
+    bool found = tokens_among(&TOKEN_OF(name), words);
     for (size_t i = 0; i < G_N_ELEMENTS(globs) && !found; i++)
         found = g_pattern_match_simple(globs[i], name);
     return found;
@@ -512,7 +512,7 @@ GHashTable *hidden_callees(hidden *m, const token *name)
 
 uint32_t hidden_calls(hidden *m, const tokens *t, guint first, guint end, const char *name)
 {
-    const token callee = {name, .length = strlen(name)};
+    const token callee = TOKEN_OF(name);
     repetition repeated = {0};
     uint32_t count = 0;
     for (guint i = first; i < end; i++) {

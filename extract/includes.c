@@ -82,7 +82,7 @@ static token operand_of(const token *directive, const char *word)
         return (token){0};
     at += strspn(at, G_CSET_a_2_z "_");
     at += strspn(at, " \t");
-    return (token){at, .length = (size_t)(directive->text + directive->length - at)};
+    return (token){at, .length = (uint32_t)(directive->text + directive->length - at)};
 }
 
 static bool mentions(const char *text, const token *name)
@@ -98,7 +98,7 @@ static bool mentions(const char *text, const token *name)
  * test its own name. */
 static void add_definition(header *h, token definition, const GString *conditions)
 {
-    token name = {definition.text, .length = strspn(definition.text, NAME_CHARACTERS)};
+    token name = {definition.text, .length = (uint32_t)strspn(definition.text, NAME_CHARACTERS)};
     definition.optional = conditions->len > 0;
     definition.unsure = conditions->len > MOST_CONDITION_BYTES || mentions(conditions->str, &name);
     GArray *all = g_hash_table_lookup(h->defined, &name);
@@ -116,7 +116,7 @@ static bool has_guard(const GArray *directives)
     if (mark.length == 0 || operand_of(&all[0], "if").length == 0)
         return false;
     g_autofree char *condition = g_strndup(all[0].text, all[0].length);
-    mark.length = strspn(mark.text, NAME_CHARACTERS);
+    mark.length = (uint32_t)strspn(mark.text, NAME_CHARACTERS);
     const char *rest = mark.text + mark.length;
     return mentions(condition, &mark) && strchr("\r\n/", rest[strspn(rest, " \t1")]) != NULL;
 }

@@ -140,13 +140,13 @@ static definition *stand_in(macros *m, const definition *d)
     for (guint i = 0; i < d->words->len; i++)
         is_constant &= !g_ascii_isalpha(*text_at(d->words, i)) && *text_at(d->words, i) != '_';
     const char *first = text_at(d->words, 0);
-    if (tokens_among(&(token){d->name, .length = strlen(d->name)}, COMMON_MACROS))
+    if (tokens_among(&TOKEN_OF(d->name), COMMON_MACROS))
         return NULL;
-    if (d->body == 0 && tokens_among(&(token){first, .length = strlen(first)},
-                                     "volatile const static inline __attribute__"))
+    if (d->body == 0 &&
+        tokens_among(&TOKEN_OF(first), "volatile const static inline __attribute__"))
         return NULL;
     g_autofree char *text = g_strconcat(d->name, is_constant ? " 0 + 0" : " __overridden", NULL);
-    return read_definition(m, d->name, &(token){text, .length = strlen(text)});
+    return read_definition(m, d->name, &TOKEN_OF(text));
 }
 
 /* The definitions of a name that differ; or NULL. */
@@ -158,7 +158,7 @@ static const GPtrArray *definitions_of(macros *m, const char *name)
     g_hash_table_insert(m->chosen->known, (void *)name,
                         all = g_ptr_array_new_with_free_func(free_definition));
     g_autoptr(GArray) found = g_array_new(false, false, sizeof(token));
-    const token key = {name, .length = strlen(name)};
+    const token key = TOKEN_OF(name);
     includes_definitions(&m->chosen->headers, &key, found);
     for (guint i = 0; i < found->len; i++) {
         definition *d = read_definition(m, name, &ITEMS(found, token)[i]);

@@ -221,7 +221,7 @@ typedef unsigned (*judgement)(const include_set *set, const listing *l, guint i,
 static unsigned judge_all(mentions *m, const include_set *set, const char *word,
                           judgement judge_one, GPtrArray *users)
 {
-    const token sought = {word, .length = strlen(word)};
+    const token sought = TOKEN_OF(word);
     unsigned flags = 0;
     for (guint n = 0; n < set->files->len; n++) {
         const listing *l = listing_of(m, includes_text(set, n), word);

@@ -46,7 +46,7 @@ static guint past(const reader *r, guint i)
 static bool is(const reader *r, guint i, const char *words)
 {
     const char *text = text_at(r, i);
-    return *text && tokens_among(&(token){text, .length = strlen(text)}, words);
+    return *text && tokens_among(&TOKEN_OF(text), words);
 }
 
 static bool is_name(const reader *r, guint i)
@@ -313,7 +313,7 @@ static bool is_constant(const reader *r, guint i)
     return shape_is_constant(r->context->names, name) || g_str_has_prefix(name, "__builtin_") ||
            g_str_has_prefix(name, "__atomic_") || g_str_has_prefix(name, "__ATOMIC_") ||
            is(r, i, STANDARD) || image_symbol(r->context->img, name, &address, NULL) ||
-           (headers->complete && includes_declare(headers, &(token){name, .length = strlen(name)}));
+           (headers->complete && includes_declare(headers, &TOKEN_OF(name)));
 }
 
 static term read_name(reader *r)

@@ -286,9 +286,12 @@ bool select_lines(resolver *r, const query *q, GPtrArray *found, GError **error)
     g_autoptr(GPtrArray) statements = g_ptr_array_new();
     g_autoptr(GPtrArray) choices = g_ptr_array_new_with_free_func(g_free);
     const char *last = NULL;
+    const char *other = NULL;
     for (uint32_t i = 0; all && i < all->len; i++) {
         const debug_statement *s = all->pdata[i];
-        if (!is_in(q, s->file) || code_function_at(r->c, s->address) == CODE_NONE)
+        if (s->file != last && s->file != other && !is_in(q, s->file))
+            other = s->file;
+        if (s->file == other || code_function_at(r->c, s->address) == CODE_NONE)
             continue;
         g_ptr_array_add(statements, (void *)s);
         g_autofree char *path = s->file != last ? g_canonicalize_filename(s->file, "/") : NULL;

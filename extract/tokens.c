@@ -30,7 +30,7 @@ static bool is_blank(const char *p)
 }
 
 /* The end of the word, literal, comment, directive or single character that starts at `p`. */
-static const char *lexeme_end(const char *p)
+G_ALWAYS_INLINE static inline const char *lexeme_end(const char *p)
 {
     const char *end = p + 1;
     if (p[0] == '/' && p[1] == '*')
@@ -69,7 +69,7 @@ static void add_pragma(GArray *list, const char *text, const char *end, uint32_t
     const char *limits = text != NULL ? after(text, "loopbound") : NULL;
     token t = {.text = limits, .line = line, .pragma = true};
     if (limits != NULL && limits <= end) {
-        t.length = (size_t)(end - limits);
+        t.length = (uint32_t)(end - limits);
         g_array_append_val(list, t);
     }
 }
@@ -216,9 +216,10 @@ static GArray *flush(batch *b)
 static void add_code(batch *b, const conditionals *open, token t)
 {
     guint index = b->list->len + b->count;
-    b->at[b->count] = t;
-    b->at[b->count].unsure = index == open->unsure_at || (index == open->unsure_else_at &&
-                                                          tokens_among(&b->at[b->count], "else"));
+    token *added = &b->at[b->count];
+    *added = t;
+    if (index == open->unsure_at || (index == open->unsure_else_at && tokens_among(added, "else")))
+        added->unsure = true;
     if (++b->count == BATCH_TOKENS)
         flush(b);
 }
@@ -241,13 +242,13 @@ static GArray *tokenize(const char *p, keeping kept, conditionals open, GArray *
             continue;
         }
         const char *end = lexeme_end(p);
-        token t = {.text = p, .length = (size_t)(end - p), .line = line};
+        token t = {.text = p, .length = (uint32_t)(end - p), .line = line};
         t.column = (uint32_t)(p - margin) + 1;
         if (*p == '#') {
             add_pragma(flush(&b), pragmas ? after(p + 1, "pragma") : NULL, end, line);
             take_directive(&open, b.list, p + 1, line);
             end = directive_end(p);
-            t.length = (size_t)(end - p);
+            t.length = (uint32_t)(end - p);
             g_array_append_val(directives, t);
         } else if (in_operator || (*p == '_' && after(p, "_Pragma") == end)) {
             if (*p == '"' && pragmas)

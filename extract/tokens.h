@@ -9,18 +9,20 @@
 
 typedef struct {
     const char *text; /* A pragma's is what follows "loopbound". */
-    size_t length;
+    uint32_t length;
     uint32_t line, column; /* From 1; columns count bytes. */
     guint partner;         /* Of an opening bracket: the one that closes it, or the last token. */
     guint opener;          /* Of a closing bracket. */
-    bool pragma;
-    bool unsure;   /* What was compiled from here on may branch otherwise than the text. */
-    bool optional; /* It lies in an arm of an #if that may not have been compiled. */
-    bool ends_do;  /* For the reader to set, like those below. */
-    bool claimed;  /* The image has code, a mark or an inlined call from here. */
-    bool inlines;  /* It has such a call. */
-    bool marked;   /* It has a mark. */
+    bool pragma : 1;
+    bool unsure : 1;   /* What was compiled from here on may branch otherwise than the text. */
+    bool optional : 1; /* It lies in an arm of an #if that may not have been compiled. */
+    bool ends_do : 1;  /* For the reader to set, like those below. */
+    bool claimed : 1;  /* The image has code, a mark or an inlined call from here. */
+    bool inlines : 1;  /* It has such a call. */
+    bool marked : 1;   /* It has a mark. */
 } token;
+
+#define TOKEN_OF(word) ((token){(word), .length = (uint32_t)strlen(word)})
 
 /* The last token is empty. */
 typedef struct {

@@ -223,6 +223,8 @@ SAVED = {
 @pytest.mark.parametrize("compiler", [images.RV, images.CLANG])
 def test_an_unchanged_file_fits_however_it_was_saved(compiler, way):
     Path("main.c").write_bytes(SAVED[way](BRACED).encode("latin-1"))
-    execute(*compiler.split(), "-Og", "-gdwarf-4", "-nostdlib", "-emain", "main.c", "-o", "fw.elf")
+    execute(
+        *compiler.split(), "-Og", "-gdwarf-4", "-nostdlib", "-Wl,-e,main", "main.c", "-o", "fw.elf"
+    )
     rows = images.dump("hits", "fw.elf", "main.c:5", "main.c:7", "main.c:9")
     assert [(row[1], len(row)) for row in rows] == [("-", 3)] * 3
