@@ -6,10 +6,6 @@
 #include "host/timeline/timeline.h"
 #include "host/trace/record.h"
 
-#define RECORD_BIT(kind) (1U << (kind))
-#define RECORD_ACCESSES (RECORD_BIT(RECORD_READ) | RECORD_BIT(RECORD_WRITE))
-#define RECORD_TRAPS (RECORD_BIT(RECORD_INTERRUPT) | RECORD_BIT(RECORD_EXCEPTION))
-
 typedef struct calls calls;
 
 /* Borrows all three. */

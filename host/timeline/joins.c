@@ -235,7 +235,7 @@ static void close_chain(joins *j, guint index, bool open)
     if (doubt != NULL && !open && !c->doubted)
         refuse(j, &c->sum, doubt);
     if (doubt != NULL)
-        j->site->summary->torn_objects |= bit;
+        j->site->summary->torn_objects |= j->site->summary->unsure_objects & bit;
     bool doubted = open || c->doubted || doubt != NULL;
     if (doubted)
         c->sum.known = c->sum.moved;

@@ -9,10 +9,11 @@
 #include "host/timeline/kernel.h"
 
 #define CHUNK_BYTES ((size_t)1 << 17)
+#define ACCESSES (EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE))
 
 typedef struct {
     timeline_summary all; /* Of the plays so far. */
-    bool looked_ahead;
+    bool saw_accesses;    /* One of them gave all. */
 } findings;
 
 struct recording {
@@ -336,7 +337,8 @@ static bool play(const recording *r, const timeline_setup *setup, uint32_t wante
         if (!timeline_feed(t, chunk, size_bytes))
             break;
     }
-    timeline_finish(t, summary);
+    if (timeline_finish(t, summary) && (wanted & ACCESSES) == ACCESSES)
+        r->found->saw_accesses = true;
     summary->ending_missing = recording_ending(r, NULL) == NULL;
     timeline_add_pass(&r->found->all, summary);
     *summary = r->found->all;
@@ -358,14 +360,12 @@ static bool pass_over(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const event *ev
 bool recording_play_in_hindsight(const recording *r, uint32_t wanted, event_sink *sink,
                                  void *context, timeline_summary *summary, GError **error)
 {
-    const uint32_t accesses = EVENT_BIT(EVENT_READ) | EVENT_BIT(EVENT_WRITE);
-    if (!r->found->looked_ahead && join_needs_any(&r->setup) &&
-        !recording_play(r, accesses, pass_over, NULL, summary, error))
+    if (!r->found->saw_accesses && join_needs_any(&r->setup) &&
+        !recording_play(r, ACCESSES, pass_over, NULL, summary, error))
         return false;
-    r->found->looked_ahead = true;
     timeline_setup setup = r->setup;
     setup.unsure_objects = r->found->all.unsure_objects;
-    setup.torn_objects = r->found->all.torn_objects & setup.unsure_objects;
+    setup.torn_objects = r->found->all.torn_objects;
     return play(r, &setup, wanted, sink, context, summary, error);
 }
 

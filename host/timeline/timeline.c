@@ -112,7 +112,7 @@ bool timeline_feed(timeline *t, const uint8_t *bytes, size_t size_bytes)
     return !t->out.closed;
 }
 
-void timeline_finish(timeline *t, timeline_summary *summary)
+bool timeline_finish(timeline *t, timeline_summary *summary)
 {
     decode(t, true);
     calls_end(t->calls, t->summary.end_cycle);
@@ -121,6 +121,7 @@ void timeline_finish(timeline *t, timeline_summary *summary)
         (event){.cycle = t->summary.end_cycle, .object = EVENT_NO_OBJECT, .kind = EVENT_END});
     stage_set_flush(t->stages);
     *summary = t->summary;
+    return !t->out.closed;
 }
 
 /* Takes a count with its reason, if it is the greater. */

@@ -74,8 +74,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(timeline, timeline_free)
 /* Takes the stream's next bytes, cut anywhere. Returns false once the sink wants no more. */
 bool timeline_feed(timeline *t, const uint8_t *bytes, size_t size_bytes);
 
-/* Says that the stream is over, and delivers the last events. */
-void timeline_finish(timeline *t, timeline_summary *summary);
+/* Says that the stream is over, and delivers the last events. Returns false, as timeline_feed
+ * does, if the sink wanted no more. */
+bool timeline_finish(timeline *t, timeline_summary *summary);
 
 /* A pass learns only of what it wants, and as far as it gets. Adds what one more pass over the same
  * records has found to `all`, which starts at zero. */

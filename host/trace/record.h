@@ -24,6 +24,10 @@ typedef enum {
     RECORD_DOUBT,
 } record_kind;
 
+#define RECORD_BIT(kind) (1U << (kind))
+#define RECORD_ACCESSES (RECORD_BIT(RECORD_READ) | RECORD_BIT(RECORD_WRITE))
+#define RECORD_TRAPS (RECORD_BIT(RECORD_INTERRUPT) | RECORD_BIT(RECORD_EXCEPTION))
+
 typedef enum {
     RECORD_DOUBT_AMBIGUOUS,
     RECORD_DOUBT_TRAP,      /* One began that was not seen. */

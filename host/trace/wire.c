@@ -177,6 +177,10 @@ static void end_waits(wire_decoder *d)
         settle(d, first);
 }
 
+/* What add_one_by_one would only pass on to add_in_order. */
+#define PLAIN_KINDS                                                                                \
+    (RECORD_BIT(RECORD_JUMP) | RECORD_BIT(RECORD_STEP) | RECORD_TRAPS | RECORD_ACCESSES)
+
 /* Takes a record, and those after it that a tap reported and that need not move. Returns the last
  * that it took. */
 static const record *add_in_order(wire_decoder *d, const record *r, const record *end)
@@ -195,7 +199,7 @@ static const record *add_in_order(wire_decoder *d, const record *r, const record
             d->code_cycle = r->cycle;
         *place = *r;
         place = ++out;
-        if (r + 1 == end || r[1].kind >= RECORD_LOST || r[1].kind == RECORD_FETCH ||
+        if (r + 1 == end || (RECORD_BIT(r[1].kind) & PLAIN_KINDS) == 0 ||
             belongs_before(r + 1, out - 1))
             break;
     }
