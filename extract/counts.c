@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Adds up the verdicts on a statement in each instance of its function, and words a refusal. */
-#include "extract/counts_private.h"
+#include "extract/suspects.h"
 
 void counts_free(counts *k)
 {
@@ -8,6 +8,8 @@ void counts_free(counts *k)
     g_hash_table_unref(k->flows);
     g_clear_pointer(&k->jumpers, g_hash_table_unref);
     losses_free(k->losses);
+    suspects_free(k->suspects);
+    mentions_free(k->mentions);
     sources_free(k->files);
     g_free(k);
 }
@@ -22,6 +24,8 @@ static counts *counts_of(resolver *r)
                   sources_new(r->img, r->c),
                   g_hash_table_new_full(NULL, NULL, NULL, instances_free),
                   g_hash_table_new_full(NULL, NULL, NULL, flows_free),
+                  .mentions = mentions_new(),
+                  .suspects = suspects_new(),
                   .losses = losses_new()};
     return k;
 }
@@ -129,25 +133,38 @@ static char *explain(fault f, const source_file *file, bool copies)
                                f == FAULT_NO_SOURCE ? "cannot be read" : "does not fit the image");
     if (f == FAULT_COMPILER || f == FAULT_OPEN)
         return g_strdup(reasons[f]);
+    const char *first = (f == FAULT_LOST || f == FAULT_CALLER) && !hidden_is_recorded(file->macros)
+                            ? "try -g3 (Clang: -fdebug-macro), or else "
+                            : "";
     if (f == FAULT_PURE || f == FAULT_LOST)
-        return g_strdup_printf("%s; build it and its callers with -O0, or watch an address",
-                               reasons[f]);
-    return g_strdup_printf("%s; %s, or watch an address", reasons[f],
+        return g_strdup_printf("%s; %sbuild it and its callers with -O0, or watch an address",
+                               reasons[f], first);
+    return g_strdup_printf("%s; %s%s, or watch an address", reasons[f], first,
                            copies || f == FAULT_CALLER
                                ? "mark the function __attribute__((noinline))"
                                : "build its file with -Og (GCC) or -O0");
 }
 
+static char *explain_undescribed(const char *name)
+{
+    return g_strdup_printf("%s was built without -g, and may have copies of its function, or calls "
+                           "that left no trace; build that with -g, or watch an address",
+                           name);
+}
+
 static char *explain_in(const source_function *f, fault worst, bool copies)
 {
-    if (worst != FAULT_NO_SOURCE || !f->unread)
+    const source_file *unread = f->unsearched.unread;
+    if (worst == FAULT_NO_SOURCE && f->unsearched.undescribed)
+        return explain_undescribed(f->unsearched.undescribed);
+    if (worst != FAULT_NO_SOURCE || !unread)
         return explain(worst, f->file, copies);
     return g_strdup_printf(
         "a call of its function may have left no trace in %s, which %s, or watch "
         "an address",
-        f->unread->path,
-        f->unread->changed ? "has changed since the build; build again"
-                           : "cannot be read; run in the folder of the sources that were built");
+        unread->path,
+        unread->changed ? "has changed since the build; build again"
+                        : "cannot be read; run in the folder of the sources that were built");
 }
 
 /* Without the source, only assembly and the plainest unoptimised lines are sure. */
@@ -191,6 +208,8 @@ char *counts_of_line(resolver *r, const char *path, uint32_t line, GArray *addre
     source_file *file = sources_file(k->files, path);
     if (is_assembly(path))
         return NULL;
+    if (suspects_in_header(k, file) && undescribed_find(k))
+        return explain_undescribed(undescribed_find(k));
     if (!sources_open(file))
         return explain(!file->changed && is_sure(k, addresses, 1) ? FAULT_NONE : FAULT_NO_SOURCE,
                        file, false);
@@ -226,6 +245,8 @@ char *counts_of_copies(resolver *r, const debug_function *f, GArray *addresses)
 {
     counts *k = counts_of(r);
     source_file *file = sources_file(k->files, f->file);
+    if (suspects_in_header(k, file) && undescribed_find(k))
+        return explain_undescribed(undescribed_find(k));
     if (!sources_open(file))
         return explain(!file->changed && is_sure(k, addresses, G_MAXUINT) ? FAULT_NONE
                                                                           : FAULT_NO_SOURCE,

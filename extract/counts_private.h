@@ -3,6 +3,7 @@
 #pragma once
 
 #include "extract/counts.h"
+#include "extract/mentions.h"
 #include "extract/sources.h"
 #include "extract/survey.h"
 
@@ -13,6 +14,12 @@ typedef struct {
     bool judged, sound;
 } instance;
 
+/* Where a function may be called, though no call can be sought there. Either may be NULL. */
+typedef struct {
+    source_file *unread;
+    const char *undescribed; /* From undescribed_find. */
+} unsearched;
+
 typedef struct {
     source_file *file;
     outline *outline;
@@ -20,13 +27,14 @@ typedef struct {
     const debug_function *described; /* Or NULL. */
     uint32_t shared_line; /* Up to this one, what looks like its head defines others; or 0. */
     fault fault;
-    bool is_split;       /* The compiler made its tail a function. */
-    bool is_abstract;    /* DWARF describes it apart from any code. */
-    fault callers;       /* Once `judged`. */
-    source_file *unread; /* With FAULT_NO_SOURCE there: a file that may call it. */
+    bool is_split;         /* The compiler made its tail a function. */
+    bool is_abstract;      /* DWARF describes it apart from any code. */
+    fault callers;         /* Once `judged`. */
+    unsearched unsearched; /* With FAULT_NO_SOURCE there. */
     bool judged;
 } source_function;
 
+typedef struct suspects suspects;
 typedef struct losses losses;
 
 struct counts {
@@ -36,7 +44,10 @@ struct counts {
     GHashTable *functions; /* By outline. */
     GHashTable *flows;     /* By twice the function, plus 1 if they are wary. */
     GHashTable *jumpers;   /* From an address to the functions that begin by jumping there. */
+    mentions *mentions;
+    suspects *suspects;
     losses *losses;
+    const char *undescribed; /* For undescribed_find; "" if it found none. */
 };
 
 /* Surveys each instance of a function of an open file, on first use. `k` owns the result. */
@@ -58,6 +69,10 @@ fault callers_judge(counts *k, source_function *f);
 /* The two halves of that: each inlined copy runs just when its call does, and no call is gone. */
 bool callers_are_sound(counts *k, source_function *f);
 fault losses_judge(counts *k, source_function *f);
+
+/* The name of a file or a function of the program, and not of the compiler's libraries, that seems
+ * to be C or C++ with no DWARF; or NULL. */
+const char *undescribed_find(counts *k);
 
 losses *losses_new(void);
 void losses_free(losses *l);

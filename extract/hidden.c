@@ -6,11 +6,13 @@
 #define DEEPEST 200
 #define STEERING "if else do for while switch case default break continue return goto"
 #define MANY 64U /* Counts stop here. */
+#define ALL_ARGUMENTS (~0ULL)
 
 typedef struct {
     unsigned hides;
     uint32_t jumps;
     uint32_t repeats;    /* How often it may use one argument. */
+    uint64_t evaluated;  /* A bit for each of the first MANY arguments that may become code. */
     GHashTable *callees; /* From a token to a count. */
     hidden_blind_calls blind;
     bool is_macro, is_done;
@@ -198,7 +200,6 @@ static void take_pointer_calls(scan *s, uint32_t count)
 static void add_blind(hidden_blind_calls *all, const hidden_blind_calls *one)
 {
     all->is_open |= one->is_open;
-    all->has_option |= one->has_option;
     all->has_loop |= one->has_loop;
 }
 
@@ -241,6 +242,37 @@ bool hidden_is_member(const tokens *t, guint i)
            (tokens_is(t, i + 1, ":") && tokens_is(t, i + 2, ":"));
 }
 
+/* Whether the name at `i` is quoted or a member, here or in the macro whose whole argument it is.
+ */
+static bool is_inert(const scan *s, guint i)
+{
+    const tokens *t = s->t;
+    if (hidden_is_member(t, i) || (tokens_is(t, i - 1, "@") && !tokens_is(t, i - 2, "@")))
+        return true;
+    if (!is_among(t, i - 1, "( ,") || !is_among(t, i + 1, ") ,"))
+        return false;
+    guint open = i - 1;
+    unsigned position = 0;
+    while (open > s->first && position < MANY && !is_among(t, open, "( [ { ;")) {
+        position += tokens_is(t, open, ",");
+        open = tokens_is(t, open, ")") ? MAX(t->at[open].opener, 1) - 1 : open - 1;
+    }
+    if (open <= s->first || position >= MANY || !tokens_is(t, open, "(") ||
+        !tokens_is_name(t, open - 1) ||
+        (s->parameters && g_hash_table_contains(s->parameters, &t->at[open - 1])))
+        return false;
+    const summary *macro = summary_of(s->m, &t->at[open - 1]);
+    return macro->is_macro && macro->is_done && !(macro->evaluated >> position & 1);
+}
+
+/* Notes a use, as code, of the parameter at `i`. They are every other token from the third on. */
+static void evaluate(scan *s, guint i)
+{
+    for (guint n = 0; n < MANY && 2 + 2 * n < s->first; n++)
+        if (tokens_equal(&s->t->at[2 + 2 * n], &s->t->at[i]))
+            s->sum->evaluated |= 1ULL << n;
+}
+
 /* Notes where the name at `i` does not tell what it calls. */
 static void take_callee(scan *s, guint i, const summary *used)
 {
@@ -254,10 +286,8 @@ static void take_callee(scan *s, guint i, const summary *used)
                                   (renames && (used->hides & HIDES_ACCESS || used->is_bare)));
     if (!used->is_default && (s->m->files.recorded || !(is_unknown || (renames && used->is_bare))))
         return;
-    s->sum->blind.is_open |= is_called || (starts_statement(s, i) && tokens_is(t, i + 1, ";"));
-    /* Another operand may be a variable or a label that the image lacks. */
-    s->sum->blind.has_option |= used->is_default || strspn(t->at[i].text, G_CSET_A_2_Z G_CSET_DIGITS
-                                                           "_") == t->at[i].length;
+    s->sum->blind.is_open |= is_called || used->is_default ||
+                             !(is_inert(s, i) || includes_declare_locally(&s->m->files, &t->at[i]));
 }
 
 static void take_name(scan *s, guint i)
@@ -269,6 +299,8 @@ static void take_name(scan *s, guint i)
         count_up(s->parameters, name, s->repeated.times);
         take(s, i, is_called ? HIDES_CALL | HIDES_INLINED : 0, 0);
         take_pointer_calls(s, is_called);
+        if (!is_inert(s, i))
+            evaluate(s, i);
         return;
     }
     const summary *used = summary_of(s->m, name);
@@ -300,10 +332,12 @@ static guint take_pasted(scan *s, guint i)
     g_autoptr(GArray) names = g_array_new(false, false, sizeof(token));
     for (;; i += 3) {
         const token *piece = &s->t->at[i];
-        if (i < s->end && g_hash_table_contains(s->parameters, piece))
+        if (i < s->end && g_hash_table_contains(s->parameters, piece)) {
             g_string_append_c(glob, '*');
-        else
+            evaluate(s, i);
+        } else {
             g_string_append_len(glob, piece->text, (gssize)piece->length);
+        }
         if (!includes_is_pasted(s->t, i))
             break;
     }
@@ -402,6 +436,8 @@ static void add_definition(hidden *m, summary *sum, const token *definition)
     sum->hides |= is_balanced(&t, first) ? 0 : HIDES_ANYTHING;
     sum->jumps = MAX(sum->jumps, one.jumps);
     sum->is_bare |= one.is_bare;
+    sum->evaluated |=
+        has_parameters && !tokens_is(&t, first - 2, ".") ? one.evaluated : ALL_ARGUMENTS;
     sum->blind.by_pointer = MAX(sum->blind.by_pointer, one.blind.by_pointer);
     add_blind(&sum->blind, &one.blind);
     /* One without parameters may stand for the name of a macro that has some, or of a function. */
@@ -444,6 +480,7 @@ static const summary *summary_of(hidden *m, const token *name)
     sum->is_default = !m->files.recorded && includes_are_defaults(definitions);
     if (!m->files.complete && includes_are_defaults(definitions))
         sum->hides |= HIDES_UNKNOWN;
+    sum->evaluated = sum->is_default || m->depth >= DEEPEST ? ALL_ARGUMENTS : 0;
     m->depth++;
     for (guint i = 0; i < definitions->len && m->depth <= DEEPEST; i++)
         add_definition(m, sum, &ITEMS(definitions, token)[i]);

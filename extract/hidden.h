@@ -56,8 +56,7 @@ uint32_t hidden_calls(hidden *m, const tokens *t, guint first, guint end, const 
 /* What the text of some tokens does not tell of their calls. */
 typedef struct {
     uint32_t by_pointer; /* At most. */
-    bool is_open;        /* It calls a name that -D or a missing header may have made anything. */
-    bool has_option;     /* It has such a name as an operand, which may call what has a value. */
+    bool is_open;        /* It has a name that -D or a missing header may have made a call. */
     bool has_loop;       /* Which may repeat any call, or once have done so. */
 } hidden_blind_calls;
 

@@ -249,6 +249,16 @@ static int compare_symbols(const void *left, const void *right)
     return a->binding != b->binding ? COMPARE(a->binding, b->binding) : strcmp(a->name, b->name);
 }
 
+/* Returns NULL for what the linker made itself. */
+static const char *add_file(image *img, const char *name)
+{
+    if (!*name || *name == '<')
+        return NULL;
+    const char *kept = image_keep_text(img, name);
+    g_ptr_array_add(img->linked_files, (void *)kept);
+    return kept;
+}
+
 static bool read_symbols(image *img, Elf *elf, Elf_Scn *table, GError **error)
 {
     if (!table)
@@ -272,7 +282,7 @@ static bool read_symbols(image *img, Elf *elf, Elf_Scn *table, GError **error)
                 (uint32_t)sym.st_value);
         unsigned type = GELF_ST_TYPE(sym.st_info);
         if (type == STT_FILE)
-            file = *raw && *raw != '<' ? image_keep_text(img, raw) : NULL;
+            file = add_file(img, raw);
         else if (type == STT_TLS)
             g_hash_table_add(img->thread_locals, g_strndup(raw, strcspn(raw, ".")));
         else if (type <= STT_FUNC && *raw && sym.st_shndx != SHN_UNDEF &&
@@ -316,6 +326,7 @@ image *image_from_bytes(GBytes *bytes, const char *name, GError **error)
     img->sections = g_array_new(false, false, sizeof(image_section));
     img->zeroed = g_array_new(false, false, sizeof(image_section));
     img->header_folders = g_ptr_array_new();
+    img->linked_files = g_ptr_array_new();
     img->thread_locals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     img->named_symbols = g_new0(GHashTable *, 1);
     img->debug = debug_new();
@@ -372,6 +383,7 @@ void image_free(image *img)
     debug_free(img->debug);
     g_string_chunk_free(img->strings);
     g_ptr_array_unref(img->header_folders);
+    g_ptr_array_unref(img->linked_files);
     g_array_unref(img->symbols);
     g_array_unref(img->sections);
     g_array_unref(img->zeroed);

@@ -53,6 +53,7 @@ struct image {
     GArray *symbols;           /* Of symbol, by address, then kind, binding and name. */
     GStringChunk *strings;
     GPtrArray *header_folders; /* Of texts in `strings`. */
+    GPtrArray *linked_files;   /* The same: what the symbol table calls each input. */
     bool has_dwarf;
     bool has_macros;
     bool zstd_dwarf;

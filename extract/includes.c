@@ -13,6 +13,7 @@ typedef struct {
     tokens tokens;        /* Only directives, until `declared` is made. */
     GHashTable *defined;  /* From a token to a GArray of token. */
     GHashTable *declared; /* Of token; made on first use. */
+    GHashTable *locals;   /* The same. */
     GPtrArray *included;  /* Of header; made on first use. */
     bool lacks_some;
     const char *own_from; /* If a check sum vouches for the text: where its last #include is. */
@@ -32,6 +33,7 @@ static void free_header(void *data)
     header *h = data;
     g_hash_table_unref(h->defined);
     g_clear_pointer(&h->declared, g_hash_table_unref);
+    g_clear_pointer(&h->locals, g_hash_table_unref);
     g_clear_pointer(&h->included, g_ptr_array_unref);
     tokens_clear(&h->tokens);
     g_free(h->folder);
@@ -386,12 +388,44 @@ void includes_matching(const include_set *set, const char *glob, GArray *found)
     }
 }
 
+/* Adds the names in a statement that begins with two of them, as `T *a = 1, b` and `goto c` do. */
+static void add_declarators(header *h, guint first, guint end)
+{
+    const tokens *t = &h->tokens;
+    guint second = first + 1;
+    while (second < end && tokens_is(t, second, "*"))
+        second++;
+    if (!tokens_is_name(t, first) || !tokens_is_name(t, second) ||
+        tokens_among(&t->at[first], "return else do case sizeof throw delete"))
+        return;
+    bool is_value = false;
+    for (guint i = first; i < end && !strchr(";})", *t->at[i].text); i = tokens_past(t, i)) {
+        is_value = tokens_is(t, i, "=") || (is_value && !tokens_is(t, i, ","));
+        if (!is_value && tokens_is_name(t, i))
+            g_hash_table_add(h->locals, &t->at[i]);
+    }
+}
+
+static void list_locals(header *h, const outline *o)
+{
+    const tokens *t = &h->tokens;
+    for (guint i = o->open + 1; i < o->close; i++)
+        if (strchr(";{}:", *t->at[i - 1].text) || tokens_is(t, i, "goto") ||
+            tokens_is(t, i - 2, "for"))
+            add_declarators(h, i, o->close);
+}
+
 static void list_declared(header *h)
 {
+    if (h->declared)
+        return;
     tokens_clear(&h->tokens);
     h->tokens = tokens_read(h->text ? h->text : "", false);
     g_autoptr(GArray) functions = outline_list(&h->tokens);
     h->declared = g_hash_table_new(tokens_hash, tokens_equal);
+    h->locals = g_hash_table_new(tokens_hash, tokens_equal);
+    for (guint n = 0; n < functions->len; n++)
+        list_locals(h, &ITEMS(functions, outline)[n]);
     for (guint i = 0, n = 0; i < h->tokens.last; i++) {
         if (n < functions->len && i == ITEMS(functions, outline)[n].open)
             i = ITEMS(functions, outline)[n++].close;
@@ -400,14 +434,23 @@ static void list_declared(header *h)
     }
 }
 
-bool includes_declare(const include_set *set, const token *name)
+static bool is_declared(const include_set *set, const token *name, bool locally)
 {
     for (guint i = 0; i < set->files->len; i++) {
         header *h = set->files->pdata[i];
-        if (!h->declared)
-            list_declared(h);
-        if (g_hash_table_contains(h->declared, name))
+        list_declared(h);
+        if (g_hash_table_contains(locally ? h->locals : h->declared, name))
             return true;
     }
     return false;
+}
+
+bool includes_declare(const include_set *set, const token *name)
+{
+    return is_declared(set, name, false);
+}
+
+bool includes_declare_locally(const include_set *set, const token *name)
+{
+    return is_declared(set, name, true);
 }

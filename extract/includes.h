@@ -60,3 +60,6 @@ void includes_matching(const include_set *set, const char *glob, GArray *found);
 
 /* Whether a name occurs outside the bodies of functions, as that of anything declared does. */
 bool includes_declare(const include_set *set, const token *name);
+
+/* Whether the body of some function plainly declares it, or has a goto to it. */
+bool includes_declare_locally(const include_set *set, const token *name);

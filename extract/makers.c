@@ -2,8 +2,6 @@
 /* Works back from a name to the macros that hold it, so that most headers need no index. */
 #include "extract/makers.h"
 
-#define MOST_PIECES 4 /* Of a name that is pasted together from arguments alone. */
-
 typedef struct {
     const char *macro, *glob;
 } paste;
@@ -12,7 +10,7 @@ typedef struct {
 typedef struct {
     GHashTable *holders; /* From a word to a GArray of maker. */
     GArray *pastes;
-    GHashTable *words; /* All of the text's; made on first use. */
+    GHashTable *pieces; /* The words that may be pasted; made on first use. */
 } definitions;
 
 struct makers {
@@ -25,7 +23,7 @@ static void free_definitions(void *data)
     definitions *d = data;
     g_hash_table_unref(d->holders);
     g_array_unref(d->pastes);
-    g_clear_pointer(&d->words, g_hash_table_unref);
+    g_clear_pointer(&d->pieces, g_hash_table_unref);
     g_free(d);
 }
 
@@ -114,35 +112,46 @@ static definitions *definitions_of(makers *m, const include_set *set, guint n, c
     return d;
 }
 
-static bool has_word(makers *m, const include_set *set, const char *word)
+/* A word can be pasted only if it begins or ends an argument, or the text of a macro. Comments
+ * and continued lines are not told from that. */
+static void list_pieces(makers *m, definitions *d, const char *text)
 {
-    for (guint n = 0; n < set->files->len; n++) {
-        definitions *d = definitions_of(m, set, n, word);
-        if (d && !d->words) {
-            d->words = g_hash_table_new(g_str_hash, g_str_equal);
-            size_t length = 0;
-            for (const char *at = includes_text(set, n); *at; at += MAX(length, 1))
-                if ((length = strspn(at, NAME_CHARACTERS)) > 0)
-                    g_hash_table_add(d->words, keep(m, at, length));
-        }
-        if (d && g_hash_table_contains(d->words, word))
-            return true;
+    d->pieces = g_hash_table_new(g_str_hash, g_str_equal);
+    char before = ' ';
+    for (size_t length = 0; *text; text += MAX(length, 1)) {
+        length = strspn(text, NAME_CHARACTERS);
+        if (length > 0 && (strchr("(,/\\", before) ||
+                           strchr("(),/\\\r\n", text[length + strspn(text + length, " \t")])))
+            g_hash_table_add(d->pieces, keep(m, text, length));
+        before = g_ascii_isspace(*text) ? before : *text;
     }
-    return false;
 }
 
-/* Whether a name, from `first` on, is made of numbers and of words that the files have. */
-static bool is_compound(makers *m, const include_set *set, const char *name, size_t first,
-                        int pieces)
+static bool is_piece(makers *m, const include_set *set, const char *word)
+{
+    bool found = word[strspn(word, G_CSET_DIGITS)] == '\0';
+    for (guint n = 0; n < set->files->len && !found; n++) {
+        definitions *d = definitions_of(m, set, n, word);
+        if (d && !d->pieces)
+            list_pieces(m, d, includes_text(set, n));
+        found = d && g_hash_table_contains(d->pieces, word);
+    }
+    return found;
+}
+
+/* Whether a name is made of several such words or numbers. */
+static bool is_compound(makers *m, const include_set *set, const char *name)
 {
     size_t length = strlen(name);
-    for (size_t end = first + 1; end <= length - (first == 0) && pieces > 0; end++) {
-        g_autofree char *piece = g_strndup(name + first, end - first);
-        if ((strspn(piece, G_CSET_DIGITS) == end - first || has_word(m, set, piece)) &&
-            (end == length || is_compound(m, set, name, end, pieces - 1)))
-            return true;
+    g_autofree bool *ends_piece = g_new0(bool, length + 1);
+    for (size_t first = 0; first < length; first++) {
+        for (size_t end = first + 1;
+             (first == 0 ? end < length : end <= length && ends_piece[first]); end++) {
+            g_autofree char *piece = g_strndup(name + first, end - first);
+            ends_piece[end] = ends_piece[end] || is_piece(m, set, piece);
+        }
     }
-    return false;
+    return ends_piece[length];
 }
 
 static void add_maker(GArray *found, GHashTable *ways, maker macro)
@@ -165,7 +174,7 @@ static void add_pasters(makers *m, const include_set *set, const char *name, GAr
             if (!g_pattern_match_simple(p->glob, name))
                 continue;
             if (fits_any && compound < 0)
-                compound = is_compound(m, set, name, 0, MOST_PIECES);
+                compound = is_compound(m, set, name);
             if (!fits_any || compound)
                 add_maker(found, ways, (maker){p->macro, MAKER_SPELLS});
         }

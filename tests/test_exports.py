@@ -36,7 +36,7 @@ WATCHED = ["work", "kernel_*", "level@rw", "gain", f"main.c:{LINE}", SPAN]
 @pytest.fixture(scope="module")
 def elf(tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports")
-    return kernels.build(folder, PROGRAM, "-DLOCK=1", "-DCYCLES=200000")
+    return kernels.build(folder, PROGRAM, "-g3", "-DLOCK=1", "-DCYCLES=200000")
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from support import LONG, statements
+from support import LONG, images, statements
 from support.images import dump
 from support.statements import COMPILERS, observed_counts
+from support.tool import execute
 
 # Line 2 of each is watched. The first is inlined to nothing, and keeps its own code too.
 QUIET = "void on_tick(int x) {\n    if (x > 100)\n        note(x);\n}\n"
@@ -51,13 +52,18 @@ DISGUISES = {
     ),
     "pasted": ("#define FIRE(e) on_##e(1)", "FIRE(tick);"),
     "pasted twice": (CAT + "#define EVENT tick", "CAT(on_, EVENT)(1);"),
+    "pasted from many": (
+        "#define ALL(a, b, c, d, e, f, g) a##b##c##d##e##f##g",
+        "ALL(o, n, _, t, i, c, k)(1);",
+    ),
     "pasted entry": ("#define ENTRY(e) {on_##e}\n" + OPS + "ENTRY(tick);", "ops.go(1);"),
 }
 
 
+@pytest.mark.parametrize("level", ["-g", "-g3"])
 @pytest.mark.parametrize("name", DISGUISES)
-def test_a_call_that_does_not_spell_its_callee(name):
-    check(1 + ("loop" in name), QUIET, *DISGUISES[name], "gcc", "-O2")
+def test_a_call_that_does_not_spell_its_callee(name, level):
+    check(1 + ("loop" in name), QUIET, *DISGUISES[name], "gcc", "-O2", level)
 
 
 @pytest.mark.parametrize(
@@ -97,6 +103,40 @@ def test_an_operand_that_an_option_defines():
     check(1, callee, "", "other = READY;", "gcc", "-O2", "-DREADY=ready(1)")
 
 
+@pytest.mark.parametrize("name", ["LIMIT", "limit"])
+def test_an_operand_that_an_option_makes_a_call_with_no_value(name):
+    body, options = f"other = seed * {name};", ("gcc", "-O2", f"-D{name}=(on_tick(1),2)")
+    assert "-g3" in count_of(QUIET, "", body, *options)
+
+
+QUOTING = """#define SHOW_(name, value) (sizeof #name + (value))
+#define SHOW(value, name) SHOW_(name, value)
+#define FIRST(...) SHOW(__VA_ARGS__)
+#define PART(part, object) (object).part
+struct { int level; } state;
+"""
+
+
+@pytest.mark.parametrize("use", ["SHOW(limit, x)", "SHOW_(x, limit)", "FIRST(limit, seed)"])
+def test_an_argument_that_an_option_makes_a_call(use):
+    options = ("gcc", "-O2", "-Dlimit=(on_tick(1),2)")
+    assert "-g3" in count_of(QUIET, QUOTING, f"other = {use};", *options)
+
+
+def test_arguments_that_are_quoted_or_members_are_no_options():
+    body = "other = SHOW(next(1), mstatus) + PART(level, state); on_tick(seed);"
+    assert count_of(QUIET, QUOTING, body, "gcc", "-O2") == 1
+
+
+def test_the_locals_of_a_function_that_left_no_code_are_no_options():
+    rest = """static int unused(int n) {
+        unsigned *first, last = n, all[2];
+        for (int k = 0; k < n; k++) if (first == all) goto done;
+        done: return last;
+    }"""
+    assert count_of(QUIET, rest, "on_tick(seed);", "gcc", "-O2") == 1
+
+
 THREADED = "if (n & 1) %s; else sink = 9; %s; if (n & 1) note(v); else sink = 4;"
 COPIES = {
     "unrolled store": (12, FILL, "for (int i = 0; i < 3; i++) fill(&v, n + i); sink = v;", "gcc"),
@@ -113,20 +153,95 @@ def test_a_call_that_is_gone_from_one_copy_of_its_statement(name):
     check(true_count, callee, rest, "for (int i = 0; i < 4; i++) top(i * seed);", compiler, "-O2")
 
 
-def test_a_caller_whose_folder_is_missing():
-    Path("app").mkdir()
+@pytest.mark.parametrize("folder", ["app", "libc", "libm_extras", "newlib"])
+def test_a_caller_whose_folder_is_missing(folder):
+    Path(folder).mkdir()
     Path("shared.h").write_text(
         "static inline int helper(int x) {\n    return x > 50 ? sink : 0;\n}"
     )
     caller = 'extern volatile int sink;\n#include "../shared.h"\nvoid idle(void) { helper(1); }\n'
-    Path("app/idle.c").write_text(caller)
+    Path(folder, "idle.c").write_text(caller)
     source = """volatile int sink;\n#include "shared.h"\nvoid idle(void);
         void run(void) { idle(); sink = helper(sink); }
         """
-    observed_counts(source, ["shared.h:2"], COMPILERS["clang"], "-O2", "app/idle.c")
-    shutil.rmtree("app")
+    observed_counts(source, ["shared.h:2"], COMPILERS["clang"], "-O2", f"{folder}/idle.c")
+    shutil.rmtree(folder)
     [(_, refusal, *_)] = dump("hits", "fw.elf", "shared.h:2")
-    assert "app/idle.c, which cannot be read" in refusal
+    assert f"{folder}/idle.c, which cannot be read" in refusal
+
+
+SHARED = """extern volatile int sink;
+static inline void shared(int x) {
+    sink = x;
+}
+int twice(int) __attribute__((const));
+"""
+USER = """#include "shared.h"
+volatile int sink;
+int twice(int x) {
+    return 2 * x;
+}
+void run(void) { shared(twice(sink)); CALL; }
+"""
+BARE = {
+    "declared": ("void idle(void) { shared(1); }", "void idle(void);", "idle()"),
+    "in a table": ("void idle(void) { shared(1); }\nvoid (*hook)(void) = idle;", "", ""),
+    "static": ("static void idle(void) { shared(1); }\nvoid (*hook)(void) = idle;", "", ""),
+    "from assembly": ("void idle(void) { shared(1); }", "", ""),
+    "main": ("int main(void) { shared(1); return 0; }", "", ""),
+}
+
+
+def refusals_beside(other, declaration="", call="", *options):
+    """Links a file that has no DWARF with one that has."""
+    compiler = [*images.RV.split(), "-O2", "-ffreestanding"]
+    Path("shared.h").write_text(SHARED + declaration)
+    Path("user.c").write_text(USER.replace("CALL", call))
+    execute(*compiler, "-I.", "-c", other, "-o", "other.o")
+    execute(
+        *compiler, "-g", "-nostdlib", "-Wl,-e,run", "user.c", "other.o", *options, "-o", "fw.elf"
+    )
+    return [row[1] for row in dump("hits", "fw.elf", "shared.h:3", "shared.inlined", "user.c:4")]
+
+
+@pytest.mark.parametrize("name", BARE)
+def test_a_file_of_the_program_that_has_no_dwarf(name):
+    text, declaration, call = BARE[name]
+    other = Path("idle.c" if name == "static" else "far/idle.c")
+    other.parent.mkdir(exist_ok=True)
+    other.write_text(f'#include "shared.h"\n{text}\n')
+    Path("trap.S").write_text("trap: call idle\n" if name == "from assembly" else "")
+    refusals = refusals_beside(other, declaration, call, "trap.S")
+    assert ["was built without -g" in refusal for refusal in refusals] == [True] * 3
+
+
+def test_a_stripped_library_of_the_program():
+    Path("far").mkdir()
+    Path("far/idle.c").write_text('#include "shared.h"\nvoid idle(void) { shared(1); }\n')
+    Path("shared.h").write_text(SHARED)
+    execute(*images.RV.split(), "-O2", "-I.", "-S", "far/idle.c", "-o", "far/idle.s")
+    assembly = Path("far/idle.s")
+    assembly.write_text(assembly.read_text().replace('.file\t"idle.c"', ""))
+    refusals = refusals_beside(assembly, "void idle(void);", "idle()")
+    assert ["idle was built without -g" in refusal for refusal in refusals] == [True] * 3
+
+
+@pytest.mark.parametrize("host", ["semihost", "dummyhost"])
+def test_the_missing_sources_of_picolibc_refuse_nothing(host):
+    Path("shared.h").write_text(SHARED)
+    main = "#include <stdio.h>\nint main(void) { run(); return putchar(sink); }\n"
+    Path("user.c").write_text(USER.replace("CALL", "") + main)
+    options = ["-O2", "-g3", "--specs=picolibc.specs", f"--oslib={host}"]
+    execute(*images.RV.split(), *options, "user.c", "-o", "fw.elf")
+    assert dump("hits", "fw.elf", "shared.h:3")[0][1] == "-"
+
+
+def test_a_library_or_assembly_that_has_no_dwarf_refuses_nothing():
+    Path("far").mkdir()
+    Path("far/rand.c").write_text("int __seed;\nint rand(void) { return ++__seed; }\n")
+    Path("switch.S").write_text(".globl swap\n.type swap, @function\nswap: ret\n")
+    assert refusals_beside("switch.S", "void swap(void);", "swap()") == ["-"] * 3
+    assert refusals_beside("far/rand.c", "", "int rand(void); rand()") == ["-"] * 3
 
 
 def test_a_caller_that_is_folded_into_its_callee():
