@@ -3,6 +3,7 @@
 
 import math
 from pathlib import Path
+from statistics import NormalDist
 
 import numpy as np
 import pytest
@@ -49,28 +50,64 @@ def test_known_tests_and_fits(s42):
         assert round(float(fits[name]["quantile"])) == quantile
 
     limit = figures("--samples", s42)["probabilistic"]
-    assert 12151 < int(limit["cycles"]) < 12450
-    assert "99% upper" in limit["note"] and "exponential or lighter" in limit["note"]
+    assert int(limit["cycles"]) == math.ceil(float(fits["upper limit"]["quantile"])) > 12151
+    assert "99% upper" in limit["note"] and "no slow mode" in limit["note"]
     rarer = figures("--samples", s42, "--probability", "1e-12")["probabilistic"]
     assert int(rarer["cycles"]) > int(limit["cycles"]) + 690
 
 
-def test_gumbel_limits_are_safe_and_tight(tmp_path):
-    excesses = campaign(tmp_path, "Gumbel", 200)
-    assert len(excesses) >= 160
-    assert np.mean(excesses >= 0) >= 0.95
-    assert np.median(excesses) <= 0.15
+def test_the_limit_is_the_longest_plausible_pareto_tail(tmp_path):
+    """Against a plain search of scales and shapes."""
+    values = draw("Pareto, shape 0.05", 1, 1000)
+    fits = table("wcet", "--samples", save(tmp_path / "s.txt", values), "--show", "fits")
+    limit = {key: float(fits[-1][key]) for key in ("location", "scale", "shape", "quantile")}
+    excesses = values[values > limit["location"]] - limit["location"]
+    scale, shape = np.meshgrid(np.linspace(50, 200, 500), np.linspace(0.001, 0.5, 500))
+    likelihood = -sum(
+        np.log(scale) + (1 + 1 / shape) * np.log1p(shape * y / scale) for y in excesses
+    )
+    plausible = 2 * (likelihood.max() - likelihood) <= NormalDist().inv_cdf(0.995) ** 2
+    rarity = (1 + limit["shape"] * (limit["quantile"] - limit["location"]) / limit["scale"]) ** (
+        1 / limit["shape"]
+    )
+    assert 1 < rarity * 1e-9 / (len(excesses) / len(values)) < 1.3
+    longest = (scale * (rarity**shape - 1) / shape)[plausible].max()
+    assert limit["quantile"] - limit["location"] == pytest.approx(longest, rel=0.01)
 
 
-@pytest.mark.parametrize("law", ["normal", "uniform", "bounded, shape -0.25"])
-def test_light_tails_are_safe(tmp_path, law):
-    excesses = campaign(tmp_path, law, 200 if LONG else 12)
-    assert len(excesses) > 0 and excesses.min() >= 0
+@pytest.mark.parametrize("law", ["Gumbel", "normal", "uniform", "bounded, shape -0.25"])
+def test_light_tails_get_a_safe_limit(tmp_path, law):
+    count = 200 if LONG else 20
+    excesses = campaign(tmp_path, law, count)
+    assert len(excesses) >= 0.8 * count and excesses.min() >= 0
+    assert np.median(excesses) <= 4
 
 
-@pytest.mark.parametrize("law", ["log-normal, sigma 0.5", "Pareto, shape 0.05"])
-def test_most_mildly_heavy_tails_are_refused(tmp_path, law):
-    assert len(campaign(tmp_path, law, 30)) <= 12
+@pytest.mark.parametrize(
+    ("law", "runs"),
+    [
+        ("log-normal, sigma 0.5", 2000),
+        ("Weibull, shape 0.8", 2000),
+        ("Pareto, shape 0.05", 2000),
+        ("Pareto, shape 0.1, in steps", 10_000),
+        ("Gumbel, 1% twice as wide", 10_000),
+        ("Gumbel, 0.1% thrice as wide", 10_000),
+    ],
+)
+def test_mildly_heavy_tails_get_a_safe_limit_or_none(tmp_path, law, runs):
+    count = 500 if LONG else 25
+    excesses = campaign(tmp_path, law, count, runs)
+    assert len(excesses) > 0 and np.sum(excesses < 0) <= 1 + count // 50
+
+
+def test_a_slow_mode_in_the_last_few_runs_sets_the_limit(tmp_path):
+    """It is too slight for any test, and for a fit to hundreds of runs."""
+    values = draw("normal, 1% Gumbel", 0)
+    threshold, *longest = np.sort(values)[-5:]
+    limit = figures("--samples", save(tmp_path / "s.txt", values))["probabilistic"]
+    # Half of chi-squared at 1% with 8 degrees of freedom is 0.823.
+    scale = sum(longest - threshold) / 0.823
+    assert 1 < (int(limit["cycles"]) - threshold) / (scale * math.log(4e-4 / 1e-9)) < 1.2
 
 
 BASE = draw("Gumbel", 2)

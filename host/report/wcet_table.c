@@ -180,8 +180,9 @@ static void fit_rows(const writer *out, const wcet_subject *s)
         return;
     extremes_model models[EXTREMES_MODELS + 1];
     extremes_compare(x, &g_array_index(s->result->samples, double, 0), models);
-    models[EXTREMES_MODELS] = (extremes_model){"upper limit", x->limit.threshold, x->limit.scale, 0,
-                                               extremes_quantile(&x->limit, x->probability)};
+    models[EXTREMES_MODELS] =
+        (extremes_model){"upper limit", x->limit.threshold, x->limit.scale, x->limit.shape,
+                         extremes_quantile(&x->limit, x->probability)};
     for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
         table *t = begin_row(out);
         table_text(t, models[i].name);

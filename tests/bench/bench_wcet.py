@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """The speed of `wcet`, the tightness of its bounds on the study, and its record on known tails."""
 
+import itertools
 import statistics
 
 import numpy as np
@@ -10,6 +11,7 @@ from support.measure import Figure, cost
 from support.tool import BYSTANDER, bystander, execute, setting
 
 BRANCHES = 2500
+SAMPLES = 200
 LARGE = """
 volatile unsigned sink;
 volatile unsigned char flags[%d];
@@ -67,9 +69,10 @@ def tightness(folder):
 def measure(folder):
     yield from speed(folder)
     yield from tightness(folder)
-    for law in tails.LAWS:
-        excesses = tails.campaign(folder, law, 200)
-        yield Figure(f"{law}: refused", 200 - len(excesses), "of 200")
-        yield Figure(f"{law}: too low", np.sum(excesses < 0), "of 200")
+    for law, runs in itertools.product(tails.LAWS, (1000, 10_000)):
+        excesses = tails.campaign(folder, law, SAMPLES, runs)
+        name = f"{law}, {runs} runs"
+        yield Figure(f"{name}: refused", SAMPLES - len(excesses), f"of {SAMPLES}")
+        yield Figure(f"{name}: too low", np.sum(excesses < 0), f"of {SAMPLES}")
         if len(excesses):
-            yield Figure(f"{law}: median excess", 100 * np.median(excesses), "%")
+            yield Figure(f"{name}: median reach", 1 + np.median(excesses), "times")

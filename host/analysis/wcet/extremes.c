@@ -19,6 +19,11 @@
 #define LIGHTER_LEVEL 0.05
 #define LEAST_DISTINCT 4
 
+/* A shape takes more runs to show than a scale: so many, if they are within this share of all. */
+#define SHAPE_TAIL 500
+#define SHAPE_SHARE 5
+#define NARROWEST_TAIL 4
+
 static int compare_doubles(const void *a, const void *b)
 {
     double x = *(const double *)a;
@@ -121,11 +126,11 @@ static size_t fit_above(const double *samples, size_t count, double threshold, e
     if (above == 0)
         return 0;
     double k = (double)above;
-    *fit = (extremes_tail){threshold, k / (double)count, sum / k};
+    *fit = (extremes_tail){threshold, k / (double)count, sum / k, 0};
     /* The Poisson limit lies above the binomial one. */
     *limit =
         (extremes_tail){threshold, gsl_cdf_chisq_Qinv(RATE_RISK, 2 * k + 2) / 2 / (double)count,
-                        2 * sum / gsl_cdf_chisq_Pinv(SCALE_RISK, 2 * k)};
+                        2 * sum / gsl_cdf_chisq_Pinv(SCALE_RISK, 2 * k), 0};
     return above;
 }
 
@@ -135,7 +140,8 @@ static size_t tail_start(const extremes *x, size_t wanted)
     size_t start = x->count - wanted;
     while (start < x->count && x->sorted[start] == x->sorted[start - 1])
         start++;
-    while (start > 0 && (x->count - start < LEAST_TAIL || x->sorted[start] == x->sorted[start - 1]))
+    while (start > 0 &&
+           (x->count - start < MIN(wanted, LEAST_TAIL) || x->sorted[start] == x->sorted[start - 1]))
         start--;
     return start;
 }
@@ -159,8 +165,8 @@ static extremes_test test_variation(const extremes *x, size_t start)
 
 /* Takes the widest tail that is not shown to be heavier than exponential, and has no narrower one
  * that is. A narrow tail shows little, so two that are too wide to fit are tested as well, and once
- * one has failed, a narrower one must be shown to be lighter. */
-static char *choose_tail(extremes *x)
+ * one has failed, a narrower one must be shown to be lighter, and is `hemmed_in`. */
+static char *choose_tail(extremes *x, bool *hemmed_in)
 {
     static const struct {
         double width, level;
@@ -189,7 +195,8 @@ static char *choose_tail(extremes *x)
     if (chosen == 0)
         return g_strdup(
             heavy != NULL ? heavy : "the longest runs take too few distinct times to have a tail");
-    x->tail_count = fit_above(x->sorted, x->count, x->sorted[chosen - 1], &x->fit, &x->limit);
+    *hemmed_in = heavy != NULL;
+    x->tail_count = fit_above(x->sorted, x->count, x->sorted[chosen - 1], &x->fit, &x->fit_limit);
     return NULL;
 }
 
@@ -219,7 +226,8 @@ static char *test_fit(extremes *x, const double *samples)
 {
     test_held_out(x, samples);
     double longest = x->sorted[x->count - 1];
-    double beyond = x->limit.rate * exp((x->limit.threshold - longest) / x->limit.scale);
+    double beyond =
+        x->fit_limit.rate * exp((x->fit_limit.threshold - longest) / x->fit_limit.scale);
     x->maximum = (extremes_test){longest, -expm1(-beyond * (double)x->count)};
     if (x->held_out.p_value < HELD_OUT_LEVEL)
         return g_strdup_printf("a fit to the first three quarters of the runs does not hold for "
@@ -233,6 +241,33 @@ static char *test_fit(extremes *x, const double *samples)
         return g_strdup_printf("the fit holds only for probabilities below %.1g",
                                x->fit.rate * exp(-2));
     return NULL;
+}
+
+static extremes_tail exponential_limit(const extremes *x, size_t start)
+{
+    extremes_tail fit;
+    extremes_tail limit = {0};
+    fit_above(x->sorted, x->count, x->sorted[start - 1], &fit, &limit);
+    return limit;
+}
+
+/* To pass the tests is not to be exponential. The tail may be mildly heavier all along, or a rare
+ * slow mode may take over in the last few runs, which a fit to many hardly feels. */
+static void find_limit(extremes *x, bool hemmed_in)
+{
+    x->limit = x->fit_limit;
+    size_t start = x->count - x->tail_count;
+    size_t wider = tail_start(x, MIN(x->count / SHAPE_SHARE, SHAPE_TAIL));
+    if (!hemmed_in && wider >= x->count / 2)
+        start = MIN(start, wider);
+    /* Where times come in steps, each stands for those within half a step of it. */
+    double threshold = (x->sorted[start - 1] + x->sorted[start]) / 2;
+    extremes_raise(&x->limit,
+                   extremes_pareto_limit(x->sorted + start, x->count - start, threshold,
+                                         exponential_limit(x, start).rate, x->probability),
+                   x->probability);
+    for (size_t width = NARROWEST_TAIL; width < x->tail_count; width *= 2)
+        extremes_raise(&x->limit, exponential_limit(x, tail_start(x, width)), x->probability);
 }
 
 extremes *extremes_of(const double *samples, size_t count, double probability)
@@ -252,10 +287,13 @@ extremes *extremes_of(const double *samples, size_t count, double probability)
                                      EXTREMES_LEAST_COUNT);
     if (x->refusal == NULL)
         x->refusal = test_samples(x, samples);
+    bool hemmed_in = false;
     if (x->refusal == NULL)
-        x->refusal = choose_tail(x);
+        x->refusal = choose_tail(x, &hemmed_in);
     if (x->refusal == NULL)
         x->refusal = test_fit(x, samples);
+    if (x->refusal == NULL)
+        find_limit(x, hemmed_in);
     return x;
 }
 
@@ -270,5 +308,14 @@ void extremes_free(extremes *x)
 
 double extremes_quantile(const extremes_tail *tail, double probability)
 {
-    return tail->threshold + tail->scale * (log(tail->rate) - log(probability));
+    double depth = log(tail->rate) - log(probability);
+    return tail->threshold +
+           tail->scale * (tail->shape == 0 ? depth : expm1(tail->shape * depth) / tail->shape);
+}
+
+void extremes_raise(extremes_tail *limit, extremes_tail other, double probability)
+{
+    if (other.rate > probability &&
+        extremes_quantile(&other, probability) > extremes_quantile(limit, probability))
+        *limit = other;
 }

@@ -172,8 +172,8 @@ static void conclude(wcet *w, double probability)
     }
     w->figures[WCET_PROBABILISTIC] = (wcet_figure){
         true, (uint64_t)limit,
-        g_strdup_printf("%d%% upper confidence limit at %g a run, from %zu runs; assumes an "
-                        "exponential or lighter tail; %s",
+        g_strdup_printf("%d%% upper confidence limit at %g a run, from %zu runs; assumes no "
+                        "slow mode that they do not show; %s",
                         EXTREMES_CONFIDENCE_PERCENT, probability, x->count, coverage)};
 }
 

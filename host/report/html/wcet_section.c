@@ -8,7 +8,8 @@
 
 enum {
     MOST_BARS = 12,
-    MOST_ROWS = 4000
+    MOST_ROWS = 4000,
+    TAIL_STEPS = 24
 };
 
 typedef struct {
@@ -31,8 +32,10 @@ static bool add_table(page *p, wcet *w, wcet_table which, const char *what, GErr
 
 static void draw_tail(plot *curve, const extremes_tail *tail, double probability)
 {
-    plot_segment(curve, tail->threshold, tail->rate, extremes_quantile(tail, probability),
-                 probability);
+    for (int i = 0; i <= TAIL_STEPS; i++) {
+        double chance = tail->rate * pow(probability / tail->rate, (double)i / TAIL_STEPS);
+        PLOT_ROW(curve, extremes_quantile(tail, chance), chance);
+    }
 }
 
 static void draw_exceedance(page *p, const wcet *w)
