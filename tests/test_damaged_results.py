@@ -92,3 +92,32 @@ def test_a_damaged_boot_is_not_merged_and_is_done_again():
     assert suites.contents("out") == whole
     bystander("run", "s.suite", "--shard", "1/1", "-o", "shard", "--resume")
     assert suites.contents("shard") == shard
+
+
+def test_a_boot_with_a_hurt_file_is_done_again_and_no_other():
+    """The third configuration of each boot hangs, so the last two have files of their own."""
+    source = suites.LINEAR + 'void initialization(void) { puts("hello"); }'
+    sweep = "wait_states=0..7:load|N={1,2,90000,3,4}:exe|timeout=30000"
+    suites.write(source, sweep)
+    suites.run(status=3)
+    whole, sweep = suites.contents("out"), Path("out/s-0")
+
+    def file(boot, suffix):
+        return sweep / f"{boot:07}.{suffix}"
+
+    flipped = bytearray(file(0, "trace").read_bytes())
+    flipped[-200] ^= 1
+    file(0, "trace").write_bytes(flipped)
+    file(8, "trace").write_bytes(file(8, "trace").read_bytes()[:-1])
+    file(10, "trace").unlink()
+    shutil.copy(file(38, "trace"), file(18, "trace"))
+    file(20, "samples.csv").write_text(file(20, "samples.csv").read_text().replace("),", "),1"))
+    file(25, "console.txt").unlink()
+    for path in file(30, "samples.csv"), file(30, "console.txt"):
+        path.write_bytes(whole[str(path.relative_to("out"))].replace(b"\n", b"\r\n"))
+    untouched = {path: path.stat().st_mtime_ns for path in sweep.glob("000003?.*")}
+    suites.run("--resume", status=3)
+    assert {path: path.stat().st_mtime_ns for path in untouched} == untouched
+    for path in file(30, "samples.csv"), file(30, "console.txt"):
+        path.write_bytes(path.read_bytes().replace(b"\r", b""))
+    assert suites.contents("out") == whole

@@ -91,6 +91,6 @@ bool samples_each(const results *r, const json_t *configuration, const json_t *s
     sound = sound && sum == results_integer(configuration, "samples_crc32");
     if (!sound)
         g_set_error(error, HOST_ERROR, HOST_ERROR_BAD_INPUT,
-                    "%s is damaged or was edited; run the suite again with --force", path);
+                    "%s is damaged or was edited; run the suite again with --resume", path);
     return sound;
 }

@@ -4,6 +4,7 @@
 
 #include "host/error.h"
 #include "host/observe/observe.h"
+#include "host/results/boot_files.h"
 #include "host/results/collect.h"
 #include "host/results/draft.h"
 #include "host/results/seal.h"
@@ -24,6 +25,7 @@ typedef struct {
     uint64_t limit_cycles;
     bool stop_on_fail;
     capture_link *busiest;
+    json_t *lines; /* Of the latest run of the target. They wait until its files are whole. */
 } execution;
 
 /* How a run of the target ended. */
@@ -52,15 +54,27 @@ static char *path_of(const folder *f, const boot *b, const char *suffix)
 bool execute_is_done(const folder *f, const boot *b)
 {
     g_autofree char *path = path_of(f, b, "jsonl");
-    return collect_count(path) == b->steps;
+    return collect_count(path) == b->steps && boot_files_are_intact(path);
 }
 
 /* Stores the result of the first step that has none. */
 static void store_step(execution *e, json_t *line)
 {
-    seal_write(e->results, line, JSON_COMPACT);
+    json_array_append(e->lines, line);
     e->rest.first += e->rest.stride;
     e->rest.steps--;
+}
+
+static bool write_lines(const execution *e, GError **error)
+{
+    g_autofree char *place = folder_path(e->f, e->rest.sweep->results);
+    json_t *first = json_array_get(e->lines, 0);
+    if (first && !boot_files_note(place, first, error))
+        return false;
+    for (size_t i = 0; i < json_array_size(e->lines); i++)
+        seal_write(e->results, json_array_get(e->lines, i), JSON_COMPACT);
+    json_array_clear(e->lines);
+    return true;
 }
 
 static void store_failed(execution *e, uint64_t boot_start, const ending *end)
@@ -250,9 +264,11 @@ bool execute_boot(const boot *b, const firmware *fw, const folder *f, const hook
     g_autoptr(draft) results = draft_new(path, error);
     if (!results)
         return false;
-    execution e = {*b, fw, f, h, results->file, b->sweep->timeout_cycles, stop_on_fail, busiest};
+    g_autoptr(json_t) lines = json_array();
+    execution e = {*b,           fw,      f,    h, results->file, b->sweep->timeout_cycles,
+                   stop_on_fail, busiest, lines};
     while (e.rest.steps > 0)
-        if (!run_rest(&e, error))
+        if (!run_rest(&e, error) || !write_lines(&e, error))
             return false;
     return draft_publish(results, error);
 }

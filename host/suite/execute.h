@@ -9,7 +9,8 @@
 #include "host/suite/schedule.h"
 
 /* The file with a line of JSON for each of the boot's steps is the last to appear, so a boot is
- * done just when that is there and undamaged. */
+ * done just when that is there, and it and the files that it names are undamaged. It reads them
+ * all. */
 bool execute_is_done(const folder *f, const boot *b);
 
 /* A configuration whose firmware fails is a result like any other, and the target reboots at the

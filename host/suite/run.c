@@ -24,7 +24,8 @@ typedef struct {
     hooks hooks;
     GMutex lock;
     uint64_t done, total;
-    GArray *boot_ends;   /* For each sweep, the boots up to its last. */
+    GArray *boot_ends; /* For each sweep, the boots up to its last. */
+    bool *pending;     /* For each boot: it is this shard's, and was not done when the run began. */
     uint64_t first_boot; /* Of those that the jobs are doing. */
 } runner;
 
@@ -140,24 +141,31 @@ static uint64_t boots_before(const runner *r, size_t sweep_index)
     return sweep_index ? g_array_index(r->boot_ends, uint64_t, sweep_index - 1) : 0;
 }
 
-/* Finds a boot by its number in the run, unless it is done or another shard's. */
-static bool find_pending(const runner *r, uint64_t number, boot *b)
+static boot boot_at(const runner *r, uint64_t number)
 {
-    const run_request *q = r->request;
-    if (q->shards && number % q->shards + 1 != q->shard)
-        return false;
     size_t i = 0;
     while (boots_before(r, i + 1) <= number)
         i++;
-    *b = schedule_boot(q->suite->sweeps->pdata[i], number - boots_before(r, i));
-    return !execute_is_done(q->folder, b);
+    return schedule_boot(r->request->suite->sweeps->pdata[i], number - boots_before(r, i));
+}
+
+static bool examine_boot(void *context, uint64_t number, void **kept G_GNUC_UNUSED,
+                         GError **error G_GNUC_UNUSED)
+{
+    runner *r = context;
+    const run_request *q = r->request;
+    if (q->shards && number % q->shards + 1 != q->shard)
+        return true;
+    boot b = boot_at(r, number);
+    r->pending[number] = !execute_is_done(q->folder, &b);
+    return true;
 }
 
 static uint64_t count_pending(const runner *r, uint64_t first, uint64_t end)
 {
     uint64_t count = 0;
-    for (boot b; first < end; first++)
-        count += find_pending(r, first, &b);
+    for (; first < end; first++)
+        count += r->pending[first];
     return count;
 }
 
@@ -165,9 +173,9 @@ static bool do_boot(void *context, uint64_t number, void **kept, GError **error)
 {
     runner *r = context;
     const run_request *q = r->request;
-    boot b;
-    if (!find_pending(r, r->first_boot + number, &b))
+    if (!r->pending[r->first_boot + number])
         return true;
+    boot b = boot_at(r, r->first_boot + number);
     g_autoptr(build) wanted = build_new(b.sweep, b.first);
     firmware *fw = *kept;
     if (!fw || fw->sweep != b.sweep || !g_str_equal(fw->id, wanted->id)) {
@@ -226,6 +234,8 @@ static bool run_stages(runner *r, json_t *manifest, GError **error)
         boots += schedule_boot_count(sweeps->pdata[i]);
         g_array_append_val(r->boot_ends, boots);
     }
+    if (!jobs_run(q->jobs, boots, examine_boot, r, NULL, q->cancel, error))
+        return false;
     r->done = 0;
     r->total = count_pending(r, 0, boots);
     q->progress(q->context, RUN_BOOTING, 0, r->total);
@@ -261,12 +271,14 @@ bool run_suite(const run_request *request, GError **error)
     g_autofree char *builds_path = folder_path(request->folder, FOLDER_BUILDS);
     g_autoptr(GHashTable) warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) boot_ends = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autofree bool *pending = g_new0(bool, count_boots(request->suite));
     runner r = {.request = request,
                 .builds = builds,
                 .builds_path = builds_path,
                 .warnings = warnings,
                 .hooks = {.suite = request->suite, .cancel = request->cancel},
-                .boot_ends = boot_ends};
+                .boot_ends = boot_ends,
+                .pending = pending};
     g_mutex_init(&r.lock);
     bool ran = hooks_begin(&r.hooks, folder_scratch(request->folder), error) &&
                run_stages(&r, manifest, error);
