@@ -151,6 +151,21 @@ static bool skip_decision(walk *w, uint32_t node)
     return true;
 }
 
+/* Whether a jump that is not seen may share the code of a statement that is. */
+static bool may_be_merged(const walk *w, const outline_node *jump)
+{
+    if (outline_has_value(w->o, jump))
+        return true;
+    GHashTableIter next;
+    void *key = NULL;
+    for (g_hash_table_iter_init(&next, w->next); g_hash_table_iter_next(&next, &key, NULL);) {
+        const outline_node *seen = &w->o->nodes[GPOINTER_TO_UINT(key) - 1];
+        if (seen->kind == NODE_JUMP && seen->meeting == jump->meeting)
+            return true;
+    }
+    return false;
+}
+
 /* The first node on one of the ways from `from` that was sighted next, or NODE_NONE. */
 static uint32_t follow(walk *w, uint32_t from, guint way, bool *missed)
 {
@@ -162,7 +177,9 @@ static uint32_t follow(walk *w, uint32_t from, guint way, bool *missed)
             return NODE_NONE;
         const outline_node *node = &o->nodes[at];
         survey_blame(w->s, at, FAULT_MISSED);
-        *missed |= node->kind != NODE_JUMP && node->first < node->end && at != NODE_CLOSE;
+        *missed =
+            *missed || (node->kind == NODE_JUMP ? may_be_merged(w, node)
+                                                : node->first < node->end && at != NODE_CLOSE);
         bool starts_loop = node->kind == NODE_TEST && from == node->loop;
         if (starts_loop || node->kind == NODE_CHOICE)
             turns_note_unseen(w->s, at);
@@ -349,7 +366,7 @@ static uint32_t pass_join(walk *w, uint32_t first, uint32_t address)
         /* The jump runs its code after all, so it may have skipped what the source has between. */
         if (distance(w, all[i].node) == NODE_NONE &&
             (sightings_owner(w->s, address) == all[i].node ||
-             sightings_first_of(w->s, all[i].node, sightings_block(w->s, address)) != CODE_NONE))
+             sightings_first_of(w->s, all[i].node, address) != CODE_NONE))
             put(w->entered, all[i].node);
     }
     return best;
@@ -457,8 +474,7 @@ static bool meet(walk *w, uint32_t index)
         blame_joined(s, seen->node);
     /* Code of a condition after its last branch: that part of it was turned into arithmetic. */
     if (node && s->optimised && w->node != NODE_NONE && w->o->nodes[w->node].kind == NODE_CHOICE)
-        w->reshaped |=
-            sightings_first_of(s, w->node, sightings_block(s, seen->address)) != CODE_NONE;
+        w->reshaped |= sightings_first_of(s, w->node, seen->address) != CODE_NONE;
     return false;
 }
 

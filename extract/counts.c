@@ -99,7 +99,8 @@ static char *explain(fault f, const source_file *file, bool copies)
         [FAULT_SHARED] = "its address also runs when it does not, as at the head of a loop",
         [FAULT_MISSED] = "the compiler left no instruction that runs just when it does",
         [FAULT_PACKED] = "its loop may be vectorised, which -fno-tree-vectorize stops in GCC",
-        [FAULT_IDLE] = "the compiler may have left out turns of its loop that do nothing",
+        [FAULT_IDLE] =
+            "the compiler may have merged turns of its loop, or left out those that do nothing",
         [FAULT_RESHAPED] = "the code around it does not branch as the source does: statements "
                            "were merged, moved, unrolled or folded",
         [FAULT_CALLER] = "an inlined copy of its function need not run once for each call",

@@ -89,6 +89,12 @@ static inline uint32_t outline_way(const outline *o, uint32_t node, guint index)
     return g_array_index(o->nodes[node].ways, uint32_t, index);
 }
 
+/* Whether a node is a `return` with a value. */
+static inline bool outline_has_value(const outline *o, const outline_node *node)
+{
+    return tokens_is(o->text, node->first, "return") && node->end > node->first + 2;
+}
+
 /* How many of a node's ways control can take. */
 static inline guint outline_way_count(const outline *o, uint32_t node)
 {

@@ -124,15 +124,33 @@ uint32_t sightings_node_at(const survey *s, uint32_t address)
     return has_own_row ? node_of(s, row->file, row->number, row->column) : NODE_NONE;
 }
 
-uint32_t sightings_first_of(const survey *s, uint32_t node, code_range range)
+typedef struct {
+    uint32_t node, address;
+} owned;
+
+/* A block is decoded once, however many of its statements ask. */
+static const GArray *owners_of(const survey *s, code_range block)
 {
+    GArray *all = g_hash_table_lookup(s->blocks, GUINT_TO_POINTER(block.first));
+    if (all)
+        return all;
+    all = g_array_new(false, false, sizeof(owned));
+    g_hash_table_insert(s->blocks, GUINT_TO_POINTER(block.first), all);
     isa_insn insn;
-    for (uint32_t at = range.first; at < range.end && code_instruction_at(s->c, at, &insn);
+    for (uint32_t at = block.first; at < block.end && code_instruction_at(s->c, at, &insn);
          at += insn.size_bytes)
-        if (!(insn.is_transfer && insn.kind == TRANSFER_JUMP && !insn.conditional) &&
-            sightings_node_at(s, at) == node)
-            return at;
-    return CODE_NONE;
+        if (!(insn.is_transfer && insn.kind == TRANSFER_JUMP && !insn.conditional))
+            g_array_append_vals(all, &(owned){sightings_node_at(s, at), at}, 1);
+    g_array_sort(all, compare_words);
+    return all;
+}
+
+uint32_t sightings_first_of(const survey *s, uint32_t node, uint32_t near)
+{
+    const GArray *all = owners_of(s, sightings_block(s, near));
+    const owned *by_node = ITEMS(all, owned);
+    uint32_t n = COUNT_BELOW(by_node, all->len, node, node);
+    return n < all->len && by_node[n].node == node ? by_node[n].address : CODE_NONE;
 }
 
 uint32_t sightings_owner(const survey *s, uint32_t address)

@@ -20,10 +20,9 @@ static void add_point(survey *s, const sighting *seen)
 {
     verdict *v = &s->verdicts[seen->node];
     uint32_t address = seen->address;
-    code_range before = {sightings_block(s, address).first, address};
     uint32_t last = v->points->len > 0 ? ITEMS(v->points, uint32_t)[v->points->len - 1] : CODE_NONE;
-    if (!s->marked && (last == CODE_NONE || last < before.first))
-        address = MIN(address, sightings_first_of(s, seen->node, before));
+    if (!s->marked && (last == CODE_NONE || last < sightings_block(s, address).first))
+        address = MIN(address, sightings_first_of(s, seen->node, address));
     uint32_t earlier =
         seen->passed_by && !seen->jumped_to ? sightings_before(s, address) : CODE_NONE;
     if (earlier != CODE_NONE)
@@ -60,7 +59,7 @@ static bool borrow(survey *s, uint32_t node, uint32_t neighbour)
     for (uint32_t i = 0, last = CODE_NONE; i < theirs->points->len; i++) {
         uint32_t near = ITEMS(theirs->points, uint32_t)[i];
         code_range block = sightings_block(s, near);
-        uint32_t address = node == NODE_ENTRY ? near : sightings_first_of(s, node, block);
+        uint32_t address = node == NODE_ENTRY ? near : sightings_first_of(s, node, near);
         if (node == NODE_ENTRY && s->copy && s->copy->value >= block.first && s->copy->value < near)
             address = (uint32_t)s->copy->value;
         if (address == CODE_NONE || address == last)
@@ -110,9 +109,8 @@ static bool is_hollow(const survey *s, uint32_t n)
 {
     const outline *o = s->source;
     const outline_node *node = &o->nodes[n];
-    bool has_value = tokens_is(o->text, node->first, "return") && node->end > node->first + 2;
-    return n > NODE_ENTRY &&
-           (s->verdicts[n].points->len == 0 || (node->kind == NODE_JUMP && !has_value));
+    return n > NODE_ENTRY && (s->verdicts[n].points->len == 0 ||
+                              (node->kind == NODE_JUMP && !outline_has_value(o, node)));
 }
 
 static void blame_jumps(survey *s, uint32_t at, uint32_t end)
@@ -150,8 +148,10 @@ static void compare(survey *s, unsigned flags)
 {
     s->optimised = !(flags & ROW_UNOPTIMISED);
     s->may_unswitch = s->optimised && !(flags & ROW_SCALAR);
+    s->may_unroll = s->optimised && flags & ROW_CLANG;
     s->sightings = g_array_new(false, false, sizeof(sighting));
     s->joins = g_array_new(false, false, sizeof(uint32_t));
+    s->blocks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     s->verdicts = g_new0(verdict, s->source->count);
     s->signs = g_new0(uint8_t, s->source->count);
     s->idle = NULL;
@@ -237,4 +237,5 @@ void survey_clear(survey *s)
     g_free(s->idle);
     g_array_unref(s->sightings);
     g_array_unref(s->joins);
+    g_hash_table_unref(s->blocks);
 }

@@ -57,10 +57,12 @@ typedef struct {
     const flows *flows, *wary_flows; /* Of the host. They may be the same. */
 
     bool marked, optimised;
-    bool may_unswitch; /* Its options may let the compiler make versions of a loop. */
-    GArray *sightings; /* By address. */
-    GArray *joins;     /* Of uint32_t, ascending: where jumps lead. */
-    verdict *verdicts; /* For each node. */
+    bool may_unswitch;  /* Its options may let the compiler make versions of a loop. */
+    bool may_unroll;    /* It may unroll one and leave no sign of some turns. */
+    GArray *sightings;  /* By address. */
+    GArray *joins;      /* Of uint32_t, ascending: where jumps lead. */
+    GHashTable *blocks; /* For sightings_first_of. */
+    verdict *verdicts;  /* For each node. */
     unsigned
         *hides; /* The same: its own, and HIDES_INLINED unless its calls are seen to be real. */
     uint32_t *callees; /* The same: a function that it really calls, plus 1; or 0. */
@@ -110,8 +112,8 @@ bool sightings_may_branch(const survey *s, const sighting *seen);
 /* The instruction that runs just when control runs on into a join, or CODE_NONE. */
 uint32_t sightings_before(const survey *s, uint32_t join);
 
-/* The first instruction of a node in a range, or CODE_NONE. A jump does not count. */
-uint32_t sightings_first_of(const survey *s, uint32_t node, code_range range);
+/* The first instruction of a node in the block of an address, or CODE_NONE. No jump counts. */
+uint32_t sightings_first_of(const survey *s, uint32_t node, uint32_t near);
 
 /* Whether a node surely makes a real call. */
 static inline bool survey_is_call(const survey *s, uint32_t node)
@@ -143,6 +145,9 @@ bool turns_may_idle(survey *s, uint32_t node);
 
 /* Whether a way of a decision leads to a node through statements that may have no code. */
 bool turns_may_slip(const survey *s, uint32_t from, guint way, uint32_t to);
+
+/* Whether what a node assigns to, by the `=` at the token `end`, is a new place in each turn. */
+bool strides_move(const outline *o, uint32_t node, guint end);
 
 /* Whether a loop, whose code is `body` with no branch or call, may do several turns in one.
  * If the file's options make that `unlikely`, only the plainest signs count. */

@@ -62,7 +62,7 @@ static bool is_busy(const survey *s, uint32_t n, bool has_code)
         const char *text = t->at[i].text;
         /* A plain variable needs only what the last turn gives it, and a sum may go unused. */
         if (*text == '=' && text[1] != '=' && !strchr("=!<>", text[-1]))
-            return access < i ||
+            return (access < i && (!s->may_unroll || strides_move(s->source, n, i))) ||
                    (strchr("+-*^|&", text[-1]) && s->marked && !(s->hides[n] & HIDES_INLINED));
     }
     return false;
@@ -201,8 +201,7 @@ static bool is_partial(const survey *s, const turns_walk *w)
         return true;
     if (w->forks >= wanted || (node->kind == NODE_TEST && !has_operators))
         return false;
-    return wanted > 1 ||
-           sightings_first_of(s, w->node, sightings_block(s, w->start->address)) == CODE_NONE;
+    return wanted > 1 || sightings_first_of(s, w->node, w->start->address) == CODE_NONE;
 }
 
 void turns_note_walk(survey *s, const turns_walk *w)
@@ -303,10 +302,44 @@ static bool may_be_foreseen(const survey *s, uint32_t n)
            (node->kind == NODE_CHOICE || first_access(s->source->text, node) < node->end);
 }
 
+/* Whether a node may store where first_access does not show it. */
+static bool may_hide_store(const survey *s, uint32_t n)
+{
+    const outline_node *node = &s->source->nodes[n];
+    const token *at = s->source->text->at;
+    bool may = s->hides[n] & HIDES_INLINED;
+    for (guint i = node->first; i < node->end && node->kind == NODE_PLAIN && !may; i++)
+        may = g_str_has_prefix(at[i].text, "->") ||
+              (tokens_is_name(s->source->text, i) &&
+               hidden_by(s->source->macros, &at[i]) & HIDES_ACCESS);
+    return may;
+}
+
+/* Turns that were unrolled may share one store, as strides.c tells, but each keeps its calls. */
+static void find_unrolled(survey *s, bool *is_foreseen)
+{
+    g_autofree bool *calls = g_new0(bool, s->source->count);
+    for (guint i = 0; i < s->sightings->len; i++) {
+        const sighting *seen = &ITEMS(s->sightings, sighting)[i];
+        const code_transfer *t = sightings_transfer(s, seen->address);
+        uint32_t callee = t && t->address == seen->address && t->kind == TRANSFER_CALL
+                              ? code_function_at(s->c, t->target)
+                              : CODE_NONE;
+        if (seen->node != NODE_NONE && callee != CODE_NONE && turns_may_idle(s, seen->node) &&
+            !calls[s->idle[seen->node]])
+            calls[s->idle[seen->node]] = effects_of(s, callee) != EFFECTS_NONE;
+    }
+    for (uint32_t n = NODE_ENTRY; n < s->source->count; n++)
+        if (may_hide_store(s, n) && !calls[idle_groups(s)[n]])
+            is_foreseen[s->idle[n]] = true;
+}
+
 void turns_blame(survey *s)
 {
     const outline *o = s->source;
     g_autofree bool *is_foreseen = g_new0(bool, o->count);
+    if (s->may_unroll)
+        find_unrolled(s, is_foreseen);
     for (uint32_t n = NODE_ENTRY; n < o->count; n++) {
         /* A branch that was lifted may have no line, and then looks like the first test. */
         for (uint32_t loop = o->nodes[n].loop; loop != NODE_NONE && s->signs[n] & SIGN_FORKLESS;

@@ -103,6 +103,35 @@ def test_lines_whose_calls_or_turns_vanish_are_exact_or_refused(compiler):
         assert tally(source, truth, compiler, level)["lines", True] > (95 if level == "-O0" else 35)
 
 
+@pytest.mark.parametrize("compiler", ["clang", "clang-arm"])
+def test_unrolled_turns_that_share_a_store(compiler):
+    source = statements.HEAD + (ROOT / "tests/elf_cases/unrolled.txt").read_text()
+    truth = statements.true_counts(source)
+    tally(source, truth, compiler, "-O2 -fdebug-macro")
+    lines = [f"fw.c:{n}" for n, text in enumerate(source.splitlines(), 1) if "Counted." in text]
+    found = statements.observed_counts(source, lines, COMPILERS[compiler], "-O2", "-fdebug-macro")
+    assert list(found.values()) == [9, 9, 9]
+
+
+def test_cases_that_return_the_same():
+    source = statements.HEAD + textwrap.dedent("""\
+        KEEP int is_done(const unsigned *state) {
+            @switch (state[0]) {
+            case 0:
+                @return state[1] == 0 ? 0 : 1;
+            case 1:
+            case 2:
+                @return state[1] == 0 ? 0 : 1;
+            default:
+                @return 1;
+            }
+        }
+        void run(void) { for (; words[0] < 5; words[0]++) sink = is_done(words); }
+        """)
+    for compiler in ("gcc", "gcc-arm"):
+        tally(source, statements.true_counts(source), compiler, "-O2")
+
+
 def test_a_first_turn_whose_element_is_known():
     source = statements.HEAD + textwrap.dedent("""\
         KEEP int least(const int *a, int n) {
