@@ -243,6 +243,49 @@ int main(void) {
 """
 
 
+def each_gap(path):
+    """Writes the trace `gap`, with one frame after another lost."""
+    content, stream = path.read_bytes(), link_bytes(path)
+    for place in range(20, len(stream), len(stream) // 12):
+        damaged = bytearray(content)
+        damaged[content.index(stream) + place] ^= 1
+        Path("gap").write_bytes(damaged)
+        yield
+
+
+@pytest.mark.parametrize("first", ["brief", "slot"])
+def test_no_task_gets_the_jobs_of_one_whose_creation_was_lost(first):
+    """The first task may bear the name of its structure."""
+    elf = kernels.build("fw", HEIR.replace("brief", first), *SMALL)
+    bystander("observe", elf, "-w", "noise", "-o", "t")
+    whole = by_name(table("stats", "--tasks", "t"))
+    notes = set()
+    for _ in each_gap(Path("t")):
+        rows = by_name(table("stats", "--tasks", "gap", status=1))
+        if rows.get(first, {}).get("priority"):
+            for column in "jobs", "cycles", "exec_max":
+                assert int(rows[first][column] or 0) <= int(whole[first][column])
+        notes |= {row["note"].split(";")[0] for row in rows.values() if row["jobs"] == "4"}
+    assert f"after a gap, this is {first} or a later task in its structure" in notes
+
+
+def test_a_priority_from_before_a_gap_judges_no_job():
+    """The tasks have no names, so they keep their rows. The gap may hide the change."""
+    source = HEIR.replace('start("brief", 10);', "").replace(
+        "fill();\n    for", "fill(); self.base_priority = 7; fill();\n    for"
+    )
+    source = source.replace('"main"', "0").replace('"heir"', "0")
+    bystander("observe", kernels.build("fw", source, *SMALL), "-w", "noise", "-o", "t")
+    assert by_name(table("stats", "--tasks", "t"))["slot"]["worst_job"].startswith("preempted")
+    verbs = set()
+    for _ in each_gap(Path("t")):
+        row = by_name(table("stats", "--tasks", "gap", status=1))["slot"]
+        if int(row["exec_max"] or 0) > 2000:  # A job from after the change.
+            verbs.add(row["worst_job"].split(" ")[0])
+        assert row["blocking_max"] == "" or not row["worst_job"].startswith("delayed")
+    assert "delayed" in verbs and "blocked" not in verbs
+
+
 def test_a_task_whose_creation_was_lost_fails_no_rule_by_its_name():
     """`heir` takes over the structure of `brief`. Each frame is lost in turn."""
     Path("r").write_text(
@@ -253,12 +296,8 @@ def test_a_task_whose_creation_was_lost_fails_no_rule_by_its_name():
     )
     elf = kernels.build("fw", HEIR, *SMALL)
     assert verdicts("observe", elf, "-w", "noise") == ["pass", "pass", "pass", "fail"]
-    content, stream = Path("t").read_bytes(), link_bytes(Path("t"))
     early = set()
-    for place in range(20, len(stream), len(stream) // 12):
-        damaged = bytearray(content)
-        damaged[content.index(stream) + place] ^= 1
-        Path("gap").write_bytes(damaged)
+    for _ in each_gap(Path("t")):
         rows = table("check", "r", "gap", status=1)
         assert [row["verdict"] for row in rows[:3]] == ["inconclusive"] * 3
         early.add((rows[3]["verdict"], rows[3]["failures"]))

@@ -197,6 +197,67 @@ def test_a_job_is_not_judged_by_a_later_priority(tmp_path):
     ]
 
 
+# `high` waits for a mutex that `low` holds, and `middle` runs meanwhile.
+CONTENDED = """
+#include "kernel.h"
+static kernel_task self, high, middle, low;
+static kernel_mutex mutex;
+__attribute__((noipa)) void lock(void) { kernel_lock(&mutex); __asm__ volatile(""); }
+static void run_high(void *unused) { kernel_wait(1); lock(); kernel_unlock(&mutex); }
+static void run_middle(void *unused) { kernel_wait(1); CHANGE; work(3000); }
+static void run_low(void *unused) {
+    lock();
+    kernel_signal(&high, 1);
+    kernel_signal(&middle, 1);
+    work(1000);
+    kernel_unlock(&mutex);
+}
+int main(void) {
+    kernel_start(&self, "main", 9);
+    kernel_create(&high, "high", 5, run_high, 0, stacks[0], sizeof *stacks);
+    kernel_create(&middle, "middle", 3, run_middle, 0, stacks[1], sizeof *stacks);
+    kernel_create(&low, "low", 1, run_low, 0, stacks[2], sizeof *stacks);
+    kernel_sleep_until(60000);
+}
+"""
+
+
+def delays(row):
+    return {(w[0], w[2]): int(w[4]) for w in map(str.split, row["worst_job"].split("; "))}
+
+
+@pytest.mark.parametrize("changed", ["middle.base_priority = 7", "high.base_priority = 2"])
+def test_a_priority_that_changes_within_a_job_counts_at_once(tmp_path, changed):
+    observe(kernels.build(tmp_path, CONTENDED, "-DKERNEL_INHERITANCE=0", f"-DCHANGE={changed}"))
+    rows = tasks()
+    found = delays(rows["high"])
+    assert found["blocked", "middle"] < 200 and found["preempted", "middle"] > 9000
+    assert f"up to {found['blocked', 'middle']} " in rows["high"]["inversions"]
+    assert int(rows["high"]["blocking_max"]) == found["blocked", "middle"] + found["blocked", "low"]
+    assert rows[changed.split(".")[0]]["priority"] == changed[-1]
+
+
+def test_sched_heeds_every_priority_that_a_task_had(tmp_path):
+    change = "middle.base_priority = 7; work(9); *(volatile unsigned *)&middle.base_priority = 3"
+    observe(kernels.build(tmp_path, CONTENDED, f"-DCHANGE={change}"))
+    Path("tasks.csv").write_text("task,period\nhigh,90000\nmiddle,90000\n")
+    row = table("sched", "tasks.csv", "--trace=run.trace", status=1)[0]
+    assert "before 'middle'" in row["note"]
+
+
+def test_inheritance_is_no_change_of_priority(tmp_path):
+    """The second profile has only the member that inherits, as Zephyr's has."""
+    elf = kernels.build(tmp_path, CONTENDED, "-DCHANGE=")
+    observe(elf)
+    by_base = tasks()
+    assert delays(by_base["middle"])["blocked", "low"] > 3000
+    profile = (ROOT / "host/timeline/profiles/example.profile").read_text()
+    profile = profile.replace("base_priority", "priority")
+    Path("my.profile").write_text(profile.replace("mutex = 2", "mutex_inside = lock"))
+    observe(elf, "--kernel=my.profile")
+    assert tasks() == by_base
+
+
 SWAP = """
     .globl swap
     .type swap, @function

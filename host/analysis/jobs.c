@@ -13,6 +13,7 @@
 typedef struct {
     uint32_t by;
     uint64_t preempted_cycles, blocked_cycles;
+    bool unranked;          /* Those two may be mistaken for each other. */
     uint64_t waited_cycles; /* In the present wait for a mutex, while `by` was less urgent. */
 } share;
 
@@ -106,6 +107,14 @@ static bool are_ranked(const gatherer *g, const track *t, const track *other)
     return is_task(g, other) && other->has_urgency && t->has_urgency;
 }
 
+/* Whether it is not known which of the two the scheduler would put first. */
+static bool is_unranked(const gatherer *g, const track *t, const track *other)
+{
+    if (is_task(g, other))
+        return !are_ranked(g, t, other);
+    return roster_at(g->roster, other->index)->kind == ROSTER_START && other->index != ROSTER_MAIN;
+}
+
 /* Whether the scheduler would put `other` after `t`, were no mutex held. */
 static bool is_below(const gatherer *g, const track *t, const track *other)
 {
@@ -130,6 +139,7 @@ static void charge(gatherer *g, uint64_t cycle)
             continue;
         share *s = share_of(t, depth > 0 ? BY_DEPTH(depth) : g->running);
         const track *other = track_of(g, g->running);
+        s->unranked |= depth == 0 && is_unranked(g, t, other);
         if (depth == 0 && is_below(g, t, other)) {
             s->blocked_cycles += cycles;
             if (t->waiting && are_ranked(g, t, other) && other->urgency < t->urgency)
@@ -225,10 +235,12 @@ static void keep_worst(gatherer *g, track *t)
     g_array_set_size(t->row.worst, 0);
     for (guint i = 0; i < t->shares->len; i++) {
         const share *s = &g_array_index(t->shares, share, i);
-        jobs_delay delays[] = {{(uint16_t)s->by, false, s->preempted_cycles},
-                               {(uint16_t)s->by, true, s->blocked_cycles}};
+        jobs_delay delays[] = {
+            {(uint16_t)s->by, JOBS_PREEMPTED, s->preempted_cycles},
+            {(uint16_t)s->by, JOBS_BLOCKED, s->blocked_cycles},
+            {(uint16_t)s->by, JOBS_DELAYED, s->preempted_cycles + s->blocked_cycles}};
         for (size_t k = 0; k < G_N_ELEMENTS(delays); k++)
-            if (delays[k].cycles > 0)
+            if (delays[k].cycles > 0 && s->unranked == (delays[k].kind == JOBS_DELAYED))
                 g_array_append_val(t->row.worst, delays[k]);
     }
     g_array_sort(t->row.worst, longer_delay);
@@ -240,8 +252,10 @@ static void end_job(gatherer *g, track *t, const event *e)
         count_unfinished(t, e->cycle - t->release_cycle);
     } else {
         uint64_t blocked = 0;
-        for (guint i = 0; i < t->shares->len; i++)
+        for (guint i = 0; i < t->shares->len; i++) {
             blocked += g_array_index(t->shares, share, i).blocked_cycles;
+            t->row.blocking_unsure |= g_array_index(t->shares, share, i).unranked;
+        }
         t->row.blocking_max_cycles = MAX(t->row.blocking_max_cycles, blocked);
         if (count_job(t, e->exec_cycles, e->value, t->preemptions))
             keep_worst(g, t);
@@ -347,6 +361,8 @@ static bool gather(void *context, const event *events, size_t count)
             end_interrupt(g, e);
         } else if (e->kind == EVENT_LOST) {
             g->era++;
+            for (guint i = 0; i < g->tracks->len; i++)
+                track_of(g, i)->has_urgency = false;
         } else if (e->kind != EVENT_END) {
             take_task_event(g, track_of(g, e->task), e);
         }

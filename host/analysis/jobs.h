@@ -5,10 +5,16 @@
 #include "host/analysis/stats.h"
 #include "host/analysis/taskset.h"
 
+typedef enum {
+    JOBS_PREEMPTED,
+    JOBS_BLOCKED,
+    JOBS_DELAYED, /* Either: the priority of one of the two was not known. */
+} jobs_delay_kind;
+
 /* What one other task or interrupt took from a job. */
 typedef struct {
-    uint16_t by;  /* In the roster. */
-    bool blocked; /* Else it preempted. */
+    uint16_t by; /* In the roster. */
+    jobs_delay_kind kind;
     uint64_t cycles;
 } jobs_delay;
 
@@ -31,6 +37,7 @@ typedef struct {
         early_cycles; /* The most that a release came early by `period_cycles`, after any other. */
     uint64_t preemptions;
     uint64_t blocking_max_cycles;
+    bool blocking_unsure;                    /* Some finished job was JOBS_DELAYED. */
     uint64_t open_max_cycles;                /* The greatest age of an unfinished job. */
     uint64_t period_cycles, deadline_cycles; /* From the task set; 0 if it gives none. */
     uint64_t misses;

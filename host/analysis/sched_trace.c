@@ -24,7 +24,7 @@ static int64_t bounded(uint64_t cycles)
     return (int64_t)MIN(cycles, (uint64_t)TASKSET_MAX_CYCLES);
 }
 
-/* It goes just above the most urgent listed task that the kernel does not put before it. */
+/* It goes just above the most urgent listed task that did not always outrank it. */
 static int64_t urgency_among(const taskset *set, const recording *r, const roster_entry *entry)
 {
     if (entry->kind == ROSTER_INTERRUPT || !entry->has_priority)
@@ -32,7 +32,7 @@ static int64_t urgency_among(const taskset *set, const recording *r, const roste
     int64_t urgency = -ABOVE_TASKS;
     for (guint i = 0; i < set->tasks->len && !taskset_at(set, i)->unlisted; i++) {
         const roster_entry *listed = entry_of(r, taskset_at(set, i));
-        if (listed->kind != ROSTER_INTERRUPT && listed->urgency <= entry->urgency)
+        if (listed->kind != ROSTER_INTERRUPT && listed->least_urgency <= entry->most_urgency)
             urgency = MAX(urgency, taskset_at(set, i)->urgency);
     }
     return urgency;
@@ -45,7 +45,7 @@ static bool add_unlisted(taskset *set, const recording *r, const GArray *rows, G
         const roster_entry *entry = roster_at(recording_setup(r)->roster, i);
         const jobs_row *row = &g_array_index(rows, jobs_row, i);
         if (entry->kind == ROSTER_START || entry->kind == ROSTER_IDLE || row->cycles == 0 ||
-            taskset_find(set, entry->name) != NULL ||
+            entry->former != ROSTER_NONE || taskset_find(set, entry->name) != NULL ||
             (own && (row->gap_count == 0 || row->finished == 0)))
             continue;
         int64_t urgency =
@@ -171,7 +171,7 @@ static void compare_order(GString *text, const taskset *set, const task_spec *ta
         const task_spec *other = taskset_at(set, i);
         const roster_entry *entry = entry_of(r, other);
         bool first = entry->kind == ROSTER_INTERRUPT ||
-                     (entry->has_priority && entry->urgency > own->urgency);
+                     (entry->has_priority && entry->most_urgency > own->least_urgency);
         if (first && other->urgency < task->urgency) {
             g_string_append_printf(text, "; the file puts it before '%s', and the target after",
                                    other->name);

@@ -53,12 +53,13 @@ static char *finish_list(GString *text)
 
 static char *describe_worst(const roster *all, const jobs_row *row)
 {
+    static const char *const verbs[] = {
+        [JOBS_PREEMPTED] = "preempted", [JOBS_BLOCKED] = "blocked", [JOBS_DELAYED] = "delayed"};
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < row->worst->len; i++) {
         const jobs_delay *d = &g_array_index(row->worst, jobs_delay, i);
-        g_string_append_printf(text, "; %s by %s for %" G_GUINT64_FORMAT,
-                               d->blocked ? "blocked" : "preempted", roster_at(all, d->by)->name,
-                               d->cycles);
+        g_string_append_printf(text, "; %s by %s for %" G_GUINT64_FORMAT, verbs[d->kind],
+                               roster_at(all, d->by)->name, d->cycles);
     }
     return finish_list(text);
 }
@@ -79,9 +80,14 @@ static char *describe_inversions(const roster *all, const jobs_row *row)
 }
 
 /* Why cells of this row are empty. */
-static char *describe_gaps(const kernel *k, const roster_entry *entry)
+static char *describe_gaps(const timeline_setup *setup, const roster_entry *entry,
+                           const jobs_row *row)
 {
+    const kernel *k = setup->kernel;
     GString *text = g_string_new(NULL);
+    if (entry->former != ROSTER_NONE)
+        g_string_append_printf(text, "; after a gap, this is %s or a later task in its structure",
+                               roster_at(setup->roster, entry->former)->name);
     if (k == NULL && entry->kind == ROSTER_START)
         g_string_append(text, "; no tasks: no kernel was followed in this trace");
     if (k != NULL && entry->kind == ROSTER_TASK && !entry->has_jobs)
@@ -91,6 +97,8 @@ static char *describe_gaps(const kernel *k, const roster_entry *entry)
                                entry->has_jobs && k->priority.size_bytes > 0
                                    ? "its writing was not seen"
                                    : k->no_priority);
+    else if (row->blocking_unsure)
+        g_string_append(text, "; no blocking: a job waited while a priority was not known");
     if (k != NULL && entry->has_jobs && k->no_mutex != NULL)
         g_string_append_printf(text, "; no blocking, and a wait for a mutex ends a job: %s",
                                k->no_mutex);
@@ -101,7 +109,8 @@ static void put_row(table *t, const timeline_setup *setup, const roster_entry *e
                     const jobs_row *row, uint64_t run_cycles, uint32_t clock_hz)
 {
     bool jobs = entry->has_jobs || entry->kind == ROSTER_INTERRUPT;
-    bool blocking = entry->has_jobs && entry->has_priority && setup->kernel->no_mutex == NULL;
+    bool blocking = entry->has_jobs && entry->has_priority && !row->blocking_unsure &&
+                    setup->kernel->no_mutex == NULL;
     table_text(t, entry->name);
     table_text(t, KINDS[entry->kind]);
     if (entry->has_priority)
@@ -125,7 +134,7 @@ static void put_row(table *t, const timeline_setup *setup, const roster_entry *e
     table_unsigned_if(t, row->deadline_cycles > 0 && jobs, row->misses);
     table_unsigned_if(t, row->finished > 0, row->worst_release_cycle);
     char *texts[] = {describe_worst(setup->roster, row), describe_inversions(setup->roster, row),
-                     describe_gaps(setup->kernel, entry)};
+                     describe_gaps(setup, entry, row)};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         table_text(t, *texts[i] != '\0' ? texts[i] : NULL);
         g_free(texts[i]);
@@ -148,7 +157,7 @@ static bool put_remarks(const timeline_setup *setup, const GArray *rows, FILE *o
         const char *leads[] = {worst, "PRIORITY INVERSION: ", ""};
         char *texts[] = {describe_worst(setup->roster, row),
                          describe_inversions(setup->roster, row),
-                         describe_gaps(setup->kernel, roster_at(setup->roster, i))};
+                         describe_gaps(setup, roster_at(setup->roster, i), row)};
         for (size_t k = 0; k < G_N_ELEMENTS(texts); k++) {
             g_autofree char *text = texts[k];
             g_autofree char *remark = g_strconcat(leads[k], text, NULL);

@@ -320,6 +320,8 @@ static G_GNUC_NO_INLINE void take_rare(calls *c, const record *r)
     } else if (r->kind == RECORD_LOST) {
         tracker_end_stack(c, r->cycle);
         switching_forget_tasks(c, r->cycle);
+        if (c->tasks != NULL)
+            tasks_lose_writes(c->tasks);
         c->beneath = BENEATH_LOST;
         c->position = c->owed = CODE_NONE;
         c->summary->gaps++;

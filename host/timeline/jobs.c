@@ -10,11 +10,55 @@ uint16_t jobs_unknown_index(jobs *j)
     return index != ROSTER_NONE ? index : ROSTER_MAIN;
 }
 
-static void read_priority(jobs *j, const jobs_task *who, uint64_t cycle)
+static void read_priority(jobs *j, jobs_task *who)
 {
+    if (who->covered && !who->inheriting)
+        who->has_priority = task_memory_read_priority(&j->memory, who->address, &who->priority);
+    who->priority_told = false;
+}
+
+static void tell_priority(jobs *j, jobs_task *who, uint64_t cycle)
+{
+    who->priority_told = true;
+    if (!who->has_priority)
+        return;
     roster_entry *entry = roster_at(j->roster, who->index);
-    if (task_memory_read_priority(&j->memory, who->address, entry))
-        jobs_put(j->out, EVENT_URGENCY, who->index, cycle, (uint64_t)entry->urgency, 0);
+    int32_t urgency = j->memory.kernel->low_is_urgent ? -who->priority : who->priority;
+    entry->least_urgency = entry->has_priority ? MIN(entry->least_urgency, urgency) : urgency;
+    entry->most_urgency = entry->has_priority ? MAX(entry->most_urgency, urgency) : urgency;
+    entry->has_priority = true;
+    entry->priority = who->priority;
+    entry->urgency = urgency;
+    jobs_put(j->out, EVENT_URGENCY, who->index, cycle, (uint64_t)urgency, 0);
+}
+
+/* Some kernels keep no priority but the inherited one. A task lends its own on its way to wait for
+ * a mutex, and the holder inherits for as long as it has that of some task that waits. */
+static bool inherits(jobs *j, const jobs_task *who, const GPtrArray *all)
+{
+    const jobs_task *writer = j->stack->interrupts == 0 ? j->running : NULL;
+    if (writer != NULL && writer != who && (writer->locking || writer->job == JOB_BLOCKED))
+        return true;
+    int32_t written = 0;
+    if (!who->inheriting || !task_memory_read_priority(&j->memory, who->address, &written))
+        return false;
+    for (guint i = 0; i < all->len && !(who->has_priority && written == who->priority); i++) {
+        const jobs_task *other = all->pdata[i];
+        int32_t lent = 0;
+        if (other != who && other->job == JOB_BLOCKED &&
+            task_memory_read_priority(&j->memory, other->address, &lent) && lent == written)
+            return true;
+    }
+    return false;
+}
+
+/* Between jobs it is not told: the task may have ended, and its memory be another's. */
+void jobs_take_priority(jobs *j, jobs_task *who, const GPtrArray *all, uint64_t cycle)
+{
+    who->inheriting = inherits(j, who, all);
+    read_priority(j, who);
+    if (jobs_has_job(who) && jobs_are_told(j, who))
+        tell_priority(j, who, cycle);
 }
 
 void jobs_enrol(jobs *j, jobs_task *who, bool is_main, uint64_t cycle)
@@ -22,8 +66,9 @@ void jobs_enrol(jobs *j, jobs_task *who, bool is_main, uint64_t cycle)
     bool nameless = false;
     g_autofree char *name = task_memory_name(&j->memory, who->address, &nameless);
     roster_kind kind = task_memory_is_idle(&j->memory, name) ? ROSTER_IDLE : ROSTER_TASK;
-    who->index = is_main ? roster_adopt_main(j->roster, name, kind, who->address)
-                         : roster_enrol(j->roster, name, kind, who->address);
+    who->index = is_main    ? roster_adopt_main(j->roster, name, kind, who->address)
+                 : nameless ? roster_enrol_nameless(j->roster, name, kind, who->address)
+                            : roster_enrol(j->roster, name, kind, who->address);
     if (who->index == ROSTER_NONE) {
         who->index = jobs_unknown_index(j);
         return;
@@ -32,29 +77,18 @@ void jobs_enrol(jobs *j, jobs_task *who, bool is_main, uint64_t cycle)
     entry->nameless = nameless;
     entry->has_jobs = kind == ROSTER_TASK && who->covered && j->memory.kernel->state.size_bytes > 0;
     who->entry = entry->has_jobs ? entry : NULL;
-    if (who->covered)
-        read_priority(j, who, cycle);
-}
-
-/* Whether the roster has the task, with its latest priority. */
-static inline bool is_up_to_date(const jobs_task *who)
-{
-    return who->priority_word != NULL &&
-           memcmp(who->priority_word, &who->priority_read, sizeof(shadow_word)) == 0;
+    if (nameless && who->former != ROSTER_NONE)
+        entry->former = who->former;
+    read_priority(j, who);
+    tell_priority(j, who, cycle);
 }
 
 static G_GNUC_NO_INLINE void update(jobs *j, jobs_task *who, uint64_t cycle)
 {
     if (who->index == ROSTER_NONE)
         jobs_enrol(j, who, false, cycle);
-    if (who->entry != NULL)
-        read_priority(j, who, cycle);
-    kernel_member priority = j->memory.kernel->priority;
-    uint32_t address = who->address + priority.offset_bytes;
-    if (address % SHADOW_WORD_BYTES + priority.size_bytes <= SHADOW_WORD_BYTES) {
-        who->priority_word = shadow_at(j->memory.shadow, address);
-        who->priority_read = *who->priority_word;
-    }
+    else if (who->entry != NULL)
+        tell_priority(j, who, cycle);
 }
 
 static inline void put(const jobs *j, const jobs_task *who, event_kind kind, uint64_t cycle,
@@ -66,7 +100,7 @@ static inline void put(const jobs *j, const jobs_task *who, event_kind kind, uin
 
 static G_GNUC_NO_INLINE void release(jobs *j, jobs_task *who, uint64_t cycle)
 {
-    if (G_UNLIKELY(!is_up_to_date(who)))
+    if (G_UNLIKELY(!who->priority_told))
         update(j, who, cycle);
     who->job = JOB_READY;
     who->followed = true;

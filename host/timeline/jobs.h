@@ -26,9 +26,11 @@ typedef struct {
     uint64_t release_cycle;
     uint64_t own_cycles; /* Until it last lost the CPU. */
     uint64_t own_cycles_at_release;
-    /* The one word that holds its priority, or NULL; and that word when it was last read. */
-    const shadow_word *priority_word;
-    shadow_word priority_read;
+    uint16_t former;  /* Its index before a gap, if it had a name then; else ROSTER_NONE. */
+    int32_t priority; /* Its own, and never one that it inherited. */
+    bool has_priority;
+    bool priority_told; /* The roster and the events are up to date. */
+    bool inheriting;
 } jobs_task;
 
 typedef struct {
@@ -50,6 +52,9 @@ void jobs_enrol(jobs *j, jobs_task *who, bool is_main, uint64_t cycle);
 
 /* Starts the scheduler, which releases those of `all` that are ready. */
 void jobs_start(jobs *j, const GPtrArray *all, uint64_t cycle);
+
+/* The task's priority has been written. */
+void jobs_take_priority(jobs *j, jobs_task *who, const GPtrArray *all, uint64_t cycle);
 
 /* The task's state now holds these bits. */
 void jobs_take_state(jobs *j, jobs_task *who, uint32_t bits, uint64_t cycle);
@@ -88,11 +93,16 @@ static inline void jobs_miss(const jobs *j, const jobs_task *who, uint64_t cycle
         outlet_put_missed(j->out, cycle, EVENT_JOBS);
 }
 
+static inline bool jobs_has_job(const jobs_task *who)
+{
+    return who->job != JOB_NONE && who->job != JOB_UNKNOWN;
+}
+
 /* Ends its job, if it has one. */
 G_ALWAYS_INLINE static inline void jobs_end(const jobs *j, jobs_task *who, event_kind how,
                                             uint64_t cycle)
 {
-    bool open = who->job != JOB_NONE && who->job != JOB_UNKNOWN;
+    bool open = jobs_has_job(who);
     who->job = JOB_NONE;
     if (open && jobs_are_told(j, who))
         jobs_put(j->out, how, who->index, cycle, cycle - who->release_cycle,

@@ -34,12 +34,14 @@ uint16_t roster_find(const roster *r, const char *name)
                : ROSTER_NONE;
 }
 
-uint16_t roster_enrol(roster *r, const char *name, roster_kind kind, uint32_t address)
+static uint16_t enrol(roster *r, const char *name, roster_kind kind, uint32_t address,
+                      bool nameless)
 {
     g_autofree char *unique = g_strdup(name);
     for (unsigned n = 2; roster_find(r, unique) != ROSTER_NONE; n++) {
         uint16_t index = roster_find(r, unique);
-        if (roster_at(r, index)->kind == kind && roster_at(r, index)->address == address)
+        const roster_entry *other = roster_at(r, index);
+        if (other->kind == kind && other->address == address && other->nameless == nameless)
             return index;
         g_free(unique);
         unique = g_strdup_printf("%s#%u", name, n);
@@ -47,10 +49,24 @@ uint16_t roster_enrol(roster *r, const char *name, roster_kind kind, uint32_t ad
     if (r->entries->len >= ROSTER_NONE)
         return ROSTER_NONE;
     roster_entry *entry = g_new(roster_entry, 1);
-    *entry = (roster_entry){.name = g_steal_pointer(&unique), .kind = kind, .address = address};
+    *entry = (roster_entry){.name = g_steal_pointer(&unique),
+                            .kind = kind,
+                            .address = address,
+                            .nameless = nameless,
+                            .former = ROSTER_NONE};
     g_hash_table_insert(r->by_name, entry->name, GUINT_TO_POINTER(r->entries->len));
     g_ptr_array_add(r->entries, entry);
     return (uint16_t)(r->entries->len - 1);
+}
+
+uint16_t roster_enrol(roster *r, const char *name, roster_kind kind, uint32_t address)
+{
+    return enrol(r, name, kind, address, false);
+}
+
+uint16_t roster_enrol_nameless(roster *r, const char *name, roster_kind kind, uint32_t address)
+{
+    return enrol(r, name, kind, address, true);
 }
 
 uint16_t roster_adopt_main(roster *r, const char *name, roster_kind kind, uint32_t address)

@@ -22,9 +22,12 @@ typedef struct {
     uint32_t address; /* Of a task's structure, or of an interrupt's vector. */
     bool has_jobs;    /* Of a task: its releases and completions are seen. */
     bool nameless;    /* Of a task: its own name was not seen, so it has its structure's. */
+    /* Of a nameless task: the named one that had its structure before a gap, or ROSTER_NONE. */
+    uint16_t former;
     bool has_priority;
-    int32_t priority; /* As the kernel numbers it, without inheritance. */
-    int32_t urgency;  /* The same, but so that the greater always runs first. */
+    int32_t priority;                    /* As the kernel numbers it, without inheritance. */
+    int32_t urgency;                     /* The same, but so that the greater always runs first. */
+    int32_t least_urgency, most_urgency; /* Of all its jobs. */
 } roster_entry;
 
 typedef struct {
@@ -47,6 +50,9 @@ uint16_t roster_find(const roster *r, const char *name);
 /* Finds the entry or adds it. Where the name is another's, it gets "#2", "#3" and so on. Returns
  * ROSTER_NONE if the roster is full. */
 uint16_t roster_enrol(roster *r, const char *name, roster_kind kind, uint32_t address);
+
+/* The same for a task that goes by its structure's name. It is never one that bears that name. */
+uint16_t roster_enrol_nameless(roster *r, const char *name, roster_kind kind, uint32_t address);
 
 /* Makes ROSTER_MAIN a task, and returns it. */
 uint16_t roster_adopt_main(roster *r, const char *name, roster_kind kind, uint32_t address);

@@ -84,7 +84,7 @@ bool task_memory_is_idle(const task_memory *m, const char *name)
     return false;
 }
 
-bool task_memory_read_priority(task_memory *m, uint32_t task, roster_entry *entry)
+bool task_memory_read_priority(task_memory *m, uint32_t task, int32_t *priority)
 {
     const kernel *k = m->kernel;
     uint64_t bits = 0;
@@ -92,8 +92,6 @@ bool task_memory_read_priority(task_memory *m, uint32_t task, roster_entry *entr
         return false;
     uint64_t sign = k->priority_signed ? 1ULL << (8 * k->priority.size_bytes - 1) : 0;
     int64_t value = (int64_t)((bits ^ sign) - sign) / ((int64_t)1 << k->priority_shift);
-    entry->has_priority = true;
-    entry->priority = (int32_t)CLAMP(value, -INT32_MAX, INT32_MAX);
-    entry->urgency = k->low_is_urgent ? -entry->priority : entry->priority;
+    *priority = (int32_t)CLAMP(value, -INT32_MAX, INT32_MAX);
     return true;
 }

@@ -23,5 +23,5 @@ char *task_memory_name(task_memory *m, uint32_t task, bool *nameless);
 
 bool task_memory_is_idle(const task_memory *m, const char *name);
 
-/* Returns false, and leaves the entry as it is, if the priority is not known. */
-bool task_memory_read_priority(task_memory *m, uint32_t task, roster_entry *entry);
+/* Returns false, and leaves `priority` as it is, if that is not known. */
+bool task_memory_read_priority(task_memory *m, uint32_t task, int32_t *priority);

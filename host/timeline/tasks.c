@@ -23,6 +23,7 @@ static jobs_task *find_or_add(tasks *t, uint32_t address)
     who = g_new(jobs_task, 1);
     *who = (jobs_task){.address = address,
                        .index = ROSTER_NONE,
+                       .former = ROSTER_NONE,
                        .job = t->jobs.lost ? JOB_UNKNOWN : JOB_NONE,
                        .covered = task_memory_covers(&t->jobs.memory, address)};
     g_ptr_array_add(t->all, who);
@@ -53,7 +54,8 @@ static void take_creation(tasks *t, uint32_t address, uint64_t cycle)
     if (who == t->jobs.running)
         return;
     jobs_end(&t->jobs, who, EVENT_ABANDON, cycle);
-    *who = (jobs_task){.address = address, .index = ROSTER_NONE, .covered = who->covered};
+    *who = (jobs_task){
+        .address = address, .index = ROSTER_NONE, .former = ROSTER_NONE, .covered = who->covered};
 }
 
 static inline bool choose(tasks *t, jobs_task *who, uint64_t cycle)
@@ -100,6 +102,21 @@ static bool fills(const record *r, uint32_t address, uint32_t size_bytes)
            address % SHADOW_WORD_BYTES + size_bytes <= SHADOW_WORD_BYTES;
 }
 
+/* The covered task of which a write touches this member, or NULL. */
+static inline jobs_task *owner_of(const tasks *t, const record *r, kernel_member member)
+{
+    /* Task structures are aligned to words. */
+    uint32_t word = r->to & ~(POINTER_BYTES - 1);
+    uint32_t end = member.offset_bytes + member.size_bytes;
+    for (uint32_t at = member.offset_bytes & ~(POINTER_BYTES - 1); at < end; at += POINTER_BYTES) {
+        jobs_task *who = find(t, word - at);
+        if (who != NULL && who->covered && member.size_bytes > 0 &&
+            touches(r, who->address + member.offset_bytes, member.size_bytes))
+            return who;
+    }
+    return NULL;
+}
+
 bool tasks_learn_write(tasks *t, const record *r)
 {
     task_memory *memory = &t->jobs.memory;
@@ -118,17 +135,18 @@ bool tasks_learn_write(tasks *t, const record *r)
     if (k->created.size_bytes > 0 && r->value - r->to == t->creation_bytes &&
         task_memory_covers(memory, created))
         take_creation(t, created, r->cycle);
-    /* Task structures are aligned to words. */
-    uint32_t word = r->to & ~(POINTER_BYTES - 1);
-    jobs_task *who = lesson.who = find(t, word - (k->state.offset_bytes & ~(POINTER_BYTES - 1)));
-    if (who != NULL && who->covered && k->state.size_bytes > 0 &&
-        touches(r, who->address + k->state.offset_bytes, k->state.size_bytes)) {
+    jobs_task *ranked = owner_of(t, r, k->priority);
+    if (ranked != NULL)
+        jobs_take_priority(&t->jobs, ranked, t->all, r->cycle);
+    jobs_task *who = lesson.who = owner_of(t, r, k->state);
+    if (who != NULL) {
         read_state(&t->jobs, who, r->cycle);
         if (!fills(r, who->address + k->state.offset_bytes, k->state.size_bytes))
             return true;
         lesson.meaning = TASKS_WRITES_STATE;
     }
-    *tasks_habit_at(t, r->to) = lesson;
+    if (ranked == NULL)
+        *tasks_habit_at(t, r->to) = lesson;
     return true;
 }
 
@@ -159,13 +177,30 @@ void tasks_lose(tasks *t, uint64_t cycle)
         jobs_task *who = t->all->pdata[i];
         who->job = JOB_UNKNOWN;
         who->has_run = who->locking = who->followed = false;
-        who->priority_word = NULL;
     }
     t->jobs.running = t->chosen = NULL;
     t->jobs.lost = true;
+    tasks_hand_over(t->jobs.out, jobs_unknown_index(&t->jobs), cycle);
+}
+
+/* The gap may hide the creation of another task in any structure, but for the idle task's. */
+void tasks_lose_writes(tasks *t)
+{
+    for (guint i = 0; i < t->all->len; i++) {
+        jobs_task *who = t->all->pdata[i];
+        who->has_priority = who->inheriting = false;
+        const roster_entry *entry =
+            who->index != ROSTER_NONE ? roster_at(t->jobs.roster, who->index) : NULL;
+        if (entry == NULL || entry->kind != ROSTER_TASK || entry->nameless ||
+            t->jobs.memory.kernel->created.size_bytes == 0)
+            continue;
+        who->former = who->index;
+        who->index = ROSTER_NONE;
+        who->entry = NULL;
+        who->priority_told = false;
+    }
     shadow_forget(t->jobs.memory.shadow);
     forget_habits(t);
-    tasks_hand_over(t->jobs.out, jobs_unknown_index(&t->jobs), cycle);
 }
 
 tasks *tasks_new(const timeline_setup *setup, roster *all, frames *stack)

@@ -147,5 +147,8 @@ G_ALWAYS_INLINE static inline void tasks_arrive(tasks *t, uint64_t cycle)
 /* Abandons every open job. */
 void tasks_end(tasks *t, uint64_t cycle);
 
-/* So does a gap, after which nothing is known of any task. */
+/* So does a switch that went unseen, after which no task's job is known. */
 void tasks_lose(tasks *t, uint64_t cycle);
+
+/* After tasks_lose, for a gap: nothing is known of any task, not even which it is. */
+void tasks_lose_writes(tasks *t);

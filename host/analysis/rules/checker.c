@@ -449,8 +449,7 @@ static const char *distrust(const monitor *m, const timeline_summary *summary)
     return NULL;
 }
 
-/* A gap may hide the creation of a task, which then goes by its structure's name, or by that of the
- * task that had the structure before. */
+/* A gap may hide the creation of a task, so after one each task goes by its structure's name. */
 static void distrust_names(const checker *c)
 {
     for (guint i = 0; i < c->pending->len; i++) {
