@@ -18,36 +18,49 @@ debug_info *debug_new(void)
 
 void debug_free(debug_info *debug)
 {
+    debug_tables_free(debug_child_finish(debug->reading));
     g_ptr_array_unref(debug->answers);
     g_hash_table_unref(debug->by_address);
     g_hash_table_unref(debug->frame_places);
     g_clear_pointer(&debug->functions, g_array_unref);
     g_clear_pointer(&debug->lines, g_array_unref);
     g_clear_pointer(&debug->statements, g_array_unref);
-    g_clear_pointer(&debug->by_name, g_hash_table_unref);
     g_hash_table_unref(debug->members);
-    g_free(debug->namesakes);
+    g_free(debug->chains);
+    g_free(debug->links);
     g_free(debug);
 }
 
 const debug_tables *debug_ask(image *img, const dwarf_request *request)
 {
     bool present = img->has_dwarf || request->part == DWARF_FRAMES;
-    debug_tables *t = present ? debug_child_read(img->bytes, request) : NULL;
+    debug_tables *t = present ? debug_child_finish(debug_child_start(img->bytes, request)) : NULL;
     g_ptr_array_add(img->debug->answers, t);
     return t;
+}
+
+void debug_expect_entries(image *img)
+{
+    debug_info *debug = img->debug;
+    g_rec_mutex_lock(&img->lock);
+    if (!debug->asked_entries && img->has_dwarf)
+        debug->reading = debug_child_start(img->bytes, &(dwarf_request){.part = DWARF_ENTRIES});
+    debug->asked_entries = true;
+    g_rec_mutex_unlock(&img->lock);
 }
 
 const debug_tables *debug_entries(image *img)
 {
     debug_info *debug = img->debug;
     g_rec_mutex_lock(&img->lock);
-    if (!debug->asked_entries) {
-        const debug_tables *t = debug_ask(img, &(dwarf_request){.part = DWARF_ENTRIES});
+    if (!debug->asked_entries)
+        debug_expect_entries(img);
+    if (debug->reading) {
+        debug_tables *t = debug_child_finish(g_steal_pointer(&debug->reading));
+        g_ptr_array_add(debug->answers, t);
         for (uint32_t i = 1; t && i < t->entry_count; i = t->entries[i].end)
             debug->has_skeletons |= (t->entries[i].flags & ENTRY_SKELETON) != 0;
         debug->entries = t;
-        debug->asked_entries = true;
     }
     g_rec_mutex_unlock(&img->lock);
     return debug->entries;
@@ -121,19 +134,31 @@ static bool is_indexed(unsigned tag)
            tag == DW_TAG_enumeration_type;
 }
 
+static const char *name_of(const debug_tables *t, const dwarf_entry *e)
+{
+    return t->texts + (e->name ? e->name : debug_complete(t, e).name);
+}
+
 static void index_names(debug_info *debug, const debug_tables *t)
 {
-    debug->by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    debug->namesakes = g_new0(uint32_t, t->entry_count);
+    debug->chains = g_new0(uint32_t, t->entry_count);
+    debug->links = g_new0(uint32_t, t->entry_count);
     for (uint32_t i = t->entry_count; i-- > 1;) {
-        const dwarf_entry *e = &t->entries[i];
-        uint32_t name = is_indexed(e->tag) ? debug_complete(t, e).name : 0;
-        if (name == 0)
+        const char *name = is_indexed(t->entries[i].tag) ? name_of(t, &t->entries[i]) : "";
+        if (!*name)
             continue;
-        debug->namesakes[i] =
-            GPOINTER_TO_UINT(g_hash_table_lookup(debug->by_name, t->texts + name));
-        g_hash_table_insert(debug->by_name, t->texts + name, GUINT_TO_POINTER(i));
+        uint32_t *first = &debug->chains[g_str_hash(name) % t->entry_count];
+        debug->links[i] = *first;
+        *first = i;
     }
+}
+
+static const dwarf_entry *named_from(const debug_info *debug, uint32_t i, const char *name)
+{
+    const debug_tables *t = debug->entries;
+    while (i != 0 && strcmp(name_of(t, &t->entries[i]), name) != 0)
+        i = debug->links[i];
+    return i != 0 ? &t->entries[i] : NULL;
 }
 
 const dwarf_entry *debug_first_named(image *img, const char *name)
@@ -142,18 +167,16 @@ const dwarf_entry *debug_first_named(image *img, const char *name)
     if (!t)
         return NULL;
     g_rec_mutex_lock(&img->lock);
-    if (!img->debug->by_name)
+    if (!img->debug->chains)
         index_names(img->debug, t);
     g_rec_mutex_unlock(&img->lock);
-    uint32_t first = GPOINTER_TO_UINT(g_hash_table_lookup(img->debug->by_name, name));
-    return first ? &t->entries[first] : NULL;
+    return named_from(img->debug, img->debug->chains[g_str_hash(name) % t->entry_count], name);
 }
 
 const dwarf_entry *debug_next_named(const image *img, const dwarf_entry *e)
 {
-    const dwarf_entry *entries = img->debug->entries->entries;
-    uint32_t next = img->debug->namesakes[e - entries];
-    return next ? &entries[next] : NULL;
+    const debug_tables *t = img->debug->entries;
+    return named_from(img->debug, img->debug->links[e - t->entries], name_of(t, e));
 }
 
 void debug_read_frame_places(image *img, const GPtrArray *entries)

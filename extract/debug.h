@@ -40,14 +40,16 @@ typedef struct {
 } debug_member;
 
 struct debug_info {
-    GPtrArray *answers; /* Owns all tables. */
+    GPtrArray *answers;   /* Owns all tables. */
+    debug_child *reading; /* The entries, until debug_entries takes them. */
     bool asked_entries, asked_frames;
     bool has_skeletons, lines_damaged;
     const debug_tables *entries, *frames;
     GArray *functions;
     GHashTable *by_address; /* From an entry address to a debug_function. */
-    GHashTable *by_name;    /* From a name to the index of the first variable or type with it. */
-    uint32_t *namesakes;    /* For each entry, the next of its name. */
+    /* Variables and types are chained by the hash of their name. Both hold indexes of entries. */
+    uint32_t *chains; /* The first for each hash, modulo the count of entries. */
+    uint32_t *links;  /* For each entry, the next. */
     GHashTable *frame_places;
     GHashTable *members; /* From a record's entry to a GArray of debug_member. */
     uint32_t members_missed;
@@ -60,6 +62,9 @@ void debug_free(debug_info *debug);
 
 /* Runs the reader, under the image's lock. The image owns the result, which may be NULL. */
 const debug_tables *debug_ask(image *img, const dwarf_request *request);
+
+/* Starts to read the entries, so that the caller can do other work until it needs them. */
+void debug_expect_entries(image *img);
 
 /* NULL without readable DWARF. */
 const debug_tables *debug_entries(image *img);

@@ -28,6 +28,11 @@
 #define UNDER_ASAN false
 #endif
 
+struct debug_child {
+    pid_t pid; /* Negative if it could not start. */
+    int rows;
+};
+
 /* A job is this, the request's words, padding up to `elf_offset`, and the ELF file. */
 typedef struct {
     dwarf_request request;
@@ -124,7 +129,7 @@ static pid_t spawn_child(const char *data, size_t size_bytes, const dwarf_reques
     return child;
 }
 
-static GBytes *ask_child(GBytes *elf, const dwarf_request *request)
+debug_child *debug_child_start(GBytes *elf, const dwarf_request *request)
 {
     size_t size_bytes = 0;
     char *data = (char *)g_bytes_get_data(elf, &size_bytes);
@@ -134,10 +139,16 @@ static GBytes *ask_child(GBytes *elf, const dwarf_request *request)
     pid_t child = __libc_single_threaded ? fork() : spawn_child(data, size_bytes, request, rows);
     if (child == 0)
         run_child(data, size_bytes, request, rows);
-    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+    return g_memdup2(&(debug_child){child, rows}, sizeof(debug_child));
+}
+
+static GBytes *await(debug_child *child)
+{
+    while (child->pid > 0 && waitpid(child->pid, NULL, 0) < 0 && errno == EINTR)
         continue;
-    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(rows, false, NULL);
-    close(rows);
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(child->rows, false, NULL);
+    close(child->rows);
+    g_free(child);
     return mapped ? g_mapped_file_get_bytes(mapped) : NULL;
 }
 
@@ -191,10 +202,12 @@ static bool check(const debug_tables *t)
     return t->entries[0].tag == 0 && t->entries[0].type == 0 && t->entries[0].origin == 0;
 }
 
-debug_tables *debug_child_read(GBytes *elf, const dwarf_request *request)
+debug_tables *debug_child_finish(debug_child *child)
 {
+    if (!child)
+        return NULL;
     debug_tables *t = g_new0(debug_tables, 1);
-    t->bytes = ask_child(elf, request);
+    t->bytes = await(child);
     if (!t->bytes || !split(t) || !check(t)) {
         debug_tables_free(t);
         return NULL;

@@ -16,6 +16,11 @@ typedef struct {
     uint32_t entry_count, place_count, row_count, text_bytes;
 } debug_tables;
 
-/* NULL if the reader failed in any way. Any thread may call this. */
-G_GNUC_WARN_UNUSED_RESULT debug_tables *debug_child_read(GBytes *elf, const dwarf_request *request);
+typedef struct debug_child debug_child;
+
+/* Any thread may call this. The result, which may be NULL, must go to debug_child_finish. */
+G_GNUC_WARN_UNUSED_RESULT debug_child *debug_child_start(GBytes *elf, const dwarf_request *request);
+
+/* Waits for the reader. NULL if it failed in any way. */
+G_GNUC_WARN_UNUSED_RESULT debug_tables *debug_child_finish(debug_child *child);
 void debug_tables_free(debug_tables *t);

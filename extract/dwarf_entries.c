@@ -6,6 +6,7 @@
 
 #define MAX_DEPTH 256
 #define MAX_QUALIFIERS 64
+#define USUAL_ENTRY_BYTES 16
 
 typedef struct {
     dwarf_reader *r;
@@ -196,6 +197,14 @@ static bool takes_room(library_die *die, unsigned tag)
            (tag == DW_TAG_member && !library_has(die, DW_AT_declaration));
 }
 
+/* In C++, a quarter of the entries only give the type of a prototype's parameter. */
+static bool is_mere_type(const dwarf_entry *parent, library_die *die, unsigned tag)
+{
+    return tag == DW_TAG_formal_parameter &&
+           (parent->tag == DW_TAG_subroutine_type || parent->flags & ENTRY_DECLARATION) &&
+           !library_has(die, DW_AT_name);
+}
+
 static void add_entry(dwarf_reader *r, library_die *die, uint32_t parent, int depth)
 {
     unsigned tag = library_tag(die);
@@ -203,7 +212,8 @@ static void add_entry(dwarf_reader *r, library_die *die, uint32_t parent, int de
     if (tag == 0 || key <= r->last_key || depth > MAX_DEPTH)
         reader_give_up();
     r->last_key = key;
-    if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site || takes_room(die, tag))
+    if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site || takes_room(die, tag) ||
+        is_mere_type(entry_at(r, parent), die, tag))
         return;
     attributes a = {.r = r, .e = {.key = key, .parent = parent, .tag = (uint16_t)tag}};
     uint32_t index = entry_count(r);
@@ -228,30 +238,41 @@ void reader_add_entries(dwarf_reader *r)
     entry_at(r, index)->flags |= r->unit->is_skeleton ? ENTRY_SKELETON : 0;
 }
 
-/* Most references are to an entry nearby, so the search widens from the one that refers. */
-static uint32_t index_of(const dwarf_reader *r, uint32_t key, uint32_t near)
+/* Entries, chained by the hash of their key. */
+typedef struct {
+    uint32_t *firsts, *nexts;
+    uint32_t count;
+} chains;
+
+/* Keys that are near stay near, as most references are. */
+static uint32_t *chain_of(const chains *c, uint32_t key)
 {
-    uint32_t count = entry_count(r);
-    uint32_t low = near;
-    uint32_t high = near + 1;
-    for (uint32_t step = 16; entry_at(r, low)->key > key; step *= 4)
-        low = low > step ? low - step : 0;
-    for (uint32_t step = 16; high < count && entry_at(r, high)->key <= key; step *= 4)
-        high = count - high > step ? high + step : count;
-    while (high - low > 1) {
-        uint32_t middle = low + (high - low) / 2;
-        *(entry_at(r, middle)->key <= key ? &low : &high) = middle;
-    }
-    return entry_at(r, low)->key == key ? low : 0;
+    return &c->firsts[key / USUAL_ENTRY_BYTES % c->count];
+}
+
+static uint32_t index_of(const dwarf_reader *r, const chains *c, uint32_t key)
+{
+    uint32_t i = key ? *chain_of(c, key) : 0;
+    while (i != 0 && entry_at(r, i)->key != key)
+        i = c->nexts[i];
+    return i;
 }
 
 void reader_link_entries(dwarf_reader *r)
 {
-    entry_at(r, 0)->end = entry_count(r);
-    for (uint32_t i = 1; i < entry_count(r) && r->last_key > 0; i++) {
-        dwarf_entry *e = entry_at(r, i);
-        e->type = e->type ? index_of(r, e->type, i) : 0;
-        e->origin = e->origin ? index_of(r, e->origin, i) : 0;
+    uint32_t count = entry_at(r, 0)->end = entry_count(r);
+    if (r->last_key == 0)
+        return;
+    uint32_t *words = reader_add(&(dwarf_buffer){0}, 2 * sizeof *words * count);
+    const chains c = {words, words + count, count};
+    for (uint32_t i = 1; i < count; i++) {
+        uint32_t *first = chain_of(&c, entry_at(r, i)->key);
+        c.nexts[i] = *first;
+        *first = i;
+    }
+    for (dwarf_entry *e = entry_at(r, 1); e < entry_at(r, count); e++) {
+        e->type = index_of(r, &c, e->type);
+        e->origin = index_of(r, &c, e->origin);
     }
 }
 

@@ -255,12 +255,11 @@ library_die *library_next(library *lib, library_die *die)
     return status == DW_DLV_OK ? next : NULL;
 }
 
-static library_attribute attribute_of(library *lib, library_die *die, Dwarf_Attribute handle)
+static void describe_attribute(library_attribute *attribute, Dwarf_Attribute handle)
 {
-    library_attribute attribute = {.lib = lib, .die = die, .handle = handle};
-    require(dwarf_whatattr(handle, &attribute.code, NULL));
-    require(dwarf_whatform(handle, &attribute.form, NULL));
-    return attribute;
+    attribute->handle = handle;
+    require(dwarf_whatattr(handle, &attribute->code, NULL));
+    require(dwarf_whatform(handle, &attribute->form, NULL));
 }
 
 bool library_find(library *lib, library_die *die, unsigned code, library_attribute *attribute)
@@ -268,7 +267,8 @@ bool library_find(library *lib, library_die *die, unsigned code, library_attribu
     Dwarf_Attribute handle = NULL;
     if (dwarf_attr(die, (Dwarf_Half)code, &handle, NULL) != DW_DLV_OK)
         return false;
-    *attribute = attribute_of(lib, die, handle);
+    *attribute = (library_attribute){.lib = lib, .die = die};
+    describe_attribute(attribute, handle);
     return true;
 }
 
@@ -278,8 +278,9 @@ void library_each_attribute(library *lib, library_die *die, library_attribute_fn
     Dwarf_Signed count = 0;
     if (dwarf_attrlist(die, &handles, &count, NULL) != DW_DLV_OK)
         return;
+    library_attribute attribute = {.lib = lib, .die = die};
     for (Dwarf_Signed i = 0; i < count; i++) {
-        library_attribute attribute = attribute_of(lib, die, handles[i]);
+        describe_attribute(&attribute, handles[i]);
         take(&attribute, data);
         dwarf_dealloc_attribute(handles[i]);
     }

@@ -229,12 +229,12 @@ static unsigned flags_of(const library_unit *unit)
            (scalar ? ROW_SCALAR : 0U);
 }
 
-void reader_add_lines(dwarf_reader *r)
+bool reader_add_lines(dwarf_reader *r)
 {
     const dwarf_buffer *table = &r->tables[TABLE_OF_ROWS];
     size_t first = table->size_bytes / sizeof(dwarf_row);
     if (!run_program(r))
-        reader_give_up();
+        return false;
 
     /* GCC marks statements when it optimises: each has a row before that of its code. */
     const char *producer = r->unit->producer;
@@ -254,4 +254,5 @@ void reader_add_lines(dwarf_reader *r)
     flags |= marked && !(flags & ROW_UNOPTIMISED) ? ROW_MARKED : 0U;
     for (size_t i = first; i < end; i++)
         rows[i].flags |= (uint16_t)flags;
+    return true;
 }

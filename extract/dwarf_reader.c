@@ -64,6 +64,7 @@ static void read_units(dwarf_reader *r, const dwarf_request *request)
                                            : reader_add_members)(r, request->words[i]);
         return;
     }
+    bool has_rows = true;
     for (r->unit = units; r->unit < units + count; r->unit++) {
         if (request->part == DWARF_SOURCES) {
             reader_add_sums(r);
@@ -73,9 +74,13 @@ static void read_units(dwarf_reader *r, const dwarf_request *request)
         reader_read_files(r);
         if (request->part == DWARF_ENTRIES)
             reader_add_entries(r);
-        else if (r->unit->has_lines && !r->unit->is_partial)
-            reader_add_lines(r);
+        if (has_rows && r->unit->has_lines && !r->unit->is_partial)
+            has_rows = reader_add_lines(r);
     }
+    if (!has_rows && request->part == DWARF_LINES)
+        reader_give_up();
+    if (!has_rows)
+        r->tables[TABLE_OF_ROWS].size_bytes = 0;
 }
 
 void reader_run(void *elf_file, size_t size_bytes, const dwarf_request *request, FILE *out)

@@ -47,7 +47,7 @@ void reader_link_entries(dwarf_reader *r);
 void reader_add_requested(dwarf_reader *r, uint32_t key);
 void reader_add_members(dwarf_reader *r, uint32_t key);
 void reader_read_files(dwarf_reader *r);
-void reader_add_lines(dwarf_reader *r);
+bool reader_add_lines(dwarf_reader *r); /* False if they are damaged. */
 void reader_add_sums(dwarf_reader *r);
 void reader_add_macros(dwarf_reader *r);
 void reader_add_source(dwarf_reader *r, dwarf_entry e);

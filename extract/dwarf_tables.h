@@ -78,7 +78,9 @@ typedef struct {
 } dwarf_row;
 
 typedef enum {
-    DWARF_ENTRIES, /* Every entry of use but members, with its ranges or static places. */
+    /* Every entry of use but members, with its ranges or static places; and the lines, unless they
+     * are damaged. */
+    DWARF_ENTRIES,
     DWARF_MEMBERS, /* For each key asked: a record and its members, each with its type's key. */
     DWARF_LINES,
     DWARF_PLACES,  /* For each key asked: an entry with its places, or with its frame base. */

@@ -304,6 +304,9 @@ static GPtrArray *resolve_all(resolver *r, const char *const *selectors, GError 
 
 GPtrArray *selector_resolve(image *img, const char *const *selectors, GError **error)
 {
+    for (const char *const *s = selectors; *s; s++)
+        if (!g_str_has_prefix(*s, "0x") && **s != '@') /* Any name needs them. */
+            debug_expect_entries(img);
     const code *c = code_of(img, error);
     if (!c)
         return NULL;

@@ -81,9 +81,12 @@ static void keep(const image *img, const debug_tables *t, const sequence *s)
 static void read_lines(image *img)
 {
     debug_info *debug = img->debug;
-    debug->lines = g_array_new(false, false, sizeof(source_line));
-    debug->statements = g_array_new(false, false, sizeof(debug_statement));
-    const debug_tables *t = debug_ask(img, &(dwarf_request){.part = DWARF_LINES});
+    const debug_tables *t = debug->asked_entries ? debug_entries(img) : NULL;
+    if (!t || t->row_count == 0)
+        t = debug_ask(img, &(dwarf_request){.part = DWARF_LINES});
+    uint32_t most = t ? t->row_count : 0;
+    debug->lines = g_array_sized_new(false, false, sizeof(source_line), most);
+    debug->statements = g_array_sized_new(false, false, sizeof(debug_statement), most);
     debug->lines_damaged = !t;
     g_autoptr(GArray) sequences = g_array_new(false, false, sizeof(sequence));
     for (uint32_t i = 0, first = 0; t && i < t->row_count; i++) {
