@@ -10,6 +10,13 @@ struct sources {
     GHashTable *by_name; /* The same, by the image's pointer to a name. */
 };
 
+/* Rows, statements or entries in [first, end) that speak of one file, or of none. Few files are
+ * ever opened, so until then these stand for a file's claims. */
+typedef struct {
+    claim_kind kind;
+    uint32_t first, end;
+} run;
+
 static void free_file(void *data)
 {
     source_file *f = data;
@@ -17,11 +24,12 @@ static void free_file(void *data)
     g_clear_pointer(&f->codeless, g_ptr_array_unref);
     g_clear_pointer(&f->callers, g_hash_table_unref);
     g_clear_pointer(&f->macros, hidden_free);
-    claims_free(f->claims);
+    g_clear_pointer(&f->claims, claims_free);
     tokens_clear(&f->tokens);
     g_hash_table_unref(f->paths);
     g_ptr_array_unref(f->described);
-    g_array_unref(f->rows);
+    g_clear_pointer(&f->rows, g_array_unref);
+    g_array_unref(f->runs);
     g_free(f->text);
     g_free(f->path);
     g_free(f);
@@ -39,8 +47,8 @@ source_file *sources_file(sources *k, const char *name)
         *f = (source_file){g_steal_pointer(&path),
                            g_hash_table_new(NULL, NULL),
                            g_ptr_array_new(),
-                           .rows = g_array_new(false, false, 2 * sizeof(uint32_t)),
-                           .claims = claims_new(k->img, k->c),
+                           .owner = k,
+                           .runs = g_array_new(false, false, sizeof(run)),
                            .includes = k->includes};
         g_hash_table_insert(k->files, f->path, f);
     }
@@ -49,10 +57,10 @@ source_file *sources_file(sources *k, const char *name)
     return f;
 }
 
-static void add_row(sources *k, source_file *f, uint32_t line, uint32_t address)
+static void add_row(source_file *f, uint32_t line, uint32_t address)
 {
     GArray *rows = f->rows;
-    uint32_t row[] = {line, code_function_at(k->c, address)};
+    uint32_t row[] = {line, code_function_at(f->owner->c, address)};
     if (row[1] != CODE_NONE &&
         (rows->len == 0 || memcmp(rows->data + (rows->len - 1) * sizeof row, row, sizeof row) != 0))
         g_array_append_vals(rows, row, 1);
@@ -64,38 +72,58 @@ static bool is_entry(const sources *k, uint32_t address)
     return n != CODE_NONE && k->c->functions[n].entry == address;
 }
 
-static void add_rows(sources *k)
+/* The file that a row, a statement or an entry speaks of, or NULL. */
+static const char *file_of(const debug_info *debug, claim_kind kind, uint32_t i)
 {
-    uint32_t count = 0;
-    const source_line *rows = source_lines(k->img, &count);
-    source_file *f = NULL;
-    for (uint32_t i = 0; i < count; i++) {
-        f = f && rows[i].file == rows[i - 1].file ? f : sources_file(k, rows[i].file);
-        add_row(k, f, rows[i].number, rows[i].first);
-        claims_add(f->claims, CLAIM_ROW, i);
-    }
-    const GArray *all = k->img->debug->statements;
-    const debug_statement *marks = ITEMS(all, debug_statement);
-    for (uint32_t i = 0; i < all->len; i++) {
-        f = i > 0 && marks[i].file == marks[i - 1].file ? f : sources_file(k, marks[i].file);
-        if (!is_entry(k, marks[i].address)) /* There may lie the last of the function before. */
-            add_row(k, f, marks[i].line, marks[i].address);
-        if (marks[i].marked)
-            claims_add(f->claims, CLAIM_MARK, i);
+    if (kind == CLAIM_ROW)
+        return ITEMS(debug->lines, source_line)[i].file;
+    if (kind == CLAIM_MARK)
+        return ITEMS(debug->statements, debug_statement)[i].file;
+    const dwarf_entry *e = &debug->entries->entries[i];
+    return i > 0 && e->line != 0 ? debug_text(debug->entries, e->file) : NULL;
+}
+
+static void add_runs(sources *k, claim_kind kind, uint32_t count)
+{
+    const debug_info *debug = k->img->debug;
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        const char *name = file_of(debug, kind, end++);
+        const char *next = NULL;
+        while (name && end < count && (!(next = file_of(debug, kind, end)) || next == name))
+            end++;
+        if (name)
+            g_array_append_vals(sources_file(k, name)->runs, &(run){kind, first, end}, 1);
     }
 }
 
-static void add_entries(sources *k)
+static void add_claim(source_file *f, claim_kind kind, uint32_t i)
 {
-    const debug_tables *t = debug_entries(k->img);
-    source_file *f = NULL;
-    for (uint32_t i = 1, last = 0; t && i < t->entry_count; i++) {
-        const dwarf_entry *e = &t->entries[i];
-        if (e->file == 0 || e->line == 0)
-            continue;
-        f = e->file == last ? f : sources_file(k, debug_text(t, last = e->file));
-        claims_add(f->claims, CLAIM_ENTRY, i);
+    const debug_info *debug = f->owner->img->debug;
+    if (kind == CLAIM_ROW) {
+        const source_line *row = &ITEMS(debug->lines, source_line)[i];
+        add_row(f, row->number, row->first);
+    } else if (kind == CLAIM_MARK) {
+        const debug_statement *mark = &ITEMS(debug->statements, debug_statement)[i];
+        /* At an entry may lie the last of the function before. */
+        if (!is_entry(f->owner, mark->address))
+            add_row(f, mark->line, mark->address);
+        if (!mark->marked)
+            return;
     }
+    claims_add(f->claims, kind, i);
+}
+
+static void add_claims(source_file *f)
+{
+    f->rows = g_array_new(false, false, 2 * sizeof(uint32_t));
+    f->claims = claims_new(f->owner->img, f->owner->c);
+    for (guint n = 0; n < f->runs->len; n++) {
+        const run *r = &ITEMS(f->runs, run)[n];
+        for (uint32_t i = r->first; i < r->end; i++)
+            if (file_of(f->owner->img->debug, r->kind, i))
+                add_claim(f, r->kind, i);
+    }
+    g_array_sort(f->rows, compare_words);
 }
 
 sources *sources_new(image *img, const code *c)
@@ -104,8 +132,11 @@ sources *sources_new(image *img, const code *c)
     *k = (sources){img, c, includes_new(img),
                    g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_file),
                    g_hash_table_new(NULL, NULL)};
-    add_rows(k);
-    add_entries(k);
+    uint32_t row_count = 0;
+    source_lines(img, &row_count);
+    add_runs(k, CLAIM_ROW, row_count);
+    add_runs(k, CLAIM_MARK, img->debug->statements->len);
+    add_runs(k, CLAIM_ENTRY, debug_entries(img) ? img->debug->entries->entry_count : 0);
     const GArray *all = debug_functions(img);
     for (uint32_t i = 0; all && i < all->len; i++) {
         debug_function *f = &ITEMS(all, debug_function)[i];
@@ -155,7 +186,7 @@ bool sources_open(source_file *f)
     f->changed = verdict == PROVENANCE_CHANGED;
     if (!f->text)
         return false;
-    g_array_sort(f->rows, compare_words);
+    add_claims(f);
     g_autoptr(GPtrArray) paths = units_of(f);
     f->tokens = tokens_read_compiled(f->text, paths->len <= 1, has_claims, f->claims);
     g_ptr_array_add(paths, f->path);

@@ -5,12 +5,16 @@
 #include "extract/code_private.h"
 #include "extract/outline.h"
 
+typedef struct sources sources;
+
 typedef struct {
     char *path;
     GHashTable *paths;    /* The image's own pointers to names for it. */
     GPtrArray *described; /* Of debug_function: what it defines, by line. */
-    GArray *rows;         /* Of pairs, by the first: a line, and a function that has code of it. */
-    char *text;           /* NULL if it cannot be read. */
+    sources *owner;
+    GArray *runs;
+    char *text;   /* NULL if it cannot be read; then so are the five below. */
+    GArray *rows; /* Of pairs, by the first: a line, and a function that has code of it. */
     tokens tokens;
     GArray *outlines;
     hidden *macros;
@@ -23,8 +27,6 @@ typedef struct {
     bool changed;    /* It has no text, because it is not the one that was compiled. */
     bool has_pragma; /* That changes GCC's optimisation. */
 } source_file;
-
-typedef struct sources sources;
 
 sources *sources_new(image *img, const code *c);
 void sources_free(sources *k);

@@ -2,8 +2,11 @@
 /* Cuts source text into words, literals and single characters. */
 #include "extract/tokens.h"
 
+#include <sys/mman.h>
+
 #define DEEPEST_CONDITIONAL 64 /* Keeps the time linear. */
 #define MOST_RESERVED_TOKENS (1U << 20)
+#define HUGE_PAGE_BYTES (2U << 20)
 #define BATCH_TOKENS 64
 #define SPLICE_BLANKS " \t\r"
 #define JUMPS "return break continue goto case default"
@@ -224,14 +227,24 @@ static void add_code(batch *b, const conditionals *open, token t)
         flush(b);
 }
 
+/* Few texts have more tokens, and room that is not touched costs nothing. In a long text, page
+ * faults would take more time than the reading. */
+static GArray *new_list(size_t text_bytes)
+{
+    guint room = (guint)MIN(text_bytes / 2 + 1, MOST_RESERVED_TOKENS);
+    GArray *list = g_array_sized_new(FALSE, FALSE, sizeof(token), room);
+    size_t lead_bytes = -(uintptr_t)list->data % HUGE_PAGE_BYTES;
+    if (room * sizeof(token) >= lead_bytes + HUGE_PAGE_BYTES)
+        madvise(list->data + lead_bytes, room * sizeof(token) - lead_bytes, MADV_HUGEPAGE);
+    return list;
+}
+
 static GArray *tokenize(const char *p, keeping kept, conditionals open, GArray *directives)
 {
     g_autoptr(GArray) arms = g_array_new(FALSE, FALSE, sizeof(arm));
     open.arms = arms;
     open.unsure_at = open.unsure_else_at = G_MAXUINT;
-    /* Few texts have more tokens, and room that is not touched costs nothing. */
-    guint room = kept == KEEP_NOTHING ? 1 : (guint)MIN(strlen(p) / 3, MOST_RESERVED_TOKENS);
-    batch b = {.list = g_array_sized_new(FALSE, FALSE, sizeof(token), room)};
+    batch b = {.list = new_list(kept == KEEP_NOTHING ? 0 : strlen(p))};
     bool in_operator = false; /* Between _Pragma and its closing parenthesis. */
     const char *margin = p;
     bool pragmas = kept == KEEP_PRAGMAS;
