@@ -4,6 +4,21 @@
 #include "extract/debug.h"
 #include "extract/resolver.h"
 
+/* Nearly all that reads code asks code_function_at, so its search starts close. */
+static void index_spans(code_store *store)
+{
+    const code_span *spans = ITEMS(store->spans, code_span);
+    uint32_t count = store->spans->len;
+    while (count > 0 && (spans[count - 1].first - spans[0].first) >> store->stretch_bits >= count)
+        store->stretch_bits++;
+    store->spans_before = g_new(uint32_t, count + 1);
+    for (uint32_t stretch = 0, n = 0; stretch <= count; stretch++) {
+        while (n < count && (spans[n].first - spans[0].first) >> store->stretch_bits < stretch)
+            n++;
+        store->spans_before[stretch] = n;
+    }
+}
+
 static code_store *build(image *img, GError **error)
 {
     sweep *s = sweep_new(img, error);
@@ -20,6 +35,7 @@ static code_store *build(image *img, GError **error)
 
     references_mark(s);
     functions_find(store, s);
+    index_spans(store);
     store->code = (code){ITEMS(store->functions, code_function), store->functions->len,
                          ITEMS(store->transfers, code_transfer), store->transfers->len};
     for (uint32_t i = 0; i < store->transfers->len; i++) {
@@ -29,7 +45,6 @@ static code_store *build(image *img, GError **error)
     indirect_resolve(store, s);
     store->returns = fall_through_returning(&store->code, s);
     fall_through_find(store, s);
-    stack_switches_find(store, s);
     names_assign(store, img);
     return store;
 }
@@ -52,6 +67,7 @@ void code_store_free(code_store *store)
     g_array_unref(store->transfers);
     g_array_unref(store->ranges);
     g_array_unref(store->spans);
+    g_free(store->spans_before);
     g_array_unref(store->names);
     g_ptr_array_unref(store->tables);
     sweep_free(store->sweep);
@@ -59,15 +75,21 @@ void code_store_free(code_store *store)
         resolver_clear(store->resolver);
     g_free(store->resolver);
     g_free(store->returns);
+    g_free(store->switches_stack);
     g_free(store);
 }
 
 uint32_t code_function_at(const code *c, uint32_t address)
 {
-    const GArray *all = ((const code_store *)c)->spans;
-    const code_span *spans = ITEMS(all, code_span);
-    uint32_t n = COUNT_BELOW(spans, all->len, first, address + 1ULL);
-    return n > 0 ? spans[n - 1].function : CODE_NONE;
+    const code_store *store = (const code_store *)c;
+    const code_span *spans = ITEMS(store->spans, code_span);
+    uint32_t count = store->spans->len;
+    if (count == 0 || address < spans[0].first)
+        return CODE_NONE;
+    uint32_t stretch = MIN((address - spans[0].first) >> store->stretch_bits, count - 1);
+    const uint32_t *before = &store->spans_before[stretch];
+    uint32_t n = COUNT_BELOW(spans + before[0], before[1] - before[0], first, address + 1ULL);
+    return spans[before[0] + n - 1].function;
 }
 
 const code_transfer *code_transfer_at(const code *c, uint32_t last)

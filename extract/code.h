@@ -41,7 +41,6 @@ typedef struct {
     const code_range *ranges; /* Its body first, then cold parts. */
     uint32_t range_count;
     bool address_taken;     /* Data or code may hold its address. Errs towards true. */
-    bool switches_stack;    /* It may take up another stack or frame: longjmp, a context switch. */
     uint32_t falls_in_from; /* The instruction that can run on into the entry, or CODE_NONE. */
 } code_function;
 
@@ -60,6 +59,9 @@ uint32_t code_function_at(const code *c, uint32_t address);
 
 /* The transfer whose `last` is this address, or NULL. */
 const code_transfer *code_transfer_at(const code *c, uint32_t last);
+
+/* Whether a function may take up another stack or frame: longjmp, a context switch. */
+bool code_switches_stack(const code *c, uint32_t function);
 
 bool code_starts_instruction(const code *c, uint32_t address);
 

@@ -26,10 +26,13 @@ struct code_store {
     GArray *transfers;
     GArray *ranges;
     GArray *spans;
+    uint32_t *spans_before; /* For each stretch of 2^stretch_bits bytes from the first span's. */
+    unsigned stretch_bits;
     GArray *names; /* Of function_name, by function. */
     GPtrArray *tables;
     sweep *sweep;
     bool *returns;             /* For each function: whether a call to it may come back. */
+    bool *switches_stack;      /* For each function; made on first use. */
     struct resolver *resolver; /* Made on first use, under the image's lock. */
 };
 
@@ -42,7 +45,6 @@ void references_mark(sweep *s);
 void functions_find(code_store *store, sweep *s);
 void indirect_resolve(code_store *store, sweep *s);
 void fall_through_find(code_store *store, const sweep *s);
-void stack_switches_find(code_store *store, const sweep *s);
 void names_assign(code_store *store, image *img);
 
 /* For each function, whether a call to it may return. The caller owns the array. */

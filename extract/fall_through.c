@@ -78,11 +78,10 @@ bool *fall_through_returning(const code *c, const sweep *s)
 
 void fall_through_find(code_store *store, const sweep *s)
 {
-    g_autofree bool *returns = fall_through_returning(&store->code, s);
     for (uint32_t i = 0; i < store->functions->len; i++) {
         code_function *f = &ITEMS(store->functions, code_function)[i];
         isa_insn insn;
-        if (last_before(s, f->entry, &insn) && passes(&store->code, s, returns, &insn) &&
+        if (last_before(s, f->entry, &insn) && passes(&store->code, s, store->returns, &insn) &&
             sweep_insn_before(s, f->entry, &insn))
             f->falls_in_from = insn.address;
     }

@@ -97,7 +97,8 @@ void indirect_resolve(code_store *store, sweep *s)
     paths p = {s, &store->code, returns, edges, budget, CODE_NONE};
     if (arch->global_pointer_symbol)
         image_symbol(s->img, arch->global_pointer_symbol, &p.global_pointer, NULL);
-    paths_update(&p);
+    g_autoptr(GArray) direct = paths_direct_edges(&store->code);
+    paths_update(&p, direct);
 
     g_autoptr(GPtrArray) jumps = g_ptr_array_new();
     for (uint32_t i = 0; i < store->transfers->len; i++) {
@@ -131,7 +132,7 @@ void indirect_resolve(code_store *store, sweep *s)
                 sweep_add_marks(s, t->table[k], MARK_TARGET);
         }
         if (changed)
-            paths_update(&p);
+            paths_update(&p, direct);
     }
     drop_doubtful(store, &p, jumps, !changed);
 }

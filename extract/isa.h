@@ -70,6 +70,7 @@ struct isa {
     bool big_endian;
     bool wide; /* Registers have 64 bits. */
     uint32_t align_bytes;
+    uint32_t look_back;     /* How many instructions before one can bear on its meaning. */
     uint32_t mode_bit;      /* Set in pointers to code, but no part of the address. */
     uint32_t call_clobbers; /* Registers that a callee need not keep. */
     uint8_t link;

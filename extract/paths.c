@@ -2,17 +2,37 @@
 /* Backward searches over the flow of control. */
 #include "extract/paths.h"
 
-void paths_update(paths *p)
+GArray *paths_direct_edges(const code *c)
 {
-    g_array_set_size(p->edges, 0);
+    GArray *edges = g_array_sized_new(false, false, sizeof(path_edge), c->transfer_count);
+    for (const code_transfer *t = c->transfers; t < c->transfers + c->transfer_count; t++)
+        if (t->target != CODE_NONE)
+            g_array_append_vals(edges, &(path_edge){t->target, t->address}, 1);
+    g_array_sort(edges, compare_words);
+    return edges;
+}
+
+static bool is_after(path_edge a, path_edge b)
+{
+    return a.to != b.to ? a.to > b.to : a.from > b.from;
+}
+
+void paths_update(paths *p, const GArray *direct)
+{
+    g_autoptr(GArray) cases = g_array_new(false, false, sizeof(path_edge));
     for (uint32_t i = 0; i < p->c->transfer_count; i++) {
         const code_transfer *t = &p->c->transfers[i];
-        if (t->target != CODE_NONE)
-            g_array_append_vals(p->edges, &(path_edge){t->target, t->address}, 1);
         for (uint32_t k = 0; k < t->table_count; k++)
-            g_array_append_vals(p->edges, &(path_edge){t->table[k], t->address}, 1);
+            g_array_append_vals(cases, &(path_edge){t->table[k], t->address}, 1);
     }
-    g_array_sort(p->edges, compare_words);
+    g_array_sort(cases, compare_words);
+    const path_edge *a = ITEMS(direct, path_edge);
+    const path_edge *b = ITEMS(cases, path_edge);
+    g_array_set_size(p->edges, direct->len + cases->len);
+    for (uint32_t i = 0, k = 0; i + k < p->edges->len;) {
+        path_edge *merged = &ITEMS(p->edges, path_edge)[i + k];
+        *merged = i == direct->len || (k < cases->len && is_after(a[i], b[k])) ? b[k++] : a[i++];
+    }
 }
 
 static bool step_before(const paths *p, uint32_t address, path_step *step)

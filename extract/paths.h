@@ -25,8 +25,11 @@ typedef struct {
     bool taken;
 } path_step;
 
-/* Gathers the edges anew from the transfers. */
-void paths_update(paths *p);
+/* Of path_edge, sorted. The caller owns them. */
+GArray *paths_direct_edges(const code *c);
+
+/* Sets the edges to those, and the cases that the transfers' tables now have. */
+void paths_update(paths *p, const GArray *direct);
 
 /* Whether control may come to an address from code that the edges do not show. */
 bool paths_is_start(const paths *p, uint32_t address);

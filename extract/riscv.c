@@ -292,6 +292,7 @@ static void decode(const isa *self, const uint8_t *bytes, const isa_insn *before
         .name = (isa_name),                                                                        \
         .wide = (is_wide),                                                                         \
         .align_bytes = 2,                                                                          \
+        .look_back = 1,                                                                            \
         .call_clobbers = 0xf003fce2,                                                               \
         .link = RA,                                                                                \
         .second_link = T0,                                                                         \

@@ -176,6 +176,7 @@ static void decode(const isa *self, const uint8_t *bytes, const isa_insn *before
 const isa isa_sparcv8 = {.name = "sparcv8",
                          .big_endian = true,
                          .align_bytes = 4,
+                         .look_back = 1,
                          .call_clobbers = 0xff1e,
                          .link = O7,
                          .second_link = ISA_ZERO,

@@ -5,7 +5,8 @@
 #include <string.h>
 
 typedef struct {
-    code_store *store;
+    const code_store *store;
+    bool *found; /* For each function. */
     const isa *arch;
     uint32_t function;
     uint32_t written;      /* Registers, so far in this function. */
@@ -21,6 +22,7 @@ static void enter_span(scanner *sc, uint32_t address)
     const code_span *spans = ITEMS(sc->store->spans, code_span);
     uint32_t n = COUNT_BELOW(spans, sc->store->spans->len, first, address + 1ULL);
     *sc = (scanner){.store = sc->store,
+                    .found = sc->found,
                     .arch = sc->arch,
                     .function = n > 0 ? spans[n - 1].function : CODE_NONE,
                     .end = n < sc->store->spans->len ? spans[n].first : CODE_NONE};
@@ -43,14 +45,14 @@ static void scan(const isa_insn *insn, void *data)
         sets_stack && copies && (isa_mask(insn->rs1) & sc->arch->call_clobbers & ~sc->written);
     if (sc->function != CODE_NONE &&
         ((sets_stack && foreign) || (sc->stores_stack && sc->takes_argument)))
-        ITEMS(sc->store->functions, code_function)[sc->function].switches_stack = true;
+        sc->found[sc->function] = true;
     sc->stack_is_address = sets_stack && insn->op == OP_UPPER;
     sc->written |= insn->writes;
     sc->foreign =
         insn->is_transfer ? 0 : (sc->foreign & ~insn->writes) | (foreign ? insn->writes : 0);
 }
 
-void stack_switches_find(code_store *store, const sweep *s)
+static bool *find_all(const code_store *store)
 {
     /* libgcc's unwinder adds to the stack pointer, which shows nothing. SPARC's longjmp goes
      * through the frame pointer. */
@@ -62,11 +64,21 @@ void stack_switches_find(code_store *store, const sweep *s)
                                         "longjmp",
                                         "_longjmp",
                                         NULL};
-    scanner sc = {.store = store, .arch = s->img->isa};
-    sweep_each(s, scan, &sc);
+    bool *found = g_new0(bool, store->functions->len);
+    scanner sc = {.store = store, .found = found, .arch = store->sweep->img->isa};
+    sweep_each(store->sweep, scan, &sc);
     for (uint32_t i = 0; i < store->names->len; i++) {
         const function_name *name = &ITEMS(store->names, function_name)[i];
         if (g_strv_contains(known, name->symbol->name))
-            ITEMS(store->functions, code_function)[name->function].switches_stack = true;
+            found[name->function] = true;
     }
+    return found;
+}
+
+bool code_switches_stack(const code *c, uint32_t function)
+{
+    code_store *store = (code_store *)c;
+    if (g_once_init_enter(&store->switches_stack))
+        g_once_init_leave(&store->switches_stack, find_all(store));
+    return store->switches_stack[function];
 }

@@ -72,19 +72,19 @@ static uint32_t start_before(const sweep *s, uint32_t address)
 
 bool sweep_insn_at(const sweep *s, uint32_t address, isa_insn *insn)
 {
-    unsigned marks = sweep_marks(s, address);
-    if (!(marks & MARK_START))
-        return false;
-    /* An instruction's meaning can rest on up to four before it: the length of an IT block. */
     const image_section *section = image_section_at(s->img, address);
+    const uint16_t *mark = address % 2 ? NULL : mark_in(s, section, address);
+    if (!mark || !(*mark & MARK_START))
+        return false;
     uint32_t at = address;
-    for (int i = 0; i < 4 && !(marks & (MARK_TARGET | MARK_ENTRY)); i++) {
-        uint32_t earlier = start_before(s, at);
-        marks = sweep_marks(s, earlier);
-        if ((marks & (MARK_START | MARK_SLOT | MARK_FILL)) != MARK_START ||
-            earlier < section->address || earlier > at)
+    for (uint32_t i = 0; i < s->img->isa->look_back && !(*mark & (MARK_TARGET | MARK_ENTRY)); i++) {
+        uint32_t back_bytes = at - section->address >= 2 && mark[-1] & MARK_INSIDE ? 4 : 2;
+        if (at - section->address < back_bytes)
             break;
-        at = earlier;
+        mark -= back_bytes / 2;
+        if ((*mark & (MARK_START | MARK_SLOT | MARK_FILL)) != MARK_START)
+            break;
+        at -= back_bytes;
     }
     decode(s, section, at, NULL, insn);
     while (insn->address < address) {

@@ -338,6 +338,7 @@ static void decode(const isa *self, const uint8_t *bytes, const isa_insn *before
 
 const isa isa_thumb = {.name = "thumb",
                        .align_bytes = 2,
+                       .look_back = 4, /* The length of an IT block. */
                        .mode_bit = 1,
                        .call_clobbers = 0x500f,
                        .link = LR,

@@ -66,12 +66,12 @@ static void find_switched(reach *r)
         const code_function *callee = t->kind == TRANSFER_CALL && t->target != CODE_NONE
                                           ? reach_function_entered_at(r, t->target)
                                           : NULL;
-        if (callee != NULL && callee->switches_stack)
+        if (callee != NULL && code_switches_stack(c, (uint32_t)(callee - c->functions)))
             r->switched[callee - c->functions] = true;
     }
     graph_spread(r->graph, r->switched, (graph_rule){0});
     for (uint32_t f = 0; f < c->function_count; f++)
-        r->switched[f] = r->switched[f] || c->functions[f].switches_stack;
+        r->switched[f] = r->switched[f] || code_switches_stack(c, f);
 }
 
 reach *reach_new(const code *c, const GPtrArray *objects, bool any_pointer)

@@ -30,7 +30,7 @@ static bool dump_code(image *img, GError **error)
                g_bytes_get_size(segments[i].bytes), segments[i].size_bytes);
     for (uint32_t i = 0; i < c->function_count; i++) {
         const code_function *f = &c->functions[i];
-        printf("function\t%s\t%d\t%d\t%x", f->name, f->address_taken, f->switches_stack,
+        printf("function\t%s\t%d\t%d\t%x", f->name, f->address_taken, code_switches_stack(c, i),
                f->falls_in_from);
         for (uint32_t k = 0; k < f->range_count; k++)
             printf("\t%x\t%x", f->ranges[k].first, f->ranges[k].end);

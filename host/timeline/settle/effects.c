@@ -86,7 +86,7 @@ static uint32_t own_effects(effects *e, uint32_t function)
     if (e->own[function] != NOT_YET_KNOWN)
         return e->own[function];
     const code_function *f = &c->functions[function];
-    uint32_t found = f->switches_stack ? EFFECT_SWITCHES : 0;
+    uint32_t found = code_switches_stack(c, function) ? EFFECT_SWITCHES : 0;
     for (const code_range *r = f->ranges; r < f->ranges + f->range_count; r++) {
         for (uint64_t at = r->first; at < r->end;) {
             uint32_t word = effects_word_at(e->img, (uint32_t)at);
