@@ -292,6 +292,9 @@ SOC_HANDLER void soc_timer_handler(void) {
 static void high(void) {
     for (;;) {
         SOC_CSR_SET(mstatus, 8); work(300); SOC_CSR_CLEAR(mstatus, 8);
+        /* As when a wait for the other's end times out. */
+        void *volatile *head = &threads[1].LIST, *empty = *head;
+        *head = &threads[0]; *head = empty;
         threads[0].STATE = 4; turn();
     }
 }
@@ -319,6 +322,7 @@ SHAPES = {
         #define CURRENT _kernel.cpus[0].current
         #define MAIN z_main_thread
         #define STATE base.thread_state
+        #define LIST join_queue.waitq.head
         #define CREATE(t, n) t->join_queue.waitq.head = (void *)&t->join_queue.waitq; \\
             t->base.prio = n ? 7 : -2; t->name[0] = 'A' + n""",
     "RTEMS": """
@@ -332,6 +336,7 @@ SHAPES = {
         #define CURRENT _Per_CPU_Information[0].per_cpu.executing
         #define MAIN _Thread_Information
         #define STATE current_state
+        #define LIST Post_switch_actions.Chain.Head.Node.next
         #define CREATE(t, n) t->Post_switch_actions.Chain.Head.Node.next = \\
             (void *)&t->Post_switch_actions.Chain.Tail.Node; \\
             t->Real_priority.priority = n ? 14 : -4; \\
@@ -346,7 +351,18 @@ def test_a_switch_by_a_call(tmp_path, shape):
     rows = check_against_log(elf, ["A", "B"])
     assert (rows["A"]["priority"], rows["B"]["priority"]) == ("-2", "7")
     assert int(rows["A"]["jobs"]) == int(rows["soc_timer_handler"]["jobs"]) + 1
+    assert rows["B"]["jobs"] == "1"
     assert shape in bystander("stats", "--tasks", "run.trace").stdout
+
+
+def test_no_jobs_without_the_member_that_shows_creation(tmp_path):
+    """Zephyr's queues may be trees. Its threads are ready when they are all zeros."""
+    source = (SHAPES["Zephyr"] + BY_CALL).replace("head", "root")
+    elf = firmware.build(tmp_path, {"main.c": kernels.PRELUDE + source, "swap.S": SWAP}, "-O2")
+    assert observe(elf)["unfinished"] == "0"
+    rows = [row for row in tasks().values() if row["kind"] == "task"]
+    assert len(rows) == 2
+    assert all(row["jobs"] == "" and "join_queue.waitq.head" in row["note"] for row in rows)
 
 
 def test_a_profile_of_ones_own(tmp_path):

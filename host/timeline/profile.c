@@ -150,6 +150,18 @@ static bool read_test(const resolver *r, const char *key, kernel_test *test, GEr
            refuse(error, key, value, "write a number, NUMBER/MASK or a variable of the image");
 }
 
+/* Without the member that the profile counts on, cleared memory could pass for a ready task, and a
+ * new task for the one that had its structure before. */
+static void refuse_members(kernel *k, const char *created)
+{
+    k->task_name.size_bytes = k->priority.size_bytes = k->state.size_bytes = 0;
+    g_free(k->no_jobs);
+    g_free(k->no_priority);
+    k->no_jobs =
+        g_strdup_printf("the task structure has no pointer %s, which shows a creation", created);
+    k->no_priority = g_strdup(k->no_jobs);
+}
+
 static void read_created(const resolver *r)
 {
     g_autofree char *value = value_of(r->file, "created");
@@ -157,8 +169,12 @@ static void read_created(const resolver *r)
     g_autoptr(layout) pointer = layout_find(r->img, r->task, g_strstrip(sides[0]), NULL);
     g_autoptr(layout) target =
         layout_find(r->img, r->task, sides[1] != NULL ? g_strstrip(sides[1]) : "", NULL);
-    if (*value == '\0' || pointer == NULL || target == NULL || pointer->size_bytes != POINTER_BYTES)
+    if (*value == '\0')
         return;
+    if (pointer == NULL || target == NULL || pointer->size_bytes != POINTER_BYTES) {
+        refuse_members(r->k, sides[0]);
+        return;
+    }
     r->k->created = (kernel_member){pointer->offset_bytes, POINTER_BYTES};
     r->k->created_target = target->offset_bytes;
 }

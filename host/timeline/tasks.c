@@ -47,15 +47,22 @@ static void read_state(jobs *j, jobs_task *who, uint64_t cycle)
         jobs_take_state(j, who, (uint32_t)bits, cycle);
 }
 
-/* The structure may have held another task before. */
-static void take_creation(tasks *t, uint32_t address, uint64_t cycle)
+/* For just before a write that points `created` as at creation. The structure may have held another
+ * task. But if the member heads a list, the same write also takes the last entry out of that. */
+static void take_creation(tasks *t, const record *r, uint32_t address)
 {
+    task_memory *memory = &t->jobs.memory;
+    bool list = memory->kernel->created_target != 0 && find(t, address) != NULL;
+    uint64_t head = 0;
+    bool known = task_memory_read(memory, address, memory->kernel->created, &head);
     jobs_task *who = find_or_add(t, address);
-    if (who == t->jobs.running)
+    if (who == t->jobs.running || (list && head != 0 && head != r->value))
         return;
-    jobs_end(&t->jobs, who, EVENT_ABANDON, cycle);
+    jobs_end(&t->jobs, who, EVENT_ABANDON, r->cycle);
     *who = (jobs_task){
         .address = address, .index = ROSTER_NONE, .former = ROSTER_NONE, .covered = who->covered};
+    if (list && !known && t->jobs.lost)
+        who->job = JOB_UNKNOWN;
 }
 
 static inline bool choose(tasks *t, jobs_task *who, uint64_t cycle)
@@ -121,6 +128,10 @@ bool tasks_learn_write(tasks *t, const record *r)
 {
     task_memory *memory = &t->jobs.memory;
     const kernel *k = memory->kernel;
+    uint32_t created = r->to - k->created.offset_bytes;
+    if (k->created.size_bytes > 0 && r->value - r->to == t->creation_bytes &&
+        task_memory_covers(memory, created) && !touches(r, k->current, POINTER_BYTES))
+        take_creation(t, r, created);
     tasks_habit lesson = {r->to, r->size_bytes, .word = shadow_at(memory->shadow, r->to)};
     shadow_store(lesson.word, r, memory->big_endian);
     if (touches(r, k->current, POINTER_BYTES)) {
@@ -131,10 +142,6 @@ bool tasks_learn_write(tasks *t, const record *r)
         return !task_memory_read(memory, k->current, (kernel_member){0, POINTER_BYTES}, &address) ||
                tasks_choose(t, (uint32_t)address, r->cycle);
     }
-    uint32_t created = r->to - k->created.offset_bytes;
-    if (k->created.size_bytes > 0 && r->value - r->to == t->creation_bytes &&
-        task_memory_covers(memory, created))
-        take_creation(t, created, r->cycle);
     jobs_task *ranked = owner_of(t, r, k->priority);
     if (ranked != NULL)
         jobs_take_priority(&t->jobs, ranked, t->all, r->cycle);

@@ -1,4 +1,4 @@
-# Zephyr on one core. A thread is ready unless it is pending, sleeping, dead or suspended.
+# Zephyr on one core. A thread is ready unless it is a dummy, pending, sleeping, dead or suspended.
 name = Zephyr
 symbols = _kernel, z_main_thread, z_idle_threads
 current = _kernel.cpus[0].current
@@ -8,7 +8,7 @@ task_name = name
 priority = base.prio
 urgent = low
 state = base.thread_state
-ready = 0/0x1e
+ready = 0/0x1f
 mutex_inside = z_impl_k_mutex_lock
 handlers = sys_clock_announce
-idle = idle, z_idle_threads
+idle = idle, idle 00, z_idle_threads
