@@ -94,6 +94,16 @@ static bool decode(const machine *m, uint32_t address, instruction *i)
     return image_read_initial(m->img, address, insn.size_bytes, bytes);
 }
 
+static bool is_plain(const machine *m, const instruction *i)
+{
+    const machine_step *step = &i->step;
+    bool goes_on = !step->transfers && !i->branch.indirect && i->branch.target == CODE_NONE;
+    bool computes = step->access_bytes == 0 && i->op != ALU_UNKNOWN && i->op != ALU_SWAP_SCRATCH &&
+                    i->upper == ALU_ADD && i->windows == 0 && i->rd != machine_stack(m);
+    return goes_on && computes && !step->optional && step->condition == 0 &&
+           step->function != CODE_NONE && m->code->functions[step->function].entry != step->address;
+}
+
 static G_GNUC_NO_INLINE const machine_step *find_step(machine *m, uint32_t address)
 {
     const instruction *known = g_hash_table_lookup(m->instructions, GUINT_TO_POINTER(address));
@@ -115,6 +125,7 @@ static G_GNUC_NO_INLINE const machine_step *find_step(machine *m, uint32_t addre
     i.step.offset = i.imm;
     i.step.moves_stack =
         i.stride != 0 ? i.rs1 == stack : i.rd == stack && (i.rs1 == stack || i.rs2 == stack);
+    i.step.plain = is_plain(m, &i);
     machine_step *step = g_memdup2(&i, sizeof i);
     g_hash_table_insert(m->instructions, GUINT_TO_POINTER(address), step);
     return step;
@@ -400,6 +411,23 @@ void machine_run(machine *m, const machine_step *step)
         r->guessed = 1ULL << stack;
         r->guess++;
     }
+}
+
+const machine_step *machine_run_plain(machine *m, const machine_step *step, uint32_t end)
+{
+    machine_registers *r = &m->registers;
+    while (step->plain && step->address != end && r->guessed == 0) {
+        const machine_step *next = machine_step_at(m, step->next);
+        if (next == NULL || next->function != step->function)
+            break;
+        const instruction *i = (const instruction *)step;
+        uint32_t a = 0;
+        uint32_t b = 0;
+        bool known = machine_read(r, i->rs1, &a) && machine_read(r, i->rs2, &b);
+        set(r, i->rd, known, compute(i->op, a << i->shift, b + i->imm));
+        step = next;
+    }
+    return step;
 }
 
 void machine_pass(machine *m, const machine_step *step, bool accesses_show)

@@ -32,6 +32,8 @@ typedef struct {
     bool returns; /* From a function or a trap. */
     bool ends_trap;
     bool moves_stack; /* It computes the stack pointer from itself. */
+    bool
+        plain; /* It only computes a register, not the stack pointer, and is no function's entry. */
 } machine_step;
 
 typedef struct machine machine;
@@ -64,6 +66,10 @@ void machine_set(machine *m, uint32_t number, bool known, uint32_t value);
 
 /* Runs an instruction whose access, if it makes one, is not seen. */
 void machine_run(machine *m, const machine_step *step);
+
+/* Runs plain instructions from this one on, within its function and up to `end`, while nothing is
+ * guessed. Returns the first that it has not run. */
+const machine_step *machine_run_plain(machine *m, const machine_step *step, uint32_t end);
 
 /* Goes past an optional instruction, of which no sign was seen. */
 void machine_pass(machine *m, const machine_step *step, bool accesses_show);

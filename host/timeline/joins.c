@@ -45,8 +45,8 @@ typedef struct {
 } outcome;
 
 typedef struct {
-    joins_part sum; /* The last part, with all that the chain has moved. */
-    outcome *last;
+    joins_part sum;  /* The last part, with all that the chain has moved. */
+    uint64_t last;   /* The number of that part's outcome. */
     uint32_t first;  /* The instruction of its first part, or CODE_NONE. */
     bool joined;     /* It has several parts. */
     bool loose;      /* Its parts are not traced, and no call of memcpy holds them together. */
@@ -83,9 +83,10 @@ struct joins {
     GHashTable *precedents; /* A set of them, owned. */
     int8_t splits[2];  /* For loads and for stores: statements_split_words, or -1 until asked. */
     GPtrArray *chains; /* Owned, oldest first. */
-    GQueue outcomes;   /* Owned: one for each waiting event that is marked `outermost`. */
-    GArray *waiting;   /* Of event. */
-    guint released;    /* So many at its front are gone. */
+    GArray *outcomes;  /* One for each waiting event that is marked `outermost`. */
+    uint64_t first_outcome, next_outcome; /* The numbers of its front, and of the next to go. */
+    GArray *waiting;                      /* Of event. */
+    guint released;                       /* So many at its front are gone. */
 };
 
 static guint hash_precedent(const void *item)
@@ -118,6 +119,7 @@ joins *joins_new(const stage_site *site, machine *m)
     j->precedents = g_hash_table_new_full(hash_precedent, equal_precedents, g_free, NULL);
     j->splits[false] = j->splits[true] = -1;
     j->chains = g_ptr_array_new_with_free_func(g_free);
+    j->outcomes = g_array_new(FALSE, FALSE, sizeof(outcome));
     j->waiting = g_array_new(FALSE, FALSE, sizeof(event));
     return j;
 }
@@ -130,9 +132,14 @@ void joins_free(joins *j)
     g_free(j->copies);
     g_hash_table_unref(j->precedents);
     g_ptr_array_unref(j->chains);
-    g_queue_clear_full(&j->outcomes, g_free);
+    g_array_unref(j->outcomes);
     g_array_unref(j->waiting);
     g_free(j);
+}
+
+static outcome *outcome_at(const joins *j, uint64_t number)
+{
+    return &g_array_index(j->outcomes, outcome, number - j->first_outcome);
 }
 
 static event with_value(const joins *j, const joins_part *p)
@@ -239,8 +246,9 @@ static void close_chain(joins *j, guint index, bool open)
     bool doubted = open || c->doubted || doubt != NULL;
     if (doubted)
         c->sum.known = c->sum.moved;
-    *c->last = (outcome){with_value(j, &c->sum), true, !is_counted_already(j, &c->sum, doubted)};
-    c->last->access.unknown |= (j->site->setup->torn_objects & bit) != 0;
+    outcome *last = outcome_at(j, c->last);
+    *last = (outcome){with_value(j, &c->sum), true, !is_counted_already(j, &c->sum, doubted)};
+    last->access.unknown |= (j->site->setup->torn_objects & bit) != 0;
     g_ptr_array_remove_index(j->chains, index);
 }
 
@@ -313,25 +321,29 @@ static statements_relation relate(const joins *j, const chain *c, const joins_pa
 /* Another master or a handler may have written in between, so each part brings its own bytes. */
 static void extend(joins *j, chain *c, const joins_part *part)
 {
-    joins_part sum = *part;
-    for (unsigned b = 0; b < sizeof sum.bytes; b++)
-        if ((c->sum.moved >> b & 1) != 0)
-            sum.bytes[b] = c->sum.bytes[b];
-    sum.known |= c->sum.moved;
-    sum.moved |= c->sum.moved;
-    sum.shared |= c->sum.shared;
-    c->sum = sum;
+    const joins_part before = c->sum;
+    c->sum = *part;
+    for (unsigned b = 0; before.moved >> b != 0; b++)
+        if ((before.moved >> b & 1) != 0)
+            c->sum.bytes[b] = before.bytes[b];
+    c->sum.known |= before.moved;
+    c->sum.moved |= before.moved;
+    c->sum.shared |= before.shared;
+    c->joined = before.moved != 0;
     c->turns = 0;
     if (part->access.master != 0)
         c->expiry = part->access.cycle + BURST_TRANSFERS * (1 + j->wait_states);
-    c->joined = c->last != NULL;
     if (c->joined)
-        c->last->decided = true;
-    c->last = g_new0(outcome, 1);
-    g_queue_push_tail(&j->outcomes, c->last);
-    event marker = part->access;
-    marker.outermost = true;
-    outlet_put(j->site->out, marker);
+        outcome_at(j, c->last)->decided = true;
+    c->last = j->first_outcome + j->outcomes->len;
+    g_array_append_vals(j->outcomes, &(outcome){0}, 1);
+    event *marker = outlet_claim(j->site->out, part->access.kind);
+    if (marker != NULL) {
+        *marker = part->access;
+        marker->task = j->site->out->task;
+        marker->outermost = true;
+        outlet_send(j->site->out);
+    }
 }
 
 static bool is_late(const joins *j, const joins_part *p)
@@ -359,13 +371,12 @@ void joins_add(joins *j, const joins_part *part)
                 outlet_put(j->site->out, with_value(j, part));
             return;
         }
-        chain fresh = {.copies = copies, .doubted = unsure};
-        fresh.first = part->origin.address;
-        fresh.loose = !by_cpu || (!copies && !part->spread && fresh.first == CODE_NONE);
-        fresh.suspended = late;
-        fresh.trap = j->trap;
+        chain *fresh = g_new(chain, 1);
+        *fresh = (chain){.copies = copies, .doubted = unsure, .suspended = late, .trap = j->trap};
+        fresh->first = part->origin.address;
+        fresh->loose = !by_cpu || (!copies && !part->spread && fresh->first == CODE_NONE);
         index = j->chains->len;
-        g_ptr_array_add(j->chains, g_memdup2(&fresh, sizeof fresh));
+        g_ptr_array_add(j->chains, fresh);
     }
     chain *c = j->chains->pdata[index];
     extend(j, c, part);
@@ -517,9 +528,10 @@ static void release(joins *j)
     for (; j->released < j->waiting->len; j->released++) {
         event e = g_array_index(j->waiting, event, j->released);
         if (e.outermost && (e.kind == EVENT_READ || e.kind == EVENT_WRITE)) {
-            if (!((const outcome *)g_queue_peek_head(&j->outcomes))->decided)
+            const outcome *o = outcome_at(j, j->next_outcome);
+            if (!o->decided)
                 break;
-            g_autofree outcome *o = g_queue_pop_head(&j->outcomes);
+            j->next_outcome++;
             if (!o->kept)
                 continue;
             e = o->access;
@@ -531,6 +543,8 @@ static void release(joins *j)
     if (j->released > j->waiting->len / 2) {
         g_array_remove_range(j->waiting, 0, j->released);
         j->released = 0;
+        g_array_remove_range(j->outcomes, 0, (guint)(j->next_outcome - j->first_outcome));
+        j->first_outcome = j->next_outcome;
     }
 }
 
@@ -539,7 +553,7 @@ static void give_up(joins *j)
 {
     for (guint i = 0; i < j->chains->len; i++) {
         const chain *c = j->chains->pdata[i];
-        if (c->last == g_queue_peek_head(&j->outcomes)) {
+        if (c->last == j->next_outcome) {
             refuse(j, &c->sum, "was moved by a statement that a trap then held up for too long");
             close_chain(j, i, true);
             return;
@@ -550,7 +564,7 @@ static void give_up(joins *j)
 void joins_pass(joins *j, const event *events, size_t count)
 {
     const event *last = &events[count - 1];
-    if (j->waiting->len == 0 && j->outcomes.length == 0 && last->kind != EVENT_END) {
+    if (j->waiting->len == 0 && j->outcomes->len == 0 && last->kind != EVENT_END) {
         outlet_forward(j->site->next, events, count);
         return;
     }

@@ -24,6 +24,7 @@ struct slots {
     uint32_t stack;       /* The stack pointer's number. */
     GArray **locals;      /* By function: the indices of its watched locals, or NULL. */
     uint32_t above_bytes; /* How far a parameter lies above its CFA, at most. */
+    bool by_registers;    /* Some slot is found from a register, which may be unknown. */
     GArray *calls;        /* Of open_call, of all stacks, by falling CFA. */
     guint current;        /* The call whose code runs, or NO_CALL. */
     uint32_t function;    /* That of the last instruction, or CODE_NONE after a call or a trap. */
@@ -58,6 +59,7 @@ static void add_local(slots *s, uint32_t index, const object *o)
         GArray *list = s->locals[function];
         if (list->len == 0 || g_array_index(list, uint32_t, list->len - 1) != index)
             g_array_append_val(list, index);
+        s->by_registers |= slot->base != OBJECT_BASE_CFA;
         if (slot->offset_bytes >= 0)
             s->above_bytes = MAX(s->above_bytes, (uint32_t)slot->offset_bytes + o->size_bytes);
     }
@@ -260,6 +262,9 @@ static const object_slot *slot_at(const object *o, uint32_t address)
 
 static void find_in(slots *s, const open_call *call, const record *access)
 {
+    if (!s->by_registers &&
+        (uint64_t)access->to + access->size_bytes <= call->registers.value[s->stack])
+        return;
     const GArray *locals = s->locals[call->function];
     for (guint i = 0; i < locals->len; i++) {
         uint32_t index = g_array_index(locals, uint32_t, i);

@@ -169,7 +169,10 @@ static const machine_step *run_to(trail *t, const record *r, uint32_t end)
         bool optional = step->optional && !t->accessed && !(t->landed && t->has_slots);
         if (step->address == end || (optional ? may_make(t, step, r) : awaits_access(t, step)))
             return step;
-        if (optional) {
+        const machine_step *reached = step->plain ? machine_run_plain(t->machine, step, end) : step;
+        if (reached != step) {
+            go_to(t, reached->address, false);
+        } else if (optional) {
             machine_pass(t->machine, step, shows_access(t, step));
             go_to(t, step->next, false);
         } else {

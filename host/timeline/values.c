@@ -179,7 +179,7 @@ static void touch_element(values *v, const transfer *t, const object_piece *piec
     joins_part part = {
         .access = access, .address = address_of(o, piece, offset_bytes), .origin = t->origin};
     uint8_t own[SHADOW_WORD_BYTES] = {0};
-    int own_bits = 0;
+    unsigned own_bytes = 0;
     for (uint32_t i = 0; i < f->size_bytes; i++) {
         uint8_t byte_bits = (uint8_t)(bits >> 8 * (o->big_endian ? f->size_bytes - 1 - i : i));
         if (byte_bits == 0)
@@ -193,11 +193,11 @@ static void touch_element(values *v, const transfer *t, const object_piece *piec
         part.moved |= (uint8_t)(moved << i);
         if (moved) {
             own[address % SHADOW_WORD_BYTES] = byte_bits;
-            own_bits += __builtin_popcount(byte_bits);
+            own_bytes += byte_bits == UINT8_MAX;
         }
     }
     part.spread = is_spread(f, part.address);
-    part.shared = own_bits < 8 * t->r->size_bytes;
+    part.shared = own_bytes < t->r->size_bytes;
     bool shares = is_bit_field(f) || f->packed || part.address % MIN(f->size_bytes, 4) != 0;
     if (shares || part.shared || part.moved != part.needed || f->scale != 0 ||
         v->lesson.access.object != EVENT_NO_OBJECT)
@@ -279,7 +279,7 @@ static void take_access(values *v, const record *r, joins_origin origin)
     for (; a < end && a->first <= last; a++)
         if (a->last >= r->to)
             touch(v, &t, a->object, a->piece);
-    if (r->to != v->site->setup->wait_states_address)
+    if (v->trail == NULL && r->to != v->site->setup->wait_states_address)
         *habit_of(v, r) = v->lesson;
 
     size_t count = 0;
