@@ -9,14 +9,24 @@ bool survey_is_linked(image *img, const debug_function *f)
            debug_enclosing(t, debug_declaration(t, f->entry), DW_TAG_compile_unit);
 }
 
+/* Whether a row has the position of the one before it, which may be a mark with no code. */
+static bool repeats_position(const image *img, const source_line *row, bool is_first)
+{
+    const GArray *all = img->debug->statements;
+    const debug_statement *marks = ITEMS(all, debug_statement);
+    uint32_t n = COUNT_BELOW(marks, all->len, address, row->first + 1ULL);
+    if (n > 0 && marks[n - 1].address == row->first)
+        return marks[n - 1].line == row->number && marks[n - 1].column == row->column;
+    return !is_first && row->number == row[-1].number && row->column == row[-1].column;
+}
+
 /* GCC drops all marks of some functions at link time, and then flags each row as a statement,
  * but for one that repeats the position before it. */
 static bool has_marks(image *img, const code_function *f, const source_line *row,
                       const source_line *end)
 {
     for (const source_line *first = row; row < end && row->first < f->ranges[0].end; row++)
-        if (!(row->flags & ROW_STATEMENT) &&
-            (row == first || row->number != row[-1].number || row->column != row[-1].column))
+        if (!(row->flags & ROW_STATEMENT) && !repeats_position(img, row, row == first))
             return true;
     const debug_function *d = debug_function_at(img, f->entry);
     return !d || !survey_is_linked(img, d);

@@ -22,6 +22,7 @@ static void free_file(void *data)
     source_file *f = data;
     g_clear_pointer(&f->outlines, g_array_unref);
     g_clear_pointer(&f->codeless, g_ptr_array_unref);
+    g_clear_pointer(&f->substitutes, g_hash_table_unref);
     g_clear_pointer(&f->callers, g_hash_table_unref);
     g_clear_pointer(&f->macros, hidden_free);
     g_clear_pointer(&f->claims, claims_free);

@@ -19,10 +19,11 @@ typedef struct {
     GArray *outlines;
     hidden *macros;
     claims *claims;
-    includes *includes;  /* Shared by all files. */
-    GPtrArray *codeless; /* The outlines without code, once its user has listed them. */
-    GHashTable *callers; /* Made by sources_callers. */
-    uint32_t misfit;     /* If not 0: a line that is not as DWARF has it, so it has `changed`. */
+    includes *includes;      /* Shared by all files. */
+    GPtrArray *codeless;     /* The outlines without code, once its user has listed them. */
+    GHashTable *substitutes; /* With them: the entries that are called in their place. */
+    GHashTable *callers;     /* Made by sources_callers. */
+    uint32_t misfit; /* If not 0: a line that is not as DWARF has it, so it has `changed`. */
     bool opened;
     bool changed;    /* It has no text, because it is not the one that was compiled. */
     bool has_pragma; /* That changes GCC's optimisation. */

@@ -4,11 +4,67 @@
 
 #define LONGEST_STUB_BYTES 8
 
+/* What is left of a function that was folded has the position of its head. */
 static bool has_code(const source_file *f, const outline *o)
 {
+    guint i = o->open + 1;
+    while (i <= o->close && !o->text->at[i].claimed)
+        i++;
     uint32_t last = outline_line(o, o->close);
-    return sources_rows_below(f, MIN(outline_line(o, o->open) + 1, last)) <
-           sources_rows_below(f, last + 1ULL);
+    return i <= o->close && sources_rows_below(f, MIN(outline_line(o, o->open) + 1, last)) <
+                                sources_rows_below(f, last + 1ULL);
+}
+
+static bool calls_any(GHashTable *callees, GHashTable *names)
+{
+    GHashTableIter each;
+    void *callee = NULL;
+    for (g_hash_table_iter_init(&each, callees); g_hash_table_iter_next(&each, &callee, NULL);)
+        if (g_hash_table_contains(names, callee))
+            return true;
+    return false;
+}
+
+/* Notes the functions that the code of a token leads to, though it does not name them. */
+static void add_substitutes(const counts *k, source_file *file, guint i, GHashTable *callees)
+{
+    const code *c = k->c;
+    for (claims_places p = claims_places_of(file->claims, i, i + 1); p.at != p.end; p.at++) {
+        for (uint32_t n = COUNT_BELOW(c->transfers, c->transfer_count, last, p.at->first);
+             n < c->transfer_count && c->transfers[n].address < p.at->end; n++) {
+            uint32_t target = c->transfers[n].target;
+            const char *name = instances_name(k, debug_function_at(k->img, target));
+            token word = TOKEN_OF(name);
+            if (*name && !(callees ? g_hash_table_contains(callees, &word)
+                                   : tokens_equal(&word, &file->tokens.at[i])))
+                g_hash_table_add(file->substitutes, GUINT_TO_POINTER(target));
+        }
+    }
+}
+
+/* GCC sends the calls of a folded function to its twin, and the linker may discard all the rest. */
+static void list_codeless(const counts *k, source_file *file)
+{
+    file->codeless = g_ptr_array_new();
+    file->substitutes = g_hash_table_new(NULL, NULL);
+    const tokens *t = &file->tokens;
+    g_autoptr(GHashTable) names = g_hash_table_new(tokens_hash, tokens_equal);
+    for (guint n = 0; n < file->outlines->len; n++) {
+        outline *o = &ITEMS(file->outlines, outline)[n];
+        if (has_code(file, o))
+            continue;
+        g_ptr_array_add(file->codeless, o);
+        for (guint i = o->first; i < o->open; i = tokens_past(t, i))
+            if (tokens_is_name(t, i) && tokens_is(t, i + 1, "("))
+                g_hash_table_add(names, &t->at[i]);
+    }
+    for (guint i = 0; i < t->last && file->codeless->len > 0; i++) {
+        if (!t->at[i].claimed || !tokens_is_name(t, i))
+            continue;
+        GHashTable *callees = hidden_callees(file->macros, &t->at[i]);
+        if (callees ? calls_any(callees, names) : g_hash_table_contains(names, &t->at[i]))
+            add_substitutes(k, file, i, callees);
+    }
 }
 
 /* Whether the function's address has the name of another that the source defines. */
@@ -33,13 +89,7 @@ static bool has_twin(const source_function *f)
 {
     const outline *o = f->outline;
     const token *at = o->text->at;
-    source_file *file = f->file;
-    if (!file->codeless) {
-        file->codeless = g_ptr_array_new();
-        for (guint n = 0; n < file->outlines->len; n++)
-            if (!has_code(file, &ITEMS(file->outlines, outline)[n]))
-                g_ptr_array_add(file->codeless, &ITEMS(file->outlines, outline)[n]);
-    }
+    const source_file *file = f->file;
     for (guint n = 0; n < file->codeless->len; n++) {
         const outline *other = file->codeless->pdata[n];
         if (other == o || other->close - other->open != o->close - o->open)
@@ -95,11 +145,21 @@ static bool has_stand_in(counts *k, const survey *s)
 
 bool twins_exist(counts *k, const source_function *f)
 {
+    bool is_first = true;
     for (guint i = 0; i < f->instances->len; i++) {
         const survey *s = &((instance *)f->instances->pdata[i])->survey;
-        if (has_namesake(k, f, s->host) ||
-            (s->marked && (has_stand_in(k, s) || (i == 0 && has_twin(f)))))
+        if (has_namesake(k, f, s->host))
             return true;
+        if (!s->marked)
+            continue;
+        if (!f->file->codeless)
+            list_codeless(k, f->file);
+        void *entry = GUINT_TO_POINTER(k->c->functions[s->host].entry);
+        if (has_stand_in(k, s) || (is_first && has_twin(f)) ||
+            (!s->inlined && (!has_code(f->file, f->outline) ||
+                             g_hash_table_contains(f->file->substitutes, entry))))
+            return true;
+        is_first = false;
     }
     return false;
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import LONG, ROOT, firmware, seeds, statements
-from support.images import RV, dump, link
+from support.images import GC, RV, dump, link
 from support.statements import COMPILERS, LEVELS, tally
 from support.tool import by_name, bystander, table
 
@@ -132,6 +132,40 @@ def test_cases_that_return_the_same():
         tally(source, statements.true_counts(source), compiler, "-O2")
 
 
+@pytest.mark.parametrize("options", ["-Os", "-O2 -fno-inline", f"-Os -g3 {GC}"])
+def test_a_function_that_is_called_in_place_of_its_twin(options):
+    source = statements.HEAD + textwrap.dedent("""\
+        #define AGAIN(x) sixth(x)
+        void start(void) {$ plain = total = 0; }
+        void stop(void) {$ plain = total = 0; }
+        void third(unsigned x) {
+            @sink = x + 2;
+            @other = 7;
+        }
+        void fourth(unsigned x) {$
+            @sink = (2 + x);
+            @other = 3 + 4;
+        }
+        void fifth(unsigned x) {
+            @sink = x + 3;
+            @other = 8;
+        }
+        void sixth(unsigned x) {
+            @sink = (3 + x);
+            @other = 4 + 4;
+        }
+        KEEP void alone(unsigned x) {$ sink = x + 9; }
+        void run(void) {
+            start(), stop(), stop(), alone(1);
+            third(seed), fourth(seed), fourth(seed);
+            fifth(seed), AGAIN(seed), AGAIN(seed);
+        }
+        """)
+    truth = statements.true_counts(source)
+    assert tally(source, truth, "gcc", options)["lines", True] > 0
+    assert tally(source, truth, "gcc", f"{options} -fno-ipa-icf")["lines", True] >= 8
+
+
 def test_a_first_turn_whose_element_is_known():
     source = statements.HEAD + textwrap.dedent("""\
         KEEP int least(const int *a, int n) {
@@ -179,6 +213,22 @@ def test_a_function_without_marks_in_which_a_row_repeats():
             @sink = n > 3 ? next(n) : next(n + 1) + 1;
         }
         KEEP void run(void) { for (int i = 0; i < 9; i++) compare(bytes, more, i + seed); }
+        """)
+    tally(source, statements.true_counts(source), "gcc-arm", "-Os -flto")
+
+
+def test_a_function_without_marks_whose_first_row_repeats():
+    source = statements.HEAD + textwrap.dedent("""\
+        struct big { unsigned a[60]; };
+        __attribute__((noipa)) void fill(struct big *b, unsigned k) { b->a[0] = k; }
+        __attribute__((noipa)) void use(struct big *b, int p, int q, int r) { sink = p + q + r; }
+        KEEP void check(unsigned key, int n, int p, int q, int r, int s, int t) {
+            struct big b;
+            @fill(&b, key);
+            @use(&b, p, q, n);
+            @use(&b, r, s, t);
+        }
+        void run(void) { for (int i = 0; i < 6; i++) check(seed, 13, i, seed, i + 1, seed, i + 2); }
         """)
     tally(source, statements.true_counts(source), "gcc-arm", "-Os -flto")
 
