@@ -330,6 +330,17 @@ def test_a_line_has_one_point_for_each_copy(compiler, level):
     assert counts == ([3, 1, 2] if (compiler, level) == (RV, "-O3") else [1, 1, 1])
 
 
+def test_damaged_lines_leave_the_variables():
+    elf = link(RV, LINES, "-O2")
+    execute(OBJCOPY, "--dump-section=.debug_line=part", elf, "copy")
+    rows = Path("part").read_bytes()
+    assert rows.endswith(b"\0\1\1")  # The end of a sequence, whose length is to overrun.
+    Path("part").write_bytes(rows[:-2] + b"\x7f\1")
+    execute(OBJCOPY, "--update-section=.debug_line=part", elf, "damaged")
+    assert points("damaged", "sink") == points(elf, "sink")
+    assert "damaged; link" in refused("damaged", "fw.c:9")
+
+
 def test_damaged_files_never_crash(case):
     asked = {
         "cxx": ["*", "step::calls", "_start::p", "cxx.cpp:15"],
