@@ -2,7 +2,7 @@
 """`points` beside `gdb -batch` asked the same questions: CPU time, the least of some runs."""
 
 from support import firmware
-from support.measure import Figure, cpu_seconds, workload
+from support.measure import Figure, least_cpu_seconds, workload
 from support.tool import BYSTANDER, execute
 
 UNITS, GROUPS = 20, 400
@@ -12,8 +12,11 @@ TOLERANT = "-Wl,--unresolved-symbols=ignore-all,--allow-multiple-definition,--no
 def against_gdb(elf, function, variable, line):
     questions = [f"info address {function}", f"print &{variable}", f"print sizeof({variable})"]
     options = [word for text in (*questions, f"info line {line}") for word in ("-ex", text)]
-    ours = cpu_seconds(BYSTANDER, "points", elf, function, variable, line)
-    return ours, cpu_seconds("gdb-multiarch", "-nx", "-batch", *options, elf) / ours
+    ours, theirs = least_cpu_seconds(
+        ([BYSTANDER, "points", elf, function, variable, line], None),
+        (["gdb-multiarch", "-nx", "-batch", *options, elf], None),
+    )
+    return ours, theirs / ours
 
 
 def entries_of(elf):
@@ -42,6 +45,14 @@ def measure(folder):
     yield Figure("points, all of picolibc", 1000 * ours, "ms")
     yield Figure("  gdb's time over ours", ratio, "times", at_least=1)
 
+    source, elf = folder / "libc" / "main.c", folder / "newlib.elf"
+    arm = ("arm-none-eabi-gcc", "-mthumb", "-march=armv7-m", "-g", "--specs=nosys.specs")
+    execute(*arm, source, *whole, "-Wl,--whole-archive,-lm,--no-whole-archive", "-o", elf)
+    yield Figure("debug entries in all of newlib", entries_of(elf) / 1000, "thousand")
+    ours, ratio = against_gdb(elf, "strtod", "__malloc_av_", "main.c:1")
+    yield Figure("points, all of newlib", 1000 * ours, "ms")
+    yield Figure("  gdb's time over ours", ratio, "times", at_least=1)
+
     files = {f"u{u}.c": unit(u) for u in range(UNITS)}
     elf = firmware.build(folder / "large", files, "-Og", "-nostdlib", "-Wl,-e,f0", start_up=False)
     yield Figure(
@@ -53,5 +64,6 @@ def measure(folder):
     kinds = {"functions": "f{0}", "members": "v{0}.m9", "locals": "f{0}::t", "lines": "u{1}.c:{2}"}
     for kind, form in kinds.items():
         many = [form.format(n, n // GROUPS, n % GROUPS + 1) for n in range(0, 8000, 8)]
-        all_of_them, one = (cpu_seconds(BYSTANDER, "points", elf, *s) for s in (many, many[:1]))
+        runs = [([BYSTANDER, "points", elf, *selectors], None) for selectors in (many, many[:1])]
+        all_of_them, one = least_cpu_seconds(*runs)
         yield Figure(f"  1,000 {kind} over one", all_of_them / one, "times", at_most=2)
