@@ -28,6 +28,7 @@ typedef struct {
     GArray *forks;         /* Where its branches lead: indices into `ends`. */
     GArray *ends;          /* Of block_end, for the start and then each entry of the queue. */
     uint32_t met;          /* The node at which it stopped last. */
+    rest rest;             /* The most that its decision has after a last branch. */
     bool reshaped;
     bool has_stranger; /* It passed a branch that is not its own node's. */
 } walk;
@@ -181,13 +182,16 @@ static uint32_t follow(walk *w, uint32_t from, guint way, bool *missed)
             *missed || (node->kind == NODE_JUMP ? may_be_merged(w, node)
                                                 : node->first < node->end && at != NODE_CLOSE);
         bool starts_loop = node->kind == NODE_TEST && from == node->loop;
+        /* A macro that may return decides nothing at the end of its function. */
+        bool is_last = node->kind == NODE_CHOICE && outline_way_count(o, at) == 2 &&
+                       outline_way(o, at, 0) == NODE_CLOSE && outline_way(o, at, 1) == NODE_CLOSE;
         if (starts_loop || node->kind == NODE_CHOICE)
             turns_note_unseen(w->s, at);
         from = at;
         /* A decision that is gone may have been merged into the one before it. */
         if (outline_way_count(o, at) > 1 && !decides && skip_decision(w, at))
             at = node->meeting;
-        else if (outline_way_count(o, at) == 1 || starts_loop)
+        else if (outline_way_count(o, at) == 1 || starts_loop || is_last)
             at = outline_way(o, at, 0);
         else
             return NODE_NONE;
@@ -228,7 +232,7 @@ static guint count_edges(const walk *w, uint32_t node)
 static bool has_stray_edge(const walk *w, uint32_t from, guint way, uint32_t to)
 {
     return outline_way_count(w->o, from) == 2 && w->forks->len > 2 &&
-           count_edges(w, to) > outline_edges(w->o, from, way) &&
+           count_edges(w, to) > outline_edges(w->o, from, way, w->forks->len / 2) &&
            turns_may_slip(w->s, from, !way, to);
 }
 
@@ -451,7 +455,8 @@ static bool meet(walk *w, uint32_t index)
     if (seen->node == w->node && seen != w->start && !is_next_copy) {
         seen->continues = true;
         /* The same store or call twice in a row may be two turns of an unrolled loop. */
-        if (seen->row && seen->node != NODE_NONE && s->optimised && is_repeat(w, seen))
+        if (seen->row && seen->node != NODE_NONE && s->optimised && is_repeat(w, seen) &&
+            turns_may_recur(s, seen->node))
             survey_blame_loop(s, w->o->nodes[seen->node].loop, FAULT_RESHAPED);
         return true;
     }
@@ -472,9 +477,8 @@ static bool meet(walk *w, uint32_t index)
         outline_way_count(w->o, w->node) > 1 && !is_backed(s, index) &&
         sightings_may_branch(s, seen))
         blame_joined(s, seen->node);
-    /* Code of a condition after its last branch: that part of it was turned into arithmetic. */
     if (node && s->optimised && w->node != NODE_NONE && w->o->nodes[w->node].kind == NODE_CHOICE)
-        w->reshaped |= sightings_first_of(s, w->node, seen->address) != CODE_NONE;
+        w->rest = MAX(w->rest, sightings_rest_of(s, w->node, seen->address));
     return false;
 }
 
@@ -523,6 +527,7 @@ static void walk_from(walk *w, uint32_t node, const sighting *start, bool first_
     w->node = node;
     w->start = start;
     w->reshaped = w->has_stranger = false;
+    w->rest = REST_NONE;
     g_hash_table_remove_all(w->next);
     g_hash_table_remove_all(w->visited);
     g_hash_table_remove_all(w->positions);
@@ -551,6 +556,9 @@ static void walk_from(walk *w, uint32_t node, const sighting *start, bool first_
         if (g_hash_table_size(w->next) > 0)
             survey_blame(s, node, FAULT_MISSED);
     }
+    /* Code of a condition after its last branch: that part of it was turned into arithmetic. */
+    w->reshaped |= w->rest == REST_WORK ||
+                   (w->rest == REST_MOVES && !turns_has_all_branches(s, node, w->forks->len / 2));
     bool is_unlike = s->optimised && g_hash_table_size(w->next) > 0 &&
                      (!conforms(w, node, first_turn) || w->reshaped);
     if (!s->optimised) {

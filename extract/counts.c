@@ -73,7 +73,7 @@ static fault gather(counts *k, source_function *f, uint32_t node, bool copies, G
 
 #define RECORD_MACROS                                                                              \
     "build its file with -g3 (Clang: -fdebug-macro), which records each macro, and link it "       \
-    "before any file that goes unused"
+    "before any file that goes unused; GCC for RISC-V may need -gdwarf-4 -gstrict-dwarf too"
 
 static char *explain_doubt(const outline *o)
 {

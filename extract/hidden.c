@@ -3,6 +3,8 @@
  * that it uses are included. A name that nothing explains is taken for the worst of macros. */
 #include "extract/hidden.h"
 
+#include "extract/conditions.h"
+
 #define DEEPEST 200
 #define STEERING "if else do for while switch case default break continue return goto"
 #define MANY 64U /* Counts stop here. */
@@ -501,6 +503,11 @@ hidden_blind_calls hidden_blind(hidden *m, const tokens *t, guint first, guint e
     summary sum = {0};
     run(&(scan){m, t, first, end, .sum = &sum});
     return sum.blind;
+}
+
+bool hidden_has_failed(const hidden *m, const token *directive)
+{
+    return conditions_failed(&m->files, directive);
 }
 
 bool hidden_is_recorded(const hidden *m)

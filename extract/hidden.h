@@ -32,6 +32,9 @@ unsigned hidden_flow(hidden *m, const tokens *t, guint first, guint end);
 /* Whether the image has recorded the macros as they were compiled. */
 bool hidden_is_recorded(const hidden *m);
 
+/* As conditions_failed. */
+bool hidden_has_failed(const hidden *m, const token *directive);
+
 /* Whether the name at `i` is a macro or, with no record, is nothing that the image knows. */
 bool hidden_may_expand(hidden *m, const tokens *t, guint i);
 

@@ -3,6 +3,7 @@
  * continue gets a way for it. Anything more puts the rest of the outline in doubt. */
 #include "extract/outline.h"
 
+#include "extract/conditions.h"
 #include "extract/testimony.h"
 
 #define DEEPEST 256
@@ -511,7 +512,7 @@ uint32_t outline_neighbour(const outline *o, uint32_t node, bool forward)
                                                                                         : NODE_NONE;
 }
 
-guint outline_edges(const outline *o, uint32_t node, guint way)
+guint outline_edges(const outline *o, uint32_t node, guint way, guint forks)
 {
     const tokens *t = o->text;
     guint operators[2] = {0}; /* Those of || add to the first way, and those of && to the second. */
@@ -525,7 +526,13 @@ guint outline_edges(const outline *o, uint32_t node, guint way)
         if ((*text == '|' || *text == '&') && text[1] == *text && i >= in_call)
             operators[*text == '&']++;
     }
-    return operators[!way] == 0 ? 1 + operators[way] : 1;
+    guint first = o->nodes[node].first;
+    guint end = o->nodes[node].end;
+    first += tokens_among(&t->at[first], "if while ;");
+    end -= end > first && tokens_is(t, end - 1, ";");
+    conditions_branches written = conditions_branches_of(t, first, end);
+    guint plain = operators[!way] == 0 ? 1 + operators[way] : 1;
+    return forks == written.count ? MAX(written.exits[way], plain) : plain;
 }
 
 uint32_t outline_calls(const outline *o, guint first, guint end, const char *name)

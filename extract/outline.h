@@ -72,9 +72,9 @@ uint32_t outline_meeting(const outline *o, uint32_t a, uint32_t b);
 /* The node before or after this one, if each always runs with the other; or NODE_NONE. */
 uint32_t outline_neighbour(const outline *o, uint32_t node, bool forward);
 
-/* How many branches the condition of an `if` or a loop needs to one of its two ways: 1 where that
- * is not plain to see. */
-guint outline_edges(const outline *o, uint32_t node, guint way);
+/* How many branches the condition of an `if` or a loop needs to one of its two ways, in code that
+ * has `forks` of them in all: 1 where that is not plain to see. */
+guint outline_edges(const outline *o, uint32_t node, guint way, guint forks);
 
 /* How often a name may be called among the tokens in [first, end), by macros too. */
 uint32_t outline_calls(const outline *o, guint first, guint end, const char *name);

@@ -134,6 +134,18 @@ uint32_t sightings_node_at(const survey *s, uint32_t address)
     return has_own_row ? node_of(s, row->file, row->number, row->column) : NODE_NONE;
 }
 
+/* The first address from `at` on that matters: outside an inlined copy, only transfers do. */
+static uint32_t skip_host(const survey *s, uint32_t at)
+{
+    if (!s->inlined || !s->copy)
+        return at;
+    const code_transfer *t = sightings_transfer(s, at);
+    uint32_t next = t ? t->address : CODE_NONE;
+    for (debug_places r = debug_places_of(s->img->debug->entries, s->copy); r.at < r.end; r.at++)
+        next = r.at->end > at ? MIN(next, r.at->first) : next;
+    return MAX(next, at);
+}
+
 typedef struct {
     uint32_t node, address;
 } owned;
@@ -147,8 +159,9 @@ static const GArray *owners_of(const survey *s, code_range block)
     all = g_array_new(false, false, sizeof(owned));
     g_hash_table_insert(s->blocks, GUINT_TO_POINTER(block.first), all);
     isa_insn insn;
-    for (uint32_t at = block.first; at < block.end && code_instruction_at(s->c, at, &insn);
-         at += insn.size_bytes)
+    for (uint32_t at = skip_host(s, block.first);
+         at < block.end && code_instruction_at(s->c, at, &insn);
+         at = skip_host(s, at + insn.size_bytes))
         if (!(insn.is_transfer && insn.kind == TRANSFER_JUMP && !insn.conditional))
             g_array_append_vals(all, &(owned){sightings_node_at(s, at), at}, 1);
     g_array_sort(all, compare_words);
@@ -161,6 +174,32 @@ uint32_t sightings_first_of(const survey *s, uint32_t node, uint32_t near)
     const owned *by_node = ITEMS(all, owned);
     uint32_t n = COUNT_BELOW(by_node, all->len, node, node);
     return n < all->len && by_node[n].node == node ? by_node[n].address : CODE_NONE;
+}
+
+static bool is_move(const isa_insn *insn)
+{
+    int operands = (insn->rs1 != ISA_ZERO) + (insn->rs2 != ISA_ZERO) + (insn->imm != 0);
+    return !insn->predicated &&
+           (insn->op == OP_CONST || insn->op == OP_UPPER ||
+            ((insn->op == OP_ADD || insn->op == OP_OR) && insn->shift == 0 && operands <= 1));
+}
+
+rest sightings_rest_of(const survey *s, uint32_t node, uint32_t near)
+{
+    code_range block = sightings_block(s, near);
+    const GArray *all = owners_of(s, block);
+    const owned *by_node = ITEMS(all, owned);
+    rest most = REST_NONE;
+    for (uint32_t n = COUNT_BELOW(by_node, all->len, node, node);
+         n < all->len && by_node[n].node == node && most != REST_WORK; n++) {
+        const source_line *row = source_line_at(s->img, by_node[n].address);
+        isa_insn insn;
+        most = row && row->first < block.first &&
+                       code_instruction_at(s->c, by_node[n].address, &insn) && is_move(&insn)
+                   ? REST_MOVES
+                   : REST_WORK;
+    }
+    return most;
 }
 
 uint32_t sightings_owner(const survey *s, uint32_t address)
@@ -274,7 +313,7 @@ static bool is_sighted(const survey *s, const isa_insn *insn, sighting *seen)
 static void add_anchors(survey *s, code_range range)
 {
     isa_insn insn;
-    for (uint32_t at = range.first; at < range.end;) {
+    for (uint32_t at = range.first; (at = skip_host(s, at)) < range.end;) {
         if (!code_instruction_at(s->c, at, &insn)) {
             at += s->img->isa->align_bytes;
             continue;

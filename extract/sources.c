@@ -159,9 +159,14 @@ static int compare_described(const void *a, const void *b)
     return COMPARE((*(debug_function *const *)a)->line, (*(debug_function *const *)b)->line);
 }
 
-static bool has_claims(void *all, uint32_t first, uint32_t end)
+static bool has_claims(void *file, uint32_t first, uint32_t end)
 {
-    return claims_among_lines(all, first, end);
+    return claims_among_lines(((source_file *)file)->claims, first, end);
+}
+
+static bool has_failed(void *file, const token *directive)
+{
+    return hidden_has_failed(((source_file *)file)->macros, directive);
 }
 
 /* The files that were compiled with this one in them. */
@@ -189,9 +194,10 @@ bool sources_open(source_file *f)
         return false;
     add_claims(f);
     g_autoptr(GPtrArray) paths = units_of(f);
-    f->tokens = tokens_read_compiled(f->text, paths->len <= 1, has_claims, f->claims);
+    bool once = paths->len <= 1;
     g_ptr_array_add(paths, f->path);
     f->macros = hidden_new(f->includes, paths);
+    f->tokens = tokens_read_compiled(f->text, once, (tokens_witness){has_claims, has_failed, f});
     f->has_pragma = strstr(f->text, "GCC optimize") != NULL;
     f->outlines = outline_list(&f->tokens);
     g_ptr_array_sort(f->described, compare_described);

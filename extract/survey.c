@@ -154,7 +154,7 @@ static void compare(survey *s, unsigned flags)
     s->blocks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     s->verdicts = g_new0(verdict, s->source->count);
     s->signs = g_new0(uint8_t, s->source->count);
-    s->idle = NULL;
+    s->idle = s->quiet = NULL;
     sightings_find_calls(s);
     fault all = !(flags & (ROW_MARKED | ROW_CLANG | ROW_UNOPTIMISED)) ? FAULT_COMPILER
                 : sightings_find(s)                                   ? FAULT_NONE
@@ -235,6 +235,7 @@ void survey_clear(survey *s)
     g_free(s->callees);
     g_free(s->signs);
     g_free(s->idle);
+    g_free(s->quiet);
     g_array_unref(s->sightings);
     g_array_unref(s->joins);
     g_hash_table_unref(s->blocks);

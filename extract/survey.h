@@ -65,9 +65,9 @@ typedef struct {
     verdict *verdicts;  /* For each node. */
     unsigned
         *hides; /* The same: its own, and HIDES_INLINED unless its calls are seen to be real. */
-    uint32_t *callees; /* The same: a function that it really calls, plus 1; or 0. */
-    uint8_t *signs;    /* For each node; for turns.c, as is the next. */
-    uint32_t *idle;    /* Made on first use. */
+    uint32_t *callees;      /* The same: a function that it really calls, plus 1; or 0. */
+    uint8_t *signs;         /* For each node; for turns.c, as are the next two. */
+    uint32_t *idle, *quiet; /* Made on first use. */
 } survey;
 
 /* How a function was compiled, as the flags of a dwarf_row. */
@@ -115,6 +115,15 @@ uint32_t sightings_before(const survey *s, uint32_t join);
 /* The first instruction of a node in the block of an address, or CODE_NONE. No jump counts. */
 uint32_t sightings_first_of(const survey *s, uint32_t node, uint32_t near);
 
+typedef enum {
+    REST_NONE,
+    REST_MOVES, /* Of registers or constants, which have the row of a branch for want of another. */
+    REST_WORK,
+} rest;
+
+/* What a node has in the block of an address. */
+rest sightings_rest_of(const survey *s, uint32_t node, uint32_t near);
+
 /* Whether a node surely makes a real call. */
 static inline bool survey_is_call(const survey *s, uint32_t node)
 {
@@ -145,6 +154,12 @@ bool turns_may_idle(survey *s, uint32_t node);
 
 /* Whether a way of a decision leads to a node through statements that may have no code. */
 bool turns_may_slip(const survey *s, uint32_t from, guint way, uint32_t to);
+
+/* Whether a node can run twice with no call of another between. */
+bool turns_may_recur(survey *s, uint32_t node);
+
+/* Whether a node is an `if` whose text asks for just so many branches. */
+bool turns_has_all_branches(const survey *s, uint32_t node, guint forks);
 
 /* Whether what a node assigns to, by the `=` at the token `end`, is a new place in each turn. */
 bool strides_move(const outline *o, uint32_t node, guint end);

@@ -80,14 +80,13 @@ static void add_pragma(GArray *list, const char *text, const char *end, uint32_t
 typedef struct {
     guint first; /* Token. */
     uint32_t line;
-    guint rank;   /* 0 for the #if's own. */
-    bool is_dead; /* An `#if 0`. */
+    guint rank;       /* 0 for the #if's own. */
+    const char *name; /* Of its directive. */
 } arm;
 
 typedef struct {
-    tokens_has_code has_code; /* Or NULL, to keep every arm. */
-    void *context;
-    GArray *arms; /* Of the conditionals that are open. */
+    tokens_witness witness; /* Or blank, to keep every arm. */
+    GArray *arms;           /* Of the conditionals that are open. */
     guint depth;
     bool once;
     guint unsure_at, unsure_else_at; /* A token that is yet to come; or G_MAXUINT. */
@@ -130,6 +129,19 @@ static void keep_only(conditionals *c, GArray *list, const arm *arms, const arm 
     c->unsure_at = ends_unsure ? list->len : G_MAXUINT;
 }
 
+static bool is_zero(const char *condition)
+{
+    condition = condition != NULL ? after(condition, "0") : NULL;
+    return condition != NULL && strchr("\r\n/", condition[strspn(condition, " \t")]) != NULL;
+}
+
+static bool has_failed(const conditionals *c, const arm *a)
+{
+    const char *first = a->name - 1;
+    token directive = {first, .length = (uint32_t)(directive_end(first) - first)};
+    return c->witness.has_failed(c->witness.context, &directive);
+}
+
 /* `arms[count]` is the #endif. Arms that each open or close the same brackets would pair them
  * wrongly, so one is kept even if none has code: the shortest is the likeliest. */
 static void choose_arm(conditionals *c, GArray *list, const arm *arms, guint count)
@@ -142,7 +154,7 @@ static void choose_arm(conditionals *c, GArray *list, const arm *arms, guint cou
     for (const arm *a = arms; a < arms + count; a++) {
         are_rivals &= count_open(list, a->first, a[1].first) == open;
         contained &= is_self_contained(list, a, arms->first);
-        bool has_code = c->has_code(c->context, a->line, a[1].line);
+        bool has_code = c->witness.has_code(c->witness.context, a->line, a[1].line);
         with_code += has_code;
         if (has_code || (with_code == 0 && a[1].first - a->first < kept[1].first - kept->first))
             kept = a;
@@ -152,29 +164,25 @@ static void choose_arm(conditionals *c, GArray *list, const arm *arms, guint cou
         steers |= tokens_among(&g_array_index(list, token, i), JUMPS " " STRUCTURES);
     /* Rivals that differ in plain statements alone have the same flow. */
     bool is_sure = (with_code == 1 && c->once) || (are_rivals && with_code <= 1 && !steers);
-    if (arms->is_dead && count == 1)
+    bool is_dead = count == 1 && (is_zero(after(arms->name, "if")) ||
+                                  (with_code == 0 && !contained && has_failed(c, arms)));
+    if (is_dead)
         keep_only(c, list, arms, (arm[]){*arms, *arms});
     else if (is_sure || (are_rivals && with_code <= 1))
         keep_only(c, list, arms, kept);
     for (guint i = arms->first; i < list->len && !(with_code == 1 && c->once); i++)
         g_array_index(list, token, i).optional = true;
-    if (is_sure || (arms->is_dead && count == 1))
+    if (is_sure || is_dead)
         return;
     c->unsure_else_at = list->len;
     if (!contained && arms->first < list->len)
         g_array_index(list, token, arms->first).unsure = true;
 }
 
-static bool is_zero(const char *condition)
-{
-    condition = condition != NULL ? after(condition, "0") : NULL;
-    return condition != NULL && strchr("\r\n/", condition[strspn(condition, " \t")]) != NULL;
-}
-
 static void take_directive(conditionals *c, GArray *list, const char *name, uint32_t line)
 {
     bool ends = after(name, "endif") != NULL;
-    arm next = {list->len, line, 0, is_zero(after(name, "if"))};
+    arm next = {list->len, line, 0, name};
     if (after(name, "include") != NULL)
         c->unsure_at = list->len;
     if (after(name, "if") != NULL)
@@ -189,7 +197,7 @@ static void take_directive(conditionals *c, GArray *list, const char *name, uint
     guint first = c->arms->len - 1 - next.rank;
     if (c->depth > DEEPEST_CONDITIONAL)
         c->unsure_at = list->len;
-    else if (c->has_code != NULL)
+    else if (c->witness.has_code != NULL)
         choose_arm(c, list, &g_array_index(c->arms, arm, first), next.rank);
     g_array_set_size(c->arms, first);
     c->depth--;
@@ -316,9 +324,9 @@ tokens tokens_read_directives(const char *text)
     return tokens_of(text, KEEP_NOTHING, (conditionals){0});
 }
 
-tokens tokens_read_compiled(const char *text, bool once, tokens_has_code has_code, void *context)
+tokens tokens_read_compiled(const char *text, bool once, tokens_witness witness)
 {
-    return tokens_of(text, KEEP_CODE, (conditionals){has_code, context, .once = once});
+    return tokens_of(text, KEEP_CODE, (conditionals){witness, .once = once});
 }
 
 void tokens_clear(tokens *t)

@@ -37,12 +37,17 @@ tokens tokens_read(const char *text, bool pragmas);
 /* Gives the directives, and no other token. */
 tokens tokens_read_directives(const char *text);
 
-/* Whether the image has code or a declaration from any of the lines from `first` up to `end`. */
-typedef bool (*tokens_has_code)(void *context, uint32_t first, uint32_t end);
+/* What an image tells of the arms of an #if. */
+typedef struct {
+    /* Whether it has code or a declaration from any of the lines from `first` up to `end`. */
+    bool (*has_code)(void *context, uint32_t first, uint32_t end);
+    bool (*has_failed)(void *context, const token *directive);
+    void *context;
+} tokens_witness;
 
 /* Keeps only the arm of an #if that was compiled, where its code shows that and the text was
  * compiled just `once`. Otherwise the arms are read as one text, and marked if that is unsure. */
-tokens tokens_read_compiled(const char *text, bool once, tokens_has_code has_code, void *context);
+tokens tokens_read_compiled(const char *text, bool once, tokens_witness witness);
 
 void tokens_clear(tokens *t);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tokens, tokens_clear)

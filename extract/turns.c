@@ -47,12 +47,17 @@ static guint first_access(const tokens *t, const outline_node *node)
     return i;
 }
 
+static bool keeps_call(const survey *s, uint32_t n)
+{
+    return survey_is_call(s, n) && (s->source->nodes[n].loop == NODE_NONE || s->callees[n] == 0 ||
+                                    effects_of(s, s->callees[n] - 1) != EFFECTS_NONE);
+}
+
 /* Whether a statement calls, stores an element or sums one up, each time that it runs. */
 static bool is_busy(const survey *s, uint32_t n, bool has_code)
 {
     const outline_node *node = &s->source->nodes[n];
-    if (survey_is_call(s, n) && (node->loop == NODE_NONE || s->callees[n] == 0 ||
-                                 effects_of(s, s->callees[n] - 1) != EFFECTS_NONE))
+    if (keeps_call(s, n))
         return true;
     const tokens *t = s->source->text;
     guint access = first_access(t, node);
@@ -112,23 +117,14 @@ static GArray *finishing_order(const outline *o, bool *done)
     return order;
 }
 
-/* For each node on an idle turn, one that stands for all that share such turns; else NODE_END. */
-static const uint32_t *idle_groups(survey *s)
+/* For each node on a way round that passes none that `is_out`, one that stands for all that share
+ * such ways; else NODE_END. Overwrites `is_out`. The caller owns the result. */
+static uint32_t *groups_of(const outline *o, bool *is_out)
 {
-    const outline *o = s->source;
-    if (s->idle)
-        return s->idle;
-    g_autofree bool *is_out = g_new(bool, o->count);
-    bool repeats = false;
-    for (uint32_t n = 0; n < o->count; n++)
-        repeats |= o->nodes[n].loop != NODE_NONE;
-    g_autofree bool *has_code = repeats ? find_code(s) : NULL;
-    for (uint32_t n = 0; n < o->count; n++)
-        is_out[n] = n <= NODE_ENTRY || is_busy(s, n, has_code && has_code[n]);
     g_autofree bool *done = g_memdup2(is_out, o->count * sizeof *is_out);
     g_autoptr(GArray) order = finishing_order(o, done);
     g_autoptr(GArray) group = g_array_new(false, false, sizeof(uint32_t));
-    s->idle = g_new0(uint32_t, o->count);
+    uint32_t *groups = g_new0(uint32_t, o->count);
     for (guint i = order->len; i-- > 0;) {
         uint32_t root = ITEMS(order, uint32_t)[i];
         g_array_append_vals(g_array_set_size(group, 0), &root, !is_out[root]);
@@ -142,9 +138,38 @@ static const uint32_t *idle_groups(survey *s)
             }
         }
         for (guint k = 0; k < group->len && group->len > 1; k++)
-            s->idle[ITEMS(group, uint32_t)[k]] = root;
+            groups[ITEMS(group, uint32_t)[k]] = root;
     }
-    return s->idle;
+    return groups;
+}
+
+/* The same for idle turns. */
+static const uint32_t *idle_groups(survey *s)
+{
+    const outline *o = s->source;
+    if (s->idle)
+        return s->idle;
+    g_autofree bool *is_out = g_new(bool, o->count);
+    bool repeats = false;
+    for (uint32_t n = 0; n < o->count; n++)
+        repeats |= o->nodes[n].loop != NODE_NONE;
+    g_autofree bool *has_code = repeats ? find_code(s) : NULL;
+    for (uint32_t n = 0; n < o->count; n++)
+        is_out[n] = n <= NODE_ENTRY || is_busy(s, n, has_code && has_code[n]);
+    return s->idle = groups_of(o, is_out);
+}
+
+bool turns_may_recur(survey *s, uint32_t node)
+{
+    const outline *o = s->source;
+    if (!s->quiet) {
+        g_autofree bool *is_out = g_new(bool, o->count);
+        for (uint32_t n = 0; n < o->count; n++)
+            is_out[n] = n <= NODE_ENTRY || keeps_call(s, n);
+        s->quiet = groups_of(o, is_out);
+    }
+    return s->quiet[node] != NODE_END || survey_is_call(s, node) ||
+           o->nodes[node].kind == NODE_TEST;
 }
 
 bool turns_may_idle(survey *s, uint32_t node)
@@ -188,6 +213,17 @@ static guint branches_of(const outline *o, uint32_t node)
         count += *text == '?' || ((*text == '|' || *text == '&') && text[1] == *text);
     }
     return count;
+}
+
+bool turns_has_all_branches(const survey *s, uint32_t node, guint forks)
+{
+    const outline *o = s->source;
+    bool is_plain =
+        tokens_is(o->text, o->nodes[node].first, "if") && !(s->hides[node] & HIDES_INLINED);
+    for (guint i = o->nodes[node].first; i < o->nodes[node].end && is_plain; i++)
+        is_plain =
+            !tokens_is_name(o->text, i) || !(hidden_by(o->macros, &o->text->at[i]) & HIDES_BRANCH);
+    return is_plain && forks == branches_of(o, node);
 }
 
 /* A decision with no branch is still made in each turn, if it has become arithmetic there. */

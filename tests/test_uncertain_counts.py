@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from support import LONG, ROOT, firmware, seeds, statements
-from support.images import GC, RV, dump, link
+from support.images import CLANG, DUMP, GC, RV, dump, link
+from support.measure import cpu_seconds
 from support.statements import COMPILERS, LEVELS, tally
 from support.tool import by_name, bystander, table
 
@@ -105,12 +106,8 @@ def test_lines_whose_calls_or_turns_vanish_are_exact_or_refused(compiler):
 
 @pytest.mark.parametrize("compiler", ["clang", "clang-arm"])
 def test_unrolled_turns_that_share_a_store(compiler):
-    source = statements.HEAD + (ROOT / "tests/elf_cases/unrolled.txt").read_text()
-    truth = statements.true_counts(source)
-    tally(source, truth, compiler, "-O2 -fdebug-macro")
-    lines = [f"fw.c:{n}" for n, text in enumerate(source.splitlines(), 1) if "Counted." in text]
-    found = statements.observed_counts(source, lines, COMPILERS[compiler], "-O2", "-fdebug-macro")
-    assert list(found.values()) == [9, 9, 9]
+    source = (ROOT / "tests/elf_cases/unrolled.txt").read_text()
+    insist_on_counts(source, compiler, "-O2", "-fdebug-macro")
 
 
 def test_cases_that_return_the_same():
@@ -164,6 +161,132 @@ def test_a_function_that_is_called_in_place_of_its_twin(options):
     truth = statements.true_counts(source)
     assert tally(source, truth, "gcc", options)["lines", True] > 0
     assert tally(source, truth, "gcc", f"{options} -fno-ipa-icf")["lines", True] >= 8
+
+
+def insist_on_counts(source, compiler, *flags):
+    """Each line that says so is counted, and none wrongly."""
+    source = statements.HEAD + textwrap.dedent(source)
+    truth = statements.true_counts(source)
+    found = statements.observed_counts(source, truth, COMPILERS[compiler], *flags)
+    wanted = [f"fw.c:{n}" for n, text in enumerate(source.splitlines(), 1) if "Counted." in text]
+    names = wanted + [name for name, count in found.items() if isinstance(count, int)]
+    assert wanted and {n: found[n] for n in names} == {n: truth[n] for n in names}
+
+
+def test_lines_after_early_returns_are_counted():
+    source = """\
+        #define LEAVE(r) return r
+        KEEP int mixed(unsigned x, unsigned y, unsigned z) {
+            @if (x > 6 || (y & 1 && z < 4))
+                @return -1;
+            @sink = x; /* Counted. */
+            @return 0;
+        }
+        KEEP int moved(unsigned *p, unsigned x) {
+            @if (!p)
+                @return -1;
+            @note(1); /* Counted. */
+            @*p = x;
+            @return 0;
+        }
+        KEEP int by_macro(int r) {
+            @if (r == 0) {
+                @note(2); /* Counted. */
+                @r = sink;
+            }
+            @LEAVE(r);
+        }
+        void run(void) {
+            for (unsigned i = 0; i < 9; i++)
+                other = mixed(i, i, i) + moved(i & 1 ? words : 0, i) + by_macro(i & 2);
+        }
+        """
+    insist_on_counts(source, "gcc", "-Og", "-g3")
+
+
+def test_a_macro_of_several_stores_in_a_loop_that_calls_is_counted():
+    source = """\
+        #define BOTH(v) (sink = (v), other = (v))
+        KEEP void run(void) {
+            for (unsigned i = 0; i < 9 * seed; i++) {
+                @BOTH(i);
+                @note(i); /* Counted. */
+            }
+        }
+        """
+    insist_on_counts(source, "clang", "-Os", "-fdebug-macro")
+
+
+GUARDED = """\
+    #define OFF 0
+    #define ONE (1U)
+    #define LOOSE 0 || 1
+    #define GONE 1
+    KEEP void work(unsigned x) {
+    #%s
+        if (x & 1)
+            return;
+    #endif
+        @plain = x; /* Counted. */
+    }
+    #undef GONE
+    #define GONE 0
+    void run(void) { for (unsigned i = 0; i < 9; i++) work(i * seed); }
+    """
+
+
+@pytest.mark.parametrize(("compiler", "option"), [("gcc", "-g3"), ("clang", "-fdebug-macro")])
+def test_an_arm_that_the_recorded_macros_rule_out_costs_no_line(compiler, option):
+    for directive in (
+        "ifdef ABSENT",
+        "if OFF /* Off. */",
+        "if ONE >= 2 || defined(ABSENT)",
+        "if defined ONE && (OFF != 0 || ONE > 1)",
+    ):
+        insist_on_counts(GUARDED % directive, compiler, "-O2", option)
+
+
+@pytest.mark.parametrize(
+    "directive",
+    [
+        "ifdef OFF",
+        "ifdef __has_include",
+        "if !OFF",
+        "if GONE",
+        "if OFF && LOOSE",
+        "if OFF && ONE ? 0 : 1",
+        "if OFF == 1 - 1",
+        "if ONE <= 1",
+        "if ONE << 1",
+        "if ABSENT < 1",
+        "if OFF || ONE",
+    ],
+)
+def test_an_arm_that_was_compiled_but_left_no_code_is_not_ruled_out(directive):
+    source = textwrap.dedent(GUARDED % directive).replace("if (x & 1)", "if (0)")
+    found = statements.observed_counts(
+        statements.HEAD + source, ["fw.c:19"], CLANG, "-O2", "-fdebug-macro"
+    )
+    assert "a directive" in found["fw.c:19"]
+
+
+def test_the_remedy_for_records_that_the_linker_loses_works():
+    """For RISC-V, GNU ld loses a header's macros if two files give their lists unlike labels."""
+    Path("first.h").write_text("#define ONE 1\n#define TWO 2\n")
+    Path("both.h").write_text("#define THREE 3\n#define FOUR 4\n")
+    Path("other.c").write_text('#include "first.h"\n#include "both.h"\nint kept = ONE;\n')
+    source = '    #include "both.h"\n' + GUARDED % "ifdef ABSENT"
+    insist_on_counts(source, "gcc", "other.c", "-O2", "-g3", "-gdwarf-4", "-gstrict-dwarf")
+
+
+def test_a_long_block_takes_no_more_than_its_share_of_time():
+    def seconds(count):
+        body = "".join(f"    sink = x + {n};\n" for n in range(count))
+        elf = link(RV, f"volatile int sink;\nvoid _start(int x) {{\n{body}}}\n", "-O0")
+        assert dump("hits", elf, "fw.c:100")[0][1] == "-"
+        return cpu_seconds(DUMP, "hits", elf, "fw.c:100")
+
+    assert seconds(4000) < 16 * seconds(500) + 0.1
 
 
 def test_a_first_turn_whose_element_is_known():
