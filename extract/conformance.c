@@ -494,10 +494,7 @@ static block_end walk_block(walk *w, uint32_t address, uint32_t index)
             return (block_end){w->met, 0};
     if (!t)
         return (block_end){NODE_NONE, 0};
-    /* GCC may move a whole arm into an annulled delay slot, and leave its mark on the other. */
-    isa_insn insn;
-    w->reshaped |= w->s->optimised && t->conditional && t->last != t->address &&
-                   code_instruction_at(w->s->c, t->address, &insn) && insn.annuls;
+    w->reshaped |= !slots_check(w->s, w->node, t);
     bool calls = t->kind == TRANSFER_CALL || t->kind == TRANSFER_TRAP;
     if (w->s->optimised && w->s->marked)
         turns_note_transfer(w->s, w->node, t);

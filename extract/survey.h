@@ -155,6 +155,10 @@ bool turns_may_idle(survey *s, uint32_t node);
 /* Whether a way of a decision leads to a node through statements that may have no code. */
 bool turns_may_slip(const survey *s, uint32_t from, guint way, uint32_t to);
 
+/* Blames the marks that a jump with a delay slot may lead past, in a walk from the node `from`.
+ * Returns false if the slot may hide a whole way. */
+bool slots_check(survey *s, uint32_t from, const code_transfer *t);
+
 /* Whether a node can run twice with no call of another between. */
 bool turns_may_recur(survey *s, uint32_t node);
 

@@ -173,6 +173,18 @@ def insist_on_counts(source, compiler, *flags):
     assert wanted and {n: found[n] for n in names} == {n: truth[n] for n in names}
 
 
+def test_a_jump_whose_delay_slot_starts_a_statement():
+    source = """\
+        KEEP unsigned work(unsigned x, unsigned z) {
+            @if ((x & 2 || sink & 1) && (z & 1 || plain == 2))
+                @note(2); /* Counted. */
+            @return x + z;
+        }
+        void run(void) { for (unsigned i = 0; i < 16; i++) other = work(i, i / 4); }
+        """
+    insist_on_counts(source, "gcc-sparc", "-O2")
+
+
 def test_lines_after_early_returns_are_counted():
     source = """\
         #define LEAVE(r) return r
