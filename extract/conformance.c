@@ -494,7 +494,7 @@ static block_end walk_block(walk *w, uint32_t address, uint32_t index)
             return (block_end){w->met, 0};
     if (!t)
         return (block_end){NODE_NONE, 0};
-    w->reshaped |= !slots_check(w->s, w->node, t);
+    w->reshaped |= !delay_slots_check(w->s, w->node, t);
     bool calls = t->kind == TRANSFER_CALL || t->kind == TRANSFER_TRAP;
     if (w->s->optimised && w->s->marked)
         turns_note_transfer(w->s, w->node, t);

@@ -157,7 +157,7 @@ bool turns_may_slip(const survey *s, uint32_t from, guint way, uint32_t to);
 
 /* Blames the marks that a jump with a delay slot may lead past, in a walk from the node `from`.
  * Returns false if the slot may hide a whole way. */
-bool slots_check(survey *s, uint32_t from, const code_transfer *t);
+bool delay_slots_check(survey *s, uint32_t from, const code_transfer *t);
 
 /* Whether a node can run twice with no call of another between. */
 bool turns_may_recur(survey *s, uint32_t node);

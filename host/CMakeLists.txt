@@ -24,6 +24,9 @@ include(report/html/assets.cmake)
 
 add_executable(bystander ${cli_sources})
 target_link_libraries(bystander PRIVATE bystander_host)
+# Linked whole, so that a name which is defined twice is an error.
+set_target_properties(bystander PROPERTIES
+  LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,bystander_host,bystander_extract")
 set_target_properties(bystander PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_options(bystander PRIVATE -ffunction-sections)
 target_link_options(bystander PRIVATE -Wl,--gc-sections)

@@ -32,7 +32,7 @@ static void blame_overshot(survey *s, uint32_t from, const code_transfer *t)
         survey_blame(s, all[i].node, FAULT_RESHAPED);
 }
 
-bool slots_check(survey *s, uint32_t from, const code_transfer *t)
+bool delay_slots_check(survey *s, uint32_t from, const code_transfer *t)
 {
     if (!s->optimised || t->last == t->address)
         return true;
