@@ -121,3 +121,39 @@ def test_a_boot_with_a_hurt_file_is_done_again_and_no_other():
     for path in file(30, "samples.csv"), file(30, "console.txt"):
         path.write_bytes(path.read_bytes().replace(b"\r", b""))
     assert suites.contents("out") == whole
+
+
+def test_no_hurt_file_of_a_shard_is_merged():
+    Path("my.rules").write_text("quick: elapsed(benchmarked_code) <= 1s\n")
+    source = suites.LINEAR + 'void initialization(void) { puts("hello"); }'
+    suites.write(source, "wait_states=0..3:load|N=1..2:exe|rules=my.rules")
+    runs = {name: ("run", "s.suite", "--shard", f"{name}/2", "-o", name) for name in "12"}
+    for command in runs.values():
+        bystander(*command)
+    merge = ("merge", "1", "2", "-o", "out", "--force")
+    bystander(*merge)
+    whole, shard = suites.contents("out"), suites.contents("1")
+    files = [*Path("1").glob("s-0/0000004.*"), *Path("1").glob("builds/*/*"), Path("1/suite.txt")]
+    assert len(files) == 9
+    for path in files:
+        content = path.read_bytes()
+        for hurt in None, content[: content.index(b"\n") + 1], b"?" + content[1:]:
+            if hurt == content:
+                continue
+            path.unlink() if hurt is None else path.write_bytes(hurt)
+            message = bystander(*merge, status=2).stderr
+            assert "--resume" in message
+            assert str(path) in message or path.parent.name != "s-0" or path.suffix == ".jsonl"
+            path.write_bytes(content)
+    shutil.copy("1/s-0/0000000.jsonl", "1/s-0/0000004.jsonl")
+    assert "0000004.jsonl is damaged" in bystander(*merge, status=2).stderr
+    assert suites.contents("out") == whole
+
+    shutil.rmtree("1/builds")
+    bystander(*runs["1"], "--resume")
+    assert suites.contents("1") == shard
+    for pattern in "*.json*", "*.csv", "*.txt", "*.h":
+        for path in Path("1").rglob(pattern):
+            path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    bystander(*merge)
+    assert Path("out/summary.csv").read_bytes() == whole["summary.csv"]

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The files that a boot leaves beside its results, and whether they are still as it left them. */
+/* The files that boots leave in a result folder, and whether they are still as they were left. */
 #pragma once
 
 #include "host/results/folder.h"
@@ -8,6 +8,11 @@
  * sweep's folder. */
 G_GNUC_WARN_UNUSED_RESULT bool boot_files_note(const char *place, json_t *line, GError **error);
 
-/* Whether each boot of a sound file of results has the files that were noted. There are several
- * boots if a configuration failed. */
-bool boot_files_are_intact(const char *results_path);
+/* The path of a file that is not as this sound file of results noted, or NULL. That file itself
+ * counts if it is another boot's. It has several boots if a configuration failed. */
+char *boot_files_find_hurt(const char *results_path);
+
+/* One digest of the suite's text, the builds and the boots' results in the result folder `path`,
+ * with their names. Those results hold the digests of all other files of the boots. */
+G_GNUC_WARN_UNUSED_RESULT char *boot_files_digest_all(const char *path, const json_t *manifest,
+                                                      GError **error);

@@ -11,6 +11,7 @@
 #define FOLDER_MANIFEST "result.json"
 #define FOLDER_SUITE "suite.txt"
 #define FOLDER_HOST "host.json"
+#define FOLDER_CONTENTS "contents_sha1" /* The member of a shard's FOLDER_HOST that covers it. */
 #define FOLDER_CONFIGURATIONS "configurations.jsonl"
 #define FOLDER_SUMMARY "summary.csv"
 #define FOLDER_ANOMALIES "anomalies.csv"

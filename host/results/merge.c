@@ -3,6 +3,7 @@
 #include "host/results/merge.h"
 
 #include "host/error.h"
+#include "host/results/boot_files.h"
 #include "host/results/collect.h"
 #include "host/results/draft.h"
 #include "host/results/results.h"
@@ -42,12 +43,32 @@ static bool check_boots(const char *shard, const json_t *manifest, GError **erro
         g_autoptr(GDir) dir = g_dir_open(place, 0, NULL);
         for (const char *name; dir && (name = g_dir_read_name(dir));) {
             g_autofree char *path = g_build_filename(place, name, NULL);
-            if (g_str_has_suffix(name, ".jsonl") && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-                collect_count(path) == 0)
-                return REFUSE(error, "%s is damaged; run that shard again with --resume", path);
+            if (!g_str_has_suffix(name, ".jsonl") || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+                continue;
+            g_autofree char *hurt =
+                collect_count(path) ? boot_files_find_hurt(path) : g_strdup(path);
+            if (hurt)
+                return REFUSE(error, "%s is %s; run that shard again with --resume", hurt,
+                              g_file_test(hurt, G_FILE_TEST_EXISTS) ? "damaged" : "missing");
         }
     }
     return true;
+}
+
+static bool check_contents(const char *shard, const json_t *manifest, const json_t *host,
+                           GError **error)
+{
+    const char *noted = json_string_value(json_object_get(host, FOLDER_CONTENTS));
+    if (!noted)
+        return true;
+    g_autofree char *found = boot_files_digest_all(shard, manifest, error);
+    return found &&
+           (!g_strcmp0(found, noted) ||
+            REFUSE(error,
+                   "%s is not as its run left it: a boot's results, a file in " FOLDER_BUILDS
+                   "/ or " FOLDER_SUITE
+                   " is missing or has changed; run that shard again with --resume",
+                   shard));
 }
 
 static bool admit(gathering *g, const char *path, GError **error)
@@ -81,9 +102,11 @@ static bool admit(gathering *g, const char *path, GError **error)
         return false;
 
     g_autofree char *file = g_build_filename(path, FOLDER_HOST, NULL);
-    return json_array_append_new(g->hosts, json_load_file(file, 0, NULL)) == 0 ||
-           REFUSE(error, "%s, shard %d/%u, is unfinished; run it again with --resume", path,
-                  (int)number, g->paths->len);
+    json_t *host = json_load_file(file, 0, NULL);
+    if (json_array_append_new(g->hosts, host) != 0)
+        return REFUSE(error, "%s, shard %d/%u, is unfinished; run it again with --resume", path,
+                      (int)number, g->paths->len);
+    return check_contents(path, manifest, host, error);
 }
 
 static bool check_all_there(const gathering *g, GError **error)

@@ -54,7 +54,10 @@ static char *path_of(const folder *f, const boot *b, const char *suffix)
 bool execute_is_done(const folder *f, const boot *b)
 {
     g_autofree char *path = path_of(f, b, "jsonl");
-    return collect_count(path) == b->steps && boot_files_are_intact(path);
+    if (collect_count(path) != b->steps)
+        return false;
+    g_autofree char *hurt = boot_files_find_hurt(path);
+    return hurt == NULL;
 }
 
 /* Stores the result of the first step that has none. */

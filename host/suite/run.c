@@ -2,6 +2,7 @@
 /* Builds and runs a whole suite into a result folder. */
 #include "host/suite/run.h"
 
+#include "host/results/boot_files.h"
 #include "host/results/collect.h"
 #include "host/results/draft.h"
 #include "host/suite/build.h"
@@ -250,14 +251,22 @@ static bool run_stages(runner *r, json_t *manifest, GError **error)
 }
 
 /* All that differs between two runs of one suite. */
-static bool save_host(const run_request *q, GDateTime *start, GError **error)
+static bool save_host(const run_request *q, const json_t *manifest, GDateTime *start,
+                      GError **error)
 {
     g_autoptr(GDateTime) end = g_date_time_new_now_utc();
     g_autofree char *started = g_date_time_format_iso8601(start);
     g_autofree char *ended = g_date_time_format_iso8601(end);
     g_autoptr(json_t) host = json_pack("{ss ss ss si}", "host", g_get_host_name(), "started",
                                        started, "ended", ended, "jobs", (int)q->jobs);
-    g_autofree char *path = folder_path(q->folder, FOLDER_HOST);
+    g_autofree char *root = folder_path(q->folder, NULL),
+                    *path = folder_path(q->folder, FOLDER_HOST);
+    if (q->shards) {
+        g_autofree char *digest = boot_files_digest_all(root, manifest, error);
+        if (!digest)
+            return false;
+        json_object_set_new(host, FOLDER_CONTENTS, json_string(digest));
+    }
     return draft_save_json(path, host, error);
 }
 
@@ -283,6 +292,6 @@ bool run_suite(const run_request *request, GError **error)
     bool ran = hooks_begin(&r.hooks, folder_scratch(request->folder), error) &&
                run_stages(&r, manifest, error);
     g_mutex_clear(&r.lock);
-    return hooks_end(&r.hooks, ran ? error : NULL) && ran && save_host(request, start, error) &&
-           folder_sync(request->folder, error);
+    return hooks_end(&r.hooks, ran ? error : NULL) && ran &&
+           save_host(request, manifest, start, error) && folder_sync(request->folder, error);
 }

@@ -218,6 +218,7 @@ def make_results(folder):
     (folder / "sources" / "s.suite").write_text(SUITE)
     bystander("run", "sources/s.suite", "--shard", "1/1", "-o", "shard", cwd=folder)
     bystander("merge", "shard", "-o", "results", cwd=folder)
+    (folder / "shard" / "host.json").write_text("{}")  # Its digest would stop every edit.
     bystander("compare", "results", "--save", "baseline.json", cwd=folder)
     for name in ("shard", "results"):
         shutil.copytree(folder / name, folder / "kept" / name)
