@@ -20,6 +20,11 @@ def tasks(*options, status=0):
     return by_name(table("stats", "--tasks", "run.trace", *options, status=status))
 
 
+def deadlines(text, status):
+    Path("tasks.csv").write_text(f"task,deadline\n{text}")
+    return tasks("--deadlines=tasks.csv", status=status)
+
+
 def check_against_log(elf, names, *options):
     work = observe(elf, "--tap=retire", *options, env=simulator.logging_to("log"))
     log = simulator.read_log("log")
@@ -142,6 +147,10 @@ def test_a_damaged_trace_loses_no_cycle(tmp_path):
     )
     for name in NAMES:
         assert int(rows[name]["response_max"]) <= int(whole[name]["response_max"])
+    later = [row for row in deadlines("fast,20000\n", 1).values() if "this is fast" in row["note"]]
+    assert [(row["misses"], "not judged" in row["note"]) for row in later] == [("", True)]
+    Path("tasks.csv").write_text("task,period\nfast,20000\n")
+    assert table("sched", "tasks.csv", "--trace=run.trace", status=1)[0]["model"] == "unsure"
 
 
 # A kernel that switches by a call, inside its timer interrupt too, as Zephyr and RTEMS do.
@@ -436,3 +445,60 @@ def test_a_task_structure_within_another_is_watched(tmp_path):
     observe(kernels.build(tmp_path, source, "-DLOCK=0", "-DCYCLES=335000"))
     rows = tasks()
     assert [rows[name]["jobs"] for name in NAMES] == ["17", "9", "5"]
+
+
+# Two tasks have one name, and only the second is slow. The first is then created anew.
+NAMESAKES = """
+#include "kernel.h"
+static kernel_task self, one, two;
+static void run(void *rounds) { for (int i = 0; i < 3; i++) { kernel_wait(1); work((int)rounds); } }
+__attribute__((noipa)) void drive(kernel_task *task) {
+    for (int i = 0; i < 3; i++) { kernel_sleep_until(soc_time() + 30000); kernel_signal(task, 1); }
+}
+__attribute__((noipa)) void begin(void) { __asm__ volatile(""); }
+int main(void) {
+    kernel_start(&self, "main", 1);
+    kernel_create(&one, "worker", 2, run, (void *)10, stacks[0], sizeof *stacks);
+    kernel_create(&two, "worker", 2, run, (void *)3000, stacks[1], sizeof *stacks);
+    begin();
+    drive(&one);
+    drive(&two);
+    kernel_create(&one, "worker", 2, run, (void *)10, stacks[0], sizeof *stacks);
+    drive(&one);
+}
+"""
+
+
+def test_a_name_covers_all_tasks_that_bear_it(tmp_path):
+    observe(kernels.build(tmp_path, NAMESAKES))
+    rows = deadlines("worker,5000\n", status=1)
+    assert (rows["worker"]["misses"], rows["worker#2"]["misses"]) == ("0", "3")
+    assert deadlines("worker,5000\nworker#2,20000\n", status=0)["worker#2"]["misses"] == "0"
+
+    names = {"all": "worker", "first": '"worker#1"', "second": '"worker#2"'}
+    rules = (f"{rule}: response(task {name}) <= 5000\n" for rule, name in names.items())
+    Path("my.rules").write_text("".join(rules))
+    verdicts = table("check", "my.rules", "run.trace", status=1)
+    assert [(v["triggers"], v["failures"]) for v in verdicts] == [
+        ("12", "3"),
+        ("8", "0"),
+        ("4", "3"),
+    ]
+
+    Path("tasks.csv").write_text("task,period,blocking\nworker,30000,1000\n")
+    (row,) = table("sched", "tasks.csv", "--trace=run.trace", status=1)
+    assert row["model"] == "unsure" and "'worker#2'" in row["note"]
+
+
+def test_no_deadline_passes_over_jobs_from_before_a_trigger(tmp_path):
+    """Only the last task is seen to be created. The slow one goes by its structure."""
+    observe(kernels.build(tmp_path, NAMESAKES), "--start=enter begin")
+    rows = deadlines("worker,5000\n", status=1)
+    assert rows["worker"]["misses"] == "0" and "not judged" in rows["two"]["note"]
+    done = bystander("report", "run.trace", "--deadlines=tasks.csv", "-o", "page.html", status=1)
+    assert "not judged" in done.stderr and "No job was seen" not in Path("page.html").read_text()
+    assert deadlines("worker,5000\none,5000\ntwo,5000\nself,\n", status=1)["two"]["misses"] == "2"
+    deadlines("worker,5000\none,5000\ntwo,\nself,\n", status=0)
+    assert "not judged" in deadlines("one,5000\n", status=1)["worker"]["note"]
+    Path("my.rules").write_text("quick: response(task worker) <= 5000\n")
+    assert table("check", "my.rules", "run.trace", status=1)[0]["verdict"] == "inconclusive"

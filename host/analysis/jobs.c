@@ -68,6 +68,15 @@ static void free_track(void *element)
     g_free(t);
 }
 
+static const task_spec *spec_of(const gatherer *g, size_t index)
+{
+    if (g->set == NULL)
+        return NULL;
+    const roster_entry *entry = roster_at(g->roster, index);
+    const task_spec *own = taskset_find(g->set, entry->name);
+    return own != NULL ? own : taskset_find(g->set, roster_at(g->roster, entry->namesake)->name);
+}
+
 static track *track_of(gatherer *g, size_t index)
 {
     while (G_UNLIKELY(g->tracks->len <= index)) {
@@ -77,8 +86,8 @@ static track *track_of(gatherer *g, size_t index)
         t->row.inversions = g_array_new(FALSE, FALSE, sizeof(jobs_inversion));
         t->shares = g_array_new(FALSE, TRUE, sizeof(share));
         t->handovers = g_array_new(FALSE, FALSE, sizeof(handover));
-        const char *name = roster_at(g->roster, g->tracks->len)->name;
-        const task_spec *spec = g->set != NULL ? taskset_find(g->set, name) : NULL;
+        t->row.stray = ROSTER_NONE;
+        const task_spec *spec = spec_of(g, g->tracks->len);
         t->row.period_cycles = spec != NULL ? (uint64_t)spec->cycles[TASK_PERIOD] : 0;
         t->row.deadline_cycles = spec != NULL ? (uint64_t)spec->cycles[TASK_DEADLINE] : 0;
         t->index = (uint16_t)g->tracks->len;
@@ -401,6 +410,42 @@ static bool check_names(const timeline_setup *setup, const taskset *set, bool ga
     return true;
 }
 
+/* Whether a gap may hide that `other` is the task that is listed. That is NULL if none had its
+ * name. */
+static bool may_be(const kernel *k, const roster_entry *listed, const roster_entry *other)
+{
+    if (other->kind != ROSTER_TASK || (listed != NULL && listed->kind != ROSTER_TASK))
+        return false;
+    if (listed != NULL && listed->nameless)
+        return other->address == listed->address;
+    return other->nameless && k->task_name.size_bytes > 0;
+}
+
+static void find_strays(gatherer *g, const kernel *k, bool gaps)
+{
+    g_autoptr(GPtrArray) unlisted = g_ptr_array_new();
+    for (guint i = 0; i < g->roster->entries->len; i++) {
+        track *t = track_of(g, i);
+        const task_spec *own = taskset_find(g->set, roster_at(g->roster, i)->name);
+        if ((own == NULL || own->unlisted) && t->row.finished + t->row.unfinished > 0)
+            g_ptr_array_add(unlisted, t);
+    }
+    for (guint i = 0; i < g->set->tasks->len; i++) {
+        const task_spec *spec = taskset_at(g->set, i);
+        uint16_t index = roster_find(g->roster, spec->name);
+        const roster_entry *listed = index != ROSTER_NONE ? roster_at(g->roster, index) : NULL;
+        for (guint n = unlisted->len;
+             n-- > 0 && !spec->background && spec->cycles[TASK_DEADLINE] > 0;) {
+            track *t = unlisted->pdata[n];
+            const roster_entry *other = roster_at(g->roster, t->index);
+            bool hidden = gaps && may_be(k, listed, other);
+            t->row.unjudged |= hidden && t->row.deadline_cycles == 0;
+            if (listed != NULL && (hidden || other->namesake == index))
+                track_of(g, index)->row.stray = t->index;
+        }
+    }
+}
+
 GArray *jobs_of(const recording *r, const taskset *set, timeline_summary *summary, GError **error)
 {
     const uint32_t wanted = EVENT_BIT(EVENT_INTERRUPT) | EVENT_BIT(EVENT_RESUME) |
@@ -416,6 +461,8 @@ GArray *jobs_of(const recording *r, const taskset *set, timeline_summary *summar
     if (!recording_play(r, wanted, gather, &g, summary, error) ||
         !check_names(setup, set, gaps_exist(summary), error))
         return NULL;
+    if (set != NULL)
+        find_strays(&g, setup->kernel, summary->gaps > 0);
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(jobs_row));
     g_array_set_clear_func(rows, clear_row);
     for (guint i = 0; i < setup->roster->entries->len; i++) {
@@ -427,4 +474,21 @@ GArray *jobs_of(const recording *r, const taskset *set, timeline_summary *summar
         t->row = (jobs_row){0};
     }
     return rows;
+}
+
+char *jobs_describe_unjudged(const GArray *rows, const roster *all)
+{
+    uint64_t count = 0;
+    const char *first = NULL;
+    for (guint i = rows->len; i-- > 0;) {
+        const jobs_row *row = &g_array_index(rows, jobs_row, i);
+        count += row->unjudged ? row->finished + row->unfinished : 0;
+        first = row->unjudged ? roster_at(all, i)->name : first;
+    }
+    if (first == NULL)
+        return NULL;
+    return g_strdup_printf("%" G_GUINT64_FORMAT
+                           " %s not judged, as a gap hides which task is which: "
+                           "list rows such as '%s' in the task file too",
+                           count, count == 1 ? "job was" : "jobs were", first);
 }

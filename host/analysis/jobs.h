@@ -41,12 +41,20 @@ typedef struct {
     uint64_t open_max_cycles;                /* The greatest age of an unfinished job. */
     uint64_t period_cycles, deadline_cycles; /* From the task set; 0 if it gives none. */
     uint64_t misses;
+    bool unjudged;  /* The set does not list it, but a gap hides whether it is a task with a
+                       deadline. */
+    uint16_t stray; /* A row that the set does not list and that may have jobs of this task, or
+                       ROSTER_NONE. */
     uint64_t worst_release_cycle;
     GArray *worst;      /* Of jobs_delay, longest first: of the job with the longest response. */
     GArray *inversions; /* Of jobs_inversion. */
 } jobs_row;
 
 /* An array of jobs_row, one for each entry of the recording's roster. `set`, which may be NULL,
- * gives periods and deadlines by name; a name that has no jobs in the trace is an error. */
+ * gives periods and deadlines by name, to namesakes too; a name that has no jobs in the trace is an
+ * error. */
 G_GNUC_WARN_UNUSED_RESULT GArray *jobs_of(const recording *r, const taskset *set,
                                           timeline_summary *summary, GError **error);
+
+/* Says which jobs no deadline covered though one may be theirs, or is NULL. The caller frees it. */
+char *jobs_describe_unjudged(const GArray *rows, const roster *all);

@@ -192,14 +192,27 @@ char *sched_trace_breach(const taskset *set, const task_spec *task, const sched_
     else
         compare(text, "a release was early by", row->early_cycles, "half its period",
                 task->cycles[TASK_PERIOD] / 2);
-    compare(text, "a job was blocked for", row->blocking_max_cycles, "its blocking",
-            task->cycles[TASK_BLOCKING]);
+    if (!row->blocking_unsure)
+        compare(text, "a job was blocked for", row->blocking_max_cycles, "its blocking",
+                task->cycles[TASK_BLOCKING]);
     if (answer->quality == SCHED_EXACT)
         compare(text, "a job took", MAX(row->response.max_cycles, row->open_max_cycles),
                 "the analysed response", answer->response_cycles);
     if (set->policy == TASKSET_FP)
         compare_order(text, set, task, r);
     return text->len > 0 ? g_strdup(text->str + 2) : NULL;
+}
+
+char *sched_trace_doubt(const taskset *set, const task_spec *task, const GArray *rows,
+                        const recording *r)
+{
+    const jobs_row *row = sched_trace_row(rows, r, task);
+    if (row->stray != ROSTER_NONE)
+        return g_strdup_printf("'%s' may have jobs of it, which were not judged: list that too",
+                               roster_at(recording_setup(r)->roster, row->stray)->name);
+    if (row->blocking_unsure && !task->given[TASK_BLOCKING] && set->lock_count == 0)
+        return g_strdup("a job waited while a priority was not known: give its blocking");
+    return NULL;
 }
 
 typedef struct {

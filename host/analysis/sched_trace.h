@@ -17,6 +17,10 @@ const jobs_row *sched_trace_row(const GArray *rows, const recording *r, const ta
 char *sched_trace_breach(const taskset *set, const task_spec *task, const sched_answer *answer,
                          const GArray *rows, const recording *r);
 
+/* Why the trace cannot confirm that model, or NULL. The caller frees it. */
+char *sched_trace_doubt(const taskset *set, const task_spec *task, const GArray *rows,
+                        const recording *r);
+
 #define SCHED_TRACE_NO_TASK SIZE_MAX
 
 /* Units of time, from first to last, in which another task ran than the one that was predicted. */

@@ -67,11 +67,20 @@ taskset *traces_load_deadlines(const char *path, const recording *r, GError **er
 bool traces_write_tasks(const recording *r, const taskset *set, table_format format,
                         timeline_summary *summary, GError **error)
 {
-    uint64_t misses = 0;
-    if (!tasks_table_write(r, set, stdout, format, summary, &misses, error))
+    const timeline_setup *setup = recording_setup(r);
+    g_autoptr(GArray) rows = jobs_of(r, set, summary, error);
+    if (rows == NULL ||
+        !tasks_table_write(r, rows, summary->end_cycle - setup->first_cycle, stdout, format, error))
         return false;
+    uint64_t misses = 0;
+    for (guint i = 0; i < rows->len; i++)
+        misses += g_array_index(rows, jobs_row, i).misses;
+    g_autofree char *unjudged = jobs_describe_unjudged(rows, setup->roster);
     if (misses > 0)
-        g_set_error(error, HOST_ERROR, HOST_ERROR_INCOMPLETE, "%" G_GUINT64_FORMAT " %s", misses,
-                    misses == 1 ? "job missed its deadline" : "jobs missed their deadlines");
-    return misses == 0;
+        g_set_error(error, HOST_ERROR, HOST_ERROR_INCOMPLETE, "%" G_GUINT64_FORMAT " %s%s%s",
+                    misses, misses == 1 ? "job missed its deadline" : "jobs missed their deadlines",
+                    unjudged != NULL ? "; " : "", unjudged != NULL ? unjudged : "");
+    else if (unjudged != NULL)
+        g_set_error_literal(error, HOST_ERROR, HOST_ERROR_INCOMPLETE, unjudged);
+    return misses == 0 && unjudged == NULL;
 }

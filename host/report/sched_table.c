@@ -25,7 +25,7 @@ static const table_column COLUMNS[] = {
 #define OBSERVED_COLUMNS 5
 
 typedef struct {
-    unsigned misses, undecided, broken;
+    unsigned misses, undecided, broken, unsure;
 } count;
 
 static char *note_of(const sched_answer *answer)
@@ -52,6 +52,9 @@ static void put_task(table *t, const taskset *set, const task_spec *task,
     n->misses += strcmp(verdict, "miss") == 0 && judged;
     n->undecided += strcmp(verdict, "undecided") == 0 && judged;
     n->broken += breach != NULL;
+    g_autofree char *doubt =
+        row != NULL && judged && breach == NULL ? sched_trace_doubt(set, task, rows, r) : NULL;
+    n->unsure += doubt != NULL;
 
     table_text(t, task->name);
     bool exact = judged && answer->quality == SCHED_EXACT;
@@ -71,11 +74,14 @@ static void put_task(table *t, const taskset *set, const task_spec *task,
         table_unsigned_if(t, row->finished > 0, row->exec.max_cycles);
         table_unsigned(t, row->finished + row->unfinished);
         table_unsigned_if(t, judged, row->misses);
-        table_text(t, !judged ? NULL : breach != NULL ? "broken" : "holds");
+        table_text(t, !judged          ? NULL
+                      : breach != NULL ? "broken"
+                      : doubt != NULL  ? "unsure"
+                                       : "holds");
     }
     for (int i = 0; row == NULL && i < OBSERVED_COLUMNS; i++)
         table_empty(t);
-    table_text(t, breach != NULL ? breach : note);
+    table_text(t, breach != NULL ? breach : doubt != NULL ? doubt : note);
     table_end_row(t);
 }
 
@@ -106,6 +112,9 @@ bool sched_table_write(const taskset *set, const recording *r, const GArray *row
     if (n.broken > 0)
         g_string_append_printf(faults, "; the trace breaks the model of %u %s", n.broken,
                                n.broken == 1 ? "task" : "tasks");
+    if (n.unsure > 0)
+        g_string_append_printf(faults, "; the trace cannot confirm the model of %u %s", n.unsure,
+                               n.unsure == 1 ? "task" : "tasks");
     if (faults->len > 0)
         g_set_error_literal(error, HOST_ERROR, HOST_ERROR_INCOMPLETE, faults->str + 2);
     return faults->len == 0;

@@ -88,6 +88,8 @@ static char *describe_gaps(const timeline_setup *setup, const roster_entry *entr
     if (entry->former != ROSTER_NONE)
         g_string_append_printf(text, "; after a gap, this is %s or a later task in its structure",
                                roster_at(setup->roster, entry->former)->name);
+    if (row->unjudged)
+        g_string_append(text, "; not judged: it may be a task that has a deadline");
     if (k == NULL && entry->kind == ROSTER_START)
         g_string_append(text, "; no tasks: no kernel was followed in this trace");
     if (k != NULL && entry->kind == ROSTER_TASK && !entry->has_jobs)
@@ -174,17 +176,8 @@ static bool put_remarks(const timeline_setup *setup, const GArray *rows, FILE *o
     return !any || table_finish(t, error);
 }
 
-bool tasks_table_write(const recording *r, const taskset *set, FILE *out, table_format format,
-                       timeline_summary *summary, uint64_t *misses, GError **error)
-{
-    g_autoptr(GArray) rows = jobs_of(r, set, summary, error);
-    return rows != NULL &&
-           tasks_table_write_rows(r, rows, summary->end_cycle - recording_setup(r)->first_cycle,
-                                  out, format, misses, error);
-}
-
-bool tasks_table_write_rows(const recording *r, const GArray *rows, uint64_t run_cycles, FILE *out,
-                            table_format format, uint64_t *misses, GError **error)
+bool tasks_table_write(const recording *r, const GArray *rows, uint64_t run_cycles, FILE *out,
+                       table_format format, GError **error)
 {
     const timeline_setup *setup = recording_setup(r);
     if (format == TABLE_ALIGNED) {
@@ -196,7 +189,6 @@ bool tasks_table_write_rows(const recording *r, const GArray *rows, uint64_t run
         table_write_prose(out, caption);
     }
     g_autoptr(table) t = table_new(out, format, COLUMNS, G_N_ELEMENTS(COLUMNS));
-    *misses = 0;
     for (int interrupts = 0; interrupts <= 1; interrupts++) {
         for (guint i = 0; i < rows->len; i++) {
             const roster_entry *entry = roster_at(setup->roster, i);
@@ -206,7 +198,6 @@ bool tasks_table_write_rows(const recording *r, const GArray *rows, uint64_t run
                 (interrupts && row->cycles == 0 && row->unfinished == 0))
                 continue;
             put_row(t, setup, entry, row, run_cycles, recording_origin_of(r)->clock_hz);
-            *misses += row->misses;
         }
     }
     return table_finish(t, error) &&

@@ -34,6 +34,18 @@ uint16_t roster_find(const roster *r, const char *name)
                : ROSTER_NONE;
 }
 
+bool roster_answers_to(const roster *r, size_t index, const char *name)
+{
+    const roster_entry *entry = roster_at(r, index);
+    if (entry->namesake != index)
+        return g_str_equal(name, entry->name) ||
+               g_str_equal(name, roster_at(r, entry->namesake)->name);
+    if (!g_str_has_prefix(name, entry->name))
+        return false;
+    const char *rest = name + strlen(entry->name);
+    return *rest == '\0' || (g_str_equal(rest, "#1") && roster_find(r, name) == ROSTER_NONE);
+}
+
 static uint16_t enrol(roster *r, const char *name, roster_kind kind, uint32_t address,
                       bool nameless)
 {
@@ -48,12 +60,14 @@ static uint16_t enrol(roster *r, const char *name, roster_kind kind, uint32_t ad
     }
     if (r->entries->len >= ROSTER_NONE)
         return ROSTER_NONE;
+    uint16_t first = nameless ? ROSTER_NONE : roster_find(r, name);
     roster_entry *entry = g_new(roster_entry, 1);
     *entry = (roster_entry){.name = g_steal_pointer(&unique),
                             .kind = kind,
                             .address = address,
                             .nameless = nameless,
-                            .former = ROSTER_NONE};
+                            .former = ROSTER_NONE,
+                            .namesake = first != ROSTER_NONE ? first : (uint16_t)r->entries->len};
     g_hash_table_insert(r->by_name, entry->name, GUINT_TO_POINTER(r->entries->len));
     g_ptr_array_add(r->entries, entry);
     return (uint16_t)(r->entries->len - 1);

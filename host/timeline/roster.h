@@ -24,6 +24,8 @@ typedef struct {
     bool nameless;    /* Of a task: its own name was not seen, so it has its structure's. */
     /* Of a nameless task: the named one that had its structure before a gap, or ROSTER_NONE. */
     uint16_t former;
+    uint16_t
+        namesake; /* The entry that has its own name with no number: itself, if it is the first. */
     bool has_priority;
     int32_t priority;                    /* As the kernel numbers it, without inheritance. */
     int32_t urgency;                     /* The same, but so that the greater always runs first. */
@@ -46,6 +48,9 @@ static inline roster_entry *roster_at(const roster *r, size_t index)
 
 /* The index of the entry with this name, or ROSTER_NONE. */
 uint16_t roster_find(const roster *r, const char *name);
+
+/* Whether the name stands for this entry. "x" stands for "x#2" too, and "x#1" only for "x". */
+bool roster_answers_to(const roster *r, size_t index, const char *name);
 
 /* Finds the entry or adds it. Where the name is another's, it gets "#2", "#3" and so on. Returns
  * ROSTER_NONE if the roster is full. */

@@ -144,10 +144,11 @@ static void wire(checker *c, monitor *m, const rule *r)
     }
 }
 
-static bool names_entry(const rule_name *name, const roster_entry *entry)
+static bool names_entry(const rule_name *name, const roster *tasks, size_t index)
 {
-    return (entry->kind == ROSTER_INTERRUPT) == (name->kind == RULE_NAME_INTERRUPT) &&
-           (name->text == NULL || g_str_equal(name->text, entry->name));
+    return (roster_at(tasks, index)->kind == ROSTER_INTERRUPT) ==
+               (name->kind == RULE_NAME_INTERRUPT) &&
+           (name->text == NULL || roster_answers_to(tasks, index, name->text));
 }
 
 static void wire_new_tasks(checker *c)
@@ -157,7 +158,7 @@ static void wire_new_tasks(checker *c)
         c->any_nameless |= entry->nameless;
         for (guint i = 0; i < c->pending->len; i++) {
             pending *p = &g_array_index(c->pending, pending, i);
-            bool fits = names_entry(p->name, entry);
+            bool fits = names_entry(p->name, c->tasks, c->tasks_seen);
             p->found |= fits;
             p->by_structure |= fits && entry->nameless;
             /* An interrupt with no entry of its own is still an interrupt. */
@@ -419,7 +420,7 @@ static bool refuse_absent(const checker *c, const rule_name *name, GError **erro
     const char *word = name->kind == RULE_NAME_TASK ? "task" : "interrupt";
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (guint i = 1; i < c->tasks_seen; i++)
-        if (names_entry(&(rule_name){.kind = name->kind}, roster_at(c->tasks, i)))
+        if (names_entry(&(rule_name){.kind = name->kind}, c->tasks, i))
             g_strv_builder_add(builder, roster_at(c->tasks, i)->name);
     g_auto(GStrv) names = g_strv_builder_end(builder);
     const char *nearest = nearest_name(name->text, (const char *const *)names);

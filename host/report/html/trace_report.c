@@ -285,10 +285,8 @@ static bool add_objects(const report *t, GError **error)
 static bool write_tasks(const void *context, FILE *out, table_format format, GError **error)
 {
     const report *t = context;
-    uint64_t misses = 0;
-    return tasks_table_write_rows(t->r, t->jobs,
-                                  t->views[0].stretch.to_cycle - t->setup->first_cycle, out, format,
-                                  &misses, error);
+    return tasks_table_write(t->r, t->jobs, t->views[0].stretch.to_cycle - t->setup->first_cycle,
+                             out, format, error);
 }
 
 static void find_task_trouble(const report *t, bool with_deadlines, GString *faults)
@@ -311,9 +309,14 @@ static void find_task_trouble(const report *t, bool with_deadlines, GString *fau
                          task_name(t, v->by), page_cycles(t->p, v->longest_cycles, t->clock_hz));
         }
     }
+    g_autofree char *unjudged = jobs_describe_unjudged(t->jobs, t->setup->roster);
+    if (unjudged != NULL) {
+        page_finding(t->p, PAGE_FAILURE, "%s.", unjudged);
+        g_string_append_printf(faults, "%s\n", unjudged);
+    }
     if (misses > 0)
         g_string_append_printf(faults, "%s missed a deadline\n", page_count(t->p, misses, "job"));
-    else if (with_deadlines)
+    else if (with_deadlines && unjudged == NULL)
         page_finding(t->p, PAGE_GOOD, "No job was seen to miss its deadline.");
 }
 
