@@ -278,7 +278,7 @@ def test_a_switch_may_land_on_the_prefetch(tmp_path, body, pad):
     files = {"main.c": kernels.PRELUDE + BESIDE, "switch.S": switch}
     flags = (f"-DPAD={pad}", f"-DSTARTS={body == 'starts':d}", f"-I{kernels.KERNEL}")
     kernel = kernels.KERNEL / "kernel.c"
-    elf = firmware.build(tmp_path, files, "-O2", *flags, kernel, platform="vexriscv-min")
+    elf = firmware.build(tmp_path, files, "-O2", "-g3", *flags, kernel, platform="vexriscv-min")
     for watched in (["work", "near"], ["work", "near", "slow", "kernel_*"]):
         command = ("observe", elf, "--platform", "vexriscv-min", "--format=csv", "-w", *watched)
         # The fetches do not show at which of the loop's two words it resumes.

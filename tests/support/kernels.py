@@ -48,7 +48,7 @@ def build(folder, source, *flags):
     """Builds a program on the example kernel."""
     files = {"main.c": PRELUDE + source}
     sources = (KERNEL / "kernel.c", KERNEL / "switch.S")
-    return firmware.build(folder, files, "-O2", f"-I{KERNEL}", *sources, *flags)
+    return firmware.build(folder, files, "-O2", "-g3", f"-I{KERNEL}", *sources, *flags)
 
 
 def periodic(folder, *flags, lock=0, cycles=335_000):
