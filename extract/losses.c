@@ -14,8 +14,7 @@ typedef struct {
 } blind_calls;
 
 struct losses {
-    GHashTable *blind;   /* From a source_file to its blind_calls. */
-    GHashTable *defined; /* From one to the names of its functions. */
+    GHashTable *blind; /* From a source_file to its blind_calls. */
 };
 
 static void free_blind(void *data)
@@ -29,15 +28,13 @@ static void free_blind(void *data)
 losses *losses_new(void)
 {
     losses *l = g_new(losses, 1);
-    *l = (losses){g_hash_table_new_full(NULL, NULL, NULL, free_blind),
-                  g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref)};
+    *l = (losses){g_hash_table_new_full(NULL, NULL, NULL, free_blind)};
     return l;
 }
 
 void losses_free(losses *l)
 {
     g_hash_table_unref(l->blind);
-    g_hash_table_unref(l->defined);
     g_free(l);
 }
 
@@ -53,20 +50,6 @@ static bool is_called_unnamed(const counts *k, const suspect *s)
         f && f->described ? &t->entries[debug_declaration(t, f->described->entry)->parent] : NULL;
     const char *record = debug_is_record(owner) ? debug_text(t, owner->name) : NULL;
     return record && strcspn(record, "<") == strlen(s->name) && g_str_has_prefix(record, s->name);
-}
-
-static bool defines(counts *k, source_file *file, const char *name)
-{
-    GHashTable *names = g_hash_table_lookup(k->losses->defined, file);
-    if (!names) {
-        names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-        g_hash_table_insert(k->losses->defined, file, names);
-        for (guint n = 0; sources_open(file) && n < file->outlines->len; n++) {
-            const outline *o = &ITEMS(file->outlines, outline)[n];
-            g_hash_table_add(names, mentions_name_in(o->text, o->first, o->open));
-        }
-    }
-    return g_hash_table_contains(names, name);
 }
 
 static bool has_own(const counts *k, const source_file *file, const char *name)
@@ -198,7 +181,7 @@ static void add_strangers(search *s, const GPtrArray *users)
     for (guint i = 0; i < users->len; i++) {
         bool is_here = false;
         for (guint n = 0; n < s->files->len && !is_here; n++)
-            is_here = defines(s->k, s->files->pdata[n], users->pdata[i]);
+            is_here = sources_define(s->files->pdata[n], users->pdata[i]);
         if (!is_here)
             g_ptr_array_add(s->suspect->callers, suspects_named(s->k, users->pdata[i]));
     }

@@ -2,6 +2,8 @@
 /* Sorts an image's rows and functions by source file, and reads such a file when it is needed. */
 #include "extract/sources.h"
 
+#include "extract/mentions.h"
+
 struct sources {
     image *img;
     const code *c;
@@ -24,6 +26,7 @@ static void free_file(void *data)
     g_clear_pointer(&f->codeless, g_ptr_array_unref);
     g_clear_pointer(&f->substitutes, g_hash_table_unref);
     g_clear_pointer(&f->callers, g_hash_table_unref);
+    g_clear_pointer(&f->defined, g_hash_table_unref);
     g_clear_pointer(&f->macros, hidden_free);
     g_clear_pointer(&f->claims, claims_free);
     tokens_clear(&f->tokens);
@@ -223,6 +226,18 @@ outline *sources_outline_at(const source_file *f, guint token_index)
 uint32_t sources_rows_below(const source_file *f, uint64_t line)
 {
     return count_below(f->rows->data, 2 * sizeof(uint32_t), f->rows->len, line);
+}
+
+bool sources_define(source_file *f, const char *name)
+{
+    if (!f->defined) {
+        f->defined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        for (guint n = 0; sources_open(f) && n < f->outlines->len; n++) {
+            const outline *o = &ITEMS(f->outlines, outline)[n];
+            g_hash_table_add(f->defined, mentions_name_in(o->text, o->first, o->open));
+        }
+    }
+    return g_hash_table_contains(f->defined, name);
 }
 
 static void add_caller(source_file *f, outline *o, const token *callee)

@@ -23,6 +23,7 @@ typedef struct {
     GPtrArray *codeless;     /* The outlines without code, once its user has listed them. */
     GHashTable *substitutes; /* With them: the entries that are called in their place. */
     GHashTable *callers;     /* Made by sources_callers. */
+    GHashTable *defined;     /* Made by sources_define. */
     uint32_t misfit; /* If not 0: a line that is not as DWARF has it, so it has `changed`. */
     bool opened;
     bool changed;    /* It has no text, because it is not the one that was compiled. */
@@ -42,6 +43,9 @@ bool sources_open(source_file *f);
 /* The function that holds a token, or NULL. */
 outline *sources_outline_at(const source_file *f, guint token_index);
 uint32_t sources_rows_below(const source_file *f, uint64_t line);
+
+/* Whether a file can be opened, and has a function of this name. */
+bool sources_define(source_file *f, const char *name);
 
 /* Of outline: the functions in an open file that may call a name; or NULL. The file owns the
  * result. */

@@ -42,13 +42,41 @@ typedef struct {
     GHashTable *targets; /* The addresses that its assembly calls or jumps to. */
 } program;
 
-static bool has_source(const program *p, const char *name)
+static const char *last_part(const char *name)
+{
+    const char *scope = strrchr(name, ':');
+    return scope ? scope + 1 : name;
+}
+
+static bool is_reserved(const char *name)
+{
+    return strchr("_.$", *name) || g_str_has_prefix(name, "std::") ||
+           g_str_has_prefix(name, "operator ") || effects_are_known(name) ||
+           tokens_among(&TOKEN_OF(name), LIBRARY_NAMES);
+}
+
+/* A file need not have code: Clang gives no unit to one that is empty. */
+static bool gave_any(source_file *f, const GPtrArray *candidates)
+{
+    for (guint i = 0; i < candidates->len; i++) {
+        const function_name *n = candidates->pdata[i];
+        const char *file = n->symbol->file ? base_of(n->symbol->file) : "";
+        if (sources_define(f, last_part(n->source)) ||
+            (g_str_equal(file, base_of(f->path)) && !is_reserved(n->source)))
+            return true;
+    }
+    return f->changed;
+}
+
+/* Whether an input of this name has its source beside the others, and gave some candidate. */
+static bool is_beside(counts *k, const program *p, const char *name, const GPtrArray *candidates)
 {
     GHashTableIter each;
     void *folder = NULL;
     for (g_hash_table_iter_init(&each, p->folders); g_hash_table_iter_next(&each, &folder, NULL);) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        g_autofree char *path = g_canonicalize_filename(name, folder);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+            gave_any(sources_file(k->files, image_keep_text(k->img, path)), candidates))
             return true;
     }
     return false;
@@ -56,9 +84,10 @@ static bool has_source(const program *p, const char *name)
 
 static bool is_declared(const program *p, const char *name)
 {
-    const char *scope = strrchr(name, ':');
+    const token word = TOKEN_OF(last_part(name));
     for (guint i = 0; i < p->headers->len; i++)
-        if (includes_declare(p->headers->pdata[i], &TOKEN_OF(scope ? scope + 1 : name)))
+        if (includes_declare(p->headers->pdata[i], &word) ||
+            includes_declare_locally(p->headers->pdata[i], &word))
             return true;
     return false;
 }
@@ -91,10 +120,7 @@ static GPtrArray *list_candidates(const counts *k)
     for (function_name *n = ITEMS(all, function_name); n < ITEMS(all, function_name) + all->len;
          n++)
         if (n->symbol->size_bytes > 0 &&
-            !source_line_at(k->img, k->c->functions[n->function].entry) &&
-            !strchr("_.$", *n->source) && !g_str_has_prefix(n->source, "std::") &&
-            !g_str_has_prefix(n->source, "operator ") && !effects_are_known(n->source) &&
-            !tokens_among(&TOKEN_OF(n->source), LIBRARY_NAMES))
+            !source_line_at(k->img, k->c->functions[n->function].entry))
             g_ptr_array_add(found, n);
     return found;
 }
@@ -110,17 +136,22 @@ static const char *find_among(counts *k, const GPtrArray *candidates)
             provenance_locate(((source_file *)files->pdata[i])->path, G_FILE_TEST_IS_REGULAR);
         if (!path)
             continue;
-        g_hash_table_add(folders, g_path_get_dirname(path));
+        g_autofree char *whole = g_canonicalize_filename(path, NULL);
+        g_hash_table_add(folders, g_path_get_dirname(whole));
         g_ptr_array_add(headers, (void *)suspects_headers(k, files->pdata[i]));
     }
     g_autoptr(GHashTable) targets = list_assembly_targets(k);
     const program p = {headers, folders, targets};
     for (guint i = 0; i < candidates->len; i++) {
         const function_name *n = candidates->pdata[i];
-        const char *file = n->symbol->file ? base_of(n->symbol->file) : "";
-        if (n->symbol->binding != BINDING_LOCAL && is_of_program(k, &p, n))
+        if (n->symbol->binding != BINDING_LOCAL && !is_reserved(n->source) &&
+            is_of_program(k, &p, n))
             return n->source;
-        if (g_hash_table_contains(bare, file) && has_source(&p, file))
+    }
+    for (guint i = 0; i < k->img->linked_files->len; i++) {
+        const char *file = base_of(k->img->linked_files->pdata[i]);
+        if (g_hash_table_contains(bare, file) && !g_str_has_suffix(file, ".o") &&
+            is_beside(k, &p, file, candidates))
             return file;
     }
     return "";

@@ -187,6 +187,8 @@ BARE = {
     "declared": ("void idle(void) { shared(1); }", "void idle(void);", "idle()"),
     "in a table": ("void idle(void) { shared(1); }\nvoid (*hook)(void) = idle;", "", ""),
     "static": ("static void idle(void) { shared(1); }\nvoid (*hook)(void) = idle;", "", ""),
+    "declared in a body": ("void idle(void) { shared(1); }", "", "void idle(void); idle()"),
+    "reserved": ("int _write(void) { shared(1); return 0; }", "", ""),
     "from assembly": ("void idle(void) { shared(1); }", "", ""),
     "main": ("int main(void) { shared(1); return 0; }", "", ""),
 }
@@ -207,7 +209,7 @@ def refusals_beside(other, declaration="", call="", *options):
 @pytest.mark.parametrize("name", BARE)
 def test_a_file_of_the_program_that_has_no_dwarf(name):
     text, declaration, call = BARE[name]
-    other = Path("idle.c" if name == "static" else "far/idle.c")
+    other = Path("idle.c" if name in ("static", "reserved") else "far/idle.c")
     other.parent.mkdir(exist_ok=True)
     other.write_text(f'#include "shared.h"\n{text}\n')
     Path("trap.S").write_text("trap: call idle\n" if name == "from assembly" else "")
@@ -241,7 +243,18 @@ def test_a_library_or_assembly_that_has_no_dwarf_refuses_nothing():
     Path("far/rand.c").write_text("int __seed;\nint rand(void) { return ++__seed; }\n")
     Path("switch.S").write_text(".globl swap\n.type swap, @function\nswap: ret\n")
     assert refusals_beside("switch.S", "void swap(void);", "swap()") == ["-"] * 3
-    assert refusals_beside("far/rand.c", "", "int rand(void); rand()") == ["-"] * 3
+    Path("far/stdlib.h").write_text("int rand(void);\n")
+    assert refusals_beside("far/rand.c", "#include <stdlib.h>", "rand()", "-Ifar") == ["-"] * 3
+    Path("far/rand.c").rename("far/user.c")
+    assert refusals_beside("far/user.c", "#include <stdlib.h>", "rand()", "-Ifar") == ["-"] * 3
+
+
+def test_an_empty_file_beside_a_library_that_has_no_dwarf_refuses_nothing():
+    Path("empty.c").write_text("typedef int unused;\n")
+    Path("far").mkdir()
+    Path("far/seed.c").write_text("int __seed(void) { return 4; }\n")
+    execute("clang", "--target=riscv32", "-g", "-c", "empty.c")
+    assert refusals_beside("far/seed.c", "", "", "empty.o") == ["-"] * 3
 
 
 def test_a_caller_that_is_folded_into_its_callee():
