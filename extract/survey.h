@@ -130,7 +130,7 @@ static inline bool survey_is_call(const survey *s, uint32_t node)
     return (s->hides[node] & (HIDES_CALL | HIDES_INLINED | HIDES_BRANCH)) == HIDES_CALL;
 }
 
-/* What a walk of conformance.c has found. */
+/* What conformance.c makes of a walk. */
 typedef struct {
     uint32_t node;
     const sighting *start; /* Or NULL. */
