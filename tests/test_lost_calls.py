@@ -306,3 +306,66 @@ def test_a_jump_that_an_option_puts_in_a_macro(compiler, before, macro):
         """
     option = f"-DCHECK(c)={{if(c)return;{macro.replace(' ', '')}}}"
     statements.tally(source, statements.true_counts(source, option), compiler, f"-O2 {option}")
+
+
+LIBRARY = """#include "shared.h"
+int square(int x) {
+    return x * x;
+}
+void ignore(int x) {
+    if (x > 50)
+        sink = x;
+}
+void keep(int x) {
+    sink = helper(x);
+}
+"""
+PROMISING = """extern volatile int sink;
+#define PROMISE %s
+PROMISE int square(int x);
+static inline int helper(int x) {
+    return x > 50 ? sink : 0;
+}
+void ignore(int x), keep(int x);
+"""
+WRAPPER = "static inline void wrapper(void) { square(2); }\n"
+CALLER = """#include "shared.h"
+#include "wrapper.h"
+volatile int sink, five = 5;
+__attribute__((noinline)) void run(void) {
+    int n = five;
+    sink = square(n), ignore(n), keep(n);
+    %s
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize(
+    ("promise", "calls", "level", "line", "true_count"),
+    [
+        ("__attribute__((const))", "sink = square(n);", "-O2", "library.c:3", 2),
+        ("__attribute__((pure))", "square(3);", "-O1", "library.c:3", 2),
+        ("__attribute__((const))", "while (n--) sink = square(9);", "-O2", "library.c:3", 6),
+        ("__attribute__((const))", "wrapper();", "-O2", "library.c:3", 2),
+        ("__attribute__((const))", "square(3);", "-O0", "library.c:3", 2),
+        ("", "helper(1);", "-O2", "shared.h:5", 2),
+        ("", "ignore(1);", "-O2 -flto -Wl,-u,ignore", "library.c:6", 2),
+        ("__attribute__((noinline))", "square(3);", "-O2 -flto", "library.c:3", 2),
+    ],
+)
+def test_a_call_that_is_lost_in_another_file(compiler, promise, calls, level, line, true_count):
+    def observed(promise, calls, *flags):
+        Path("shared.h").write_text(PROMISING % promise)
+        Path("wrapper.h").write_text(WRAPPER)
+        Path("library.c").write_text(LIBRARY)
+        # For a bare target, Clang 14 does not optimise at link time.
+        target = ["--target=riscv32-linux", "-mabi=ilp32", "-fno-pic"] * (compiler == "clang")
+        flags = (COMPILERS[compiler], "library.c", *target, *flags)
+        return observed_counts(CALLER % calls, [line], *flags)[line]
+
+    count = observed(promise, calls, *level.split())
+    assert count == true_count or "-O0" in str(count)
+    if line == "library.c:3":
+        assert observed("", calls, "-O2") == true_count, "with no promise, each call is made"
+        assert observed(promise, "", "-O2") == 1, "nor does a promise alone refuse it"

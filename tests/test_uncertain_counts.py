@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """An address that need not run once for each arrival gives a refusal, and never a count."""
 
-import random
-import re
 import textwrap
 from collections import Counter
 from pathlib import Path
@@ -10,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from support import LONG, ROOT, firmware, seeds, statements
-from support.images import CLANG, DUMP, GC, RV, dump, link
+from support.images import DUMP, GC, RV, dump, link
 from support.measure import cpu_seconds
-from support.statements import COMPILERS, LEVELS, tally
+from support.statements import COMPILERS, LEVELS, MERGED, TEMPTING, calls, insist_on_counts, tally
 from support.tool import by_name, bystander, table
 
 SOURCE = """#define INLINE static inline __attribute__((always_inline))
@@ -51,9 +49,6 @@ def test_an_inlined_copy_is_exact_or_refused(elf, name, true_count):
     assert done.returncode == 2 and "noinline" in done.stderr
     rows = by_name(table("observe", elf, "-w", name, "plain", status=1))
     assert (rows[name]["calls"], rows[name]["kind"], rows["plain"]["calls"]) == ("", "refused", "1")
-
-
-TEMPTING = statements.HEAD + (ROOT / "tests/elf_cases/tempting.txt").read_text()
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
@@ -163,16 +158,6 @@ def test_a_function_that_is_called_in_place_of_its_twin(options):
     assert tally(source, truth, "gcc", f"{options} -fno-ipa-icf")["lines", True] >= 8
 
 
-def insist_on_counts(source, compiler, *flags):
-    """Each line that says so is counted, and none wrongly."""
-    source = statements.HEAD + textwrap.dedent(source)
-    truth = statements.true_counts(source)
-    found = statements.observed_counts(source, truth, COMPILERS[compiler], *flags)
-    wanted = [f"fw.c:{n}" for n, text in enumerate(source.splitlines(), 1) if "Counted." in text]
-    names = wanted + [name for name, count in found.items() if isinstance(count, int)]
-    assert wanted and {n: found[n] for n in names} == {n: truth[n] for n in names}
-
-
 def test_a_jump_whose_delay_slot_starts_a_statement():
     source = """\
         KEEP unsigned work(unsigned x, unsigned z) {
@@ -227,68 +212,6 @@ def test_a_macro_of_several_stores_in_a_loop_that_calls_is_counted():
         }
         """
     insist_on_counts(source, "clang", "-Os", "-fdebug-macro")
-
-
-GUARDED = """\
-    #define OFF 0
-    #define ONE (1U)
-    #define LOOSE 0 || 1
-    #define GONE 1
-    KEEP void work(unsigned x) {
-    #%s
-        if (x & 1)
-            return;
-    #endif
-        @plain = x; /* Counted. */
-    }
-    #undef GONE
-    #define GONE 0
-    void run(void) { for (unsigned i = 0; i < 9; i++) work(i * seed); }
-    """
-
-
-@pytest.mark.parametrize(("compiler", "option"), [("gcc", "-g3"), ("clang", "-fdebug-macro")])
-def test_an_arm_that_the_recorded_macros_rule_out_costs_no_line(compiler, option):
-    for directive in (
-        "ifdef ABSENT",
-        "if OFF /* Off. */",
-        "if ONE >= 2 || defined(ABSENT)",
-        "if defined ONE && (OFF != 0 || ONE > 1)",
-    ):
-        insist_on_counts(GUARDED % directive, compiler, "-O2", option)
-
-
-@pytest.mark.parametrize(
-    "directive",
-    [
-        "ifdef OFF",
-        "ifdef __has_include",
-        "if !OFF",
-        "if GONE",
-        "if OFF && LOOSE",
-        "if OFF && ONE ? 0 : 1",
-        "if OFF == 1 - 1",
-        "if ONE <= 1",
-        "if ONE << 1",
-        "if ABSENT < 1",
-        "if OFF || ONE",
-    ],
-)
-def test_an_arm_that_was_compiled_but_left_no_code_is_not_ruled_out(directive):
-    source = textwrap.dedent(GUARDED % directive).replace("if (x & 1)", "if (0)")
-    found = statements.observed_counts(
-        statements.HEAD + source, ["fw.c:19"], CLANG, "-O2", "-fdebug-macro"
-    )
-    assert "a directive" in found["fw.c:19"]
-
-
-def test_the_remedy_for_records_that_the_linker_loses_works():
-    """For RISC-V, GNU ld loses a header's macros if two files give their lists unlike labels."""
-    Path("first.h").write_text("#define ONE 1\n#define TWO 2\n")
-    Path("both.h").write_text("#define THREE 3\n#define FOUR 4\n")
-    Path("other.c").write_text('#include "first.h"\n#include "both.h"\nint kept = ONE;\n')
-    source = '    #include "both.h"\n' + GUARDED % "ifdef ABSENT"
-    insist_on_counts(source, "gcc", "other.c", "-O2", "-g3", "-gdwarf-4", "-gstrict-dwarf")
 
 
 def test_a_long_block_takes_no_more_than_its_share_of_time():
@@ -389,69 +312,6 @@ def test_an_endless_loop_of_which_only_the_last_turn_is_left():
         )
 
 
-LIBRARY = """#include "shared.h"
-int square(int x) {
-    return x * x;
-}
-void ignore(int x) {
-    if (x > 50)
-        sink = x;
-}
-void keep(int x) {
-    sink = helper(x);
-}
-"""
-SHARED = """extern volatile int sink;
-#define PROMISE %s
-PROMISE int square(int x);
-static inline int helper(int x) {
-    return x > 50 ? sink : 0;
-}
-void ignore(int x), keep(int x);
-"""
-WRAPPER = "static inline void wrapper(void) { square(2); }\n"
-CALLER = """#include "shared.h"
-#include "wrapper.h"
-volatile int sink, five = 5;
-__attribute__((noinline)) void run(void) {
-    int n = five;
-    sink = square(n), ignore(n), keep(n);
-    %s
-}
-"""
-
-
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
-@pytest.mark.parametrize(
-    ("promise", "calls", "level", "line", "true_count"),
-    [
-        ("__attribute__((const))", "sink = square(n);", "-O2", "library.c:3", 2),
-        ("__attribute__((pure))", "square(3);", "-O1", "library.c:3", 2),
-        ("__attribute__((const))", "while (n--) sink = square(9);", "-O2", "library.c:3", 6),
-        ("__attribute__((const))", "wrapper();", "-O2", "library.c:3", 2),
-        ("__attribute__((const))", "square(3);", "-O0", "library.c:3", 2),
-        ("", "helper(1);", "-O2", "shared.h:5", 2),
-        ("", "ignore(1);", "-O2 -flto -Wl,-u,ignore", "library.c:6", 2),
-        ("__attribute__((noinline))", "square(3);", "-O2 -flto", "library.c:3", 2),
-    ],
-)
-def test_a_call_that_is_lost_in_another_file(compiler, promise, calls, level, line, true_count):
-    def observed(promise, calls, *flags):
-        Path("shared.h").write_text(SHARED % promise)
-        Path("wrapper.h").write_text(WRAPPER)
-        Path("library.c").write_text(LIBRARY)
-        # For a bare target, Clang 14 does not optimise at link time.
-        target = ["--target=riscv32-linux", "-mabi=ilp32", "-fno-pic"] * (compiler == "clang")
-        flags = (COMPILERS[compiler], "library.c", *target, *flags)
-        return statements.observed_counts(CALLER % calls, [line], *flags)[line]
-
-    count = observed(promise, calls, *level.split())
-    assert count == true_count or "-O0" in str(count)
-    if line == "library.c:3":
-        assert observed("", calls, "-O2") == true_count, "with no promise, each call is made"
-        assert observed(promise, "", "-O2") == 1, "nor does a promise alone refuse it"
-
-
 def test_a_loop_that_a_macro_has_vectorised_is_refused():
     source = """#define FAST __attribute__((optimize("O3"), noipa))
         unsigned char a[4096] __attribute__((aligned(8))), b[4096] __attribute__((aligned(8)));
@@ -477,56 +337,6 @@ def test_random_lines_are_exact_or_refused(compiler):
     assert sum(share["lines", True] for share in shares.values()) > 100
     for level, share in shares.items():
         print(compiler, level, sorted(share.items()))
-
-
-MERGED = """volatile int sink, other;
-__attribute__((noipa)) void work(int x) {
-    if (x & 1) {
-        other = x;
-        sink = 5;
-    } else {
-        other = 2 * other;
-        sink = 5;
-    }
-    other = 0;
-}
-int main(void) { for (int i = 0; i < 9; i++) work(i); }
-"""
-
-
-def calls(elf, selector):
-    return table("observe", elf, "-w", selector)[0]["calls"]
-
-
-ARMS = """volatile int sink;
-__attribute__((noipa)) void work(int n) {
-#if defined(DOWN)
-    for (int i = n; i > 1; i--) {
-#elif defined(NEVER)
-    while (sink) {
-#else
-    for (int i = 0; i < n; i++) {
-#endif
-        sink = i;
-#ifdef DOWN
-        sink = 1;
-    }
-#else
-    }
-#endif
-    sink = 2;
-}
-int main(void) {
-    work(5);
-}
-"""
-
-
-@pytest.mark.parametrize("level", ["-O0", "-Og"])
-@pytest.mark.parametrize(("macro", "rounds"), [("-DDOWN", "4"), ("-DUP", "5")])
-def test_braces_in_each_arm_of_an_if(tmp_path, level, macro, rounds):
-    elf = firmware.build(tmp_path, {"main.c": ARMS}, level, macro)
-    assert [calls(elf, f"main.c:{n}") for n in (10, 17, 20)] == [rounds, "1", "1"]
 
 
 def test_each_refusal_is_given_once_and_all_at_once(elf):
@@ -561,64 +371,6 @@ def test_the_remedy_for_a_merged_line_works_and_spans_and_rules_need_it_too(tmp_
     assert calls(elf, "main.c:3") == "9"
     elf = firmware.build(tmp_path, {"main.c": source}, "-Og")
     assert [calls(elf, f"main.c:{n}") for n in (5, 8)] == ["4", "5"]
-
-
-@pytest.mark.parametrize("level", ["-O0", "-Og"])
-def test_a_source_that_is_gone_moved_or_edited(tmp_path, level):
-    elf = firmware.build(tmp_path / "built", {"main.c": MERGED.replace("\n", "\r\n")}, level)
-    assert calls(elf, "main.c:5") == "4"
-    (tmp_path / "built/main.c").unlink()
-    if level == "-O0":
-        assert calls(elf, "main.c:5") == "4"
-    else:
-        assert "cannot be read" in bystander("observe", elf, "-w", "main.c:5", status=2).stderr
-    Path("main.c").write_text(MERGED)
-    assert "has changed" in bystander("observe", elf, "-w", "main.c:5", status=2).stderr
-    elf.touch()
-    assert calls(elf, "main.c:5") == "4"
-    Path("main.c").write_text("\n" + MERGED)
-    elf.touch()
-    assert "does not fit" in bystander("observe", elf, "-w", "main.c:5", status=2).stderr
-
-
-def test_no_damaged_source_crashes_the_reader():
-    source = re.sub("[@$]", "", TEMPTING) + statements.START + statements.LIBRARY
-    elf = link(RV, source, "-O2")
-    selectors = [f"fw.c:{number}" for number in range(10, 280, 7)] + ["bump", "drain"]
-    for seed in seeds(6, 300):
-        dice, text = random.Random(seed), list(source)
-        for _ in range(dice.choice((1, 5, 50))):
-            text[dice.randrange(len(text))] = dice.choice([*'{}();:"#', "do ", "goto ", "case "])
-        Path("fw.c").write_text("".join(text[: dice.choice((len(text), dice.randrange(7000)))]))
-        assert len(dump("hits", elf, *selectors)) == len(selectors)
-
-
-CLASSES = """volatile int sink;
-struct Pid {
-    int k;
-    Pid(int a) : k{a} {
-        sink = a;
-    }
-};
-template <typename T> __attribute__((noinline)) void put(T v) {
-    sink = v;
-}
-int main() {
-    auto show = [](int x) {
-        sink = x;
-    };
-    for (int i = 0; i < 5; i++) {
-        Pid pid(i);
-        put(i), put('a'), show(i);
-    }
-}
-"""
-
-
-def test_lines_of_cxx(tmp_path):
-    elf = firmware.build(tmp_path, {"main.cpp": CLASSES}, "-O0", "-fno-exceptions")
-    assert [calls(elf, f"main.cpp:{n}") for n in (5, 9, 15, 17)] == ["5", "10", "1", "5"]
-    assert "line 12" in bystander("observe", elf, "-w", "main.cpp:13", status=2).stderr
 
 
 # Each seed's program has a line that the optimiser lets control pass by, with no sign of that in

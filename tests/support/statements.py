@@ -6,13 +6,14 @@ An @ stands before each statement that is counted, and a $ where a declaration o
 
 import random
 import re
+import textwrap
 from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
-from . import images, qemu
+from . import ROOT, images, qemu
 from .images import ARM, CLANG, CLANG_ARM, RV, SPARC
-from .tool import execute
+from .tool import execute, table
 
 LEVELS = ["-O0", "-Og", "-O1", "-O2", "-O3", "-Os", "-O2 -funroll-loops"]
 COMPILERS = {"gcc": RV, "clang": CLANG, "gcc-arm": ARM, "clang-arm": CLANG_ARM, "gcc-sparc": SPARC}
@@ -47,6 +48,20 @@ void __aeabi_memcpy8(void *p, const void *q, unsigned n) { memcpy(p, q, n); }
 void __aeabi_memset(void *p, unsigned n, int c) { memset(p, c, n); }
 void __aeabi_memset4(void *p, unsigned n, int c) { memset(p, c, n); }
 void __aeabi_memset8(void *p, unsigned n, int c) { memset(p, c, n); }
+"""
+TEMPTING = HEAD + (ROOT / "tests/elf_cases/tempting.txt").read_text()
+MERGED = """volatile int sink, other;
+__attribute__((noipa)) void work(int x) {
+    if (x & 1) {
+        other = x;
+        sink = 5;
+    } else {
+        other = 2 * other;
+        sink = 5;
+    }
+    other = 0;
+}
+int main(void) { for (int i = 0; i < 9; i++) work(i); }
 """
 EFFECTS = ["sink = x + K;", "cells[x & 7] += K;", "x = next(x);", "sink++;", "note(K);", "note(x);"]
 PURE = ["y += K;", "y ^= x;", "x = x * 5 + K;", "plain = K;", "total += y;", "y = z * K;"]
@@ -207,3 +222,17 @@ def tally(source, truth, compiler, level):
         for name, count in truth.items()
         if count > 0
     )
+
+
+def insist_on_counts(source, compiler, *flags):
+    """Each line that says so is counted, and none wrongly."""
+    source = HEAD + textwrap.dedent(source)
+    truth = true_counts(source)
+    found = observed_counts(source, truth, COMPILERS[compiler], *flags)
+    wanted = [f"fw.c:{n}" for n, text in enumerate(source.splitlines(), 1) if "Counted." in text]
+    names = wanted + [name for name, count in found.items() if isinstance(count, int)]
+    assert wanted and {n: found[n] for n in names} == {n: truth[n] for n in names}
+
+
+def calls(elf, selector):
+    return table("observe", elf, "-w", selector)[0]["calls"]
